@@ -1,56 +1,90 @@
 # Each environment is built on first use, from the pins in requirements/.
-PYTHON ?= python3.11
 UV := .venvs/tools/bin/uv
-DEV := .venvs/airflow-3.3/bin
+DEV := .venvs/newest/bin
 
-# What touches Airflow or SQLAlchemy, and so also runs on Airflow 2.11.
-AIRFLOW_2_TESTS := tests/catalog tests/compatibility/test_catalogs.py tests/hooks tests/listener \
-	tests/loader/test_lifecycle.py tests/operators tests/test_plugin.py
+# The releases that Amazon MWAA ships. CI tests the first two, beside the newest Airflow.
+IN_CI := 2.10.3 3.0.6
+THE_REST := 2.11.0 2.11.2 3.2.1 3.3.1
+EXTRAS := amazon iceberg kafka postgres spark
+CONSTRAINTS ?= ../shared/data/constraints
+
+# The Python of an environment.
+python = $(if $(filter newest,$1),3.13,$(if $(filter airflow-2.10.3 airflow-3.1.8,$1),3.11,3.12))
+
+# What touches Airflow, OpenLineage's client or SQLAlchemy, and so runs on every release.
+AIRFLOW_TESTS := $(addprefix tests/,catalog cli/test_check_dags.py compatibility datasets \
+	delivery/test_http.py delivery/test_transports.py \
+	deployment/test_examples.py deployment/test_scheduler_airflow2.py hooks listener \
+	crawlers/test_iceberg.py crawlers/test_sql.py loader/test_lifecycle.py operators test_plugin.py test_testing.py test_transformer.py validation)
+PYTEST := pytest -n 2 --dist loadfile -q
 
 # Airflow starts several times faster once its bytecode is cached.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint environments
+.PHONY: demo test test-ci test-matrix lint environments pins
 .PRECIOUS: .venvs/%/ready
 
 demo: .venvs/demo/ready
 	@rm -rf .demo
 	@.venvs/demo/bin/airflow-lineage demo --home .demo
 
-test: environments
-	$(DEV)/pytest -n 2 --dist loadfile -q
-	.venvs/airflow-2.11/bin/pytest -n 2 --dist loadfile -q $(AIRFLOW_2_TESTS)
+test: $(patsubst %,.venvs/%/ready,newest airflow-3.0.6 airflow-3.1.8 rentgen)
+	$(DEV)/$(PYTEST)
 
-lint: .venvs/airflow-3.3/ready
+# One release, as in `make test-2.11.2`.
+test-%: .venvs/airflow-%/ready
+	$(<D)/bin/$(PYTEST) $(AIRFLOW_TESTS)
+
+test-ci: test $(IN_CI:%=test-%)
+test-matrix: $(THE_REST:%=test-%)
+
+lint: .venvs/newest/ready
 	$(DEV)/ruff check
 	$(DEV)/ruff format --check
 	$(DEV)/mypy
 	$(DEV)/lint-imports
 
-environments: $(patsubst %,.venvs/%/ready,airflow-3.3 airflow-3.1 airflow-3.0 airflow-2.11 rentgen)
+environments: $(patsubst %,.venvs/%/ready,newest $(IN_CI:%=airflow-%) airflow-3.1.8 rentgen)
+
+# Resolves the pins again after a change to pyproject.toml or to an .in file.
+COMPILE = $(UV) pip compile --quiet --no-header --no-annotate --python-version $(call python,$1) \
+	--output-file requirements/$1.txt pyproject.toml
+pins: $(addprefix pins-,$(IN_CI) $(THE_REST))
+	$(call COMPILE,newest) --all-extras requirements/test.in requirements/newest.in
+	$(call COMPILE,airflow-3.1.8) requirements/airflow-3.1.8.in
+
+pins-%: $(UV)
+	echo apache-airflow==$* | $(call COMPILE,airflow-$*) $(EXTRAS:%=--extra %) requirements/test.in - \
+		--constraint $(CONSTRAINTS)/$*.txt $(if $(filter 2.10.3,$*),requirements/lower-bounds.in)
 
 $(UV): requirements/tools.txt
-	$(PYTHON) -m venv .venvs/tools
+	python3 -m venv .venvs/tools
 	.venvs/tools/bin/pip install --quiet -r $<
 	@touch $@
 
-.venvs/demo/ready: requirements/airflow-3.3.txt pyproject.toml | $(UV)
-	$(UV) venv --quiet --clear --python $(PYTHON) $(@D)
+# The Python comes from PATH or pyenv, else from conda-forge, else from uv's own downloads.
+define new_environment
+	rm -rf $(@D)
+	PATH="$$(printf '%s:' "$${PYENV_ROOT:-$$HOME/.pyenv}"/versions/*/bin)$$PATH" \
+		$(UV) venv --quiet --no-python-downloads --python '$1' $(@D) \
+		|| micromamba create --quiet --yes --channel conda-forge --prefix "$(abspath $(@D))" 'python$1' \
+		|| $(UV) venv --quiet --clear --python '$1' $(@D)
+endef
+
+.venvs/demo/ready: requirements/newest.txt pyproject.toml | $(UV)
+	@$(call new_environment,>=3.11$(comma)<3.14)
 	$(UV) pip install --quiet --python $(@D) --constraint $< --editable .
 	@touch $@
 
-# Data.Rentgen needs Python 3.12 or later: from PATH or pyenv, else from conda-forge, else downloaded by uv.
 .venvs/rentgen/ready: requirements/rentgen.txt | $(UV)
-	rm -rf $(@D)
-	PATH="$$PATH$$(printf ':%s' "$${PYENV_ROOT:-$$HOME/.pyenv}"/versions/*/bin)" \
-		$(UV) venv --quiet --no-python-downloads --python '>=3.12' $(@D) \
-		|| micromamba create --quiet --yes --channel conda-forge --prefix "$(abspath $(@D))" python=3.12 \
-		|| $(UV) venv --quiet --clear --python 3.12 $(@D)
+	@$(call new_environment,==3.12.*)
 	$(UV) pip install --quiet --python $(@D) --requirement $<
 	@touch $@
 
-.venvs/%/ready: requirements/%.txt pyproject.toml | $(UV)
-	$(UV) venv --quiet --clear --python $(PYTHON) $(@D)
+.venvs/%/ready: requirements/%.txt | $(UV)
+	@$(call new_environment,==$(call python,$*).*)
 	$(UV) pip install --quiet --python $(@D) --requirement $<
 	$(UV) pip install --quiet --python $(@D) --no-deps --editable .
 	@touch $@
+
+comma := ,

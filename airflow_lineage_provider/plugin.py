@@ -1,7 +1,8 @@
 """The Airflow plugin. Installing the package is all that it takes to load it."""
 
 from airflow_lineage_provider import web
-from airflow_lineage_provider.compat import HAS_PLUGIN_PAGES, AirflowPlugin
+from airflow_lineage_provider.compat import AirflowPlugin
+from airflow_lineage_provider.compat.features import HAS_PLUGIN_PAGES
 from airflow_lineage_provider.listener import LineageListener
 
 

@@ -4,8 +4,7 @@ import logging
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from openlineage.client.transport.transform import EventTransformer
-
+from airflow_lineage_provider.compat.client import event_transformer
 from airflow_lineage_provider.validation import (
     Finding,
     Policy,
@@ -17,6 +16,9 @@ from airflow_lineage_provider.validation.nodes import rewrite
 
 if TYPE_CHECKING:
     from openlineage.client.client import Event
+    from openlineage.client.transport.transform import EventTransformer
+else:
+    EventTransformer = event_transformer()
 
 __all__ = ["LineageTransformer"]
 
@@ -34,7 +36,7 @@ class LineageTransformer(EventTransformer):
     """
 
     def __init__(self, properties: dict[str, Any]) -> None:
-        super().__init__(properties)
+        self.properties = properties
         if unknown := properties.keys() - set(_PROPERTIES):
             raise ValueError(f"transformer_properties has {min(unknown)!r}; use {', '.join(_PROPERTIES)}.")
         options = dict(properties)

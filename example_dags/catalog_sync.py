@@ -11,9 +11,9 @@ S3 Object,lake,lake,raw/refunds.csv,Table,warehouse,shop,public,refunds,FALSE,FA
 """
 
 import pendulum
-from airflow import DAG
 
 from airflow_lineage_provider import datasets
+from airflow_lineage_provider.compat import DAG
 from airflow_lineage_provider.operators import (
     CatalogSyncOperator,
     CorrelationCheckOperator,

@@ -3,8 +3,8 @@
 from datetime import timedelta
 
 import pendulum
-from airflow import DAG
 
+from airflow_lineage_provider.compat import DAG
 from airflow_lineage_provider.operators import LineageCsvLoaderOperator
 
 with DAG(

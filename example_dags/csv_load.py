@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import pendulum
-from airflow import DAG
 
+from airflow_lineage_provider.compat import DAG
 from airflow_lineage_provider.operators import LineageCsvLoaderOperator
 
 DATA = Path(__file__).parent / "data"

@@ -1,9 +1,9 @@
 """Datasets written by hand, with the usual mistakes. The listener repairs some, and blocks one task."""
 
-from airflow.providers.common.compat.sdk import DAG, task  # airflow.sdk, if you only run Airflow 3
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider import datasets
+from airflow_lineage_provider.compat import DAG, task
 
 jdbc_url = Dataset(
     "jdbc:redshift://etl.abc123.eu-west-1.redshift.amazonaws.com:5439/prod", "prod.public.orders"

@@ -1,8 +1,7 @@
 """Datasets from builders, and a pre-flight task that stops the run if one of them would not link."""
 
-from airflow.providers.common.compat.sdk import DAG, task  # airflow.sdk, if you only run Airflow 3
-
 from airflow_lineage_provider import datasets
+from airflow_lineage_provider.compat import DAG, task
 from airflow_lineage_provider.operators import CorrelationCheckOperator
 
 events = datasets.pubsub_topic(project="acme-prod", topic="order-events")

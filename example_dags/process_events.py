@@ -9,8 +9,7 @@ It needs the `kafka` extra, and the connection `kafka_default` with `bootstrap.s
 
 from datetime import UTC, datetime, timedelta
 
-from airflow.providers.common.compat.sdk import DAG
-
+from airflow_lineage_provider.compat import DAG
 from airflow_lineage_provider.operators import LineageEventReceiverOperator
 
 with DAG(

@@ -7,8 +7,7 @@ It needs the `spark` extra, spark-submit on the PATH, a `spark_default` connecti
 from datetime import UTC, datetime
 from pathlib import Path
 
-from airflow.providers.common.compat.sdk import DAG
-
+from airflow_lineage_provider.compat import DAG
 from airflow_lineage_provider.operators import LineageSparkSubmitOperator
 
 with DAG(

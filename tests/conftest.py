@@ -2,6 +2,7 @@ import os
 import shutil
 import tempfile
 from importlib.metadata import version
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import settings
@@ -53,9 +54,18 @@ def register(monkeypatch):
 
 
 def pytest_collection_modifyitems(config, items):
-    other = "airflow3" if version("apache-airflow").startswith("2.") else "airflow2"
-    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(other)])
-    items[:] = [item for item in items if not item.get_closest_marker(other)]
+    """Leave out what is meant for another environment. A skip is kept for a service that is missing."""
+    from airflow_lineage_provider.compat import find
+
+    others = {"airflow3" if version("apache-airflow").startswith("2.") else "airflow2"}
+    others |= set() if find_spec("playwright") else {"newest"}
+
+    def is_for_this_environment(item):
+        needs = [path for marker in item.iter_markers("needs") for path in marker.args]
+        return others.isdisjoint(marker.name for marker in item.iter_markers()) and all(map(find, needs))
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_for_this_environment(item)])
+    items[:] = filter(is_for_this_environment, items)
 
 
 @pytest.hookimpl(trylast=True)

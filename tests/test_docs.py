@@ -16,7 +16,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SELF_CONTAINED = {"README.md": [0, 1], "loader.md": [0, 0], "catalog.md": [0, 0, 0]}
 """The pages whose commands need no service, with the exit code of each."""
 
-pytestmark = pytest.mark.airflow3
+pytestmark = pytest.mark.newest
 
 
 def blocks(page, language):

@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 PROGRAM = """
 import sys
-import airflow_lineage_provider.compat
+from airflow_lineage_provider.compat import AirflowPlugin, BaseOperator, hookimpl
 before = set(sys.modules)
 from airflow_lineage_provider.plugin import LineagePlugin as plugin
 plugin.validate()

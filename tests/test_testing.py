@@ -1,8 +1,8 @@
 import pytest
-from airflow.providers.common.compat.sdk import DAG, BaseOperator
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider import Policy, datasets
+from airflow_lineage_provider.compat import DAG, BaseOperator
 from airflow_lineage_provider.testing import assert_valid_lineage
 
 

@@ -8,12 +8,14 @@ from openlineage.client.event_v2 import (
     Run,
     RunEvent,
     RunState,
-    StaticDataset,
 )
+from openlineage.client.generated.base import StaticDataset
 from openlineage.client.uuid import generate_new_uuid
 
 from airflow_lineage_provider import transformer
 from tests.support.spec import names, read_events
+
+pytestmark = pytest.mark.needs("openlineage.client.transport.transform:EventTransformer")
 
 NOW = "2025-03-01T00:00:00Z"
 INPUT, OUTPUT = ("s3a://lake", "/raw"), ("postgresql://etl:hunter2@db", "a.b.c")

@@ -9,16 +9,15 @@ from openlineage.client.facet_v2 import (
     documentation_dataset,
     ownership_dataset,
     schema_dataset,
-    tags_dataset,
 )
 
+from airflow_lineage_provider.compat.client import Tag, TagsDatasetFacet
 from airflow_lineage_provider.producer import PRODUCER
 from airflow_lineage_provider.validation import repair_json, validate_json
 from airflow_lineage_provider.validation.nodes import is_node
 
 Field = schema_dataset.SchemaDatasetFacetFields
 Owner = ownership_dataset.Owner
-Tag = tags_dataset.TagsDatasetFacetFields
 
 
 class Details(TypedDict, total=False):
@@ -47,7 +46,7 @@ def described(identity: tuple[str, str], details: Details, **own: DatasetFacet) 
     if owners := [_owner(item) for item in _items("owners", details.get("owners"))]:
         facets["ownership"] = ownership_dataset.OwnershipDatasetFacet(owners=owners, producer=PRODUCER)
     if tags := [_tag(item) for item in _items("tags", details.get("tags"))]:
-        facets["tags"] = tags_dataset.TagsDatasetFacet(tags=tags, producer=PRODUCER)
+        facets["tags"] = TagsDatasetFacet(tags=tags, producer=PRODUCER)
     dataset = Dataset(*identity, facets=facets)
     return dataset if (extra := details.get("facets")) is None else _with_facets(dataset, facets, extra)
 

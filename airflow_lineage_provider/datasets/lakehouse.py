@@ -3,8 +3,9 @@
 from typing import Unpack
 
 from openlineage.client.event_v2 import Dataset
-from openlineage.client.facet_v2 import catalog_dataset, symlinks_dataset
+from openlineage.client.facet_v2 import symlinks_dataset
 
+from airflow_lineage_provider.compat.client import CatalogDatasetFacet
 from airflow_lineage_provider.datasets import parts
 from airflow_lineage_provider.datasets.details import Details, described
 from airflow_lineage_provider.datasets.generic import build, locate
@@ -72,7 +73,7 @@ def iceberg_rest(
 def _iceberg(
     link: Identity, location: str | None, kind: str, name: str, uri: str | None, details: Details
 ) -> Dataset:
-    catalog = catalog_dataset.CatalogDatasetFacet(
+    catalog = CatalogDatasetFacet(
         framework="iceberg",
         type=kind,
         name=parts.text("catalog_name", name),

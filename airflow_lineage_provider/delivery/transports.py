@@ -17,6 +17,7 @@ from openlineage.client.serde import Serde
 from openlineage.client.transport import Transport
 from openlineage.client.transport.kafka import KafkaTransport
 
+from airflow_lineage_provider.compat.client import close_transport, kafka_producer, transport_option
 from airflow_lineage_provider.delivery.file import FileSink
 from airflow_lineage_provider.delivery.http import HttpPost
 from airflow_lineage_provider.delivery.posting import (
@@ -39,12 +40,12 @@ def transport_sink(transport: Transport) -> Sink | None:
     if (
         transport.kind == "file"
         and config.append
-        and not config.filesystem
+        and not transport_option(transport, "filesystem")
         and "://" not in config.log_file_path
     ):
         return FileSink(config.log_file_path)
     resources = ExitStack()
-    resources.callback(transport.close, 1)
+    resources.callback(close_transport, transport)
     if post := _post(transport, resources):
         return PostingSink(f"the {transport.kind} transport", post, resources.close)
     return None
@@ -60,7 +61,9 @@ def _post(transport: Any, resources: ExitStack) -> Post | None:
             return _http(transport.http, resources)
         case "composite":
             posts = [post for child in transport.transports if (post := _post(child, resources))]
-            return _combined(posts, every=transport.config.continue_on_success) if posts else None
+            return (
+                _combined(posts, every=transport_option(transport, "continue_on_success")) if posts else None
+            )
         case "transform":
             inner = _post(transport.transport, resources)
             return inner and _transformed(transport.transformer, inner)
@@ -75,14 +78,17 @@ def _http(transport: Any, resources: ExitStack) -> Post:
             bearer = config.auth.get_bearer()
         except Exception as error:  # noqa: BLE001 (a token provider is anyone's code)
             raise UnavailableError(f"no token could be fetched ({type(error).__name__})") from None
-        return {**({"Authorization": bearer} if bearer else {}), **config.custom_headers}
+        return {
+            **({"Authorization": bearer} if bearer else {}),
+            **transport_option(transport, "custom_headers"),
+        }
 
     post = HttpPost(
         urljoin(transport.url, transport.endpoint),
         headers,
         transport.timeout,
         verify=transport.verify,
-        client_cert=getattr(transport, "cert", None),
+        client_cert=transport_option(transport, "cert"),
         compress=config.compression is not None,
     )
     resources.callback(post.close)
@@ -93,7 +99,7 @@ def _kafka(transport: KafkaTransport) -> Post:
     """Waits for the broker's delivery report. The producer does its own retries."""
     from confluent_kafka import KafkaError, KafkaException
 
-    producer: Any = transport.producer
+    producer = kafka_producer(transport)
 
     def post(event: bytes) -> None:
         job = json.loads(event)["job"]

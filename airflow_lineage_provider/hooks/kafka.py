@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
+from airflow_lineage_provider.compat.kafka import with_callbacks
 from airflow_lineage_provider.errors import LineageError, needs_extra
 from airflow_lineage_provider.hooks.connections import get_connection
 from airflow_lineage_provider.naming import redact
@@ -50,7 +51,10 @@ class KafkaReader:
         if not get_connection(conn_id).extra_dejson.get("bootstrap.servers"):
             raise LineageError(f"The connection {conn_id!r} needs 'bootstrap.servers' in its extra field.")
         hook = _ConfigHook(conn_id)  # type: ignore[no-untyped-call]
-        self._config: dict[str, Any] = {"error_cb": self._note_error} | hook.get_conn
+        try:
+            self._config: dict[str, Any] = {"error_cb": self._note_error} | with_callbacks(hook.get_conn)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise self._failure("load a callback", str(error).rstrip(".")) from None
         with self._explained("use the configuration"):
             self._consumer = Consumer(
                 {"auto.offset.reset": "earliest"}
@@ -128,6 +132,9 @@ class KafkaReader:
 
     def _assign(self) -> list[tuple[str, int]]:
         keys = []
+        with self._explained("log in"):
+            # Older releases of confluent-kafka, such as 2.6.0, call `oauth_cb` only during a poll.
+            self._consumer.poll(0)
         for topic in sorted(set(self._topics)):
             with self._explained(f"find the topic {topic!r}"):
                 try:

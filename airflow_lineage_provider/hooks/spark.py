@@ -12,6 +12,7 @@ from airflow.providers.openlineage.plugins import macros
 from jinja2 import Environment
 
 from airflow_lineage_provider.compat import Context
+from airflow_lineage_provider.compat.features import root_run
 from airflow_lineage_provider.documents import read_documents
 from airflow_lineage_provider.hooks.backend import LineageBackendHook
 from airflow_lineage_provider.spark.connection import Connection
@@ -31,13 +32,16 @@ def airflow_connection(conn_id: str) -> Connection:
 def parent_run(context: Context) -> dict[str, str]:
     task_instance: Any = context["ti"]
     ids: Any = macros
+    parent = (
+        ids.lineage_job_namespace(),
+        ids.lineage_job_name(task_instance),
+        ids.lineage_run_id(task_instance),
+    )
     return {
-        "spark.openlineage.parentJobNamespace": ids.lineage_job_namespace(),
-        "spark.openlineage.parentJobName": ids.lineage_job_name(task_instance),
-        "spark.openlineage.parentRunId": ids.lineage_run_id(task_instance),
-        "spark.openlineage.rootParentJobNamespace": ids.lineage_root_job_namespace(task_instance),
-        "spark.openlineage.rootParentJobName": ids.lineage_root_job_name(task_instance),
-        "spark.openlineage.rootParentRunId": ids.lineage_root_run_id(task_instance),
+        f"spark.openlineage.{kind}{part}": value
+        for kind, run in (("parent", parent), ("rootParent", root_run(task_instance)))
+        if run
+        for part, value in zip(("JobNamespace", "JobName", "RunId"), run, strict=True)
     }
 
 

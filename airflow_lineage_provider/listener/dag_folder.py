@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from airflow_lineage_provider import settings
-from airflow_lineage_provider.compat import conf, dag_files, empty_dag_bag
+from airflow_lineage_provider.compat import conf
+from airflow_lineage_provider.compat.tasks import dag_files, empty_dag_bag
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.listener.declared import Declared, declared_datasets
 from airflow_lineage_provider.listener.options import options_for

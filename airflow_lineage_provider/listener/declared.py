@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from airflow_lineage_provider.compat import declared_inlets, declared_outlets, names_upstream_task
+from airflow_lineage_provider.compat.tasks import declared_inlets, declared_outlets, names_upstream_task
 from airflow_lineage_provider.listener.judge import Declared, Judge
 from airflow_lineage_provider.listener.options import Options, options_for
 from airflow_lineage_provider.validation import CREDENTIALS, Policy, as_dataset, is_asset, repair

@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from functools import wraps
+from dataclasses import dataclass
 from typing import Any
 
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider.compat import AssetAlias
+from airflow_lineage_provider.compat.features import runtime_assets
 from airflow_lineage_provider.listener.faults import contained
 
 log = logging.getLogger(__name__)
@@ -55,11 +56,8 @@ def runtime_outputs(task_instance: Any) -> list[Dataset]:
     """The Assets that the body gave to an alias, as stock Airflow emits them when nothing else is found."""
     if not any(isinstance(outlet, AssetAlias) for outlet in task_instance.task.outlets):
         return []
-    try:
-        from airflow.providers.openlineage.utils.utils import get_runtime_outlet_assets
-    except ImportError:
-        return []
-    assets = (asset for asset, _ in get_runtime_outlet_assets(task_instance))
+    list_assets = runtime_assets()
+    assets = (asset for asset, _ in list_assets(task_instance)) if list_assets else ()
     return list(filter(None, map(airflows_dataset, assets)))
 
 
@@ -77,11 +75,26 @@ def _wrap(owner: str, method: str, wrapper: Callable[[Any, Change], Any], change
         from airflow.providers.openlineage.plugins.listener import get_openlineage_listener
 
         holder = getattr(get_openlineage_listener(), owner)
-        original = getattr(holder, method)
-        setattr(holder, method, wraps(original)(wrapper(original, change)))
+        setattr(holder, method, _Override(holder, method, wrapper(getattr(holder, method), change)))
     except (ImportError, AttributeError, TypeError):
         return False
     return True
+
+
+@dataclass(frozen=True)
+class _Override:
+    """Stands in for a method of one object."""
+
+    holder: object
+    method: str
+    function: Callable[..., Any]
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Older providers pickle the adapter to send a DAG's events. That copy gets the plain method."""
+        return getattr, (self.holder, self.method)
 
 
 def _changing_result(extract: Callable[..., Any], change: Change) -> Callable[..., Any]:

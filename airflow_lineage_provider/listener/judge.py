@@ -22,6 +22,8 @@ from airflow_lineage_provider.validation import (
     strip_credentials,
     validate,
 )
+from airflow_lineage_provider.validation.declared import dropped
+from airflow_lineage_provider.validation.entities import entity_fields
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,7 @@ class Judge:
         findings = self._findings(resolved, dataset, templates)
         if self.options.mode == "off":
             return Declared(place, source, resolved, dataset, findings, findings)
-        if self.options.repairs and (dataset := dataset or as_dataset(resolved)):
+        if self.options.repairs and (dataset := _to_repair(resolved, dataset)):
             emitted = repair(dataset, policy, templates=templates)
             remaining = (
                 findings if emitted is resolved else tuple(validate(emitted, policy, templates=templates))
@@ -136,4 +138,11 @@ class Judge:
         if is_asset(obj) and all(finding.code == CREDENTIALS for finding in own):
             message = "no installed provider converts this Asset, so Airflow leaves it out of the events"
             own += policy.finding("airflow-asset", message, "declare datasets.from_uri(asset) beside it")
+        elif entity_fields(obj) and (converted_by_us := as_dataset(obj)):
+            own[:0] = dropped(obj, converted_by_us, policy)
         return tuple(own)
+
+
+def _to_repair(obj: object, airflows: Dataset | None) -> Dataset | None:
+    """Airflow's conversion of a `File` loses the slash that starts a path, so an entity is read anew."""
+    return (as_dataset(obj) or airflows) if entity_fields(obj) else (airflows or as_dataset(obj))

@@ -1,12 +1,17 @@
 """The listener that the plugin registers."""
 
+import logging
 from typing import TYPE_CHECKING, Any
 
-from airflow_lineage_provider.compat import hookimpl, running_task
+from airflow_lineage_provider.compat import hookimpl
+from airflow_lineage_provider.compat.features import missing_features
+from airflow_lineage_provider.compat.tasks import running_task
 from airflow_lineage_provider.listener.faults import contained
 
 if TYPE_CHECKING:
     from airflow_lineage_provider.listener.task_check import TaskCheck
+
+log = logging.getLogger(__name__)
 
 
 class LineageListener:
@@ -18,6 +23,16 @@ class LineageListener:
     def __init__(self) -> None:
         self._check: TaskCheck | None = None
         self._sees_lineage: bool | None = None
+        self._has_said_limits = False
+
+    @hookimpl
+    def on_dag_run_running(self) -> None:
+        """The scheduler says what this Airflow is too old for, so that no task's log has to repeat it."""
+        if not self._has_said_limits:
+            self._has_said_limits = True
+            with contained("list what this Airflow lacks"):
+                for limit in missing_features():
+                    log.info("A limit of airflow-lineage-provider on this Airflow: %s", limit)
 
     @hookimpl(tryfirst=True)
     def on_task_instance_running(self, task_instance: Any) -> None:

@@ -17,6 +17,9 @@ class TaskDatasets:
         self._known: dict[int, Declared] = {}
         """By the id of each object that was declared, and of the one that took its place."""
         self._last_read: set[int] = set()
+        self._copy: list[Any] = []
+        """The list that the DAG's own operator was given in place of the running task's."""
+        self._copied = 0
         self.declared: list[Declared] = []
 
     def read(self) -> bool:
@@ -24,6 +27,10 @@ class TaskDatasets:
 
         Returns whether anything changed.
         """
+        # On Airflow 3.0, the `task` in the body's context is the DAG's own operator.
+        if added := self._copy[self._copied :]:
+            getattr(self._task, self._side).extend(added)
+            del self._copy[self._copied :]
         # A placeholder that could not be resolved has left the task's list, but its finding stands.
         current = {id(item): item for item in self._known.values() if _is_removed(item)}
         for place, obj in places(self._task, self._side):
@@ -60,7 +67,8 @@ class TaskDatasets:
         # operator shares it too, and gets a copy, so that the next try starts from what was written.
         original = task.dag.task_dict.get(task.task_id, task)
         if original is not task and getattr(original, side) is old:
-            setattr(original, side, list(old))
+            self._copy, self._copied = list(old), len(old)
+            setattr(original, side, self._copy)
         old[:] = new
 
     def swapped(self, objects: list[Any]) -> list[Any]:

@@ -7,11 +7,13 @@ from typing import Any
 
 from jinja2 import Environment, meta
 
-from airflow_lineage_provider.compat import MappedOperator, mask_known_secrets
+from airflow_lineage_provider.compat import MappedOperator
+from airflow_lineage_provider.compat import redact as mask_known_secrets
 from airflow_lineage_provider.listener.options import run_params
 from airflow_lineage_provider.listener.strings import map_strings, with_fields
 from airflow_lineage_provider.naming.jinja import has_jinja
 from airflow_lineage_provider.validation import is_asset, strip_credentials
+from airflow_lineage_provider.validation.entities import entity_fields
 
 GetContext = Callable[[], Mapping[str, Any]]
 
@@ -63,6 +65,10 @@ class Renderer:
             return map_strings(obj, self._text)
         if is_asset(obj):
             return with_fields(obj, uri=self._text(obj.uri)) if has_jinja(obj.uri) else obj
+        if fields := entity_fields(obj):
+            written = {field: getattr(obj, field) for field in fields}
+            rendered = map_strings(written, self._text)
+            return obj if rendered is written else with_fields(obj, **rendered)
         if not (hasattr(obj, "namespace") and hasattr(obj, "facets")):
             return obj
         facets = obj.facets if isinstance(obj.facets, dict) else {}

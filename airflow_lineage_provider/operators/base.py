@@ -8,7 +8,9 @@ from rich.text import Text
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Activity, Catalog, TaskRun
-from airflow_lineage_provider.compat import HAS_PLUGIN_PAGES, BaseOperator, Context
+from airflow_lineage_provider.compat import BaseOperator, Context
+from airflow_lineage_provider.compat.features import HAS_PLUGIN_PAGES
+from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.hooks.catalog import catalog_location
 from airflow_lineage_provider.operators.links import LineagePageLink
 
@@ -33,6 +35,17 @@ class CatalogOperator(BaseOperator):
         super().__init__(**kwargs)
         self.catalog = catalog
         self.catalog_conn_id = catalog_conn_id
+
+    def execute(self, context: Context) -> dict[str, Any]:
+        try:
+            return self._run(context)
+        except LineageError as error:
+            # The message says it all, and some releases of Airflow print each frame's variables, URLs too.
+            raise error.with_traceback(None) from None
+
+    def _run(self, context: Context) -> dict[str, Any]:
+        """Do the task's work, and return its summary."""
+        raise NotImplementedError
 
     def _catalog_location(self) -> str:
         return catalog_location(self.catalog, self.catalog_conn_id)

@@ -68,7 +68,7 @@ class CorrelationCheckOperator(CatalogOperator):
         self.on_failure = on_failure
         self.html = html
 
-    def execute(self, context: Context) -> dict[str, Any]:
+    def _run(self, context: Context) -> dict[str, Any]:
         survey = self._survey(context)
         with self._open_catalog(survey) as catalog:
             result = survey.result(catalog)

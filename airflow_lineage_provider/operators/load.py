@@ -95,7 +95,7 @@ class LineageCsvLoaderOperator(CatalogOperator):
         self.resend = resend
         self.html = html
 
-    def execute(self, context: Context) -> dict[str, Any]:
+    def _run(self, context: Context) -> dict[str, Any]:
         from airflow_lineage_provider.hooks.load import loaded
         from airflow_lineage_provider.loader import LoadOptions
         from airflow_lineage_provider.report import load as report

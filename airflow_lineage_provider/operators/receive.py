@@ -107,7 +107,7 @@ class LineageEventReceiverOperator(CatalogOperator):
         self.backend_conn_id = backend_conn_id
         self.resend = resend
 
-    def execute(self, context: Context) -> dict[str, Any]:
+    def _run(self, context: Context) -> dict[str, Any]:
         from airflow_lineage_provider.hooks.kafka import KafkaReader
 
         topics = self._topics()

@@ -68,7 +68,7 @@ class LineageSparkSubmitOperator(SparkSubmitOperator):
             # Airflow's own injection would put a token on the command line, and outrank this transport.
             "_openlineage_inject_transport_info": False,
         }
-        original = {name: getattr(self, name) for name in arguments}
+        original = {name: getattr(self, name, None) for name in arguments}
         self._hook = None
         vars(self).update(arguments)
         try:

@@ -83,7 +83,7 @@ class CatalogSyncOperator(CatalogOperator):
         except LineageError as error:
             raise ValueError(str(error)) from None
 
-    def execute(self, context: Context) -> dict[str, Any]:
+    def _run(self, context: Context) -> dict[str, Any]:
         from airflow_lineage_provider.hooks.sources import sync_source
         from airflow_lineage_provider.report import sync as report
 

@@ -7,8 +7,9 @@ from openlineage.client.event_v2 import Dataset
 from airflow_lineage_provider.naming import store_for
 from airflow_lineage_provider.naming.urls import split_url
 from airflow_lineage_provider.validation.blanks import CONNECTION_PREFIX
+from airflow_lineage_provider.validation.entities import entity_dataset, entity_fields
 from airflow_lineage_provider.validation.identity import Identity, without_credentials
-from airflow_lineage_provider.validation.nodes import get, is_node
+from airflow_lineage_provider.validation.nodes import get, is_node, put
 from airflow_lineage_provider.validation.policy import DEFAULT_POLICY, Finding, Policy
 from airflow_lineage_provider.validation.review import repair_json, strip_credentials_json, validate_json
 from airflow_lineage_provider.validation.rules import CREDENTIALS
@@ -19,8 +20,8 @@ T = TypeVar("T")
 
 # The schemes of the Assets that Airflow's providers turn into lineage.
 _CONVERTED = ("file", "gs", "kafka", "postgres", "redshift", "s3")
-# Airflow resolves or converts these itself.
-_AIRFLOWS_OWN = ("AssetAlias", "AssetNameRef", "DatasetAlias", "File", "Table")
+# Airflow resolves these itself.
+_AIRFLOWS_OWN = ("AssetAlias", "AssetNameRef", "DatasetAlias")
 _BUILDER = "a builder from airflow_lineage_provider.datasets"
 
 
@@ -38,20 +39,26 @@ def validate(dataset: object, policy: Policy | None = None, templates: bool = Fa
     kind = type(dataset)
     if kind.__module__.startswith("airflow.") and kind.__name__ in _AIRFLOWS_OWN:
         return []
-    shown = f"the string {quoted(dataset)}" if isinstance(dataset, str) else f"a {_type_name(kind)}"
-    leak = _leak(dataset, policy) if isinstance(dataset, str) else []
+    uri = dataset if isinstance(dataset, str) else getattr(dataset, "url", None)
+    leak = _leak(uri, policy) if isinstance(uri, str) else []
     if (converted := as_dataset(dataset)) is None:
-        message = f"{shown} names no dataset, and Airflow drops it silently"
+        message = f"{_shown(dataset)} names no dataset, and Airflow drops it silently"
         return leak + policy.finding("not-a-dataset", message, f"use {_BUILDER}")
-    message = f"{shown} is not an openlineage.client.event_v2.Dataset, so Airflow drops it silently"
-    fix = f"use {_source(converted, policy)}, or {_BUILDER}"
-    return leak + policy.finding("dropped-by-airflow", message, fix) + validate(converted, policy, templates)
+    # Which entities are converted depends on the OpenLineage provider, so only the listener can tell.
+    lost = [] if entity_fields(dataset) else dropped(dataset, converted, policy)
+    return leak + lost + validate(converted, policy, templates)
+
+
+def dropped(obj: object, dataset: Dataset, policy: Policy) -> list[Finding]:
+    """The finding for an object that names this dataset, but that Airflow leaves out of its events."""
+    message = f"{_shown(obj)} is not an openlineage.client.event_v2.Dataset, so Airflow drops it silently"
+    return policy.finding("dropped-by-airflow", message, f"use {_source(dataset, policy)}, or {_BUILDER}")
 
 
 def repair(dataset: object, policy: Policy | None = None, templates: bool = False) -> Dataset:
     """A Dataset without the faults that have exactly one right answer. The argument is not changed.
 
-    An Asset, a v1 Dataset, a dict or a URI is converted. Anything else raises ValueError.
+    An Asset, a `Table`, a `File`, a v1 Dataset, a dict or a URI is converted. Anything else is a ValueError.
     """
     if (converted := as_dataset(dataset)) is None:
         raise ValueError(f"dataset is a {_type_name(type(dataset))} that names no dataset; use {_BUILDER}.")
@@ -60,6 +67,8 @@ def repair(dataset: object, policy: Policy | None = None, templates: bool = Fals
 
 def strip_credentials(dataset: T) -> T:
     """A Dataset, dict or string without credentials: the same object, if it had none."""
+    for field in entity_fields(dataset):
+        dataset = put(dataset, field, strip_credentials_json(get(dataset, field)))
     return dataset if is_asset(dataset) else strip_credentials_json(dataset)
 
 
@@ -80,6 +89,8 @@ def as_dataset(obj: object) -> Dataset | None:
     """The Dataset that an object stands for, if there is one."""
     if isinstance(obj, Dataset):
         return obj
+    if entity_fields(obj):
+        return entity_dataset(obj)
     if isinstance(obj, str) or is_asset(obj):
         identity = read_uri(obj if isinstance(obj, str) else get(obj, "uri"))
         return Dataset(*identity) if identity and identity[1] else None
@@ -126,6 +137,10 @@ def _leak(uri: str, policy: Policy) -> list[Finding]:
 def _source(dataset: Dataset, policy: Policy) -> str:
     repaired = repair_json(dataset, policy)
     return f"Dataset({quoted(repaired.namespace)}, {quoted(repaired.name)})"
+
+
+def _shown(obj: object) -> str:
+    return f"the string {quoted(obj)}" if isinstance(obj, str) else f"a {_type_name(type(obj))}"
 
 
 def _type_name(kind: type) -> str:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 import attrs
 from openlineage.client import facet_v2
 
+from airflow_lineage_provider.compat.client import CatalogDatasetFacet, TagsDatasetFacet
 from airflow_lineage_provider.validation.nodes import get, is_node
 from airflow_lineage_provider.validation.policy import Finding, Policy
 from airflow_lineage_provider.validation.steps import quoted
@@ -83,7 +84,7 @@ def _walk(node: Any, kind: type, path: str, missing: dict[str, None], malformed:
 def _classes(holder: str) -> dict[str, type]:
     """By lower-case facet key. Producers also put a facet in another holder than its own."""
     own = _BASES[HOLDERS.index(holder)]
-    classes: dict[str, type] = {}
+    classes: dict[str, type] = {"catalog": CatalogDatasetFacet, "tags": TagsDatasetFacet}
     for base in (*_BASES, own):
         for kind in base.__subclasses__():
             if kind.__module__.startswith("openlineage.client.generated.") and attrs.has(kind):

@@ -2,13 +2,17 @@
 
 import re
 
-from openlineage.client.dataset import trimmers
-
 from airflow_lineage_provider.validation.steps import Fault, Subject
 
 _KEY_VALUE = re.compile(r"(?<=[^/])/[\w.-]+=[^/=]+(?:/|$)")
-_DATES = (trimmers.DateTrimmer(), trimmers.MultiDirDateTrimmer(), trimmers.YearMonthTrimmer())
-# The client's trimmers read the whole name again for each folder. No object key is longer than this.
+_YEAR, _MONTH, _DAY = "(?:19|2[0-9])[0-9]{2}", "(?:0[1-9]|1[0-2])", "(?:0[1-9]|[12][0-9]|3[01])"
+_DATE = rf"{_YEAR}-{_MONTH}-{_DAY}|{_DAY}\.{_MONTH}\.{_YEAR}|{_YEAR}{_MONTH}{_DAY}"
+# The folders that OpenLineage's own trimmers take for dates: a day with any time after it, a month, or
+# a year, a month and perhaps a day in folders of their own.
+_LAST_DATE = re.compile(
+    rf"(?<=[^/])/(?:(?:{_DATE})[TZ\s:.0-9-]*|{_YEAR}-?{_MONTH}|{_YEAR}/(?:{_MONTH}|[1-9])(?:/(?:{_DAY}|[1-9]))?)$"
+)
+# The search reads the whole name again for each folder. No object key is longer than this.
 _LONGEST_NAME = 1024
 
 
@@ -27,12 +31,8 @@ def partition(subject: Subject, *, trim: bool) -> Fault | None:
 
 
 def _without_folders(name: str) -> str:
-    # The client's own key=value trimmer stops at a file inside the partition.
     if "=" in name and (folder := _KEY_VALUE.search(name)):
         name = name[: folder.start()]
-    while len(name) <= _LONGEST_NAME and name.rpartition("/")[2][:1].isdigit():
-        shorter = min((trimmer.trim(name) for trimmer in _DATES), key=len)
-        if shorter == name or not shorter.strip("/"):
-            break
-        name = shorter
+    while len(name) <= _LONGEST_NAME and (folder := _LAST_DATE.search(name)):
+        name = name[: folder.start()]
     return name

@@ -145,7 +145,7 @@ _RULES = (
          _faceted(schema={"fields": "id"}), _faceted(schema={"fields": [{"name": "id"}]})),
     Rule("airflow-asset", "warning", "A scheduling Asset gives no usable lineage. It still schedules.",
          '`outlets=[Asset("s3a://lake/raw/orders")]`', f"the Asset, and {_BUILDER} beside it"),
-    Rule("dropped-by-airflow", "warning", "Airflow silently drops a string, a dict or a v1 Dataset.",
+    Rule("dropped-by-airflow", "warning", "Airflow silently drops a URI, a dict, a v1 Dataset or an entity.",
          '`outlets=["s3://lake/raw/orders"]`', _BUILDER),
     Rule("split-identity", "warning", "What is probably one dataset is spelled in two ways.",
          "`public.orders` in one task, `shop.public.orders` in another", "one spelling in both"),

@@ -18,7 +18,7 @@ from airflow_lineage_provider.producer import PRODUCER
 from tests.receiver.events import event, write_lines
 from tests.support.mappings import DB, csv_text, row, s3, table
 
-pytestmark = pytest.mark.airflow3
+pytestmark = pytest.mark.newest
 
 KEPT = [
     row(

@@ -5,7 +5,7 @@ import pytest
 from tests.correlation.examples import JDBC, write_catalog
 
 ORDERS = f"""\
-from airflow.providers.common.compat.sdk import DAG, BaseOperator
+from airflow_lineage_provider.compat import DAG, BaseOperator
 from openlineage.client.event_v2 import Dataset
 from airflow_lineage_provider import datasets
 
@@ -18,7 +18,7 @@ with DAG("orders", params={{"lineage_mode": "repair"}}):
     )
 """
 REPORTS = """\
-from airflow.providers.common.compat.sdk import DAG, BaseOperator
+from airflow_lineage_provider.compat import DAG, BaseOperator
 from openlineage.client.event_v2 import Dataset
 
 with DAG("reports"):
@@ -83,7 +83,7 @@ def test_a_folder_without_dags_is_not_passed_in_silence(cli):
 def test_what_is_not_a_dataset_gets_a_builder_call(cli, tmp_path):
     (tmp_path / "odd.py").write_text(
         textwrap.dedent("""
-        from airflow.providers.common.compat.sdk import DAG, Asset, BaseOperator
+        from airflow_lineage_provider.compat import DAG, Asset, BaseOperator
         from openlineage.client.event_v2 import Dataset
 
         with DAG("odd"):

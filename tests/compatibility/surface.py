@@ -23,7 +23,7 @@ PACKAGE = "airflow_lineage_provider"
 MODULES = ("", ".datasets", ".operators", ".spark", ".hooks.spark", ".testing", ".transformer")
 
 _IDLE_DAG = """
-from airflow.sdk import DAG, BaseOperator
+from airflow_lineage_provider.compat import DAG, BaseOperator
 
 with DAG("idle", params={"lineage_mode": "loud"}):
     BaseOperator(task_id="wait")

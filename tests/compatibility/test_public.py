@@ -8,7 +8,7 @@ import pytest
 
 from tests.compatibility import surface
 
-pytestmark = pytest.mark.airflow3
+pytestmark = pytest.mark.newest
 
 
 def assert_kept(section, found):

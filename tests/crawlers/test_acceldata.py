@@ -9,7 +9,7 @@ from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.hooks.acceldata import ask_acceldata
 from tests.crawlers.adoc import asset_type, serving_adoc
 
-pytestmark = pytest.mark.airflow3
+pytestmark = pytest.mark.newest
 
 URL = "jdbc:redshift://etl.abc123.us-east-1.redshift.amazonaws.com:5439/prod"
 REGION = {"aws.region": "us-east-1"}

@@ -8,7 +8,7 @@ from tests.crawlers.atlan import API_KEY, Atlan
 from tests.support.backend import serving
 
 pytestmark = [
-    pytest.mark.airflow3,
+    pytest.mark.newest,
     pytest.mark.filterwarnings("ignore::DeprecationWarning:(pyatlan|httpx|importlib)"),
 ]
 

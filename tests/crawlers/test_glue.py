@@ -39,7 +39,7 @@ def denied(aws, monkeypatch):
     return databases
 
 
-@pytest.mark.airflow3
+@pytest.mark.newest
 def test_tables_made_by_pyiceberg_get_their_own_connection_and_both_kinds_link(aws, sync, cli, tmp_path):
     from openlineage.client.serde import Serde
     from pyiceberg.catalog import load_catalog

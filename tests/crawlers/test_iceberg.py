@@ -9,7 +9,7 @@ import pytest
 from tests.crawlers.server import JsonServer
 from tests.support.backend import serving
 
-pytestmark = pytest.mark.airflow3
+pytestmark = pytest.mark.newest
 
 ICEBERG = ("iceberg", "--connection", "ice", "--conn-id", "ice")
 TABLES = ["demo.eu.north.orders", "demo.eu.orders", "demo.orders", "demo.refunds", "hr.pay"]

@@ -1,11 +1,11 @@
 import inspect
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import attrs
 import pytest
-from openlineage.client.naming import dataset as client
 from openlineage.client.serde import Serde
 
 from airflow_lineage_provider import datasets, repair, validate
@@ -52,14 +52,21 @@ def test_the_table_has_every_store_of_the_spec():
     assert len(STORES) == 37
 
 
+@pytest.fixture
+def client():
+    return import_module("openlineage.client.naming.dataset")
+
+
+@pytest.mark.newest
 @pytest.mark.parametrize(("name", "oracle"), ORACLES.items())
-def test_a_builder_agrees_with_the_clients_naming_class(name, oracle):
+def test_a_builder_agrees_with_the_clients_naming_class(client, name, oracle):
     store = store_named(name)
     values = [str(value) for field, value in arguments(store).items() if field != "endpoint"]
     assert identity(example(store)) == named(getattr(client, oracle)(*values))
 
 
-def test_snowflake_and_pubsub_agree_with_the_client():
+@pytest.mark.newest
+def test_snowflake_and_pubsub_agree_with_the_client(client):
     assert identity(datasets.snowflake(account="acme-prod", **TABLE)) == named(
         client.Snowflake("acme", "prod", "SHOP", "PUBLIC", "ORDERS")
     )
@@ -73,7 +80,8 @@ def test_snowflake_and_pubsub_agree_with_the_client():
         )
 
 
-def test_no_naming_class_of_the_client_is_left_out():
+@pytest.mark.newest
+def test_no_naming_class_of_the_client_is_left_out(client):
     classes = {name for name, value in vars(client).items() if isinstance(value, type) and attrs.has(value)}
     assert classes == {*ORACLES.values(), "Snowflake", "PubSubNaming"}
 

@@ -44,6 +44,7 @@ def test_airflow_accepts_an_asset_uri_and_it_reads_back(store):
 
 
 @pytest.mark.parametrize("name", ["kafka", "local_file", "postgres", "redshift", "s3"])
+@pytest.mark.newest
 def test_airflow_converts_the_asset_to_the_same_dataset(name):
     from airflow.providers.common.compat.assets import Asset
     from airflow.providers.openlineage.utils.utils import translate_airflow_asset

@@ -31,7 +31,7 @@ def send(load, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("kind", ["http", "async_http"])
+@pytest.mark.parametrize("kind", ["http", pytest.param("async_http", marks=pytest.mark.newest)])
 def test_http(send, backend, kind):
     auth = {"type": "api_key", "apiKey": "token"}
     config = {"type": kind, "url": backend.url, "endpoint": "in", "auth": auth, "compression": "gzip"}
@@ -66,6 +66,7 @@ def test_a_composite_has_sent_only_when_every_member_has(send, backend):
         assert (send({"type": "composite", "transports": members}), len(other.events)) == (ALL_SENT, 4)
 
 
+@pytest.mark.newest
 def test_a_fail_over_list_needs_one_member(send, backend):
     members = [{"type": "http", "url": url} for url in (f"http://127.0.0.1:{free_port()}", backend.url)]
     assert send({"type": "composite", "transports": members, "continue_on_success": False}) == ALL_SENT
@@ -80,6 +81,7 @@ def test_these_count_as_no_transport(send, config):
     assert send(config) == NONE_SENT
 
 
+@pytest.mark.needs("openlineage.client.transport.transform:EventTransformer")
 def test_a_transformer_sees_each_event(send, tmp_path, spec):
     config = {
         "type": "transform",

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 
 from tests.support.airflow import Airflow
 from tests.support.services import ROOT, unavailable
@@ -54,7 +53,7 @@ class Installation:
         # The checkout in the same version of Airflow, and the home that the demo leaves.
         self.airflow = Airflow(folder / "server", built(f"airflow-{airflow_version}"))
         self.airflow.env["AIRFLOW_HOME"] = str(self.home)
-        uv("venv", "venv", "--python", sys.executable, cwd=folder)
+        uv("venv", "venv", "--python", self.airflow.bin / "python", cwd=folder)
         pins = ROOT / "requirements" / f"airflow-{airflow_version}.txt"
         uv("pip", "install", requirement, "--constraint", pins, "--python", self.bin / "python", cwd=folder)
         self.demo = json.loads(self.run("airflow-lineage", "demo", "--home", self.home, "--format=json"))
@@ -62,14 +61,14 @@ class Installation:
     def run(self, program, *args):
         return output(self.bin / program, *args, cwd=self.folder)
 
-    def account(self):
-        demo = self.demo
-        return {
-            "rows loaded and events sent": {
-                load["owner"]: (load["rows"], load["events"]["sent"]) for load in demo["loads"]
-            },
-            "linked": {each["asset_uid"] for each in demo["linked"]},
-            "unlinked": {each["dataset"]: each["reason"] for each in demo["unlinked"]},
-            "repaired errors": {each["code"] for each in demo["repaired"] if each["severity"] == "error"},
-            "blocked": [(each["task"], each["code"]) for each in demo["blocked"]],
-        }
+
+def account(demo):
+    return {
+        "rows loaded and events sent": {
+            load["owner"]: (load["rows"], load["events"]["sent"]) for load in demo["loads"]
+        },
+        "linked": {each["asset_uid"] for each in demo["linked"]},
+        "unlinked": {each["dataset"]: each["reason"] for each in demo["unlinked"]},
+        "repaired errors": {each["code"] for each in demo["repaired"] if each["severity"] == "error"},
+        "blocked": [(each["task"], each["code"]) for each in demo["blocked"]],
+    }

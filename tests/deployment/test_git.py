@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.deployment.installation import ACCOUNT, Installation, output
+from tests.deployment.installation import ACCOUNT, Installation, account, output
 from tests.support.api_server import api_server
 from tests.support.services import ROOT, unavailable
 
-pytestmark = pytest.mark.airflow3
+pytestmark = pytest.mark.newest
 
 
 @pytest.fixture(scope="module")
@@ -16,11 +16,11 @@ def installed(tmp_path_factory):
     if not (ROOT / ".git").exists():
         unavailable("this is not a git checkout")
     commit = output("git", "rev-parse", "HEAD", cwd=ROOT).strip()
-    return Installation(tmp_path_factory.mktemp("git"), f"git+{ROOT.as_uri()}@{commit}", "3.1")
+    return Installation(tmp_path_factory.mktemp("git"), f"git+{ROOT.as_uri()}@{commit}", "3.1.8")
 
 
 def test_the_demo_runs(installed):
-    assert installed.account() == ACCOUNT
+    assert account(installed.demo) == ACCOUNT
     assert "prod.finance.revenue" in Path(installed.demo["report"]).read_text()
 
 

@@ -5,12 +5,11 @@ import re
 import shutil
 import subprocess
 import threading
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
-import psycopg2
 import pytest
 
 from airflow_lineage_provider.catalog import Catalog
@@ -22,13 +21,13 @@ from tests.support.airflow import Airflow, DagRun
 from tests.support.api_server import api_server
 from tests.support.backend import FakeBackend, serving
 from tests.support.cli import COMMAND
-from tests.support.postgres import PASSWORD
+from tests.support.postgres import PASSWORD, sql
 from tests.support.scheduler import Deployment
 from tests.support.services import ROOT
 from tests.support.spark import API_KEY, TOKEN, Recorder, parent_keys
 from tests.support.spec import names
 
-pytestmark = pytest.mark.airflow3
+pytestmark = pytest.mark.newest
 
 EXAMPLES = ROOT / "example_dags"
 PARSED = {f"lineage_{file.stem}" for file in EXAMPLES.glob("*.py")} | {"connections", "blocked", "unstable"}
@@ -38,12 +37,6 @@ MARKED = "lineage_mistakes.audit"
 LOADS = ["crm.import_customers", "finance.refresh_revenue"]
 ORDERS = ("redshift://etl.eu-west-1:5439", "prod.public.orders")
 REFUNDS = ("arn:aws:glue:eu-west-1:123456789012", "table/sales/refunds")
-
-
-def sql(url, statement):
-    with closing(psycopg2.connect(url)) as connection, connection, connection.cursor() as cursor:
-        cursor.execute(statement)
-        return cursor.description and cursor.fetchall()
 
 
 class MeetingBackend(FakeBackend):

@@ -7,11 +7,11 @@ from zipfile import ZipFile
 
 import pytest
 
-from tests.deployment.installation import ACCOUNT, Installation, uv
+from tests.deployment.installation import ACCOUNT, Installation, account, uv
 from tests.support.api_server import api_server
 from tests.support.services import ROOT
 
-pytestmark = pytest.mark.airflow3
+pytestmark = pytest.mark.newest
 
 PACKAGE = "airflow_lineage_provider"
 EXTRAS = {
@@ -39,7 +39,7 @@ def wheel(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory, wheel):
-    return Installation(tmp_path_factory.mktemp("wheel"), wheel, "3.0")
+    return Installation(tmp_path_factory.mktemp("wheel"), wheel, "3.0.6")
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +63,7 @@ def test_it_holds_every_file_of_the_package_and_the_examples(wheel):
 
 
 def test_the_demo_runs(installed):
-    assert installed.account() == ACCOUNT
+    assert account(installed.demo) == ACCOUNT
     assert "prod.finance.revenue" in Path(installed.demo["report"]).read_text()
 
 

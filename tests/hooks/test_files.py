@@ -77,6 +77,7 @@ def test_the_ambient_role(account, read, monkeypatch):
     assert read() == b"content"
 
 
+@pytest.mark.newest
 def test_role_delegation(account, read):
     def assuming(role, **more):
         return read(**account["broker"], extra={"role_arn": account[role], "assume_role_kwargs": more})

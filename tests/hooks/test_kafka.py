@@ -1,6 +1,8 @@
 import json
+import time
 
 import pytest
+from confluent_kafka import Consumer
 
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.hooks.kafka import KafkaReader
@@ -103,3 +105,38 @@ def test_a_dead_letter_that_is_too_large_is_cut(kafka, topic, reader):
     (letter,) = kafka.messages(dead)
     assert dict(letter.headers()) == {"why": b"large", "lineage.truncated": b"true"}
     assert letter.value() == b"x" * 10_000
+
+
+logins = []
+
+
+def fetch_token(settings):
+    logins.append("token")
+    return "t0ken", time.time() + 600
+
+
+class Watched(Consumer):
+    def list_topics(self, *args, **kwargs):
+        logins.append("first request")
+        return super().list_topics(*args, **kwargs)
+
+
+OAUTH = {
+    "security.protocol": "SASL_PLAINTEXT",
+    "sasl.mechanism": "OAUTHBEARER",
+    "oauth_cb": f"{__name__}.fetch_token",
+}
+
+
+def test_an_oauth_token_is_fetched_before_the_first_request(reader, monkeypatch):
+    monkeypatch.setenv("AIRFLOW__APACHE_KAFKA__CALLBACK_ALLOWLIST", OAUTH["oauth_cb"])
+    monkeypatch.setattr("airflow_lineage_provider.hooks.kafka.Consumer", Watched)
+    # The mock cluster speaks no SASL, so the request itself fails.
+    with reader(timeout=0.2, **OAUTH) as source, pytest.raises(LineageError, match="find the topic"):
+        source.read(1, 1)
+    assert logins == ["token", "first request"]
+
+
+def test_a_callback_that_is_not_allowed_is_not_imported(reader):
+    with pytest.raises(LineageError, match="callback_allowlist"):
+        reader(**OAUTH)

@@ -21,7 +21,7 @@ from tests.support.spark import (
     verified,
 )
 
-pytestmark = pytest.mark.airflow3
+pytestmark = pytest.mark.newest
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.listener.dag_folder import read_dag_folder
 
 ORDERS = """\
-from airflow.providers.common.compat.sdk import DAG, BaseOperator, task
+from airflow_lineage_provider.compat import DAG, BaseOperator, task
 from openlineage.client.event_v2 import Dataset
 from folder_neighbour import RAW
 

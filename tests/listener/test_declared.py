@@ -2,15 +2,17 @@ import json
 from types import SimpleNamespace
 
 import pytest
-from airflow.providers.common.compat.lineage.entities import File
-from airflow.providers.common.compat.sdk import DAG, Asset, AssetAlias, BaseOperator
 from openlineage.client.event_v2 import Dataset
 from openlineage.client.facet_v2 import documentation_dataset, symlinks_dataset
 
 from airflow_lineage_provider import Policy, datasets
-from airflow_lineage_provider.compat import AIRFLOW_VERSION
+from airflow_lineage_provider.compat import DAG, Asset, AssetAlias, BaseOperator, find
+from airflow_lineage_provider.compat.features import converts_assets
+from airflow_lineage_provider.compat.tasks import HAS_CLASSIC_LINEAGE
 from airflow_lineage_provider.listener.declared import declared_datasets, listed_datasets
 from tests.support.services import free_port
+
+File = find("airflow.providers.common.compat.lineage.entities:File", "airflow.lineage.entities:File")
 
 
 class Run(BaseOperator):
@@ -90,7 +92,7 @@ def test_an_object_that_names_no_dataset_is_reported(junk):
     assert declared.remaining == declared.findings != ()
 
 
-@pytest.mark.parametrize("obj", [File("s3://lake/raw"), Asset("s3://lake/raw")])
+@pytest.mark.parametrize("obj", [File("s3://lake/raw"), *[Asset("s3://lake/raw")] * converts_assets()])
 def test_what_airflow_converts_has_no_finding(obj):
     declared = only(obj, mode="warn")
     assert (name(declared), declared.findings) == (("s3://lake", "raw"), ())
@@ -207,9 +209,7 @@ def test_a_connection_that_gives_no_name_is_an_error_without_its_password(monkey
 
 def test_auto_inherits_outlets_on_airflow_2_and_is_a_stray_string_on_3():
     found = declared_datasets(task_with(inlets=["auto"]))
-    assert [codes(item.findings) for item in found] == (
-        [] if AIRFLOW_VERSION < (3, 0) else [["not-a-dataset"]]
-    )
+    assert [codes(item.findings) for item in found] == ([] if HAS_CLASSIC_LINEAGE else [["not-a-dataset"]])
 
 
 def test_a_lone_uri_in_place_of_the_list_is_one_dataset():

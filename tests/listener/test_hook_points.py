@@ -1,3 +1,4 @@
+import pickle
 from types import SimpleNamespace
 
 import pytest
@@ -29,3 +30,18 @@ def test_without_the_adapter_the_extractor_is_still_wrapped(openlineage, caplog)
     assert attach(str.upper, str.upper)
     assert openlineage.extractor_manager.extract_metadata() == "LINEAGE"
     assert caplog.text.count("has no adapter.emit") == 1
+
+
+class Adapter:
+    def emit(self, event):
+        return f"sent {event}"
+
+    def dag_started(self):
+        return self.emit("dag")
+
+
+def test_the_adapter_can_still_be_pickled_for_a_dags_events(openlineage):
+    openlineage.adapter = Adapter()
+    attach(lambda lineage: lineage, lambda event: event.upper())
+    assert openlineage.adapter.dag_started() == "sent DAG"
+    assert pickle.loads(pickle.dumps(openlineage.adapter.dag_started))() == "sent dag"

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from airflow_lineage_provider.listener import LineageListener
+from tests.support.airflow import IS_AIRFLOW_3_0
 from tests.support.spec import names
 
 
@@ -16,7 +17,8 @@ def configured(run_dag):
         AIRFLOW__LINEAGE_PROVIDER__MODE="off",
         AIRFLOW__LINEAGE_PROVIDER__KEEP_DECLARED="False",
         AIRFLOW__LINEAGE_PROVIDER__NAMESPACE_ALIASES='{"postgres://replica:5432": "postgres://db:5432"}',
-        AIRFLOW__OPENLINEAGE__INCLUDE_FULL_TASK_INFO="True",
+        # With it, Airflow 3.0 emits no event at all.
+        AIRFLOW__OPENLINEAGE__INCLUDE_FULL_TASK_INFO=str(not IS_AIRFLOW_3_0),
     )
 
 

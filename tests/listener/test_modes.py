@@ -7,7 +7,8 @@ from importlib.resources import files
 import pytest
 from jsonschema import Draft202012Validator
 
-from airflow_lineage_provider.compat import AIRFLOW_VERSION
+from airflow_lineage_provider.compat.features import runtime_assets
+from tests.support.airflow import IS_AIRFLOW_2
 from tests.support.spec import names
 
 JDBC = ("jdbc:redshift://etl.abc123.eu-west-1.redshift.amazonaws.com:5439/prod", "prod.public.orders")
@@ -163,7 +164,7 @@ def test_a_task_that_writes_through_s3hook_keeps_its_redshift_outlet_and_its_ali
     assert names(modes.event("upload", "COMPLETE")["outputs"]) == [
         ORDERS,
         ("s3://lake", "exports/orders.csv"),
-        *([("s3://lake", "aliased")] if AIRFLOW_VERSION >= (3, 0) else []),
+        *([("s3://lake", "aliased")] if runtime_assets() and not IS_AIRFLOW_2 else []),
     ]
 
 
@@ -172,7 +173,9 @@ def test_from_connection_agrees_with_the_sql_operator(modes):
         name for task in ("sql0", "sql1") for name in names(modes.event(task, "COMPLETE")["outputs"])
     ]
     declared = names(modes.event("placeholders", "COMPLETE")["outputs"])
-    assert sorted(declared) == sorted(of_operator)
+    # Older providers report only the tables that they find in the database as written.
+    assert sorted(declared[:3]) == sorted(of_operator[:3])
+    assert [name for name in of_operator[3:] if name[0] == modes.namespace] in ([], declared[3:])
     assert declared[0] == (modes.namespace, f"{modes.database}.sales.orders")
 
 
@@ -180,6 +183,7 @@ def test_asking_for_the_default_schema_is_not_emitted_as_a_query(modes):
     assert not [event for event in modes.events if event["job"]["name"].startswith("modes.placeholders.")]
 
 
+@pytest.mark.needs("airflow.providers.openlineage.utils.sql_hook_lineage:emit_lineage_from_sql_extras")
 def test_the_event_of_a_hooks_query_is_repaired(modes):
     events = [event for event in modes.events if event["job"]["name"].startswith("modes.queries.")]
     assert {dataset["namespace"] for event in events for dataset in event["outputs"]} == {modes.namespace}

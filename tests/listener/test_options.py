@@ -1,6 +1,6 @@
 import pytest
-from airflow.providers.common.compat.sdk import DAG, BaseOperator, Param
 
+from airflow_lineage_provider.compat import DAG, BaseOperator, Param
 from airflow_lineage_provider.listener.options import options_for
 from airflow_lineage_provider.provider_info import OPTIONS
 from tests.support.services import ROOT

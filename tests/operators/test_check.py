@@ -25,7 +25,7 @@ NEW = Dataset(CLUSTER, "prod.public.new_table")
 CONTEXT = {"ti": None, "run_id": "manual"}
 
 PREFLIGHT = """
-from airflow.providers.common.compat.sdk import DAG, task
+from airflow_lineage_provider.compat import DAG, task
 from openlineage.client.event_v2 import Dataset
 from airflow_lineage_provider import datasets
 from airflow_lineage_provider.operators import CorrelationCheckOperator
@@ -183,7 +183,7 @@ def test_a_bad_argument_is_named(arguments):
         CorrelationCheckOperator(task_id="c", **arguments)
 
 
-@pytest.mark.airflow3
+@pytest.mark.newest
 def test_it_asks_adoc_for_just_its_datasets(catalog, tmp_path, monkeypatch):
     from tests.crawlers.adoc import serving_adoc
 

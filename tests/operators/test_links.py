@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-pytestmark = pytest.mark.airflow3
+pytestmark = pytest.mark.newest
 
 
 @pytest.mark.parametrize(("base_url", "prefix"), [("", ""), ("https://example.com/airflow/", "/airflow")])

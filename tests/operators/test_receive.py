@@ -155,7 +155,7 @@ def test_the_example_dag(kafka, airflow):
     assert "s3cret" not in run.log
 
 
-@pytest.mark.airflow3
+@pytest.mark.newest
 def test_the_documented_trigger_fires_and_leaves_the_event_to_the_receiver(kafka, options, monkeypatch):
     (block,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "receiver.md").read_text(), re.DOTALL)
     exec(block.replace("process-events", options["topics"]), page := {})

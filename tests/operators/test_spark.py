@@ -32,7 +32,7 @@ from tests.support.spark import (
 
 EXAMPLE = ROOT / "example_dags" / "spark_job.py"
 KUBERNETES = "k8s://https://cluster.invalid"
-on_kubernetes = pytest.mark.airflow3
+on_kubernetes = pytest.mark.newest
 
 
 @pytest.fixture
@@ -117,6 +117,7 @@ def test_in_client_mode_the_token_is_in_the_environment_alone(submit, master):
     assert TOKEN not in str(call.args)
 
 
+@pytest.mark.newest
 def test_airflows_own_transport_stays_out_of_the_job(submit, monkeypatch):
     monkeypatch.setenv("OPENLINEAGE__TRANSPORT__HEADERS__KEY", "the worker's")
     monkeypatch.setenv("OPENLINEAGE__TRANSPORT__TYPE", "http")
@@ -175,8 +176,7 @@ def test_the_example_dag_submits_its_job(submit, monkeypatch):
     assert call.conf["spark.openlineage.appName"] == "orders_by_nation"
 
 
-@pytest.mark.airflow2  # on Airflow 3, test_spark_submit.py runs a DAG
-def test_on_airflow_2_the_task_is_the_parent_and_the_token_stays_hidden(airflow, tmp_path):
+def test_in_airflow_the_task_is_the_parent_and_the_token_stays_hidden(airflow, tmp_path):
     recorder = Recorder(tmp_path / "spark")
     run = airflow.run(
         "lineage_spark_job",

@@ -8,7 +8,7 @@ import ssl
 import subprocess
 import sys
 import zipfile
-from contextlib import closing
+from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.metadata import distribution, version
 from pathlib import Path
@@ -36,7 +36,7 @@ from tests.support.spark import (
     spark_connection,
 )
 
-pytestmark = pytest.mark.airflow3
+pytestmark = pytest.mark.newest
 
 OWN_LISTENER = "org.apache.spark.scheduler.StatsReportListener"
 DAG = """
@@ -129,11 +129,15 @@ def ran(new_airflow, tmp_path_factory):
     api.objects, commands = {}, []
 
     def look_while_the_driver_waits(event):
-        commands.extend(" ".join(child.cmdline()) for child in psutil.Process().children(recursive=True))
+        for child in psutil.Process().children(recursive=True):
+            # A child that has ended, such as one that another test never waited for, has no command line.
+            with suppress(psutil.NoSuchProcess):
+                commands.append(" ".join(child.cmdline()))
         return 201
 
     backend.answer = look_while_the_driver_waits
-    with serving(backend), serving(api):
+    # The child that ends at once, and is waited for only after the run, is such a one.
+    with serving(backend), serving(api), subprocess.Popen(["true"]):
         run = airflow.run(
             "submit",
             DAG.format(folder=folder, own_listener=OWN_LISTENER, jar=JAR),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -9,11 +10,15 @@ import sys
 import textwrap
 from contextlib import closing
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
 from tests.support.spec import read_events
+
+IS_AIRFLOW_2 = version("apache-airflow").startswith("2.")
+IS_AIRFLOW_3_0 = version("apache-airflow").startswith("3.0.")
 
 
 @dataclass
@@ -63,8 +68,12 @@ class Airflow:
         text = source.read_text() if isinstance(source, Path) else textwrap.dedent(source)
         (self.dags / f"{dag_id}.py").write_text(text)
         self.events_file.unlink(missing_ok=True)
+        if IS_AIRFLOW_3_0 and "Asset(" in text:
+            # Its `dags test` does not store the DAG, and then refuses the DAG's Assets as inactive.
+            self.cli("dags", "reserialize", **env)
         result = self.cli("dags", "test", dag_id, *args, **env)
-        log = result.stdout + result.stderr
+        # Airflow 3.0's `dags test` prints each secret that anything asks it to mask, at debug level.
+        log = re.sub(r".*Sending request.*MaskSecret.*\n", "", result.stdout + result.stderr)
         states = self._by_task(dag_id, "state", "task_instance")
         assert states, log
         xcoms = self._by_task(dag_id, "value", "xcom", "AND key = 'return_value'")

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import sys
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -39,11 +40,13 @@ class FakeBackend(ThreadingHTTPServer):
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
-        self.events, self.requests = [], []
+        self.events, self.requests, self.errors = [], [], []
         self.answer = lambda event: 201
 
     def handle_error(self, request, client_address):
-        """Tests kill clients in the middle of a request."""
+        """Tests kill clients in the middle of a request. Any other error fails the test that caused it."""
+        if not isinstance(error := sys.exception(), OSError | json.JSONDecodeError):
+            self.errors.append(error)
 
 
 @contextmanager
@@ -54,6 +57,8 @@ def serving(server):
             yield server
         finally:
             server.shutdown()
+    for error in getattr(server, "errors", ()):
+        raise error
 
 
 @pytest.fixture

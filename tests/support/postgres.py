@@ -16,6 +16,13 @@ from tests.support.services import free_port, unavailable
 PASSWORD = "pg-s3cret"
 
 
+def sql(url, statement):
+    """Run a statement, and return its rows if it has any."""
+    with closing(psycopg2.connect(url)) as connection, connection, connection.cursor() as cursor:
+        cursor.execute(statement)
+        return cursor.description and cursor.fetchall()
+
+
 def _administer(server, statement):
     with closing(psycopg2.connect(f"{server}/postgres")) as connection:
         connection.autocommit = True

@@ -27,6 +27,7 @@ TASK_INSTANCE = SimpleNamespace(
     try_number=1,
     map_index=-1,
     logical_date=_RUN.logical_date,
+    execution_date=_RUN.logical_date,
     dag_run=_RUN,
     get_template_context=dict,
 )
@@ -79,7 +80,8 @@ def by_name(entries):
 def parent_keys(event):
     """The conf of a Spark job whose parent is the task run of that event."""
     keys = {}
-    for prefix, source in {"parent": event, "rootParent": event["run"]["facets"]["parent"]["root"]}.items():
+    root = event["run"]["facets"]["parent"].get("root")
+    for prefix, source in ({"parent": event} | ({"rootParent": root} if root else {})).items():
         keys[f"spark.openlineage.{prefix}JobNamespace"] = source["job"]["namespace"]
         keys[f"spark.openlineage.{prefix}JobName"] = source["job"]["name"]
         keys[f"spark.openlineage.{prefix}RunId"] = source["run"]["runId"]

@@ -1,6 +1,7 @@
 """The OpenLineage spec's JSON schemas, and other people's sample data. Neither is part of this repository."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ from jsonschema import Draft202012Validator
 from referencing import Registry, Resource
 
 from airflow_lineage_provider.producer import PRODUCER
-from tests.support.services import ROOT
+from tests.support.services import ROOT, unavailable
 
 SHARED_DATA = ROOT.parent / "shared" / "data"
 
@@ -31,6 +32,7 @@ class Spec:
         files = [*folder.rglob("*.json"), ROOT / "airflow_lineage_provider/listener/FindingsRunFacet.json"]
         schemas = {path.name: json.loads(path.read_text()) for path in files}
         self.core = schemas["OpenLineage.json"]["$id"]
+        self.ids = {name: schema["$id"] for name, schema in schemas.items()}
         self.registry = Registry().with_resources(
             (schema["$id"], Resource.from_contents(schema)) for schema in schemas.values()
         )
@@ -49,10 +51,19 @@ class Spec:
             for key, facet in holder.get(group, {}).items():
                 self._check(facet, facet["_schemaURL"])
                 if facet["_producer"] == PRODUCER:
-                    schema = self.registry.contents(facet["_schemaURL"].partition("#")[0])
+                    schema = self.registry.contents(
+                        self._in_the_current_spec(facet["_schemaURL"]).partition("#")[0]
+                    )
                     assert key in schema.get("properties", ()), f"{key} has no schema of its own"
 
+    def _in_the_current_spec(self, url):
+        """An older client names an older version of a facet's schema, which the current one extends."""
+        match = re.search(r"/facets/([0-9-]+)/(\w+\.json)(#.*)", url)
+        current = match and self.ids.get(match[2])
+        return current + match[3] if current and match[1] < current.split("/")[-2] else url
+
     def _check(self, document, url):
+        url = self._in_the_current_spec(url)
         Draft202012Validator(
             {"$ref": url}, registry=self.registry, format_checker=Draft202012Validator.FORMAT_CHECKER
         ).validate(document)
@@ -61,7 +72,7 @@ class Spec:
 @pytest.fixture(scope="session")
 def shared_data():
     if not SHARED_DATA.is_dir():
-        pytest.skip("../shared/data is absent")
+        unavailable("../shared/data is absent")
     return SHARED_DATA
 
 

@@ -23,6 +23,7 @@ def asset(uri):
     return SimpleNamespace(uri=uri, name=uri)
 
 
+@pytest.mark.newest
 def test_repair_keeps_the_class_and_the_facets_and_changes_no_argument():
     link = symlinks_dataset.Identifier(GLUE, "sales.orders", "TABLE")
     links = symlinks_dataset.SymlinksDatasetFacet([link], producer="me").with_additional_properties(

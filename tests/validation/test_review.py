@@ -115,6 +115,7 @@ def test_facets_as_the_vendor_writes_them_only_warn():
         ("outputFacets", "subset", facet(), "outputCondition"),
     ],
 )
+@pytest.mark.newest
 def test_required_fields_come_from_the_clients_classes(holder, key, value, missing):
     (finding,) = validate_json(dataset() | {holder: {key: value}})
     assert f"lacks {missing}," in finding.message

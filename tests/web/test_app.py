@@ -15,7 +15,7 @@ from tests.support.api_server import LIMITED_USERS, api_server
 from tests.support.browser import expect
 from tests.support.mappings import csv_text, row
 
-pytestmark = pytest.mark.airflow3
+pytestmark = pytest.mark.newest
 
 DAGS = """
 from pathlib import Path

@@ -2,10 +2,10 @@
 
 import os
 
-from airflow.providers.common.compat.sdk import DAG, task
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider import datasets
+from airflow_lineage_provider.compat import DAG, task
 from airflow_lineage_provider.operators import LineageCsvLoaderOperator
 
 export = datasets.iceberg_glue(

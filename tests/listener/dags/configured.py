@@ -1,10 +1,10 @@
 """A DAG with a mode of its own, other options than the defaults, a planted fault, and then no hook point."""
 
-from airflow.providers.common.compat.sdk import DAG, Asset, BaseOperator
 from airflow.providers.openlineage.extractors import ExtractorManager, OperatorLineage
 from airflow.providers.openlineage.plugins.listener import get_openlineage_listener
 from openlineage.client.event_v2 import Dataset
 
+from airflow_lineage_provider.compat import DAG, Asset, BaseOperator
 from airflow_lineage_provider.listener import judge
 from airflow_lineage_provider.plugin import LineagePlugin
 
@@ -31,8 +31,8 @@ class Sealed:
 
     __slots__ = ()
 
-    def extract_metadata(self, **kwargs):
-        return ExtractorManager().extract_metadata(**kwargs)
+    def extract_metadata(self, *args, **kwargs):
+        return ExtractorManager().extract_metadata(*args, **kwargs)
 
 
 class Seal(BaseOperator):

@@ -2,8 +2,6 @@
 
 from itertools import pairwise
 
-from airflow.providers.common.compat.sdk import DAG, Asset, AssetAlias, BaseOperator, task
-from airflow.providers.common.compat.standard.operators import PythonOperator
 from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
 from airflow.providers.openlineage.extractors import OperatorLineage
 from openlineage.client.event_v2 import Dataset
@@ -11,7 +9,11 @@ from openlineage.client.facet_v2 import documentation_dataset
 from openlineage.client.run import Dataset as V1Dataset
 
 from airflow_lineage_provider import datasets
-from airflow_lineage_provider.compat import AIRFLOW_VERSION
+from airflow_lineage_provider.compat import DAG, Asset, AssetAlias, BaseOperator, find, task
+
+PythonOperator = find(
+    "airflow.providers.standard.operators.python:PythonOperator", "airflow.operators.python:PythonOperator"
+)
 
 JDBC = Dataset("jdbc:redshift://etl.abc123.eu-west-1.redshift.amazonaws.com:5439/prod", "prod.public.orders")
 ORDERS = datasets.redshift(
@@ -112,14 +114,14 @@ with DAG("modes", params={"table": "daily"}, default_args={"trigger_rule": "all_
     tables = ["orders", "Public.orders2", 'public."Mixed"', "public.ORDERS2"]
     Run(task_id="placeholders", outlets=[datasets.from_connection("shop", table) for table in tables])
 
-    @task(outlets=[ORDERS, AssetAlias("exports")] if AIRFLOW_VERSION >= (3, 0) else [ORDERS])
+    @task(outlets=[ORDERS, AssetAlias("exports")] if find("airflow.sdk:DAG") else [ORDERS])
     def upload(outlet_events=None):
         from airflow.providers.amazon.aws.hooks.s3 import S3Hook
 
         hook = S3Hook(aws_conn_id=None)
         hook.create_bucket("lake")
         hook.load_string("1,2", "exports/orders.csv", "lake")
-        if AIRFLOW_VERSION >= (3, 0):
+        if find("airflow.sdk:DAG"):
             outlet_events[AssetAlias("exports")].add(Asset("s3://lake/aliased"))
 
     upload()

@@ -9,7 +9,7 @@ from tests.support import shop
 from tests.support.browser import expect
 from tests.support.mappings import row
 
-pytestmark = pytest.mark.airflow3
+pytestmark = pytest.mark.newest
 
 
 @pytest.fixture

@@ -1,0 +1,61 @@
+"""The README's DAG and the example DAGs, unchanged, on whichever Airflow this is."""
+
+import json
+import pkgutil
+import re
+import subprocess
+import sys
+from importlib import import_module
+
+import airflow_lineage_provider
+from airflow_lineage_provider.compat.features import FEATURES, HAS_PLUGIN_PAGES
+from tests.deployment.installation import ACCOUNT, account, output
+from tests.support.cli import COMMAND
+from tests.support.services import ROOT
+from tests.support.spec import names
+
+EXAMPLES = ROOT / "example_dags"
+
+
+def test_the_demo_runs(tmp_path):
+    demo = output(COMMAND, "demo", "--home", tmp_path, "--format=json", cwd=tmp_path)
+    assert account(json.loads(demo)) == ACCOUNT
+    log = (tmp_path / "demo.log").read_text()
+    assert "airflow-lineage-provider failed" not in log
+    assert "pickle" not in log
+
+
+def test_every_example_imports(cli):
+    problems = cli("check", "--dags", EXAMPLES, "--format", "json").json["problems"]
+    assert problems == []
+
+
+def test_the_readmes_dag_runs(airflow):
+    (source,) = re.findall(r"^```python\n(.*?)^```$", (ROOT / "README.md").read_text(), re.M | re.S)
+    run = airflow.run(
+        "orders", source, AIRFLOW__LINEAGE_PROVIDER__CATALOG=str(EXAMPLES / "data/catalog.yaml")
+    )
+    assert run.states == {"preflight": "success", "load": "success"}
+    outputs = names(run.event("load", "COMPLETE")["outputs"])
+    assert outputs == [("redshift://etl.eu-west-1:5439", "prod.public.orders")]
+
+
+def test_every_module_imports():
+    # These need a vendor's SDK, Airflow's API server, or a migration under way.
+    special = ("acceldata", "atlan", "__main__", "migrations.env", *(() if HAS_PLUGIN_PAGES else (".web.",)))
+    found = pkgutil.walk_packages(
+        airflow_lineage_provider.__path__, "airflow_lineage_provider.", lambda _: None
+    )
+    modules = [module.name for module in found if not any(word in module.name for word in special)]
+    assert len(list(map(import_module, modules))) > 100
+
+
+def test_the_builders_and_the_transformer_load_without_airflow():
+    program = "import sys, airflow_lineage_provider.datasets, airflow_lineage_provider.transformer"
+    done = subprocess.run([sys.executable, "-c", f"{program}; sys.exit('airflow' in sys.modules)"])
+    assert done.returncode == 0
+
+
+def test_the_install_page_lists_what_an_old_airflow_lacks():
+    page = (ROOT / "docs" / "install.md").read_text()
+    assert [feature.without for feature in FEATURES if feature.without not in page] == []

@@ -1,0 +1,82 @@
+"""One run of the example DAGs under a real Airflow 2 scheduler, on PostgreSQL."""
+
+import json
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.file import import_file
+from airflow_lineage_provider.cli.demo import DAGS
+from airflow_lineage_provider.compat.features import missing_features
+from tests.support.airflow import Airflow, DagRun
+from tests.support.backend import FakeBackend, serving
+from tests.support.postgres import sql
+from tests.support.services import ROOT, running, wait_for
+from tests.support.spec import names
+
+pytestmark = pytest.mark.airflow2
+
+EXAMPLES = ROOT / "example_dags"
+DAG_IDS = [f"lineage_{name}" for name in DAGS]
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory, new_database):
+    database, catalog, airflow = new_database(), new_database(), Airflow(tmp_path_factory.mktemp("airflow2"))
+    with Catalog(catalog, create=True) as opened:
+        import_file(opened, EXAMPLES / "data" / "catalog.yaml")
+    shutil.copytree(EXAMPLES / "data", airflow.dags / "data")
+    for name in DAGS:
+        shutil.copy(EXAMPLES / f"{name}.py", airflow.dags)
+
+    with serving(FakeBackend()) as backend:
+        airflow.env |= {
+            "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": database,
+            "AIRFLOW__CORE__EXECUTOR": "LocalExecutor",
+            "AIRFLOW__CORE__PARALLELISM": "2",
+            "AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "False",
+            "AIRFLOW__OPENLINEAGE__TRANSPORT": json.dumps(
+                {"type": "http", "url": backend.url, "timeout": 120}
+            ),
+            "AIRFLOW__LINEAGE_PROVIDER__CATALOG": catalog,
+        }
+        # The load has a schedule, which starts it.
+        triggers = [("dags", "trigger", dag_id) for dag_id in DAG_IDS if dag_id != "lineage_csv_load"]
+        for command in [("db", "migrate"), ("dags", "reserialize"), *triggers]:
+            done = airflow.cli(*command)
+            assert done.returncode == 0, done.stdout + done.stderr
+
+        def ended_dags():
+            return {event["job"]["name"] for event in backend.events if event["eventType"] != "START"}
+
+        log = airflow.home / "scheduler.log"
+        with running(
+            [airflow.bin / "airflow", "scheduler", "--skip-serve-logs"], log, env=airflow.environment()
+        ):
+            wait_for(lambda: ended_dags() >= set(DAG_IDS), "each DAG's last event", seconds=500, pause=1)
+    states = sql(database, "SELECT dag_id || '.' || task_id, state FROM task_instance")
+    return SimpleNamespace(
+        states=states, log=log.read_text(), event=DagRun("", {}, {}, backend.events).event, catalog=catalog
+    )
+
+
+def test_only_the_blocked_task_fails(run):
+    assert len(run.states) == 9
+    assert [(task, state) for task, state in run.states if state != "success"] == [
+        ("lineage_mistakes.invoice", "failed")
+    ]
+    assert "placeholder" in run.event("invoice", "FAIL")["run"]["facets"]["errorMessage"]["message"]
+
+
+def test_events_carry_repaired_datasets_and_loaded_rows(run):
+    orders = ("redshift://etl.eu-west-1:5439", "prod.public.orders")
+    assert names(run.event("find_refunds", "COMPLETE")["inputs"]) == [orders]
+    assert orders in names(run.event("refresh_revenue", "COMPLETE")["inputs"])
+
+
+def test_the_scheduler_says_once_what_this_airflow_lacks(run):
+    limits = list(missing_features())
+    assert any("no Lineage page" in limit for limit in limits)
+    assert [run.log.count(limit) for limit in limits] == [1] * len(limits)
