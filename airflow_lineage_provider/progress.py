@@ -3,8 +3,9 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from typing import TypeVar
+
+from more_itertools import chunked
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -32,8 +33,8 @@ def logged_progress(info: Callable[..., object] = log.info, every: float = 10) -
 
 def counting(items: Iterable[T], step: str, progress: Progress, total: int | None = None) -> Iterator[T]:
     """The items, with progress reported as they are taken."""
-    iterator, done = iter(items), 0
-    while some := list(islice(iterator, 500)):
+    done = 0
+    for some in chunked(items, 500):
         yield from some
         done += len(some)
         progress(step, done, total)

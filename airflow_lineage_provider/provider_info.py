@@ -57,8 +57,25 @@ OPTIONS = {
         "An Airflow connection of type `postgres` that names the catalog. It wins over `catalog`.",
         example="lineage_catalog",
     ),
+    "record": _option(
+        "Whether the listener records each task's lineage and findings in the catalog. `auto` records where "
+        "a catalog is configured or the default one exists.",
+        default="auto",
+        example="False",
+    ),
+    "record_timeout": _option(
+        "How many seconds a task waits for the catalog to record it.", default="2", kind="integer"
+    ),
     "history_limit": _option(
-        "How many results the catalog keeps for each of this provider's tasks.", default="20", kind="integer"
+        "How many runs the catalog keeps for each job, and how many results for each of "
+        " this provider's tasks.",
+        default="20",
+        kind="integer",
+    ),
+    "retention_days": _option(
+        "After how many days without a run the catalog forgets a task or an ingested job.",
+        default="400",
+        kind="integer",
     ),
 }
 

@@ -12,6 +12,7 @@ from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.provider_info import OPTIONS, SECTION
 
 if TYPE_CHECKING:
+    from airflow_lineage_provider.catalog.observed import Retention
     from airflow_lineage_provider.validation import Policy
 
 
@@ -38,11 +39,28 @@ def boolean(name: str, value: object) -> bool:
         raise LineageError(f"{name} is {value!r}; use True or False.") from None
 
 
-def history_limit() -> int:
-    value = option("history_limit")
+def number(key: str) -> int:
+    value = option(key)
     if not value.isdecimal():
-        raise LineageError(f"[{SECTION}] history_limit is {value!r}; use a whole number.")
+        raise LineageError(f"[{SECTION}] {key} is {value!r}; use a whole number.")
     return int(value)
+
+
+def default_catalog() -> Path:
+    return airflow_home() / "lineage_catalog.db"
+
+
+def records_tasks() -> bool:
+    """Whether the listener records what each task emitted."""
+    if option("record").lower() != "auto":
+        return flag("record")
+    return bool(option("catalog_conn_id") or option("catalog")) or default_catalog().exists()
+
+
+def retention() -> "Retention":
+    from airflow_lineage_provider.catalog.observed import Retention
+
+    return Retention(number("history_limit"), number("retention_days"))
 
 
 def job_namespace() -> str:

@@ -7,9 +7,11 @@ from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.compat import DAG
-from airflow_lineage_provider.listener.dag_folder import DagFolder, Declaration, read_dag, read_dag_folder
+from airflow_lineage_provider.dags.folder import DagFolder, Declaration, read_dag, read_dag_folder
+from airflow_lineage_provider.model import Finding, Location
+from airflow_lineage_provider.model.tree import dataset_id
 from airflow_lineage_provider.report.terminal import printable
-from airflow_lineage_provider.validation import Finding, Policy, split_identities
+from airflow_lineage_provider.validation import Policy, split_identities
 
 __all__ = ["assert_valid_lineage"]
 
@@ -33,20 +35,23 @@ def assert_valid_lineage(
         raise TypeError(
             f"dags must be a DAG or a path, not a {type(dags).__name__}. Call a @dag function first."
         )
-    if not folder.dag_ids and not folder.failures:
+    if not folder.dag_ids and not folder.has_failures:
         raise AssertionError(f"{dags} holds no DAG, so nothing was checked.")
     if faults := [printable(line) for line in _faults(folder, policy, strict)]:
         raise AssertionError("\n".join(["The declared lineage is not valid.", *faults]))
 
 
 def _faults(folder: DagFolder, policy: Policy, strict: bool) -> Iterator[str]:
-    yield from folder.problems
-    for failure in folder.failures:
-        yield f"{_position(failure.file, failure.line)}  cannot be imported: {failure.error}"
+    for problem in folder.problems:
+        yield (
+            f"{problem.location}  cannot be imported: {problem.message}"
+            if problem.location
+            else problem.message
+        )
     for declaration, finding in _findings(folder, policy):
         if strict or finding.severity == "error":
             task = f"{declaration.dag_id}.{declaration.task_id}"
-            yield f"{_position(declaration.file, declaration.line)}  {task}  {declaration.declared.place}"
+            yield f"{Location(declaration.file, declaration.line)}  {task}  {declaration.declared.place}"
             yield f"  {finding.severity}  {finding.code}  {finding.message}"
             yield f"  fix  {finding.fix}"
 
@@ -55,13 +60,9 @@ def _findings(folder: DagFolder, policy: Policy) -> Iterator[tuple[Declaration, 
     for declaration in folder.declarations:
         yield from ((declaration, finding) for finding in declaration.declared.findings)
     named = [
-        (declaration, (str(dataset.namespace), str(dataset.name)))
+        (declaration, dataset_id(dataset))
         for declaration in folder.declarations
         if not declaration.declared.pending and isinstance(dataset := declaration.declared.resolved, Dataset)
     ]
     splits = split_identities((identity for _, identity in named), policy)
     yield from ((declaration, splits[identity]) for declaration, identity in named if identity in splits)
-
-
-def _position(file: str, line: int | None) -> str:
-    return f"{file}:{line}" if line else file

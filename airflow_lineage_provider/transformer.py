@@ -5,14 +5,9 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from airflow_lineage_provider.compat.client import event_transformer
-from airflow_lineage_provider.validation import (
-    Finding,
-    Policy,
-    repair_json,
-    strip_credentials_json,
-    validate_json,
-)
-from airflow_lineage_provider.validation.nodes import rewrite
+from airflow_lineage_provider.model import Finding
+from airflow_lineage_provider.model.tree import rewrite
+from airflow_lineage_provider.validation import Policy, repair_json, strip_credentials_json, validate_json
 
 if TYPE_CHECKING:
     from openlineage.client.client import Event

@@ -23,9 +23,10 @@ from jsonschema import Draft202012Validator
 from openlineage.client.serde import Serde
 
 from airflow_lineage_provider import datasets
-from airflow_lineage_provider.catalog import Catalog, Connection
+from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.cli.main import main as command
-from airflow_lineage_provider.correlation import Linker
+from airflow_lineage_provider.linking import Linker
+from airflow_lineage_provider.model import Connection
 from tests.support.spec import SHARED_DATA
 
 TARGET_RATIO = 5

@@ -15,14 +15,16 @@ from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from airflow_lineage_provider.catalog import Asset, Catalog, Connection, Owner, Process, Ref
-from airflow_lineage_provider.catalog.browse import Browser
-from airflow_lineage_provider.catalog.browse_walk import DIRECTIONS
-from airflow_lineage_provider.catalog.tables import dataset_key
-from airflow_lineage_provider.delivery.result import RunResult
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.graph_reader import GraphReader
+from airflow_lineage_provider.check.inspection import inspect_changes
+from airflow_lineage_provider.graph import DIRECTIONS
+from airflow_lineage_provider.ingest.result import IngestResult
+from airflow_lineage_provider.model import Connection, DatasetId, DatasetRecord, Job, LineageSource
+from airflow_lineage_provider.model.keys import dataset_key
 from airflow_lineage_provider.report import lineage
 from airflow_lineage_provider.report.html import write_load_page
-from airflow_lineage_provider.report.html.catalog import CatalogView
+from airflow_lineage_provider.web.catalog_view import CatalogView
 
 PROCESSES = 100_000
 LAYER = PROCESSES // 20
@@ -30,31 +32,34 @@ OWNERS = 10
 URL = "jdbc:redshift://etl.abc123.us-east-1.redshift.amazonaws.com:5439/prod"
 
 
-def table(number: int) -> Ref:
-    return Ref("redshift://etl.us-east-1:5439", f"prod.layer{number // LAYER}.table{number}")
+def table(number: int) -> DatasetId:
+    return DatasetId("redshift://etl.us-east-1:5439", f"prod.layer{number // LAYER}.table{number}")
 
 
-def processes() -> Iterator[Process]:
+def processes() -> Iterator[Job]:
     choose = random.Random(1).randrange
     for number in range(PROCESSES):
         near = number // LAYER * LAYER + (number + choose(1, 50)) % LAYER
         inputs = {number, near} | ({0} if number % 10 == 0 else set())
-        yield Process(f"build {number}", tuple(map(table, sorted(inputs))), (table(number + LAYER),))
+        yield Job(f"build {number}", tuple(map(table, sorted(inputs))), (table(number + LAYER),))
 
 
-def fill(catalog: Catalog) -> RunResult:
+def fill(catalog: Catalog) -> IngestResult:
     """One table in twenty has not been crawled. Returns the result of the last owner's load."""
     crawled = (table(number).name for number in range(PROCESSES + LAYER) if number % 20)
     connection = Connection("warehouse", "redshift", properties={"redshift.url": URL}, crawled=True)
     catalog.mirror.replace(connection, crawled)
     everything, share = list(processes()), PROCESSES // OWNERS
     for number in range(OWNERS):
-        own, result = everything[number * share :][:share], RunResult("mappings.csv", f"etl{number}", share)
-        with catalog.ledger(Owner(result.owner, dag_id=f"dag{number}"), result.changes) as ledger:
-            ledger.put_assets(
-                map(Asset, {ref for process in own for ref in process.inputs + process.outputs})
+        own, result = (
+            everything[number * share :][:share],
+            IngestResult("mappings.csv", f"etl{number}", share),
+        )
+        with catalog.ledger(LineageSource(result.source, dag_id=f"dag{number}"), result.changes) as ledger:
+            ledger.put_datasets(
+                map(DatasetRecord, {ref for process in own for ref in process.inputs + process.outputs})
             )
-            ledger.put_processes(own)
+            ledger.put_jobs(own)
     return result
 
 
@@ -95,13 +100,15 @@ def main() -> None:
                     timed(f"{who}: around {name}", 0.5, lambda v=view, r=ref: v.around("d", dataset_key(r)))
 
         def tree() -> list[str]:
-            browser = Browser(catalog)
-            found = lineage.trace(browser, browser.named(middle.name)[0], DIRECTIONS, 200, None)
+            browser = GraphReader(catalog)
+            found = browser.trace(browser.named(middle.name)[0], DIRECTIONS, 200, None)
             return [line.plain for line in lineage.tree(found)]
 
         timed("catalog lineage, by name", 1, tree)
         timed(
-            "write the file of a load of 10,000 processes", 5, lambda: write_load_page(file, result, catalog)
+            "write the file of a load of 10,000 processes",
+            5,
+            lambda: write_load_page(file, result, inspect_changes(catalog, result.source, result.changes)),
         )
         print(f"{'the size of that file':52} {file.stat().st_size / 1e6:6.2f} MB  target 10 MB")
         open_in_chromium(file)

@@ -49,7 +49,7 @@ def _signature(name):
 
 def _rules(severity):
     yield "Code", "Fault", "Wrong", "Right", "Repaired"
-    for rule in RULES.values():
+    for rule in sorted(RULES.values(), key=lambda rule: rule.code):
         if rule.severity == severity:
             mended = not isinstance(rule.bad, str) and repair_json(as_json(rule.bad)) == as_json(rule.good)
             mended = mended or rule.code in ("dropped-by-airflow", "namespace-alias")

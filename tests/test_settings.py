@@ -14,7 +14,7 @@ def test_a_command_reads_the_configuration_without_importing_airflow(tmp_path):
     )
     code = (
         "import sys; from airflow_lineage_provider import settings as s;"
-        "print(s.job_namespace(), s.option('mode'), s.history_limit(), 'airflow' in sys.modules)"
+        "print(s.job_namespace(), s.option('mode'), s.number('history_limit'), 'airflow' in sys.modules)"
     )
     env = os.environ | {"AIRFLOW_HOME": str(tmp_path), "AIRFLOW__LINEAGE_PROVIDER__MODE": "repair"}
     assert (

@@ -2,22 +2,24 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
-from sqlalchemy import Table, bindparam, inspect
+from sqlalchemy import Table
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.sql.expression import ColumnClause
 
 from airflow_lineage_provider.catalog import tables
 from airflow_lineage_provider.catalog.engines import WAIT_SECONDS, engine_for, missing
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.model import keys
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
+
+BATCH = 2000
+"""How many records one round of look-ups and inserts takes."""
 
 _encode = msgspec.json.Encoder().encode
 
@@ -26,37 +28,29 @@ def to_json(value: object) -> str:
     return _encode(value).decode()
 
 
-def batches(items: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
-    iterator = iter(items)
-    while batch := list(islice(iterator, size)):
-        yield batch
-
-
 class _Inlined(ColumnClause):  # type: ignore[type-arg]
     inherit_cache = False  # each one differs, so SQLAlchemy's cache of statements would only fill with them
 
 
-def among(column: Any, keys: Iterable[int]) -> Any:
-    """`column IN (keys)`. Integers are safe to inline, which is faster than binding them and has no limit."""
-    listed = ",".join(map(int.__repr__, keys)) or "NULL"
+def among(column: Any, numbers: Iterable[int]) -> Any:
+    """`column IN (numbers)`.
+
+    Integers are safe to inline, which is faster than binding them and has no limit.
+    """
+    listed = ",".join(map(int.__repr__, numbers)) or "NULL"
     return column.op("IN", is_comparison=True)(_Inlined(f"({listed})", is_literal=True))
 
 
 class Database:
     """Not for use by two threads at once."""
 
-    def __init__(self, location: str, create: bool) -> None:
-        self._engine = engine_for(location)
+    def __init__(self, location: str, create: bool, wait: float = WAIT_SECONDS) -> None:
+        self._engine = engine_for(location, wait)
         self.label = self._engine.label
         self.writes = 0
         """Grows with each statement that may have changed a row."""
         with self._explained():
             self._connection = self._engine.connect(create)
-        try:
-            self._migrate(create)
-        except BaseException:
-            self.close()
-            raise
 
     def close(self) -> None:
         self._connection.close()
@@ -68,6 +62,10 @@ class Database:
     def writing(self) -> AbstractContextManager[None]:
         """A transaction that has the catalog to itself. Inside another transaction, it joins that one."""
         return self._transaction(self._engine.begin_writing)
+
+    def writing_jobs(self, jobs: Iterable[int]) -> AbstractContextManager[None]:
+        """A transaction for the rows of these observed jobs alone. On PostgreSQL it waits for no load."""
+        return self._transaction(self._engine.begin_writing_jobs(jobs))
 
     def rows(self, query: Any) -> Sequence[Any]:
         with self.reading():
@@ -98,25 +96,32 @@ class Database:
             with self.writing():
                 self._engine.insert(self._connection, table, rows)
 
-    def delete(self, table: Table, keys: Sequence[tuple[Any, ...]]) -> None:
+    def update(self, table: Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
+        """Set these columns in bulk. Each row has their values, and then the `id`."""
+        if rows:
+            mark = self._engine.placeholder
+            settings = ", ".join(f"{column} = {mark}" for column in columns)
+            with self.writing():
+                self._connection.exec_driver_sql(
+                    f"UPDATE {table.name} SET {settings} WHERE id = {mark}", list(rows)
+                )
+
+    def delete(self, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
         """Delete rows by their whole primary key."""
-        if keys:
+        if rows:
             self.writes += 1
-            names = [f"key_{column.name}" for column in table.primary_key]
-            matches = (
-                column == bindparam(name) for column, name in zip(table.primary_key, names, strict=True)
+            matches = " AND ".join(
+                f"{column.name} = {self._engine.placeholder}" for column in table.primary_key
             )
             with self.writing():
-                self._connection.execute(
-                    table.delete().where(*matches), [dict(zip(names, key, strict=True)) for key in keys]
-                )
+                self._connection.exec_driver_sql(f"DELETE FROM {table.name} WHERE {matches}", list(rows))
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
         """Wait until no other process holds the name, and hold it across transactions."""
         deadline, announced = time.monotonic() + WAIT_SECONDS, False
         while time.monotonic() < deadline:
-            with self._explained(), self._engine.try_lock(self._connection, tables.key(name)) as taken:
+            with self._explained(), self._engine.try_lock(self._connection, keys.key(name)) as taken:
                 if taken:
                     yield
                     return
@@ -146,7 +151,11 @@ class Database:
                 reason += ". If it is a catalog file, store it with `airflow-lineage catalog import` first."
             raise LineageError(f"The catalog at {self.label} cannot be used: {reason}") from None
 
-    def _migrate(self, create: bool) -> None:
+    def migrate(self, create: bool, on_upgrade: Callable[[], None]) -> None:
+        """Bring the tables up to date.
+
+        `on_upgrade` runs in the same transaction, if there were older ones.
+        """
         with self.reading():
             revision = self._revision()
         if revision == tables.REVISION:
@@ -157,10 +166,13 @@ class Database:
         from airflow_lineage_provider.catalog.migrations import upgrade
 
         with self.writing():
-            upgrade(self._connection, self._revision())
+            revision = self._revision()
+            upgrade(self._connection, revision)
+            if revision not in (None, tables.REVISION):
+                on_upgrade()
 
     def _revision(self) -> str | None:
-        names = set(inspect(self._connection).get_table_names())
+        names = set(self._connection.exec_driver_sql(self._engine.list_tables).scalars())
         if {"dag_run", "task_instance"} <= names:
             raise LineageError(f"{self.label} is Airflow's own database. Give the catalog one to itself.")
         if tables.VERSION_TABLE not in names:

@@ -1,9 +1,10 @@
 """What differs between SQLite and PostgreSQL: connecting, locking and inserting in bulk."""
 
 import fcntl
+import math
 import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
@@ -14,8 +15,8 @@ from sqlalchemy.engine import URL, Connection, make_url
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 from sqlalchemy.pool import NullPool
 
-from airflow_lineage_provider.catalog.tables import key
 from airflow_lineage_provider.errors import LineageError, needs_extra
+from airflow_lineage_provider.model.keys import key
 
 MEMORY = ":memory:"
 WAIT_SECONDS = 3600
@@ -29,6 +30,11 @@ class Engine(ABC):
     begin_writing: str
     """Starts a transaction that waits for the other writers, so that what it reads stays true."""
     placeholder: str
+    list_tables: str
+
+    def begin_writing_jobs(self, jobs: Iterable[int]) -> str:
+        """Starts a transaction that waits at least for the other writers of these jobs."""
+        return self.begin_writing
 
     @abstractmethod
     def connect(self, create: bool) -> Connection: ...
@@ -52,9 +58,10 @@ class Sqlite(Engine):
     begin_reading = "BEGIN"
     begin_writing = "BEGIN IMMEDIATE"
     placeholder = "?"
+    list_tables = "SELECT name FROM sqlite_master"
 
-    def __init__(self, path: str) -> None:
-        self.label = path
+    def __init__(self, path: str, wait: float) -> None:
+        self.label, self._wait = path, wait
         self._path = None if path == MEMORY else Path(path).expanduser().resolve()
 
     def connect(self, create: bool) -> Connection:
@@ -66,7 +73,7 @@ class Sqlite(Engine):
 
     def _open(self) -> sqlite3.Connection:
         driver = sqlite3.connect(
-            self._path or MEMORY, timeout=WAIT_SECONDS, isolation_level=None, cached_statements=16
+            self._path or MEMORY, timeout=self._wait, isolation_level=None, cached_statements=16
         )
         driver.execute("PRAGMA cache_size = -64000")
         if self._path and not self._path.stat().st_size:
@@ -97,13 +104,22 @@ class Postgres(Engine):
     begin_reading = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
     begin_writing = f"SELECT pg_advisory_xact_lock({key('the lineage catalog')})"
     placeholder = "%s"
+    list_tables = "SELECT tablename FROM pg_tables WHERE schemaname = ANY (current_schemas(false))"
 
-    def __init__(self, url: URL) -> None:
+    def __init__(self, url: URL, wait: float) -> None:
+        self._wait = wait
         self.label = url.set(query={}).render_as_string(hide_password=True)
         self._url = url if "+" in url.drivername else url.set(drivername="postgresql+psycopg2")
 
+    def begin_writing_jobs(self, jobs: Iterable[int]) -> str:
+        # In one order, so that two writers cannot wait for each other.
+        locks = ", ".join(f"pg_advisory_xact_lock({job:d})" for job in sorted(jobs))
+        return f"SET LOCAL lock_timeout = {math.ceil(self._wait * 1000)}; SELECT {locks}"
+
     def connect(self, create: bool) -> Connection:
-        url = self._url.update_query_dict({"connect_timeout": "30", **self._url.query})
+        url = self._url.update_query_dict(
+            {"connect_timeout": str(min(30, math.ceil(self._wait))), **self._url.query}
+        )
         with needs_extra("postgres", "A PostgreSQL catalog"):
             return create_engine(url, poolclass=NullPool).connect()
 
@@ -131,12 +147,12 @@ def missing(label: str) -> MissingCatalogError:
     )
 
 
-def engine_for(location: str) -> Engine:
-    """The engine for a SQLite path or a database URL."""
+def engine_for(location: str, wait: float = WAIT_SECONDS) -> Engine:
+    """The engine for a SQLite path or a database URL. `wait` is how many seconds it waits for a lock."""
     if not location.strip():
         raise LineageError("The catalog's location is empty. Give a SQLite file or a PostgreSQL URL.")
     if "://" not in location:
-        return Sqlite(location)
+        return Sqlite(location, wait)
     try:
         url = make_url(location)
     except (ArgumentError, ValueError):
@@ -145,7 +161,7 @@ def engine_for(location: str) -> Engine:
     if url is None or ("@" in f"{url.host}{url.database}" and url.get_backend_name() != "sqlite"):
         raise LineageError("The catalog's URL cannot be read. Percent-encode any @ or / in its password.")
     if url.get_backend_name() == "sqlite":
-        return Sqlite(url.database or MEMORY)
+        return Sqlite(url.database or MEMORY, wait)
     if url.get_backend_name() in {"postgres", "postgresql"}:
-        return Postgres(url)
+        return Postgres(url, wait)
     raise LineageError(f"A catalog is a SQLite file or a PostgreSQL database, not {url.get_backend_name()}.")

@@ -1,25 +1,34 @@
-"""Imports and exports a catalog file."""
+"""Imports a catalog file."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from msgspec import to_builtins
+from more_itertools import chunked, map_reduce
+from msgspec.structs import replace
 from sqlalchemy import select
 
-from airflow_lineage_provider.catalog import records, tables
-from airflow_lineage_provider.catalog.database import Database, among, batches, to_json
-from airflow_lineage_provider.catalog.file_format import CatalogFile, ProcessEntry, read_catalog_file
+from airflow_lineage_provider.catalog import rows, tables
+from airflow_lineage_provider.catalog.database import BATCH, among, to_json
+from airflow_lineage_provider.catalog.file_format import (
+    CatalogFile,
+    InstanceEntry,
+    JobEntry,
+    ProcessEntry,
+    TargetEntry,
+    read_catalog_file,
+)
 from airflow_lineage_provider.catalog.history import MAX_ACTIVITY
-from airflow_lineage_provider.catalog.model import Asset, Connection, Owner
+from airflow_lineage_provider.catalog.outbox import UNCLAIMED
 from airflow_lineage_provider.catalog.store import Catalog
+from airflow_lineage_provider.graph.runs import RunHistory, finding_key, run_key
+from airflow_lineage_provider.model import DatasetRecord, LineageSource, Status, keys
 
-Json = dict[str, Any]
+T = TypeVar("T")
 
-_processes, _datasets = tables.processes.c, tables.datasets.c
+_jobs = tables.jobs.c
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,7 @@ class Imported:
 @contextmanager
 def open_for_reading(location: str) -> Iterator[Catalog]:
     """A SQLite file, a database URL or a catalog file. Nothing is created."""
-    if _is_catalog_file(location):
+    if is_catalog_file(location):
         with Catalog.in_memory() as catalog:
             import_file(catalog, Path(location).expanduser())
             yield catalog
@@ -49,10 +58,11 @@ def import_file(catalog: Catalog, path: str | Path) -> Imported:
 def store(catalog: Catalog, file: CatalogFile) -> Imported:
     """Replace the connections that the file names, and add the other records that the catalog lacks."""
     with catalog.transaction():
-        catalog.memos.forget()
+        catalog.load_cache.forget()
         for entry in file.connections:
-            catalog.mirror.replace(entry.connection(), entry.listed())
-        added = _store_ledger(catalog, file)
+            catalog.mirror.replace(entry.connection(), entry.listed(), entry.listed_columns())
+        added = _store_owned(catalog, file)
+        _store_observed(catalog, file.jobs)
         catalog.history.reject(reversed(file.rejected_events))
         known = set(map(to_json, catalog.history.activity())) if file.history else set()
         for activity in reversed(file.history):
@@ -62,26 +72,8 @@ def store(catalog: Catalog, file: CatalogFile) -> Imported:
     return Imported(len(file.connections), assets, added)
 
 
-def export(catalog: Catalog) -> Json:
-    """Everything in the catalog, as plain values in a stable order."""
-    with catalog.snapshot():
-        owners = catalog.owners()
-        names = {tables.key(name): name for name in owners}
-        return {
-            "connections": [_connection(catalog, connection) for connection in catalog.mirror.connections()],
-            "instances": to_builtins(list(owners.values())),
-            "processes": sorted(
-                _all_processes(catalog.database, names), key=lambda p: (p["owner"], p["name"])
-            ),
-            "datasets": sorted(
-                _all_datasets(catalog.database, names), key=lambda d: (d["namespace"], d["name"], d["owner"])
-            ),
-            "rejected_events": to_builtins(catalog.history.rejections()),
-            "history": to_builtins(catalog.history.activity()),
-        }
-
-
-def _is_catalog_file(location: str) -> bool:
+def is_catalog_file(location: str) -> bool:
+    """Whether the location is a YAML or JSON file, which can only be read."""
     path = Path(location).expanduser()
     if "://" in location or not path.is_file():
         return False
@@ -89,78 +81,82 @@ def _is_catalog_file(location: str) -> bool:
         return not b"SQLite format 3\0".startswith(file.read(16))
 
 
-def _store_ledger(catalog: Catalog, file: CatalogFile) -> int:
-    database = catalog.database
-    owners = {entry.owner: Owner(entry.owner) for entry in file.processes}
-    owners |= {entry.owner: Owner(entry.owner) for entry in file.datasets}
-    owners |= {owner.name: owner for owner in file.instances}
-    for name in owners.keys() - catalog.owners().keys():
-        records.write_owner(database, owners[name])
-    for entries in batches(file.datasets):
-        database.insert(tables.datasets, [_dataset_row(entry.owner, entry.asset()) for entry in entries])
-    return sum(_add_processes(catalog, entries) for entries in batches(file.processes))
+def _store_owned(catalog: Catalog, file: CatalogFile) -> int:
+    database, known = catalog.database, catalog.sources()
+    named = {entry.owner for entry in file.processes} | {entry.owner for entry in file.datasets}
+    entries = {name: InstanceEntry(name) for name in named}
+    entries |= {entry.name: entry for entry in file.instances}
+    for name in entries.keys() - known.keys():
+        rows.write_source(database, entries[name].source())
+        targets = entries[name].targets
+        for target in [TargetEntry(UNCLAIMED)] if targets is None else targets:
+            catalog.outbox(name).add(target.name, target.removes)
+    for some in chunked(file.datasets, BATCH):
+        database.insert(tables.datasets, [_dataset_row(entry.owner, entry.record()) for entry in some])
+    for entry in file.datasets:
+        for queue in (
+            filter(None, map(catalog.outbox(entry.owner).queues().get, entry.pending_for))
+            if entry.pending_for
+            else ()
+        ):
+            queue.enqueue_datasets([keys.dataset_key(entry.record().id)], rows.tick(database, entry.owner))
+    sources = catalog.sources()
+    groups = map_reduce(file.processes, lambda entry: (entry.owner, entry.status, entry.dag))
+    return sum(
+        _add_processes(catalog, replace(sources[owner], dag_id=dag or sources[owner].dag_id), status, some)
+        for (owner, status, dag), group in groups.items()
+        for some in chunked(group, BATCH)
+    )
 
 
-def _add_processes(catalog: Catalog, entries: list[ProcessEntry]) -> int:
-    database = catalog.database
-    new = {tables.process_key(entry.owner, entry.name): entry for entry in entries}
-    for key in database.values(select(_processes.id).where(among(_processes.id, new))):
-        del new[key]
-    rows, flows, used, pending = [], [], [], defaultdict(list)
-    for key, entry in new.items():
-        rows.append((key, tables.key(entry.owner), entry.status, to_json(entry.process())))
-        if entry.status == "active":
-            flows += list(records.flow_rows(key, entry))
-            used += [
-                _dataset_row(entry.owner, Asset(ref, status="referenced"))
-                for ref in entry.inputs + entry.outputs
-            ]
-        if entry.pending:
-            pending[entry.owner].append(key)
-    database.insert(tables.processes, rows)
-    database.insert(tables.flows, flows)
-    database.insert(tables.datasets, used)
-    for owner, keys in pending.items():
-        catalog.outbox(owner).mark(keys, records.tick(database, owner))
+def _add_processes(
+    catalog: Catalog, source: LineageSource, status: Status, entries: list[ProcessEntry]
+) -> int:
+    database, admit = catalog.database, catalog.writer.intake.admit
+    admitted = ((admit(entry.job()), entry) for entry in entries)
+    new = _lacking(
+        catalog, {keys.owned_job_key(source.name, job.name): (job, entry) for job, entry in admitted}
+    )
+    catalog.writer.add_owned(source, {key: job for key, (job, _) in new.items()}, status)
+    used = (dataset for job, _ in new.values() for dataset in job.datasets if status == "active")
+    database.insert(
+        tables.datasets,
+        [_dataset_row(source.name, DatasetRecord(each, status="referenced")) for each in used],
+    )
+    for target, queue in catalog.outbox(source.name).queues().items():
+        waiting = {
+            key: (entry.pending_for or {}).get(target)
+            for key, (_, entry) in new.items()
+            if entry.pending and (entry.pending_for is None or target in entry.pending_for)
+        }
+        if waiting:
+            queue.enqueue(
+                waiting, rows.tick(database, source.name), {key: job for key, job in waiting.items() if job}
+            )
     return len(new)
 
 
-def _dataset_row(owner: str, asset: Asset) -> tuple[Any, ...]:
-    return records.asset_row(tables.dataset_key(asset.ref), tables.key(owner), asset, asset.status)
-
-
-def _connection(catalog: Catalog, connection: Connection) -> Json:
-    entry: Json = to_builtins(connection)
-    if entry.pop("crawled", False):
-        entry["assets"] = list(catalog.mirror.assets(connection.name))
-    return entry
-
-
-def _all_processes(database: Database, owners: dict[int, str]) -> Iterator[Json]:
-    pending = set(database.values(select(tables.outbox.c.process_id)))
-    for page in database.pages(select(tables.processes), _processes.id):
-        for key, owner, status, body in page:
-            process = records.decode_process(body)
-            yield {
-                "name": process.name,
-                "owner": owners[owner],
-                "status": status,
-                "description": None,
-                "expression": None,
-                **to_builtins(process),
-                "pending": key in pending,
+def _store_observed(catalog: Catalog, entries: list[JobEntry]) -> None:
+    admit = catalog.writer.intake.admit
+    for connection, group in map_reduce(entries, lambda entry: entry.connection).items():
+        for some in chunked(group, BATCH):
+            admitted = ((admit(entry.job()), entry) for entry in some)
+            new = _lacking(catalog, {keys.job_key(job.id): (job, entry) for job, entry in admitted})
+            histories = {
+                key: RunHistory(
+                    {run_key(each): each.run() for each in entry.runs},
+                    {run_key(each): admit(each.lineage) for each in entry.runs if each.lineage},
+                    {finding_key(record): record for record in entry.findings},
+                )
+                for key, (_, entry) in new.items()
             }
+            catalog.observed.restore({key: job for key, (job, _) in new.items()}, histories, connection)
 
 
-def _all_datasets(database: Database, owners: dict[int, str]) -> Iterator[Json]:
-    for key, owner in owners.items():
-        query = select(_datasets.id, *records.ASSET_COLUMNS).where(_datasets.owner_id == key)
-        for page in database.pages(query, _datasets.id):
-            for asset in (records.decode_asset(row[1:]) for row in page):
-                yield {
-                    **to_builtins(asset.ref),
-                    "owner": owner,
-                    "status": asset.status,
-                    "connection": asset.connection,
-                    **(to_builtins(asset.details) or {}),
-                }
+def _lacking(catalog: Catalog, by_key: dict[int, T]) -> dict[int, T]:
+    stored = set(catalog.database.values(select(_jobs.id).where(among(_jobs.id, by_key))))
+    return {key: value for key, value in by_key.items() if key not in stored}
+
+
+def _dataset_row(source: str, record: DatasetRecord) -> tuple[Any, ...]:
+    return rows.dataset_row(keys.dataset_key(record.id), keys.key(source), record, record.status)

@@ -10,22 +10,26 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
-from airflow_lineage_provider.catalog.model import (
-    Activity,
-    Asset,
-    AssetStatus,
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.files.documents import read_documents
+from airflow_lineage_provider.model import (
+    Column,
     Connection,
-    Details,
-    Owner,
-    Process,
-    Ref,
-    Rejection,
+    DatasetDetails,
+    DatasetId,
+    DatasetRecord,
+    DatasetStatus,
+    FindingRecord,
+    Job,
+    LineageSource,
+    Run,
     Status,
 )
-from airflow_lineage_provider.documents import read_documents
-from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.naming import redact, store_for, store_named, stores
+from airflow_lineage_provider.model.history import Activity, RejectedEvent
+from airflow_lineage_provider.naming import store_for, store_named, stores
+from airflow_lineage_provider.redaction import redact
 
 Name = Annotated[str, Meta(pattern=r"\S")]
 
@@ -37,7 +41,11 @@ class ConnectionEntry(Struct, forbid_unknown_fields=True):
     properties: dict[str, Any] | None = None
     unknown_properties: tuple[str, ...] = ()
     crawled_at: datetime | None = None
+    default_database: str | None = None
+    default_schema: str | None = None
+    airflow_conn_ids: tuple[str, ...] = ()
     assets: list[str | int] | None = None
+    columns: dict[str, list[str | Column]] = {}
 
     def __post_init__(self) -> None:
         """An in-house store is not known outside its DAGs, so any type goes with a namespace."""
@@ -54,6 +62,10 @@ class ConnectionEntry(Struct, forbid_unknown_fields=True):
         names = map(str, self.assets or ())
         return (name.removeprefix("s3://").strip("/") for name in names) if self.type == "s3" else names
 
+    def listed_columns(self) -> Iterator[tuple[str, list[Column]]]:
+        for asset, columns in self.columns.items():
+            yield asset, [Column(each) if isinstance(each, str) else each for each in columns]
+
     def connection(self) -> Connection:
         at = self.crawled_at
         return Connection(
@@ -64,38 +76,84 @@ class ConnectionEntry(Struct, forbid_unknown_fields=True):
             self.unknown_properties,
             crawled=self.assets is not None,
             crawled_at=at.replace(tzinfo=at.tzinfo or UTC) if at else None,
+            default_database=self.default_database,
+            default_schema=self.default_schema,
+            airflow_conn_ids=self.airflow_conn_ids,
         )
 
 
-class ProcessEntry(Process, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class ProcessEntry(Job, frozen=True, kw_only=True, forbid_unknown_fields=True):
     owner: Name
     status: Status = "active"
     pending: bool = False
-    """The backend is still owed its last change."""
+    """A target has not accepted its last change."""
+    pending_for: dict[str, Job | None] | None = None
+    """Those targets, if not all, each with the earlier edges that it may still have."""
 
-    def process(self) -> Process:
-        return Process(*(getattr(self, field) for field in Process.__struct_fields__))
+    def job(self) -> Job:
+        return replace(_job(self), origin=None, source=None, namespace=None, dag=None, task=None)
 
 
-class DatasetEntry(Details, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class TargetEntry(Struct, forbid_unknown_fields=True):
+    name: str
+    removes: bool = False
+
+
+class InstanceEntry(LineageSource, frozen=True):
+    targets: tuple[TargetEntry, ...] | None = None
+
+    def source(self) -> LineageSource:
+        return LineageSource(*(getattr(self, field) for field in LineageSource.__struct_fields__))
+
+
+class RunEntry(Run, frozen=True):
+    lineage: Job | None = None
+
+    def run(self) -> Run:
+        return Run(*(getattr(self, field) for field in Run.__struct_fields__))
+
+
+class JobEntry(Job, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """An observed job."""
+
+    connection: str | None = None
+    """The connection of a view."""
+    last_run: Run | None = None
+    runs: tuple[RunEntry, ...] = ()
+    findings: tuple[FindingRecord, ...] = ()
+
+    def job(self) -> Job:
+        return replace(_job(self), origin=self.origin or "event", source=None)
+
+
+def _job(entry: Job) -> Job:
+    return Job(*(getattr(entry, field) for field in Job.__struct_fields__))
+
+
+class DatasetEntry(DatasetDetails, frozen=True, kw_only=True, forbid_unknown_fields=True):
     namespace: Name
     name: Name
     owner: Name
-    status: AssetStatus = "active"
+    status: DatasetStatus = "active"
     connection: str | None = None
+    pending_for: tuple[str, ...] = ()
+    """The targets that have yet to remove it."""
 
-    def asset(self) -> Asset:
-        details = Details(*(getattr(self, field) for field in Details.__struct_fields__))
-        ref = Ref(self.namespace, self.name)
-        return Asset(ref, self.connection, None if details == Details() else details, self.status)
+    def record(self) -> DatasetRecord:
+        details = DatasetDetails(*(getattr(self, field) for field in DatasetDetails.__struct_fields__))
+        ref = DatasetId(self.namespace, self.name)
+        return DatasetRecord(
+            ref, self.connection, None if details == DatasetDetails() else details, self.status
+        )
 
 
 class CatalogFile(Struct, forbid_unknown_fields=True):
     connections: list[ConnectionEntry] = []
-    instances: list[Owner] = []
+    instances: list[InstanceEntry] = []
     processes: list[ProcessEntry] = []
+    jobs: list[JobEntry] = []
     datasets: list[DatasetEntry] = []
-    rejected_events: list[Rejection] = []
+    rejected_events: list[RejectedEvent] = []
     history: list[Activity] = []
 
 
@@ -127,8 +185,8 @@ def _check(file: CatalogFile, path: str | Path) -> None:
     ):
         if repeated := [name for name, times in Counter(names).items() if times > 1]:
             raise LineageError(f"{path} has the {kind} {repeated[0]!r} twice. Keep one.")
-    refs = {ref for entry in file.processes for ref in entry.inputs + entry.outputs}
-    refs.update(Ref(entry.namespace, entry.name) for entry in file.datasets)
+    refs = {ref for entry in (*file.processes, *file.jobs) for ref in entry.datasets}
+    refs.update(DatasetId(entry.namespace, entry.name) for entry in file.datasets)
     for ref in refs:
         if not (ref.namespace.strip() and ref.name.strip()):
             raise LineageError(f"{path}: the dataset {redact(str(ref))!r} needs a namespace and a name.")

@@ -8,7 +8,8 @@ from sqlalchemy import Table, delete, func, insert, select
 
 from airflow_lineage_provider.catalog import tables
 from airflow_lineage_provider.catalog.database import Database, to_json
-from airflow_lineage_provider.catalog.model import Activity, Rejection
+from airflow_lineage_provider.model import keys
+from airflow_lineage_provider.model.history import Activity, RejectedEvent
 
 MAX_ACTIVITY = 10_000
 MAX_REJECTIONS = 10_000
@@ -37,21 +38,28 @@ class History:
             query = query.where(tables.activity.c.kind == kind)
         return [msgspec.json.decode(body, type=Activity) for body in self._database.values(query)]
 
-    def reject(self, rejections: Iterable[Rejection]) -> None:
+    def reject(self, rejections: Iterable[RejectedEvent]) -> None:
         """Store refused events. One that is read again from the same position is stored once."""
         table = tables.rejections
         with self._database.writing():
             (last,) = self._database.values(select(func.coalesce(func.max(table.c.id), 0)))
             rows = [
-                (key, tables.key(f"{each.position}\0{each.payload}"), each.dag_id, to_json(each))
+                (key, keys.key(f"{each.position}\0{each.payload}"), each.dag_id, to_json(each))
                 for key, each in enumerate(rejections, last + 1)
             ]
             self._database.insert(table, rows)
             self._trim(table, MAX_REJECTIONS)
 
-    def rejections(self, dag_ids: Collection[str] | None = None, limit: int | None = None) -> list[Rejection]:
+    def rejections(
+        self, dag_ids: Collection[str] | None = None, limit: int | None = None
+    ) -> list[RejectedEvent]:
         bodies = self._database.values(_newest(tables.rejections, dag_ids, limit))
-        return [msgspec.json.decode(body, type=Rejection) for body in bodies]
+        return [msgspec.json.decode(body, type=RejectedEvent) for body in bodies]
+
+    def forget(self, dag_id: str) -> int:
+        """Delete a DAG's stored results, and return how many there were."""
+        self._database.execute(delete(tables.coverage).where(tables.coverage.c.dag_id == dag_id))
+        return self._database.execute(delete(tables.activity).where(tables.activity.c.dag_id == dag_id))
 
     def _trim(self, table: Table, keep: int, *conditions: Any) -> None:
         newest_stale = select(table.c.id).where(*conditions).order_by(table.c.id.desc()).offset(keep).limit(1)

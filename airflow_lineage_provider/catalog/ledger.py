@@ -1,148 +1,169 @@
-"""The one write path: compares what an owner wants with what is stored, and stores the difference."""
+"""The one write path: compares what a source wants with what is stored, and stores the difference."""
 
 from collections.abc import Callable, Collection, Container, Iterable
 from functools import cached_property
 from typing import Any
 
+from more_itertools import chunked
 from msgspec.structs import replace
 from sqlalchemy import delete, select, update
 
-from airflow_lineage_provider.catalog import records, tables
-from airflow_lineage_provider.catalog.changes import Changes
-from airflow_lineage_provider.catalog.database import Database, among, batches, to_json
-from airflow_lineage_provider.catalog.identity import crawl_finder
-from airflow_lineage_provider.catalog.mirror import Mirror
-from airflow_lineage_provider.catalog.model import Asset, Owner, Process, Ref
+from airflow_lineage_provider.catalog import rows, tables
+from airflow_lineage_provider.catalog.database import BATCH, Database, among, to_json
+from airflow_lineage_provider.catalog.job_writer import JobWriter
 from airflow_lineage_provider.catalog.outbox import Outbox
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.graph import GraphDiff
+from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, LineageSource, keys
+from airflow_lineage_provider.model.keys import dataset_key, owned_job_key
 
-_processes, _datasets, _flows = tables.processes.c, tables.datasets.c, tables.flows.c
+_jobs, _datasets, _flows = tables.jobs.c, tables.datasets.c, tables.flows.c
+
+
+FindCrawled = Callable[[Iterable[DatasetRecord]], set[DatasetId]]
+"""Tells which of these datasets a crawl has listed."""
 
 
 class Ledger:
-    """One owner's records, inside one transaction that also marks each changed process as undelivered.
+    """One source's records, inside one transaction that also queues each change for the source's targets.
 
-    Put assets before the processes that use them. Both are streamed in batches, and in the order of their
-    keys they go fastest. In a dry run, `changes` is the same and nothing is written.
+    Put datasets before the jobs that use them. Both are streamed in batches, and in the order of their keys
+    they go fastest. In a dry run, `changes` is the same and nothing is written.
     """
 
-    def __init__(self, database: Database, owner: Owner, changes: Changes, dry_run: bool) -> None:
+    def __init__(
+        self,
+        database: Database,
+        writer: JobWriter,
+        source: LineageSource,
+        changes: GraphDiff,
+        crawled: FindCrawled,
+        dry_run: bool,
+    ) -> None:
         self.changes = changes
-        self._database, self._owner, self._dry_run = database, owner, dry_run
-        self._key = tables.key(owner.name)
-        self._outbox = Outbox(database, owner.name)
-        self._altered_assets: set[Ref] = set()
+        self._database, self._writer, self._source = database, writer, source
+        self._crawled, self._dry_run = crawled, dry_run
+        self._key = keys.key(source.name)
+        self._queues = Outbox(database, source.name).queues().values()
+        self._altered: set[DatasetId] = set()
 
-        stored = records.read_owners(database).get(owner.name)
-        if stored and stored.kind != owner.kind:
-            raise LineageError(f"The ID {owner.name!r} belongs to a {stored.kind}. Choose another.")
+        stored = rows.read_sources(database).get(source.name)
+        if stored and stored.kind != source.kind:
+            raise LineageError(f"The ID {source.name!r} belongs to a {stored.kind}. Choose another.")
         self._is_new = stored is None
-        # Every event carries the owner's settings, so new ones change every process.
-        self._new_settings = stored is not None and replace(stored, dag_id=owner.dag_id) != owner
-        if not dry_run and stored != owner:
-            records.write_owner(database, owner)
-            if self._new_settings:
-                self._outbox.mark_all()
+        # Every event carries the source's settings, so new ones change every job.
+        self._new_settings = stored is not None and replace(stored, dag_id=source.dag_id) != source
+        if not dry_run and stored != source:
+            rows.write_source(database, source)
+            for queue in self._queues if self._new_settings else ():
+                queue.enqueue_all(self._now)
+            # A load writes all of its jobs. A receiver may share its ID with another DAG's.
+            written = () if source.kind == "loader" else (_jobs.dag_id.is_(None),)
+            database.execute(
+                update(tables.jobs).where(_jobs.owner_id == self._key, *written).values(dag_id=source.dag_id)
+            )
 
-    def active_processes(self, names: Iterable[str]) -> dict[str, Process]:
-        keys = [tables.process_key(self._owner.name, name) for name in names]
+    def active_jobs(self, names: Iterable[str]) -> dict[str, Job]:
+        listed = [owned_job_key(self._source.name, name) for name in names]
         found = (
-            records.decode_process(body) for status, body in self._stored(keys).values() if status == "active"
+            rows.decode_job(body) for status, body in self._stored(listed).values() if status == "active"
         )
-        return {process.name: process for process in found}
+        return {job.name: job for job in found}
 
     def active_keys(self) -> list[int]:
-        """The key of each of the owner's active processes."""
-        own = (_processes.owner_id == self._key, _processes.status == "active")
-        return self._database.values(select(_processes.id).where(*own))
+        """The key of each of the source's active jobs."""
+        own = (_jobs.owner_id == self._key, _jobs.status == "active")
+        return self._database.values(select(_jobs.id).where(*own))
 
-    def assets(self, refs: Iterable[Ref]) -> dict[Ref, Asset]:
-        """The owner's stored records of these datasets."""
-        return records.read_assets(self._database, self._owner.name, refs)
+    def datasets(self, refs: Iterable[DatasetId]) -> dict[DatasetId, DatasetRecord]:
+        """The source's stored records of these datasets."""
+        return rows.read_datasets(self._database, self._source.name, refs)
 
-    def put_assets(self, assets: Iterable[Asset]) -> set[Ref]:
-        """Record the datasets that the owner uses, and return those that are missing.
+    def put_datasets(self, records: Iterable[DatasetRecord]) -> set[DatasetId]:
+        """Record the datasets that the source uses, and return those that are missing.
 
-        An `active` asset is created unless a crawl or another owner has it. A `referenced` one must exist.
-        One that this owner deprecated is restored either way.
+        An `active` record is created unless a crawl or another source has it. A `referenced` one must exist.
+        One that this source deprecated is restored either way.
         """
         missing = set()
-        for batch in batches(assets):
-            wanted = {tables.dataset_key(asset.ref): asset for asset in batch}
+        for batch in chunked(records, BATCH):
+            wanted = {dataset_key(record.id): record for record in batch}
             own, created_by_others = self._dataset_rows(wanted)
             crawled = self._crawled(batch)
-            rows = []
-            for key, asset in wanted.items():
+            changed = []
+            for key, record in wanted.items():
                 stored = own.get(key)
                 was = stored and stored[2]
                 if was == "active":
                     status = "active"
-                elif key in created_by_others or asset.ref in crawled:
+                elif key in created_by_others or record.id in crawled:
                     status = "referenced"
-                elif asset.status == "active" or was == "deprecated":
+                elif record.status == "active" or was == "deprecated":
                     status = "active"
-                    self.changes.add_asset("restored" if was == "deprecated" else "created", asset.ref)
+                    self.changes.add_dataset("restored" if was == "deprecated" else "created", record.id)
                 else:
-                    missing.add(asset.ref)
+                    missing.add(record.id)
                     continue
-                row = records.asset_row(key, self._key, asset, status)
+                row = rows.dataset_row(key, self._key, record, status)
                 if row != stored:
-                    rows.append(row)
-                    if self._dry_run and asset.details:
-                        self.changes.add_unwritten(asset.ref, asset.details)
-                    # Events show an asset's status and details, but not its connection.
+                    changed.append(row)
+                    if self._dry_run and record.details:
+                        self.changes.add_unwritten(record.id, record.details)
+                    # Events show a record's status and details, but not its connection.
                     if stored and (was, stored[-1]) != (status, row[-1]):
-                        self._altered_assets.add(asset.ref)
+                        self._altered.add(record.id)
             if not self._dry_run:
-                self._delete_datasets([row[0] for row in rows if row[0] in own])
-                self._database.insert(tables.datasets, rows)
+                replaced = [row[0] for row in changed if row[0] in own]
+                self._delete_datasets(replaced)
+                for queue in self._queues:
+                    queue.acknowledge_datasets(replaced)  # A dataset that is back must not be removed.
+                self._database.insert(tables.datasets, changed)
         return missing
 
-    def put_processes(self, processes: Iterable[Process]) -> None:
-        """Create, update or restore each process. No name may come twice."""
-        altered = self._altered_assets
-        for batch in batches(processes):
-            wanted = {tables.process_key(self._owner.name, process.name): process for process in batch}
+    def put_jobs(self, jobs: Iterable[Job]) -> None:
+        """Create, update or restore each job. No name may come twice."""
+        altered, admit, name = self._altered, self._writer.intake.admit, self._source.name
+        for batch in chunked(jobs, BATCH):
+            wanted = {owned_job_key(name, job.name): job for job in batch}
             stored = self._stored(wanted)
-            rows, replaced = [], {}
-            for key, process in wanted.items():
-                body, old = to_json(process), stored.get(key)
-                if old is None:
-                    self.changes.add_process("created", None, process)
-                elif old == ("active", body) and not (
-                    self._new_settings
-                    or (altered and not altered.isdisjoint(process.inputs + process.outputs))
-                ):
-                    self.changes.processes["unchanged"] += 1
+            changed, replaced = {}, {}
+            for key, job in wanted.items():
+                status, body = stored.get(key) or (None, "")
+                # What is stored has been admitted, so an equal job needs no second look.
+                is_same = status == "active" and body == to_json(job)
+                if not is_same and (admitted := admit(job)) is not job:
+                    if admitted.name != job.name:
+                        raise LineageError(
+                            f"The name of the job {admitted.name!r} held a credential. Remove it."
+                        )
+                    job, is_same = admitted, status == "active" and body == to_json(admitted)
+                if is_same and not self._new_settings and (not altered or altered.isdisjoint(job.datasets)):
+                    self.changes.jobs["unchanged"] += 1
                     continue
-                else:
-                    replaced[key] = records.decode_process(old[1])
-                    if old[0] == "active":
-                        self.changes.add_process("updated", replaced[key], process)
-                    else:
-                        self.changes.add_process("restored", None, process)
-                rows.append((key, self._key, "active", body))
-            if rows and not self._dry_run:
-                self._delete_flows(replaced)
-                self._database.execute(delete(tables.processes).where(among(_processes.id, replaced)))
-                self._database.insert(tables.processes, rows)
-                flows = [flow for key, *_ in rows for flow in records.flow_rows(key, wanted[key])]
-                self._database.insert(tables.flows, flows)
-                self._outbox.mark([row[0] for row in rows], self._now)
+                changed[key] = job
+                if status:
+                    replaced[key] = rows.decode_job(body)
+                self.changes.add_job(
+                    replaced[key] if status == "active" else None, job, restored=bool(status)
+                )
+            if changed and not self._dry_run:
+                self._writer.remove(replaced)
+                self._writer.add_owned(self._source, changed)
+                for queue in self._queues:
+                    queue.enqueue(changed, self._now, replaced)
 
-    def deprecate_processes(self, keys: Iterable[int]) -> None:
-        for batch in batches(keys):
-            gone = {key: records.decode_process(body) for key, (_, body) in self._stored(batch).items()}
-            for process in gone.values():
-                self.changes.add_process("deprecated", process, None)
+    def deprecate_jobs(self, listed: Iterable[int]) -> None:
+        for batch in chunked(listed, BATCH):
+            gone = {key: rows.decode_job(body) for key, (_, body) in self._stored(batch).items()}
+            for job in gone.values():
+                self.changes.add_job(job, None)
             if not self._dry_run:
-                self._delete_flows(gone)
-                these = update(tables.processes).where(among(_processes.id, gone))
-                self._database.execute(these.values(status="deprecated"))
-                self._outbox.mark(gone, self._now)
+                self._writer.deprecate(gone)
+                for queue in self._queues:
+                    queue.enqueue(gone, self._now)
 
-    def release_assets(self, in_use: Container[Ref]) -> None:
-        """Deprecate the other assets that this owner created, unless a crawl or another owner has them."""
+    def release_datasets(self, in_use: Container[DatasetId]) -> None:
+        """Deprecate the other records that this source created, unless a crawl or another source has them."""
         if self._is_new:
             return
         query = select(
@@ -151,63 +172,60 @@ class Ledger:
         query = query.where(_datasets.owner_id == self._key, _datasets.status != "deprecated")
         for page in self._database.pages(query, _datasets.id):
             unused = {
-                key: Asset(ref, connection, status=status)
+                key: DatasetRecord(ref, connection, status=status)
                 for key, namespace, name, connection, status in page
-                if (ref := Ref(namespace, name)) not in in_use
+                if (ref := DatasetId(namespace, name)) not in in_use
             }
             if not unused:
                 continue
             crawled, needed = self._crawled(unused.values()), self._used_by_others(unused)
             gone = [
                 key
-                for key, asset in unused.items()
-                if asset.status == "active" and key not in needed and asset.ref not in crawled
+                for key, record in unused.items()
+                if record.status == "active" and key not in needed and record.id not in crawled
             ]
             for key in gone:
-                self.changes.add_asset("deprecated", unused[key].ref)
+                self.changes.add_dataset("deprecated", unused[key].id)
             if not self._dry_run:
-                self._delete_datasets([key for key, asset in unused.items() if asset.status == "referenced"])
+                self._delete_datasets(
+                    [key for key, record in unused.items() if record.status == "referenced"]
+                )
                 these = update(tables.datasets).where(
                     among(_datasets.id, gone), _datasets.owner_id == self._key
                 )
                 self._database.execute(these.values(status="deprecated"))
+                for queue in self._queues:
+                    if gone and queue.removes:
+                        queue.enqueue_datasets(gone, self._now)
 
     @cached_property
     def _now(self) -> int:
-        return records.tick(self._database, self._owner.name)
+        return rows.tick(self._database, self._source.name)
 
-    @cached_property
-    def _crawled(self) -> Callable[[Iterable[Asset]], set[Ref]]:
-        return crawl_finder(Mirror(self._database))
-
-    def _stored(self, keys: Iterable[int]) -> dict[int, tuple[str, str]]:
-        query = select(_processes.id, _processes.status, _processes.body).where(among(_processes.id, keys))
+    def _stored(self, listed: Iterable[int]) -> dict[int, tuple[str, str]]:
+        query = select(_jobs.id, _jobs.status, _jobs.body).where(among(_jobs.id, listed))
         return {key: (status, body) for key, status, body in self._database.rows(query)}
 
-    def _dataset_rows(self, keys: Iterable[int]) -> tuple[dict[int, tuple[Any, ...]], set[int]]:
+    def _dataset_rows(self, listed: Iterable[int]) -> tuple[dict[int, tuple[Any, ...]], set[int]]:
         own, created_by_others = {}, set()
-        for row in map(tuple, self._database.rows(select(tables.datasets).where(among(_datasets.id, keys)))):
+        for row in map(
+            tuple, self._database.rows(select(tables.datasets).where(among(_datasets.id, listed)))
+        ):
             if row[1] == self._key:
                 own[row[0]] = row
             elif row[2] == "active":
                 created_by_others.add(row[0])
         return own, created_by_others
 
-    def _used_by_others(self, keys: Iterable[int]) -> set[int]:
+    def _used_by_others(self, listed: Iterable[int]) -> set[int]:
         query = (
             select(_flows.dataset_id)
-            .join_from(tables.flows, tables.processes, _flows.process_id == _processes.id)
-            .where(among(_flows.dataset_id, keys), _processes.owner_id != self._key)
+            .join_from(tables.flows, tables.jobs, _flows.process_id == _jobs.id)
+            .where(among(_flows.dataset_id, listed), _jobs.owner_id != self._key)
         )
         return set(self._database.values(query.distinct()))
 
-    def _delete_datasets(self, keys: Collection[int]) -> None:
-        if keys:
+    def _delete_datasets(self, listed: Collection[int]) -> None:
+        if listed:
             own = _datasets.owner_id == self._key
-            self._database.execute(delete(tables.datasets).where(among(_datasets.id, keys), own))
-
-    def _delete_flows(self, processes: dict[int, Process]) -> None:
-        self._database.delete(
-            tables.flows,
-            [flow for key, process in processes.items() for flow in records.flow_rows(key, process)],
-        )
+            self._database.execute(delete(tables.datasets).where(among(_datasets.id, listed), own))

@@ -1,22 +1,23 @@
 """The copy of the user's real catalog: connections and their crawled assets. Only these count for linking."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import msgspec
+from more_itertools import chunked
 from sqlalchemy import delete, func, select
 
 from airflow_lineage_provider.catalog import tables
-from airflow_lineage_provider.catalog.database import Database, batches, to_json
-from airflow_lineage_provider.catalog.memos import Memos
-from airflow_lineage_provider.catalog.model import Connection
+from airflow_lineage_provider.catalog.database import BATCH, Database, to_json
+from airflow_lineage_provider.catalog.load_cache import LoadCache
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.naming import redact
+from airflow_lineage_provider.model import Column, Connection, keys
+from airflow_lineage_provider.redaction import redact, redact_settings
 
 MAX_ASSET_BYTES = 1300
 """An S3 bucket and key fit, and so does the name twice over in one of PostgreSQL's index entries."""
 
-_assets = tables.crawled_assets.c
+_assets, _columns = tables.crawled_assets.c, tables.crawled_columns.c
 
 
 class Mirror:
@@ -29,46 +30,73 @@ class Mirror:
         bodies = self._database.values(select(tables.connections.c.body))
         return sorted((msgspec.json.decode(body, type=Connection) for body in bodies), key=lambda c: c.name)
 
-    def replace(self, connection: Connection, assets: Iterable[str]) -> None:
-        """Store the connection with just these assets, which are streamed. Credentials are left out.
+    def replace(
+        self,
+        connection: Connection,
+        assets: Iterable[str],
+        columns: Iterable[tuple[str, Sequence[Column]]] = (),
+    ) -> None:
+        """Store the connection with just these assets and columns, streamed, and without credentials.
 
         It is one transaction. To replace several in one, call it inside `Catalog.transaction()`.
         """
         connection = msgspec.structs.replace(
             connection,
             namespace=connection.namespace and redact(connection.namespace),
-            properties={
-                name: redact(value)
-                for name, value in sorted(connection.properties.items())
-                if not _names_a_secret(name)
-            },
+            properties=redact_settings(dict(sorted(connection.properties.items()))),
         )
-        database, key = self._database, tables.key(connection.name)
+        database, key = self._database, keys.key(connection.name)
         with database.writing():
-            Memos(database).forget()
-            database.execute(delete(tables.connections).where(tables.connections.c.id == key))
-            database.execute(delete(tables.crawled_assets).where(_assets.connection_id == key))
+            self.forget(connection.name)
             database.insert(tables.connections, [(key, to_json(connection))])
-            for names in batches(assets):
+            for names in chunked(assets, BATCH):
                 if bad := [name for name in names if not _storable(name)]:
                     raise LineageError(
                         f"The connection {connection.name!r} has an asset {bad[0][:80]!r} that cannot be "
                         f"stored. A name has 1 to {MAX_ASSET_BYTES} bytes of text."
                     )
                 database.insert(tables.crawled_assets, [(key, name, _backwards(name)) for name in names])
+            for some in chunked(columns, BATCH):
+                listed = [(key, asset, to_json(found)) for asset, found in some if _storable(asset)]
+                database.insert(tables.crawled_columns, listed)
+
+    def forget(self, connection: str) -> bool:
+        """Delete a connection with its assets, and return whether there was one."""
+        database, key = self._database, keys.key(connection)
+        with database.writing():
+            LoadCache(database).forget()
+            for table in (tables.crawled_assets, tables.crawled_columns):
+                database.execute(delete(table).where(table.c.connection_id == key))
+            return bool(database.execute(delete(tables.connections).where(tables.connections.c.id == key)))
+
+    def columns(
+        self, connection: str, assets: Iterable[str] | None = None
+    ) -> Iterator[tuple[str, list[Column]]]:
+        """Each of these assets, or of all, whose columns are known."""
+        query = select(_columns.asset, _columns.body).where(_columns.connection_id == keys.key(connection))
+        if assets is None:
+            pages = self._database.pages(query, _columns.asset)
+        else:
+            pages = (
+                self._database.rows(query.where(_columns.asset.in_(some)))
+                for some in chunked(filter(_storable, assets), 900)
+            )
+        return (
+            (asset, msgspec.json.decode(body, type=list[Column])) for page in pages for asset, body in page
+        )
 
     def assets(self, connection: str) -> Iterator[str]:
         for page in self._database.pages(_names_in(connection), _assets.name):
             yield from (name for (name,) in page)
 
     def count(self, connection: str) -> int:
-        query = select(func.count()).where(_assets.connection_id == tables.key(connection))
+        query = select(func.count()).where(_assets.connection_id == keys.key(connection))
         return int(self._database.values(query)[0])
 
     def listed(self, connection: str, names: Iterable[str]) -> set[str]:
         """Those of the names that are assets of the connection."""
         found: set[str] = set()
-        for some in batches(filter(_storable, names), 900):
+        for some in chunked(filter(_storable, names), 900):
             found.update(self._database.values(_names_in(connection).where(_assets.name.in_(some))))
         return found
 
@@ -97,12 +125,7 @@ class Mirror:
 
 
 def _names_in(connection: str) -> Any:
-    return select(_assets.name).where(_assets.connection_id == tables.key(connection))
-
-
-def _names_a_secret(name: str) -> bool:
-    parameter = f"?{name}=value"
-    return redact(parameter) != parameter
+    return select(_assets.name).where(_assets.connection_id == keys.key(connection))
 
 
 def _backwards(name: str) -> str:

@@ -1,33 +1,53 @@
 """An open catalog."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from airflow_lineage_provider.catalog import records
-from airflow_lineage_provider.catalog.changes import Changes
+from airflow_lineage_provider.catalog import rows
 from airflow_lineage_provider.catalog.database import Database
-from airflow_lineage_provider.catalog.engines import MEMORY
+from airflow_lineage_provider.catalog.engines import MEMORY, WAIT_SECONDS
 from airflow_lineage_provider.catalog.history import History
-from airflow_lineage_provider.catalog.ledger import Ledger
-from airflow_lineage_provider.catalog.memos import Memos
+from airflow_lineage_provider.catalog.job_writer import JobWriter
+from airflow_lineage_provider.catalog.ledger import FindCrawled, Ledger
+from airflow_lineage_provider.catalog.load_cache import LoadCache
 from airflow_lineage_provider.catalog.mirror import Mirror
-from airflow_lineage_provider.catalog.model import Owner
-from airflow_lineage_provider.catalog.outbox import Outbox
+from airflow_lineage_provider.catalog.observed import ObservedJobs
+from airflow_lineage_provider.catalog.outbox import Outbox, QueueOwner
+from airflow_lineage_provider.graph import GraphDiff
+from airflow_lineage_provider.model import LineageSource
+
+if TYPE_CHECKING:
+    from airflow_lineage_provider.validation import Policy
 
 
 class Catalog:
-    """A mirror of the user's real catalog, and a ledger of what we sent. Use it as a context manager.
+    """This package's own database: crawled assets, the lineage graph, and what is left to deliver.
 
-    The location is a SQLite file or a database URL. Only writers pass `create`, so that a typo in the
-    location cannot pass a check.
+    Use it as a context manager. The location is a SQLite file or a database URL. Only writers pass `create`,
+    so that a typo in the location cannot pass a check. The `policy` says which names are one dataset, and
+    `wait` how many seconds to wait for another writer.
     """
 
-    def __init__(self, location: str, *, create: bool = False) -> None:
-        self.database = Database(location, create)
+    def __init__(
+        self,
+        location: str,
+        *,
+        create: bool = False,
+        policy: "Policy | None" = None,
+        wait: float = WAIT_SECONDS,
+    ) -> None:
+        self.database = Database(location, create, wait)
+        self.writer = JobWriter(self.database, policy)
         self.mirror = Mirror(self.database)
         self.history = History(self.database)
-        self.memos = Memos(self.database)
+        self.load_cache = LoadCache(self.database)
+        self.observed = ObservedJobs(self.database, self.writer)
+        try:
+            self.database.migrate(create, self.writer.index_all)
+        except BaseException:
+            self.database.close()
+            raise
 
     @classmethod
     def in_memory(cls) -> Self:
@@ -39,11 +59,11 @@ class Catalog:
     def __exit__(self, *_: object) -> None:
         self.database.close()
 
-    def owners(self) -> dict[str, Owner]:
-        return records.read_owners(self.database)
+    def sources(self) -> dict[str, LineageSource]:
+        return rows.read_sources(self.database)
 
-    def outbox(self, owner: str) -> Outbox:
-        return Outbox(self.database, owner)
+    def outbox(self, source: str) -> Outbox:
+        return Outbox(self.database, source)
 
     def snapshot(self) -> AbstractContextManager[None]:
         """Every read inside sees the same state."""
@@ -53,17 +73,25 @@ class Catalog:
         """Every write inside commits together, or none does. Other writers wait, so keep it short."""
         return self.database.writing()
 
-    def lock(self, owner: str) -> AbstractContextManager[None]:
-        """Hold it around a write and its delivery, so that two runs of one owner do not interleave."""
-        return self.database.lock(owner)
+    def lock(self, source: str) -> AbstractContextManager[None]:
+        """Hold it around a write and its delivery, so that two runs of one source do not interleave."""
+        return self.database.lock(source)
 
     @contextmanager
     def ledger(
-        self, owner: Owner, changes: Changes | None = None, *, dry_run: bool = False
+        self,
+        source: LineageSource,
+        changes: GraphDiff | None = None,
+        *,
+        crawled: FindCrawled = lambda records: set(),
+        targets: Sequence[QueueOwner] = (),
+        dry_run: bool = False,
     ) -> Iterator[Ledger]:
-        """The owner's records in one transaction. It adds what it changes to `changes`."""
+        """The source's records in one transaction. It adds what it changes to `changes`."""
         with self.snapshot() if dry_run else self.transaction():
             writes = self.database.writes
-            yield Ledger(self.database, owner, changes or Changes(), dry_run)
+            yield Ledger(self.database, self.writer, source, changes or GraphDiff(), crawled, dry_run)
             if self.database.writes != writes:
-                self.memos.forget()
+                self.load_cache.forget()
+            if not dry_run:
+                self.outbox(source.name).open(targets)

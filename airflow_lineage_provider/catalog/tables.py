@@ -1,30 +1,10 @@
-"""The tables as the newest migration leaves them, and their keys.
-
-A key is a 64-bit hash of a name. That spares a look-up before every insert, and an index over long names.
-The chance of any collision among ten million names is three in a million.
-"""
-
-from hashlib import blake2b
+"""The tables as the newest migration leaves them. An `id` is a key from `model.keys`."""
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, SmallInteger, Table, Text
 
-from airflow_lineage_provider.catalog.model import Ref
-
-REVISION = "0001"
+REVISION = "0002"
 VERSION_TABLE = "lineage_version"
-
-
-def key(name: str) -> int:
-    digest = blake2b(name.encode("utf-8", "surrogatepass"), digest_size=8).digest()
-    return int.from_bytes(digest, "big", signed=True)
-
-
-def dataset_key(ref: Ref) -> int:
-    return key(f"{ref.namespace}\0{ref.name}")
-
-
-def process_key(owner: str, name: str) -> int:
-    return key(f"{owner}\0{name}")
+NO_OWNER = 0
 
 
 # In SQLite only an INTEGER primary key is the row's own address. Its INTEGER has 64 bits.
@@ -52,7 +32,16 @@ crawled_assets = Table(
     sqlite_with_rowid=False,
 )
 
-owners = Table(
+# The columns of the crawled assets that have any, as a JSON list.
+crawled_columns = Table(
+    "lineage_crawled_column",
+    metadata,
+    Column("connection_id", _Key, primary_key=True),
+    Column("asset", _Ordered, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+
+sources = Table(
     "lineage_owner",
     metadata,
     Column("id", _Key, primary_key=True, autoincrement=False),
@@ -61,17 +50,27 @@ owners = Table(
     Column("clock", BigInteger, nullable=False),
 )
 
-processes = Table(
+# Every job, owned or observed. The owner is a source, a view's connection, or `NO_OWNER`.
+jobs = Table(
     "lineage_process",
     metadata,
     Column("id", _Key, primary_key=True, autoincrement=False),
     Column("owner_id", _Key, nullable=False),
     Column("status", Text, nullable=False),
     Column("body", Text, nullable=False),
+    Column("origin", Text),
+    Column("name", Text),
+    # The DAG that wrote it, which decides who may see it in Airflow.
+    Column("dag_id", Text),
+    # Of an observed job: its newest run, when it was last recorded, and a hash of all that its rows follow
+    # from.
+    Column("last_run", Text),
+    Column("recorded_at", BigInteger),
+    Column("digest", BigInteger),
     Index("lineage_process_owner", "owner_id"),
 )
 
-# One row for each owner that created or uses the dataset.
+# One row for each source that created or uses the dataset, and one for each observed job that uses it.
 datasets = Table(
     "lineage_dataset",
     metadata,
@@ -85,7 +84,7 @@ datasets = Table(
     sqlite_with_rowid=False,
 )
 
-# The edges of active processes, by dataset. A process's body has them the other way round.
+# The edges of active jobs, by the dataset's name as it was sent. A job's body has them the other way round.
 flows = Table(
     "lineage_flow",
     metadata,
@@ -95,19 +94,92 @@ flows = Table(
     sqlite_with_rowid=False,
 )
 
-# A mark for each process whose last change the backend has not wholly accepted.
-outbox = Table(
-    "lineage_outbox",
+column_edges = Table(
+    "lineage_column_edge",
     metadata,
-    Column("owner_id", _Key, primary_key=True),
-    Column("process_id", _Key, primary_key=True),
-    Column("changed_at", BigInteger, nullable=False),
-    # 2 for START and COMPLETE, 1 for COMPLETE alone.
-    Column("events", SmallInteger, nullable=False),
+    Column("job_id", _Key, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("source_id", _Key, nullable=False),
+    Column("source_column", Text, nullable=False),
+    Column("target_id", _Key, nullable=False),
+    Column("target_column", Text, nullable=False),
+    Index("lineage_column_edge_source", "source_id"),
+    Index("lineage_column_edge_target", "target_id"),
     sqlite_with_rowid=False,
 )
 
-memos = Table(
+# A job's word that two names are one dataset. It points from a spelling to the better name.
+aliases = Table(
+    "lineage_alias",
+    metadata,
+    Column("job_id", _Key, primary_key=True),
+    Column("from_id", _Key, primary_key=True),
+    Column("to_id", _Key, primary_key=True),
+    Column("from_namespace", Text, nullable=False),
+    Column("from_name", Text, nullable=False),
+    Column("to_namespace", Text, nullable=False),
+    Column("to_name", Text, nullable=False),
+    Index("lineage_alias_from", "from_id"),
+    Index("lineage_alias_to", "to_id"),
+)
+
+runs = Table(
+    "lineage_run",
+    metadata,
+    Column("job_id", _Key, primary_key=True),
+    Column("id", _Key, primary_key=True),
+    Column("map_index", Integer, nullable=False),
+    Column("body", Text, nullable=False),
+    # What the run read and wrote, for as long as that is or may become the job's lineage.
+    Column("lineage", Text),
+)
+
+findings = Table(
+    "lineage_finding",
+    metadata,
+    Column("job_id", _Key, primary_key=True),
+    Column("id", _Key, primary_key=True),
+    Column("is_open", Boolean, nullable=False),
+    Column("last_seen", BigInteger, nullable=False),
+    Column("body", Text, nullable=False),
+)
+
+# A DAG's coverage on one day, counted in days from 1970.
+coverage = Table(
+    "lineage_coverage",
+    metadata,
+    Column("day", Integer, primary_key=True),
+    Column("dag_id", Text, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+
+# One for each target that a source delivers to.
+queues = Table(
+    "lineage_queue",
+    metadata,
+    Column("id", _Key, primary_key=True, autoincrement=False),
+    Column("owner_id", _Key, nullable=False),
+    Column("target", Text, nullable=False),
+    # Whether the target can take lineage out again, and so needs earlier edges and deprecated datasets.
+    Column("removes", Boolean, nullable=False),
+)
+
+# A row for each job or dataset whose last change the queue's target has not wholly accepted.
+pending = Table(
+    "lineage_pending",
+    metadata,
+    Column("queue_id", _Key, primary_key=True),
+    Column("is_dataset", Boolean, primary_key=True),
+    Column("record_id", _Key, primary_key=True),
+    Column("changed_at", BigInteger, nullable=False),
+    # 2 for START and COMPLETE, 1 for COMPLETE alone.
+    Column("events", SmallInteger, nullable=False),
+    # The job with every edge that the target may still have.
+    Column("previous", Text),
+    sqlite_with_rowid=False,
+)
+
+load_cache = Table(
     "lineage_memo",
     metadata,
     Column("owner_id", _Key, primary_key=True, autoincrement=False),

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 
 
 def add_catalog(parser: ArgumentParser, help: str | None = None) -> None:
-    """Pass both values to `hooks.catalog.catalog_location`."""
+    """Pass both values to `connections.catalog.catalog_location`."""
     group = parser.add_mutually_exclusive_group()
     group.add_argument(
         "--catalog",
@@ -15,7 +15,7 @@ def add_catalog(parser: ArgumentParser, help: str | None = None) -> None:
 
 
 def add_delivery(parser: ArgumentParser) -> None:
-    """Pass `events` and `backend_conn_id` to `hooks.sink.open_sink`."""
+    """Pass `events` and `backend_conn_id` to `connections.targets.open_targets`."""
     group = parser.add_mutually_exclusive_group()
     group.add_argument(
         "--events",
@@ -31,5 +31,7 @@ def add_delivery(parser: ArgumentParser) -> None:
         help="the namespace of the jobs (default: OpenLineage's configured one)",
     )
     parser.add_argument(
-        "--resend", action="store_true", help="send every active process again, for a new backend"
+        "--resend",
+        action="store_true",
+        help="send every active process again, as to a backend that was emptied",
     )

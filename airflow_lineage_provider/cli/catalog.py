@@ -1,15 +1,19 @@
-"""`airflow-lineage catalog`: import and export, and the home of `sync` and `lineage`."""
+"""`airflow-lineage catalog`: import, export and forget, and the home of the other actions."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
+from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.file import export, store
+from airflow_lineage_provider.catalog.export import export
+from airflow_lineage_provider.catalog.file import store
 from airflow_lineage_provider.catalog.file_format import read_catalog_file
-from airflow_lineage_provider.cli import lineage, sync
+from airflow_lineage_provider.catalog.forget import forget
+from airflow_lineage_provider.cli import ingest, lineage, sync
 from airflow_lineage_provider.cli.arguments import add_catalog
 from airflow_lineage_provider.cli.output import Output, add_format
-from airflow_lineage_provider.hooks.catalog import catalog_location
+from airflow_lineage_provider.connections.catalog import catalog_location
+from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.report.terminal import count, line
 
 
@@ -19,6 +23,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         ("import", "Store the connections of a catalog file, or restore an export.", _add_import, _import),
         ("export", "Print everything in the catalog, as JSON.", _add_export, _export),
         ("sync", "Crawl a real system into the catalog.", sync.add_arguments, sync.run),
+        ("ingest", "Record the OpenLineage events of any producer.", ingest.add_arguments, ingest.run),
+        ("forget", "Forget a deleted DAG, job, connection or delivery target.", _add_forget, _forget),
         ("lineage", "Show what is upstream and downstream of a dataset.", lineage.add_arguments, lineage.run),
     ):
         subparser = subparsers.add_parser(name, help=summary, description=summary)
@@ -39,7 +45,9 @@ def _add_import(parser: ArgumentParser) -> None:
 
 def _import(args: Namespace, output: Output) -> int:
     file = read_catalog_file(args.file)
-    with Catalog(catalog_location(args.catalog, args.catalog_conn_id), create=True) as catalog:
+    with Catalog(
+        catalog_location(args.catalog, args.catalog_conn_id), create=True, policy=settings.policy()
+    ) as catalog:
         imported = store(catalog, file)
     if args.format == "json":
         output.json(asdict(imported))
@@ -58,4 +66,27 @@ def _add_export(parser: ArgumentParser) -> None:
 def _export(args: Namespace, output: Output) -> int:
     with Catalog(catalog_location(args.catalog, args.catalog_conn_id)) as catalog:
         output.json(export(catalog))
+    return 0
+
+
+def _add_forget(parser: ArgumentParser) -> None:
+    parser.add_argument("--dag", metavar="ID", help="a DAG's tasks, runs, findings and results")
+    parser.add_argument("--job", metavar="NAME", help="one task, as DAG.TASK, or one ingested job")
+    parser.add_argument("--connection", metavar="NAME", help="a connection with its crawled assets")
+    parser.add_argument("--target", metavar="NAME", help="a delivery target, with what is pending for it")
+    add_catalog(parser)
+    add_format(parser)
+
+
+def _forget(args: Namespace, output: Output) -> int:
+    named = {name: getattr(args, name) for name in ("dag", "job", "connection", "target")}
+    if all(value is None for value in named.values()):
+        raise LineageError("Say what to forget: give --dag, --job, --connection or --target.")
+    with Catalog(catalog_location(args.catalog, args.catalog_conn_id)) as catalog:
+        gone = forget(catalog, **named)
+    if args.format == "json":
+        output.json(gone)
+    else:
+        parts = (count(number, what.removesuffix("s")) for what, number in gone.items() if number)
+        output.lines([line(f"Forgot {' and '.join(parts)}.")])
     return 0

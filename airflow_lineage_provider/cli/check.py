@@ -8,13 +8,13 @@ from pathlib import Path
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.file import open_for_reading
+from airflow_lineage_provider.check import DatasetCollector, read_events
+from airflow_lineage_provider.check.fix import fixed_file
 from airflow_lineage_provider.cli.arguments import add_catalog
 from airflow_lineage_provider.cli.output import Output, add_format
 from airflow_lineage_provider.cli.progress import progress_display
-from airflow_lineage_provider.correlation import Survey, read_events
-from airflow_lineage_provider.correlation.fix import fixed_file
+from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.hooks.catalog import catalog_location
 from airflow_lineage_provider.report.check import document
 from airflow_lineage_provider.report.check_text import github_lines, lines
 
@@ -44,7 +44,7 @@ def run(args: Namespace, output: Output) -> int:
         raise LineageError(
             "--fix repairs events, so it needs a FILE. For a DAG, paste the builder call shown."
         )
-    survey = Survey(settings.policy())
+    collector = DatasetCollector(settings.policy())
     with ExitStack() as stack:
         catalog: Catalog | None = None
         if args.catalog is not None or args.catalog_conn_id:
@@ -53,11 +53,11 @@ def run(args: Namespace, output: Output) -> int:
             )
         if args.dags is not None:
             # It imports Airflow, which takes seconds.
-            from airflow_lineage_provider.operators.check_dags import add_dag_folder
+            from airflow_lineage_provider.dags.collect import add_dag_folder
 
-            add_dag_folder(survey, args.dags)
-        _add_files(survey, args.files, args.fix)
-        result = survey.result(catalog)
+            add_dag_folder(collector, args.dags)
+        _add_files(collector, args.files, args.fix)
+        result = collector.result(catalog)
     if args.html:
         from airflow_lineage_provider.report.html import write_check_page
 
@@ -70,10 +70,10 @@ def run(args: Namespace, output: Output) -> int:
     return 0 if result.passed else 1
 
 
-def _add_files(survey: Survey, files: list[str], fix: Path | None) -> None:
+def _add_files(collector: DatasetCollector, files: list[str], fix: Path | None) -> None:
     with ExitStack() as stack:
-        keep = stack.enter_context(fixed_file(fix, files, survey.policy)) if fix else None
-        left_out = read_events(survey, files, keep, stack.enter_context(progress_display()))
+        keep = stack.enter_context(fixed_file(fix, files, collector.policy)) if fix else None
+        left_out = read_events(collector, files, keep, stack.enter_context(progress_display()))
     if fix:
         note = f", without the {left_out:,} that could not be read" if left_out else ""
         log.info("Wrote the repaired events to %s%s.", fix, note)

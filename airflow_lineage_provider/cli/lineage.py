@@ -2,15 +2,15 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from airflow_lineage_provider.catalog import Ref
-from airflow_lineage_provider.catalog.browse import Browser
-from airflow_lineage_provider.catalog.browse_walk import DIRECTIONS
 from airflow_lineage_provider.catalog.file import open_for_reading
+from airflow_lineage_provider.catalog.graph_reader import GraphReader
 from airflow_lineage_provider.cli.arguments import add_catalog
 from airflow_lineage_provider.cli.output import Output, add_format
+from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.hooks.catalog import catalog_location
-from airflow_lineage_provider.naming import redact
+from airflow_lineage_provider.graph import DIRECTIONS
+from airflow_lineage_provider.model import DatasetId
+from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.report import lineage
 from airflow_lineage_provider.report.terminal import printable
 
@@ -38,8 +38,8 @@ def run(args: Namespace, output: Output) -> int:
         open_for_reading(catalog_location(args.catalog, args.catalog_conn_id)) as catalog,
         catalog.snapshot(),
     ):
-        browser = Browser(catalog)
-        found = lineage.trace(browser, _find(browser, args.dataset), directions, args.limit, args.depth)
+        reader = GraphReader(catalog)
+        found = reader.trace(_find(reader, args.dataset), directions, args.limit, args.depth)
     if args.format == "json":
         output.json(lineage.document(found))
     else:
@@ -47,19 +47,19 @@ def run(args: Namespace, output: Output) -> int:
     return 0
 
 
-def _find(browser: Browser, text: str) -> Ref:
+def _find(reader: GraphReader, text: str) -> DatasetId:
     text = redact(text)
-    found = browser.named(text)
+    found = reader.named(text)
     if len(found) == 1:
         return found[0]
     if found:
         message = f"More than one dataset is named {text!r}. Give one of these in full:"
-    elif found := browser.datasets(text, 0, 10):
+    elif found := reader.datasets(text, 0, 10):
         message = f"No dataset is named {text!r}. These have it in their name:"
     else:
         message = (
-            f"No dataset is named {text!r}. Lineage is known for what `airflow-lineage load` and `receive` "
-            "have stored; `airflow-lineage catalog export` lists it."
+            f"No dataset is named {text!r}. Lineage is known for tasks that have run and for what was "
+            "loaded, received or ingested; `airflow-lineage catalog export` lists it."
         )
     raise LineageError("\n  ".join([message, *(printable(str(ref)) for ref in found)]))
 

@@ -6,9 +6,9 @@ from airflow_lineage_provider import settings
 from airflow_lineage_provider.cli.arguments import add_catalog, add_delivery
 from airflow_lineage_provider.cli.output import Output, add_format
 from airflow_lineage_provider.cli.progress import progress_display
-from airflow_lineage_provider.hooks.catalog import catalog_location
-from airflow_lineage_provider.hooks.load import loaded
-from airflow_lineage_provider.loader import LoadOptions
+from airflow_lineage_provider.connections.catalog import catalog_location
+from airflow_lineage_provider.connections.load import run_load
+from airflow_lineage_provider.ingest.csv import LoadOptions
 from airflow_lineage_provider.report import load as report
 
 _SETTINGS = {
@@ -53,7 +53,7 @@ def run(args: Namespace, output: Output) -> int:
     )
     with (
         progress_display() as progress,
-        loaded(
+        run_load(
             args.csv,
             options,
             progress,

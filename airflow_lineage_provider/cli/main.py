@@ -23,9 +23,10 @@ _PROCESS_CONTEXT = "_AIRFLOW_PROCESS_CONTEXT"
 
 COMMANDS = {
     "check": "Validate the datasets of event files or DAGs, and say whether they will link.",
+    "findings": "List what was found in recorded runs: where, how often and whose it is.",
     "load": "Load lineage from a CSV file.",
     "receive": "Take process events from files into the catalog.",
-    "catalog": "Import, export, sync or browse the catalog.",
+    "catalog": "Fill, browse, export or tidy the catalog.",
     "spark": "Work out the lineage configuration of a SparkApplication manifest.",
     "demo": "Run the example DAGs in a scratch Airflow home.",
 }

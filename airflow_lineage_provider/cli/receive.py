@@ -7,14 +7,14 @@ from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.cli.arguments import add_catalog, add_delivery
 from airflow_lineage_provider.cli.output import Output, add_format
 from airflow_lineage_provider.cli.progress import progress_display
-from airflow_lineage_provider.hooks.catalog import catalog_location
-from airflow_lineage_provider.hooks.sink import open_sink
-from airflow_lineage_provider.receiver import (
+from airflow_lineage_provider.connections.catalog import catalog_location
+from airflow_lineage_provider.connections.targets import open_targets
+from airflow_lineage_provider.ingest.process_events import (
     DEFAULT_NAMESPACE,
     DEFAULT_RECEIVER_ID,
     Batch,
     receive,
-    receiver_owner,
+    receiver_source,
 )
 from airflow_lineage_provider.report import load as report
 
@@ -45,20 +45,20 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, output: Output) -> int:
-    owner = receiver_owner(args.receiver_id, args.job_namespace or settings.job_namespace())
+    source = receiver_source(args.receiver_id, args.job_namespace or settings.job_namespace())
     location = catalog_location(args.catalog, args.catalog_conn_id)
     batch = Batch(args.input_namespace, args.topic_namespace, replace_flows=args.replace_flows)
-    source = args.files[0] if len(args.files) == 1 else f"{len(args.files)} files"
+    shown = args.files[0] if len(args.files) == 1 else f"{len(args.files)} files"
     with progress_display() as progress:
         for file in args.files:
             batch.add_file(file, progress)
         with (
-            open_sink(args.events, args.backend_conn_id) as sink,
-            Catalog(location, create=True) as catalog,
-            catalog.lock(owner.name),
+            open_targets(args.events, args.backend_conn_id) as targets,
+            Catalog(location, create=True, policy=settings.policy()) as catalog,
+            catalog.lock(source.name),
         ):
             result = receive(
-                catalog, owner, batch, sink, source=source, resend=args.resend, progress=progress
+                catalog, source, batch, targets, file=shown, resend=args.resend, progress=progress
             )
     if args.format == "json":
         output.json(report.document(result))

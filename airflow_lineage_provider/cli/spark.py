@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from airflow_lineage_provider.cli.output import Output, add_format
-from airflow_lineage_provider.documents import read_documents
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.files.documents import read_documents
 from airflow_lineage_provider.report import spark as report
 from airflow_lineage_provider.spark.manifest import patch
 from airflow_lineage_provider.spark.resources import Resources

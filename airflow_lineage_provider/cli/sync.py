@@ -6,9 +6,9 @@ from typing import Any
 from airflow_lineage_provider.cli.arguments import add_catalog
 from airflow_lineage_provider.cli.output import Output, add_format
 from airflow_lineage_provider.cli.progress import progress_display
+from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.crawlers.selection import Selection
 from airflow_lineage_provider.crawlers.source import KINDS, Source
-from airflow_lineage_provider.hooks.catalog import catalog_location
 
 
 def _mapping(text: str) -> tuple[str, str]:
@@ -59,7 +59,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace, output: Output) -> int:
     # These import Airflow and OpenLineage, which the other `catalog` actions do not wait for.
-    from airflow_lineage_provider.hooks.sources import sync_source
+    from airflow_lineage_provider.connections.sources import sync_source
     from airflow_lineage_provider.report import sync as report
 
     source = Source.of(args.source, {name: getattr(args, name, None) for name in _OPTIONS})

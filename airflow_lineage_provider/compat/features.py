@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from airflow_lineage_provider.compat import AirflowPlugin, Asset, find
+from airflow_lineage_provider.compat.tasks import airflows_dataset
 
 HAS_PLUGIN_PAGES = hasattr(AirflowPlugin, "external_views")
 
@@ -12,8 +13,7 @@ _PROVIDER = "airflow.providers.openlineage"
 
 def converts_assets() -> bool:
     """Whether the provider turns a declared Asset into a dataset."""
-    convert = find(f"{_PROVIDER}.extractors:ExtractorManager").convert_to_ol_dataset
-    return convert(Asset("file:///example")) is not None
+    return airflows_dataset(Asset("file:///example")) is not None
 
 
 def runtime_assets() -> Callable[[Any], Any] | None:

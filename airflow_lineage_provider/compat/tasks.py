@@ -1,5 +1,6 @@
 """How Airflow 2 and 3 differ in the way they hold tasks and read DAG files."""
 
+from datetime import UTC, datetime
 from importlib import import_module
 from importlib.util import find_spec
 from inspect import signature
@@ -65,3 +66,20 @@ def dag_files(path: str, *, safe_mode: bool) -> list[str]:
     list_files = import_module("airflow.utils.file").list_py_file_paths
     options = {"include_examples": False} if "include_examples" in signature(list_files).parameters else {}
     return list(list_files(path, safe_mode=safe_mode, **options))
+
+
+def airflows_dataset(obj: object) -> Any:
+    """What stock Airflow, with the providers that are installed, emits for an inlet or outlet; or None."""
+    if isinstance(obj, find("openlineage.client.event_v2:Dataset")):
+        return obj
+    convert = getattr(
+        find("airflow.providers.openlineage.extractors:ExtractorManager"), "convert_to_ol_dataset", None
+    )
+    return convert and convert(obj)
+
+
+def dag_run_start(task_instance: Any) -> datetime | None:
+    """When the task's DAG run started, in UTC. An Airflow 3 worker has the run only in its context."""
+    dag_run = getattr(task_instance, "dag_run", None) or task_instance.get_template_context().get("dag_run")
+    started = getattr(dag_run, "start_date", None)
+    return datetime.fromtimestamp(started.timestamp(), UTC) if started else None

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from airflow_lineage_provider.catalog import Connection
-from airflow_lineage_provider.naming import redact
+from airflow_lineage_provider.model import Connection
+from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.validation import validate_json
 
 FOUND_NOTHING = (

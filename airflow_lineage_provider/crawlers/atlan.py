@@ -7,9 +7,9 @@ from pyatlan.client.atlan import AtlanClient
 from pyatlan.model.assets import Asset, S3Object
 from pyatlan.model.fluent_search import FluentSearch
 
-from airflow_lineage_provider.catalog import Ref
-from airflow_lineage_provider.catalog.identity import listed_name
 from airflow_lineage_provider.crawlers.crawl import Crawl, connection_at, stored_namer
+from airflow_lineage_provider.linking.listing import listed_name
+from airflow_lineage_provider.model import DatasetId
 
 PAGE_SIZE = 300
 _TYPES = ["Table", "View", "MaterialisedView", "SnowflakeDynamicTable", "IcebergTable", "S3Object"]
@@ -40,10 +40,10 @@ def _assets(client: AtlanClient, connection: str, namespace: str) -> Iterator[st
         if isinstance(asset, S3Object):
             # The qualified name ends in `bucket/key`, or in the object's ARN.
             bucket, _, key = (path.split(":", 5)[-1] if path.startswith("arn:") else path).partition("/")
-            yield listed_name(Ref(f"s3://{asset.s3_bucket_name or bucket}", asset.s3_object_key or key))
+            yield listed_name(DatasetId(f"s3://{asset.s3_bucket_name or bucket}", asset.s3_object_key or key))
         else:
             database, schema, table = ["", "", *path.split("/", 2)][-3:]
-            yield listed_name(Ref(namespace, namer(database, schema, table)))
+            yield listed_name(DatasetId(namespace, namer(database, schema, table)))
 
 
 def _search(types: list[str]) -> Any:

@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self
 
-from airflow_lineage_provider.catalog import Connection
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.naming import parse_glue_arn, redact, store_for, table_namer
+from airflow_lineage_provider.model import Connection
+from airflow_lineage_provider.naming import parse_glue_arn, store_for, table_namer
+from airflow_lineage_provider.redaction import redact
 
 
 @dataclass(frozen=True)

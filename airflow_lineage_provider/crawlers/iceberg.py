@@ -6,9 +6,9 @@ from pyiceberg.catalog import Catalog
 from pyiceberg.exceptions import BadRequestError
 from pyiceberg.typedef import Identifier
 
-from airflow_lineage_provider.catalog import Connection
 from airflow_lineage_provider.crawlers.crawl import Crawl, connection_at
 from airflow_lineage_provider.crawlers.selection import Selection
+from airflow_lineage_provider.model import Connection
 
 
 def crawl(catalog: Catalog, name: str, namespace: str | None, selection: Selection) -> Iterator[Crawl]:

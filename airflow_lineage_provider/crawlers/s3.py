@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from airflow_lineage_provider.catalog import Connection, Ref
-from airflow_lineage_provider.catalog.identity import listed_name
 from airflow_lineage_provider.crawlers.crawl import Crawl
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.naming import redact
+from airflow_lineage_provider.linking.listing import listed_name
+from airflow_lineage_provider.model import Connection, DatasetId
+from airflow_lineage_provider.redaction import redact
 
 
 def crawl(client: Any, name: str, prefixes: Iterable[str]) -> Iterator[Crawl]:
@@ -28,6 +28,6 @@ def _objects(client: Any, bucket: str, prefix: str) -> Iterator[str]:
         for page in client.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix):
             for entry in page.get("Contents", ()):
                 if not entry["Key"].endswith(("/", "_$folder$")):
-                    yield listed_name(Ref(f"s3://{bucket}", entry["Key"]))
+                    yield listed_name(DatasetId(f"s3://{bucket}", entry["Key"]))
     except client.exceptions.NoSuchBucket:
         raise LineageError(f"There is no S3 bucket {bucket!r}. Check the prefix.") from None

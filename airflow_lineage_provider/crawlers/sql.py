@@ -8,8 +8,8 @@ from typing import Any
 from msgspec.structs import replace
 from sqlalchemy import inspect
 
-from airflow_lineage_provider.catalog import Connection
 from airflow_lineage_provider.crawlers.crawl import Crawl, connection_at, stored_namer
+from airflow_lineage_provider.model import Connection
 from airflow_lineage_provider.naming import redshift_namespace
 from airflow_lineage_provider.naming.aws import REDSHIFT_PORT, redshift_identifier
 
@@ -30,7 +30,7 @@ Table = tuple[str | None, str | None, str]
 
 
 @dataclass(frozen=True)
-class Database:
+class SqlSource:
     """What the crawler needs of an Airflow SQL connection."""
 
     kind: str
@@ -44,7 +44,7 @@ class Database:
     port: int | None = None
 
 
-def crawl(database: Database, name: str, namespace: str | None) -> Iterator[Crawl]:
+def crawl(database: SqlSource, name: str, namespace: str | None) -> Iterator[Crawl]:
     namer = stored_namer(namespace)
     tables = _postgres_tables if database.kind in _POSTGRES_KINDS else _standard_tables
     assets = (
@@ -55,7 +55,7 @@ def crawl(database: Database, name: str, namespace: str | None) -> Iterator[Craw
     yield Crawl.of(describe(database, name, namespace), assets)
 
 
-def describe(database: Database, name: str, namespace: str | None) -> Connection:
+def describe(database: SqlSource, name: str, namespace: str | None) -> Connection:
     """Redshift's URL stays unknown where the host is absent, or is a tunnel to the cluster."""
     connection, host = connection_at(name, database.kind, namespace), (database.host or "").lower()
     if connection.type != "redshift" or not host:
@@ -75,7 +75,7 @@ def _is_system(schema: str, kind: str) -> bool:
     )
 
 
-def _postgres_tables(database: Database) -> Iterator[Table]:
+def _postgres_tables(database: SqlSource) -> Iterator[Table]:
     with closing(database.connect()) as connection, closing(connection.cursor()) as cursor:
         after, has_external_tables = 0, False
         while True:
@@ -91,7 +91,7 @@ def _postgres_tables(database: Database) -> Iterator[Table]:
             yield from _rows(cursor)
 
 
-def _standard_tables(database: Database) -> Iterator[Table]:
+def _standard_tables(database: SqlSource) -> Iterator[Table]:
     with closing(database.connect()) as connection, closing(connection.cursor()) as cursor:
         try:
             cursor.execute(_TABLES.format("INFORMATION_SCHEMA.TABLES"))

@@ -8,12 +8,13 @@ from itertools import count, islice
 
 from msgspec.structs import replace
 
-from airflow_lineage_provider.catalog import Catalog, Connection, MissingCatalogError
+from airflow_lineage_provider.catalog import Catalog, MissingCatalogError
 from airflow_lineage_provider.catalog.mirror import Mirror
 from airflow_lineage_provider.crawlers.advice import FOUND_NOTHING, connection_warnings
 from airflow_lineage_provider.crawlers.crawl import Crawl, explained
 from airflow_lineage_provider.crawlers.selection import Selection
 from airflow_lineage_provider.crawlers.spool import Spool
+from airflow_lineage_provider.model import Connection
 from airflow_lineage_provider.progress import Progress, no_progress
 
 NAMED_REMOVALS = 20

@@ -12,9 +12,10 @@ from openlineage.client.facet_v2 import (
 )
 
 from airflow_lineage_provider.compat.client import Tag, TagsDatasetFacet
+from airflow_lineage_provider.model import DatasetId
+from airflow_lineage_provider.model.tree import is_node
 from airflow_lineage_provider.producer import PRODUCER
 from airflow_lineage_provider.validation import repair_json, validate_json
-from airflow_lineage_provider.validation.nodes import is_node
 
 Field = schema_dataset.SchemaDatasetFacetFields
 Owner = ownership_dataset.Owner
@@ -33,7 +34,7 @@ class Details(TypedDict, total=False):
     """Any other facets, by key."""
 
 
-def described(identity: tuple[str, str], details: Details, **own: DatasetFacet) -> Dataset:
+def described(identity: DatasetId, details: Details, **own: DatasetFacet) -> Dataset:
     """The dataset, with the builder's `own` facets and those that the details ask for."""
     if unknown := details.keys() - Details.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")

@@ -10,11 +10,13 @@ from openlineage.client.event_v2 import Dataset
 from airflow_lineage_provider import naming
 from airflow_lineage_provider.datasets import parts
 from airflow_lineage_provider.datasets.details import Details, described
-from airflow_lineage_provider.naming import Store
+from airflow_lineage_provider.model import DatasetId
+from airflow_lineage_provider.model.tree import get
+from airflow_lineage_provider.naming import Quirk, Store
 from airflow_lineage_provider.validation import is_asset
-from airflow_lineage_provider.validation.blanks import CONNECTION_PREFIX
-from airflow_lineage_provider.validation.identity import Identity, judge
-from airflow_lineage_provider.validation.nodes import get
+from airflow_lineage_provider.validation.empty_values import CONNECTION_PREFIX
+from airflow_lineage_provider.validation.identity import judge
+from airflow_lineage_provider.validation.misplaced_parts import PATH_IN_NAMESPACE
 from airflow_lineage_provider.validation.policy import DEFAULT_POLICY
 from airflow_lineage_provider.validation.steps import quoted
 from airflow_lineage_provider.validation.uris import read_uri
@@ -23,8 +25,10 @@ from airflow_lineage_provider.validation.uris import read_uri
 def build(store: str, /, **arguments: Any) -> Dataset:
     """A dataset of the store with this key. The arguments are its templates' fields, and any details."""
     entry = naming.store_named(store)
-    if entry is None or entry.key == "iceberg":
-        keys = ", ".join(sorted(known.key for known in naming.stores() if known.key != "iceberg"))
+    if entry is None or Quirk.KNOWN_BY_FACETS in entry.quirks:
+        keys = ", ".join(
+            sorted(known.key for known in naming.stores() if Quirk.KNOWN_BY_FACETS not in known.quirks)
+        )
         raise ValueError(f"store is {store!r}, but must be one of {keys}.")
     details = {name: value for name, value in arguments.items() if name not in entry.fields}
     return described(parts.identity(entry, arguments), cast(Details, details))
@@ -50,25 +54,29 @@ def from_uri(uri: object, *, table: str | None = None, **details: Unpack[Details
 
 def from_connection(conn_id: str, table: str, **details: Unpack[Details]) -> Dataset:
     """A table behind an Airflow connection. The listener fills in the namespace when the task runs."""
-    given = (CONNECTION_PREFIX + parts.text("conn_id", conn_id), parts.text("table", table))
+    given = DatasetId(CONNECTION_PREFIX + parts.text("conn_id", conn_id), parts.text("table", table))
     return described(parts.checked(given, ("conn_id",), ("table",)), details)
 
 
-def locate(argument: str, uri: object, table: str | None = None) -> Identity:
+def locate(argument: str, uri: object, table: str | None = None) -> DatasetId:
     """The identity of the URI that a builder was given as `argument`."""
     text = _uri_text(argument, uri)
     found = read_uri(text, "" if table is None else parts.text("table", table))
     if found is None:
         expected = "a URI with a scheme, an absolute path, a Glue or S3 ARN, or a Google Cloud resource path"
         raise ValueError(f"{argument} is {quoted(text)}, but must be {expected}.")
-    store = naming.store_for(found[0])
-    if table is not None and store and (store.holds_files or (store.key == "pubsub" and "/" in text)):
+    store = naming.store_for(found.namespace)
+    if (
+        table is not None
+        and store
+        and (store.holds_files or (Quirk.KIND_IN_NAME in store.quirks and "/" in text))
+    ):
         raise ValueError(f"table has no meaning for {quoted(text)}, which is not a database.")
-    if not found[1]:
+    if not found.name:
         raise ValueError(f"{argument} {quoted(text)} names no table, file or topic. Add it, or give table=.")
     blamed = (argument,) if table is None else ("table", argument)
-    for finding in judge(*found, DEFAULT_POLICY, templates=True).findings:
-        if finding.code == "path-in-namespace":
+    for finding in judge(found.namespace, found.name, DEFAULT_POLICY, templates=True).findings:
+        if finding.code == PATH_IN_NAMESPACE.code:
             form = store.name if store else ""
             raise ValueError(f"{' and '.join(blamed)} must add up to one name of the form {form}.")
     return parts.checked(found, (argument,), blamed)

@@ -9,11 +9,11 @@ from airflow_lineage_provider.compat.client import CatalogDatasetFacet
 from airflow_lineage_provider.datasets import parts
 from airflow_lineage_provider.datasets.details import Details, described
 from airflow_lineage_provider.datasets.generic import build, locate
+from airflow_lineage_provider.jinja import has_jinja
+from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.naming import store_for
-from airflow_lineage_provider.naming.jinja import has_jinja
 from airflow_lineage_provider.naming.urls import split_url
 from airflow_lineage_provider.producer import PRODUCER
-from airflow_lineage_provider.validation.identity import Identity
 from airflow_lineage_provider.validation.steps import quoted
 
 
@@ -65,13 +65,13 @@ def iceberg_rest(
         name = name.removeprefix("table/").replace("/", ".")
     if not has_jinja(name) and ("." not in name or not all(name.split("."))):
         raise ValueError(f"table is {quoted(name)}, but must have its namespace, as in 'demo.orders'.")
-    if parts.checked((uri, name), ("catalog_uri",), ("table",)) != (uri, name):
+    if parts.checked(link := DatasetId(uri, name), ("catalog_uri",), ("table",)) != link:
         raise ValueError(f"catalog_uri is {quoted(uri)}, which is not the address of a REST catalog.")
-    return _iceberg((uri, name), location, "rest", catalog_name, uri, details)
+    return _iceberg(link, location, "rest", catalog_name, uri, details)
 
 
 def _iceberg(
-    link: Identity, location: str | None, kind: str, name: str, uri: str | None, details: Details
+    link: DatasetId, location: str | None, kind: str, name: str, uri: str | None, details: Details
 ) -> Dataset:
     catalog = CatalogDatasetFacet(
         framework="iceberg",
@@ -85,16 +85,16 @@ def _iceberg(
     return described(primary, details, catalog=catalog, symlinks=_symlinks(link))
 
 
-def _glue_table(region: str, account_id: str, database: str, table: str) -> Identity:
+def _glue_table(region: str, account_id: str, database: str, table: str) -> DatasetId:
     dataset = build("glue", region=region, account_id=account_id, database=database, table=table)
-    return dataset.namespace, dataset.name
+    return DatasetId(dataset.namespace, dataset.name)
 
 
-def _location(location: str) -> Identity:
+def _location(location: str) -> DatasetId:
     if isinstance(location, str) and location.startswith(("{{", "{%")):
         raise ValueError("location must start with its scheme, as in 's3://{{ var.value.bucket }}/orders'.")
     identity = locate("location", location)
-    store = store_for(identity[0])
+    store = store_for(identity.namespace)
     if store and not store.holds_files:
         raise ValueError(
             f"location must be where the files are, such as 's3://lake/orders', not in {store.title}."
@@ -102,6 +102,6 @@ def _location(location: str) -> Identity:
     return identity
 
 
-def _symlinks(link: Identity) -> symlinks_dataset.SymlinksDatasetFacet:
-    identifier = symlinks_dataset.Identifier(namespace=link[0], name=link[1], type="TABLE")
+def _symlinks(link: DatasetId) -> symlinks_dataset.SymlinksDatasetFacet:
+    identifier = symlinks_dataset.Identifier(namespace=link.namespace, name=link.name, type="TABLE")
     return symlinks_dataset.SymlinksDatasetFacet(identifiers=[identifier], producer=PRODUCER)

@@ -4,13 +4,16 @@ import os
 import re
 from collections.abc import Mapping
 
-from airflow_lineage_provider.naming import Store
-from airflow_lineage_provider.naming.jinja import Mask, fill_holes, has_hole
+from airflow_lineage_provider.jinja import Mask, fill_holes, has_hole
+from airflow_lineage_provider.model import DatasetId
+from airflow_lineage_provider.naming import Quirk, Store
 from airflow_lineage_provider.naming.names import is_quoted, name_part
 from airflow_lineage_provider.naming.store import field_pattern
 from airflow_lineage_provider.naming.urls import is_port
-from airflow_lineage_provider.validation.blanks import NOTHING, is_placeholder
-from airflow_lineage_provider.validation.identity import Identity, judge, without_credentials
+from airflow_lineage_provider.redaction import redact_name
+from airflow_lineage_provider.validation.empty_values import NOTHING, is_placeholder
+from airflow_lineage_provider.validation.identity import judge
+from airflow_lineage_provider.validation.misplaced_parts import URI_IN_NAME
 from airflow_lineage_provider.validation.policy import DEFAULT_POLICY
 from airflow_lineage_provider.validation.steps import quoted
 
@@ -36,12 +39,12 @@ def text(argument: str, value: object) -> str:
     stripped = (value if isinstance(value, str) else str(value)).strip()
     if not stripped:
         raise ValueError(f"{argument} must not be empty.")
-    if without_credentials(stripped, True) != stripped:
+    if redact_name(stripped, True) != stripped:
         raise ValueError(f"{argument} holds a credential. Leave it out.")
     return stripped
 
 
-def identity(store: Store, parts: Mapping[str, object]) -> Identity:
+def identity(store: Store, parts: Mapping[str, object]) -> DatasetId:
     mask = Mask()
     given = dict(parts)
     template = store.namespace
@@ -57,14 +60,16 @@ def identity(store: Store, parts: Mapping[str, object]) -> Identity:
         if f"{{{field}}}" in template + store.name
     }
     namespace, name = template.format_map(values), store.name.format_map(values)
-    return checked((mask.show(namespace), mask.show(name)), store.namespace_fields, store.name_fields)
+    return checked(
+        DatasetId(mask.show(namespace), mask.show(name)), store.namespace_fields, store.name_fields
+    )
 
 
-def checked(given: Identity, namespace_from: tuple[str, ...], name_from: tuple[str, ...]) -> Identity:
+def checked(given: DatasetId, namespace_from: tuple[str, ...], name_from: tuple[str, ...]) -> DatasetId:
     """The identity as repair would leave it. An error is blamed on the arguments that it was made from."""
-    repaired = judge(*given, DEFAULT_POLICY, templates=True).repaired
-    for finding in judge(*repaired, DEFAULT_POLICY, templates=True).findings:
-        if finding.severity == "error" or finding.code == "uri-in-name":
+    repaired = judge(given.namespace, given.name, DEFAULT_POLICY, templates=True).repaired
+    for finding in judge(repaired.namespace, repaired.name, DEFAULT_POLICY, templates=True).findings:
+        if finding.severity == "error" or finding.code == URI_IN_NAME.code:
             arguments = namespace_from if finding.message.startswith("namespace") else name_from
             raise ValueError(f"{' or '.join(arguments)}: {finding.message}; {finding.fix}.")
     return repaired
@@ -84,7 +89,7 @@ def _value(store: Store, field: str, value: str, mask: Mask) -> str:
         return value
     if not store.separators:
         return value
-    may_have_domain = store.key == "oracle" and field == "service"
+    may_have_domain = Quirk.DOMAIN_IN_FIRST_PART in store.quirks and field == "service"
     if store.layout == "table" and "." in value and not is_quoted(value) and not may_have_domain:
         raise refuse(f"one part of {store.name}; put it in double quotes if the dot belongs to it")
     if store.layout != "table" and {"/", *store.separators} & set(value):

@@ -9,13 +9,13 @@ from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider.datasets import lakehouse, streams
 from airflow_lineage_provider.datasets.generic import build, from_uri
-from airflow_lineage_provider.naming import store_for
-from airflow_lineage_provider.naming.jinja import has_jinja
+from airflow_lineage_provider.jinja import has_jinja
+from airflow_lineage_provider.model.tree import dataset_id, get, table_symlinks
+from airflow_lineage_provider.naming import Quirk, store_for
 from airflow_lineage_provider.naming.names import split_parts
 from airflow_lineage_provider.naming.table import TABLE
 from airflow_lineage_provider.validation import Policy, as_dataset, repair, validate
-from airflow_lineage_provider.validation.iceberg import table_symlinks
-from airflow_lineage_provider.validation.nodes import get
+from airflow_lineage_provider.validation.names import RELATIVE_PATH
 
 _Call = tuple[str, dict[str, Any]]
 
@@ -36,16 +36,16 @@ def asset_uri(dataset: Dataset) -> str:
         raise ValueError("dataset must have a namespace and a name.")
     if has_jinja(dataset.namespace) or has_jinja(dataset.name):
         raise ValueError("dataset holds Jinja, and an Asset's URI is never rendered. Use an AssetAlias.")
-    if any(finding.code == "relative-path" for finding in validate(dataset)):
+    if any(finding.code == RELATIVE_PATH.code for finding in validate(dataset)):
         raise ValueError("dataset is a relative path, which a URI cannot hold. Use the absolute path.")
     return _uri(dataset.namespace, dataset.name)
 
 
 def _uri(namespace: str, name: str) -> str:
     store = store_for(namespace)
-    if store and store.key == "glue":
+    if store and Quirk.ARN_NAMESPACE in store.quirks:
         return f"{namespace}:{name}"
-    if store and store.key == "pubsub" and name.count(":") > 1:
+    if store and Quirk.KIND_IN_NAME in store.quirks and name.count(":") > 1:
         kind, project, resource = _pubsub_parts(name)
         return f"pubsub://projects/{project}/{kind}s/{resource}"
     if store and store.layout == "table":
@@ -92,18 +92,18 @@ def _is_built_in(key: str) -> bool:
 
 
 def _candidates(dataset: Dataset) -> Iterator[_Call]:
-    own = (dataset.namespace, dataset.name)
+    own = dataset_id(dataset)
     catalog = get(dataset.facets, "catalog")
     is_iceberg = get(catalog, "framework") == "iceberg"
-    links = table_symlinks(dataset.facets)
+    links = [link for link in table_symlinks(dataset) if all(link)]
     for link in links:
         location = {} if link == own else {"location": _uri(*own)}
         function, arguments = _call(*link) or ("", {})
         if function == "glue":
             yield ("iceberg_glue" if is_iceberg else "glue"), arguments | location
         elif is_iceberg:
-            uri = get(catalog, "metadataUri") or link[0]
-            yield "iceberg_rest", {"catalog_uri": uri, "table": link[1], **location}
+            uri = get(catalog, "metadataUri") or link.namespace
+            yield "iceberg_rest", {"catalog_uri": uri, "table": link.name, **location}
     # A plain builder would lose the facets by which the dataset links.
     if not is_iceberg and not links:
         if call := _call(*own):
@@ -114,9 +114,9 @@ def _candidates(dataset: Dataset) -> Iterator[_Call]:
 
 def _call(namespace: str, name: str) -> _Call | None:
     store = store_for(namespace)
-    if store is None or store.key == "iceberg":
+    if store is None or Quirk.KNOWN_BY_FACETS in store.quirks:
         return None
-    if store.key == "pubsub":
+    if Quirk.KIND_IN_NAME in store.quirks:
         kind, project, resource = _pubsub_parts(name)
         known = f"pubsub_{kind}" in _SPECIAL
         return (f"pubsub_{kind}", {"project": project, kind: resource}) if known else None

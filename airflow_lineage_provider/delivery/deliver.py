@@ -1,13 +1,15 @@
-"""Sends what the catalog has marked, and clears a mark only after the backend accepted its events."""
+"""Sends what is pending, and acknowledges a change only after its target has accepted it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import compress
 
-from airflow_lineage_provider.catalog import Catalog, Owner
-from airflow_lineage_provider.catalog.outbox import Owed
-from airflow_lineage_provider.delivery.events import EventEncoder, job_name
-from airflow_lineage_provider.delivery.sink import Receipt, Sink
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.outbox import PendingChange, Queue
+from airflow_lineage_provider.delivery.target import Receipt, Target
+from airflow_lineage_provider.model import LineageSource, keys
 from airflow_lineage_provider.progress import Progress, no_progress
 
 MAX_REFUSALS_KEPT = 1000
@@ -28,47 +30,71 @@ class Delivery:
         return self.pending > 0 and self.destination is not None
 
 
-def deliver(catalog: Catalog, owner: Owner, sink: Sink | None, progress: Progress = no_progress) -> Delivery:
-    """Send the owner's pending events. The caller holds `catalog.lock(owner.name)`."""
-    outbox = catalog.outbox(owner.name)
-    total = outbox.pending()
-    result = Delivery(pending=total, destination=sink.label if sink else None)
-    if sink is None or not total:
-        return result
-
-    encoder = EventEncoder(owner)
-    pages = outbox.pages(sink.page_size)
-    for page, receipt in _sent(
-        sink, ((page, [encoder.encode(owed, assets) for owed in page]) for page, assets in pages)
-    ):
-        outcomes = list(zip(page, receipt.accepted, strict=True))
-        outbox.settle(
-            completed=[owed.key for owed, accepted in outcomes if accepted == owed.events],
-            started=[owed.key for owed, accepted in outcomes if 0 < accepted < owed.events],
-        )
-        result.sent += sum(receipt.accepted)
-        result.pending = total - result.sent
-        if len(result.refused) < MAX_REFUSALS_KEPT:
-            for index, reason in sorted(receipt.refused.items()):
-                result.refused[job_name(owner, page[index].process)] = reason
-        progress("Sending events", result.sent, total)
-        if receipt.stopped:
-            result.stopped = receipt.stopped
-            break
+def deliver(
+    catalog: Catalog, source: LineageSource, targets: Sequence[Target], progress: Progress = no_progress
+) -> Delivery:
+    """Send the source's pending changes to each target. The caller holds `catalog.lock(source.name)`."""
+    outbox = catalog.outbox(source.name)
+    queues = outbox.open(targets)
+    if not targets:
+        return Delivery(pending=outbox.pending())
+    result = Delivery(
+        pending=sum(queue.pending() for queue in queues),
+        destination=" and ".join(each.label for each in targets),
+    )
+    total = result.pending
+    for target, queue in zip(targets, queues, strict=True) if total else ():
+        for names, receipt in _receipts(source, target, queue):
+            result.sent += sum(receipt.accepted)
+            result.pending = total - result.sent
+            if len(result.refused) < MAX_REFUSALS_KEPT:
+                result.refused |= {names(index): reason for index, reason in sorted(receipt.refused.items())}
+            progress("Sending events", result.sent, total)
+            if receipt.stopped:
+                result.stopped = receipt.stopped
+                break
     return result
 
 
+def _receipts(
+    source: LineageSource, target: Target, queue: Queue
+) -> Iterator[tuple[Callable[[int], str], Receipt]]:
+    """Each page's receipt, once it is acknowledged, with a function that names what is at a place in it."""
+    pages = (
+        (page, target.prepare(source, page, datasets)) for page, datasets in queue.pages(target.page_size)
+    )
+    is_whole = True
+    for page, receipt in _sent(pages):
+        outcomes = list(zip(page, receipt.accepted, strict=True))
+        completed = [change.key for change, accepted in outcomes if accepted == change.events]
+        queue.acknowledge(
+            completed, [change.key for change, accepted in outcomes if 0 < accepted < change.events]
+        )
+        is_whole &= len(completed) == len(page)
+        yield partial(_job_name, source, page), receipt
+    # A dataset can go only once no job there uses it.
+    for records in queue.deprecated_datasets(target.page_size) if is_whole and target.removes else ():
+        receipt = target.remove(source, records)
+        removed = compress(records, receipt.accepted)
+        queue.acknowledge_datasets([keys.dataset_key(record.id) for record in removed])
+        yield [str(record.id) for record in records].__getitem__, receipt
+
+
+def _job_name(source: LineageSource, page: list[PendingChange], index: int) -> str:
+    return source.job_name(page[index].job)
+
+
 def _sent(
-    sink: Sink, pages: Iterator[tuple[list[Owed], list[list[bytes]]]]
-) -> Iterator[tuple[list[Owed], Receipt]]:
+    pages: Iterator[tuple[list[PendingChange], Callable[[], Receipt]]],
+) -> Iterator[tuple[list[PendingChange], Receipt]]:
     """Sends one page at a time, and prepares the next while it waits."""
     sender = ThreadPoolExecutor(1)
     try:
         ready = next(pages, None)
         while ready:
-            page, sending = ready[0], sender.submit(sink.send, ready[1])
+            page, sending = ready[0], sender.submit(ready[1])
             ready = next(pages, None)
             yield page, sending.result()
     finally:
-        # After an interrupt, closing the sink is what ends a send.
+        # After an interrupt, closing the target is what ends a send.
         sender.shutdown(wait=False)

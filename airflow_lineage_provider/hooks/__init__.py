@@ -1,1 +1,1 @@
-"""Turns Airflow connections and configuration into what the core needs."""
+"""This provider's Airflow hook, and the Spark helper whose import path is public."""

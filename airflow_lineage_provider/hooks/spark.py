@@ -13,8 +13,8 @@ from jinja2 import Environment
 
 from airflow_lineage_provider.compat import Context
 from airflow_lineage_provider.compat.features import root_run
-from airflow_lineage_provider.documents import read_documents
-from airflow_lineage_provider.hooks.backend import LineageBackendHook
+from airflow_lineage_provider.connections.backend import read_backend
+from airflow_lineage_provider.files.documents import read_documents
 from airflow_lineage_provider.spark.connection import Connection
 from airflow_lineage_provider.spark.manifest import patch
 from airflow_lineage_provider.spark.resources import Resources
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def airflow_connection(conn_id: str) -> Connection:
-    return Connection.to(LineageBackendHook(conn_id).get_conn())
+    return Connection.to(read_backend(conn_id))
 
 
 def parent_run(context: Context) -> dict[str, str]:

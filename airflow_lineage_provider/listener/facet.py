@@ -1,25 +1,15 @@
 """The run facet that carries a task's findings."""
 
+from collections.abc import Iterable
+
 import attrs
 from openlineage.client.facet_v2 import RunFacet
 
-from airflow_lineage_provider.listener.judge import Declared
-from airflow_lineage_provider.producer import DISTRIBUTION
+from airflow_lineage_provider.model import DatasetId, Finding, Json, Location
+from airflow_lineage_provider.model.json import dataset_json, finding_json
+from airflow_lineage_provider.producer import DISTRIBUTION, PRODUCER
 
-FACET_KEY = "lineageProvider_findings"
 SCHEMA_ID = f"urn:openlineage:schema:{DISTRIBUTION}:1-0-0:FindingsRunFacet.json"
-
-
-@attrs.define
-class ReportedFinding:
-    code: str
-    severity: str
-    message: str
-    fix: str
-    place: str
-    namespace: str
-    name: str
-    repaired: bool
 
 
 @attrs.define
@@ -27,20 +17,18 @@ class FindingsRunFacet(RunFacet):
     """FindingsRunFacet.json, beside this file, describes it."""
 
     mode: str
-    findings: list[ReportedFinding]
+    findings: list[Json]
 
     @staticmethod
     def _get_schema() -> str:
         return f"{SCHEMA_ID}#/$defs/FindingsRunFacet"
 
 
-def reported(declared: Declared) -> list[ReportedFinding]:
-    """A dataset's findings, and those that only its repair brought to light."""
-    if not declared.findings and not declared.remaining:
-        return []
-    before, after = ({item.code for item in items} for items in (declared.findings, declared.remaining))
-    where = (declared.place, *declared.identity)
-    return [
-        ReportedFinding(item.code, item.severity, item.message, item.fix, *where, item.code not in after)
-        for item in (*declared.findings, *(item for item in declared.remaining if item.code not in before))
+def findings_facet(mode: str, findings: Iterable[Finding]) -> FindingsRunFacet:
+    entries = [
+        finding_json(finding)
+        | {"place": (finding.location or Location()).position, "repaired": finding.repaired}
+        | dataset_json(finding.dataset or DatasetId("", ""))
+        for finding in findings
     ]
+    return FindingsRunFacet(mode, entries, producer=PRODUCER)

@@ -4,12 +4,14 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider.compat import AssetAlias
 from airflow_lineage_provider.compat.features import runtime_assets
+from airflow_lineage_provider.compat.tasks import airflows_dataset
 from airflow_lineage_provider.listener.faults import contained
 
 log = logging.getLogger(__name__)
@@ -17,15 +19,15 @@ log = logging.getLogger(__name__)
 Change = Callable[[Any], Any]
 
 
-def attach(on_lineage: Change, on_event: Change) -> bool:
+def attach(on_lineage: Change, on_event: Change, on_sent: Callable[[Any], None] = lambda event: None) -> bool:
     """Pass what the extractors return, and each event before it is sent, through these functions.
 
-    Returns whether `on_lineage` will be called for every event of a task.
+    `on_sent` is then given the event as it went out. Returns whether `on_lineage` will be called.
     """
     if _openlineage_is_off():
         return True
     sees_lineage = _wrap("extractor_manager", "extract_metadata", _changing_result, on_lineage)
-    sees_events = _wrap("adapter", "emit", _changing_event, on_event)
+    sees_events = _wrap("adapter", "emit", partial(_changing_event, on_sent=on_sent), on_event)
     if not sees_lineage:
         log.warning(
             "This OpenLineage provider has no extractor_manager.extract_metadata to hook into, so "
@@ -37,19 +39,6 @@ def attach(on_lineage: Change, on_event: Change) -> bool:
             "only the inputs and outputs of a task's own events. Upgrade airflow-lineage-provider."
         )
     return sees_lineage
-
-
-def airflows_dataset(obj: object) -> Any:
-    """What stock Airflow, with the providers that are installed, emits for an inlet or outlet; or None."""
-    if isinstance(obj, Dataset):
-        return obj
-    try:
-        from airflow.providers.openlineage.extractors import ExtractorManager
-
-        convert = ExtractorManager.convert_to_ol_dataset
-    except (ImportError, AttributeError):
-        return None
-    return convert(obj)
 
 
 def runtime_outputs(task_instance: Any) -> list[Dataset]:
@@ -107,10 +96,16 @@ def _changing_result(extract: Callable[..., Any], change: Change) -> Callable[..
     return extract_and_change
 
 
-def _changing_event(emit: Callable[..., Any], change: Change) -> Callable[..., Any]:
+def _changing_event(
+    emit: Callable[..., Any], change: Change, on_sent: Callable[[Any], None]
+) -> Callable[..., Any]:
     def change_and_emit(event: Any, *args: Any, **kwargs: Any) -> Any:
         with contained("check an event"):
             event = change(event)
-        return emit(event, *args, **kwargs)
+        # The adapter returns the event with the secrets that Airflow knows masked.
+        sent = emit(event, *args, **kwargs)
+        with contained("note an event"):
+            on_sent(sent or event)
+        return sent
 
     return change_and_emit

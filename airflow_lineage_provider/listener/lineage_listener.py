@@ -6,22 +6,26 @@ from typing import TYPE_CHECKING, Any
 from airflow_lineage_provider.compat import hookimpl
 from airflow_lineage_provider.compat.features import missing_features
 from airflow_lineage_provider.compat.tasks import running_task
+from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.listener.faults import contained
 
 if TYPE_CHECKING:
+    from airflow_lineage_provider.listener.recording import TaskRecording
     from airflow_lineage_provider.listener.task_check import TaskCheck
+    from airflow_lineage_provider.model import RunState
 
 log = logging.getLogger(__name__)
 
 
 class LineageListener:
-    """Checks a task's datasets. Each hook runs just before OpenLineage's, which emits the event.
+    """Checks a task's datasets just before OpenLineage emits each event, and records them after the last.
 
     A hook declares only the argument that every version of Airflow passes.
     """
 
     def __init__(self) -> None:
         self._check: TaskCheck | None = None
+        self._recording: TaskRecording | None = None
         self._sees_lineage: bool | None = None
         self._has_said_limits = False
 
@@ -36,7 +40,7 @@ class LineageListener:
 
     @hookimpl(tryfirst=True)
     def on_task_instance_running(self, task_instance: Any) -> None:
-        self._check = None
+        self._check = self._recording = None
         with contained("check the declared datasets"):
             if check := self._check_for(task_instance):
                 check.read_declared()
@@ -54,6 +58,24 @@ class LineageListener:
     def on_task_instance_skipped(self, task_instance: Any) -> None:
         self._finish(task_instance)
 
+    @hookimpl(trylast=True, specname="on_task_instance_success")
+    def record_success(self) -> None:
+        self._record("success")
+
+    @hookimpl(trylast=True, specname="on_task_instance_failed")
+    def record_failure(self) -> None:
+        self._record("failed")
+
+    @hookimpl(trylast=True, specname="on_task_instance_skipped", optionalhook=True)
+    def record_skip(self) -> None:
+        self._record("skipped")
+
+    def _record(self, state: "RunState") -> None:
+        recording, self._recording = self._recording, None
+        with contained("record the task's lineage"):
+            if recording:
+                recording.record(state)
+
     def _finish(self, task_instance: Any) -> None:
         with contained("check the declared datasets"):
             if check := self._check_for(task_instance):
@@ -63,15 +85,16 @@ class LineageListener:
         """A task can also fail before it starts, as it does when a template of its own is wrong."""
         task = running_task(task_instance)
         if self._check and self._check.task is not task:
-            self._check = None
+            self._check = self._recording = None
         if task is not None and self._check is None:
             # Airflow loads the plugin in every one of its processes; only those that run a task need these.
             from airflow_lineage_provider.listener import hook_points
             from airflow_lineage_provider.listener.task_check import TaskCheck
 
             if self._sees_lineage is None:
-                self._sees_lineage = hook_points.attach(self._on_lineage, self._on_event)
+                self._sees_lineage = hook_points.attach(self._on_lineage, self._on_event, self._on_sent)
             self._check = TaskCheck(task_instance, sees_lineage=self._sees_lineage)
+            self._recording = _recording(task_instance, self._check)
         return self._check
 
     def _on_lineage(self, lineage: Any) -> Any:
@@ -79,3 +102,21 @@ class LineageListener:
 
     def _on_event(self, event: Any) -> Any:
         return self._check.review_event(event) if self._check else event
+
+    def _on_sent(self, event: Any) -> None:
+        if self._recording:
+            self._recording.note(event)
+
+
+def _recording(task_instance: Any, check: "TaskCheck") -> "TaskRecording | None":
+    from airflow_lineage_provider import settings
+
+    with contained("start recording the task's lineage"):
+        try:
+            if settings.records_tasks():
+                from airflow_lineage_provider.listener.recording import TaskRecording
+
+                return TaskRecording(task_instance, check)
+        except LineageError as error:
+            log.warning("%s The task's lineage is not recorded.", error)
+    return None

@@ -5,16 +5,17 @@ from typing import Any
 
 from openlineage.client.event_v2 import Dataset
 
-from airflow_lineage_provider.listener.strings import with_fields
+from airflow_lineage_provider.model import DatasetId
+from airflow_lineage_provider.model.tree import with_fields
 
 _FACET_FIELDS = ("facets", "inputFacets", "outputFacets")
 
 
 def merge(datasets: Iterable[Dataset]) -> list[Dataset]:
     """One dataset for each namespace and name, with the facets of all. The first facet of a kind wins."""
-    merged: dict[tuple[str, str], Dataset] = {}
+    merged: dict[DatasetId, Dataset] = {}
     for dataset in datasets:
-        key = (str(dataset.namespace), str(dataset.name))
+        key = DatasetId(str(dataset.namespace), str(dataset.name))
         merged[key] = _combine(merged[key], dataset) if key in merged else dataset
     return list(merged.values())
 

@@ -5,8 +5,8 @@ import mmap
 from hashlib import blake2b
 
 from airflow_lineage_provider.compat import Stats
-from airflow_lineage_provider.listener.facet import ReportedFinding
 from airflow_lineage_provider.listener.faults import contained
+from airflow_lineage_provider.model import Finding
 from airflow_lineage_provider.report.terminal import printable
 
 log = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ class Reporter:
         # OpenLineage builds each event in a forked child. Shared memory tells the next one what was said.
         self._said = mmap.mmap(-1, 1 << 17)
 
-    def report(self, finding: ReportedFinding) -> None:
+    def report(self, finding: Finding) -> None:
         if not self._is_new(finding):
             return
         log.warning("%s", self.describe(finding))
@@ -30,19 +30,26 @@ class Reporter:
         if finding.repaired:
             self.count("repaired", **tags)
 
-    def describe(self, finding: ReportedFinding) -> str:
+    def describe(self, finding: Finding) -> str:
         outcome = f"{'repaired in the event; ' if finding.repaired else ''}fix: {finding.fix}"
-        parts = (self._task, finding.place, finding.severity, finding.code, finding.message, f"({outcome})")
+        parts = (
+            self._task,
+            str(finding.location),
+            finding.severity,
+            finding.code,
+            finding.message,
+            f"({outcome})",
+        )
         return printable("  ".join(parts))
 
     def count(self, metric: str, **tags: str) -> None:
         with contained("send a metric"):
             Stats.incr(f"lineage_provider.{metric}", tags=self._tags | tags)
 
-    def _is_new(self, finding: ReportedFinding) -> bool:
+    def _is_new(self, finding: Finding) -> bool:
         # An extractor may list its datasets in another order for each event.
-        place = "" if finding.place.startswith(("inputs", "outputs")) else finding.place
-        key = ascii((place, finding.namespace, finding.name, finding.code, finding.message))
+        place = "" if str(finding.location).startswith(("inputs", "outputs")) else finding.location
+        key = ascii((place, finding.dataset, finding.code, finding.message))
         digest = blake2b(key.encode(), digest_size=8).hexdigest().encode()
         end = self._said.find(b"\0", 0)
         if end < 0:

@@ -5,22 +5,22 @@ from typing import Any
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider.compat import MappedOperator
+from airflow_lineage_provider.compat.tasks import airflows_dataset
+from airflow_lineage_provider.dags.declared import pair_assets, places
+from airflow_lineage_provider.dags.validator import TaskDataset, TaskValidator
 from airflow_lineage_provider.datasets import connection_id
-from airflow_lineage_provider.listener.declared import pair_assets, places
-from airflow_lineage_provider.listener.hook_points import airflows_dataset
-from airflow_lineage_provider.listener.judge import Declared, Judge
 
 
 class TaskDatasets:
-    def __init__(self, task: Any, side: str, judge: Judge) -> None:
+    def __init__(self, task: Any, side: str, judge: TaskValidator) -> None:
         self._task, self._side, self._judge = task, side, judge
-        self._known: dict[int, Declared] = {}
+        self._known: dict[int, TaskDataset] = {}
         """By the id of each object that was declared, and of the one that took its place."""
         self._last_read: set[int] = set()
         self._copy: list[Any] = []
         """The list that the DAG's own operator was given in place of the running task's."""
         self._copied = 0
-        self.declared: list[Declared] = []
+        self.declared: list[TaskDataset] = []
 
     def read(self) -> bool:
         """Judge the objects not seen before: all at first, then those that the body added.
@@ -91,5 +91,5 @@ class TaskDatasets:
         ]
 
 
-def _is_removed(item: Declared) -> bool:
+def _is_removed(item: TaskDataset) -> bool:
     return item.emitted is None and isinstance(item.source, Dataset)

@@ -3,7 +3,6 @@
 import re
 from typing import NamedTuple
 
-from airflow_lineage_provider.naming.credentials import redact
 from airflow_lineage_provider.naming.store import REGION
 from airflow_lineage_provider.naming.urls import split_host, split_url
 
@@ -61,11 +60,12 @@ def redshift_authority(authority: str) -> str | None:
 
 def redshift_namespace(endpoint: str, port: int | None = None) -> str | None:
     """The namespace of a host, `host:port` or URL. A custom host is kept, as Airflow keeps it."""
-    endpoint = redact(endpoint.strip())
+    endpoint = endpoint.strip()
     url = split_url(endpoint) or split_url(f"redshift://{endpoint}")
     if not url or not url.authority:
         return None
-    host, written = split_host(redshift_authority(url.authority) or url.authority)
+    authority = url.authority.rpartition("@")[2]
+    host, written = split_host(redshift_authority(authority) or authority)
     return f"redshift://{host.lower()}:{written or port or REDSHIFT_PORT}"
 
 

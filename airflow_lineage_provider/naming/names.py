@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from string import whitespace
 
+from airflow_lineage_provider.naming.quirks import Quirk
 from airflow_lineage_provider.naming.registry import store_for
 from airflow_lineage_provider.naming.store import Store
 
@@ -56,7 +57,7 @@ def table_namer(namespace: str) -> Callable[[str, str, str], str]:
     An empty part is absent. A store with two-part names takes the schema, or the database if there is none.
     """
     store = store_for(namespace)
-    if store is None or store.holds_files or store.key == "iceberg":
+    if store is None or store.holds_files or Quirk.KNOWN_BY_FACETS in store.quirks:
         return _join
     if len(store.name_fields) > 2:
         join: Callable[[str, str, str], str] = _join

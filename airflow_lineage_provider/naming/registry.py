@@ -23,7 +23,7 @@ def store_named(key: str) -> Store | None:
 
 
 def revision() -> int:
-    """Changes whenever a store is registered, so that a cache of verdicts can tell that it is stale."""
+    """GraphDiff whenever a store is registered, so that a cache of verdicts can tell that it is stale."""
     return _revision
 
 

@@ -3,8 +3,12 @@
 import re
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from dataclasses import field as dataclass_field
 from functools import cached_property
 from typing import Literal
+
+from airflow_lineage_provider.naming.quirks import Quirk
+from airflow_lineage_provider.naming.urls import Url
 
 Layout = Literal["table", "object", "path", "other"]
 
@@ -64,6 +68,15 @@ class Store:
     """Whether a `{path}` must start with a slash."""
     upper_case: bool = False
     """Whether builders put unquoted parts of a name in upper case."""
+    sql_dialect: str | None = None
+    """sqlglot's name for the SQL that it speaks."""
+    default_catalog: str | None = None
+    """The first part of a name, where a connection's URL gives only the second."""
+    same_server_as: str | None = None
+    """The key of a store whose datasets may be this one's under another scheme."""
+    short_address: Callable[[Url], str | None] | None = dataclass_field(default=None, repr=False)
+    """Turns a cloud's own address for it into the namespace."""
+    quirks: tuple[Quirk, ...] = ()
 
     def __post_init__(self) -> None:
         for argument in ("key", "namespace", "name"):

@@ -1,5 +1,7 @@
 """The naming table: every row of the OpenLineage naming spec, and Iceberg."""
 
+from airflow_lineage_provider.naming import endpoints
+from airflow_lineage_provider.naming.quirks import Quirk
 from airflow_lineage_provider.naming.store import Store
 
 _THREE = "{database}.{schema}.{table}"
@@ -12,6 +14,7 @@ PUBSUB = Store(
     "topic:{project}:{topic}",
     title="Pub/Sub",
     other_names=("subscription:{project}:{subscription}",),
+    quirks=(Quirk.FREE_SLASHES, Quirk.KIND_IN_NAME),
 )
 
 TABLE = (
@@ -21,8 +24,18 @@ TABLE = (
         "{catalog}.{database}.{table}",
         title="Athena",
         aliases=("athena",),
+        sql_dialect="athena",
+        default_catalog="AwsDataCatalog",
+        short_address=endpoints.athena,
+        quirks=(Quirk.COMPOSED_HOST,),
     ),
-    Store("glue", "arn:aws:glue:{region}:{account_id}", "table/{database}/{table}", title="AWS Glue"),
+    Store(
+        "glue",
+        "arn:aws:glue:{region}:{account_id}",
+        "table/{database}/{table}",
+        title="AWS Glue",
+        quirks=(Quirk.ARN_NAMESPACE,),
+    ),
     Store("cosmos_db", "azurecosmos://{host}/dbs/{database}", "colls/{table}", title="Azure Cosmos DB"),
     Store(
         "azure_data_explorer",
@@ -40,8 +53,20 @@ TABLE = (
         port=1433,
         aliases=("jtds",),
         other_names=(_THREE,),
+        sql_dialect="tsql",
+        same_server_as="mssql",
+        quirks=(Quirk.COMMA_BEFORE_PORT,),
     ),
-    Store("bigquery", "bigquery", "{project}.{dataset}.{table}", title="BigQuery", aliases=("bq",)),
+    Store(
+        "bigquery",
+        "bigquery",
+        "{project}.{dataset}.{table}",
+        title="BigQuery",
+        aliases=("bq",),
+        sql_dialect="bigquery",
+        short_address=endpoints.bigquery,
+        quirks=(Quirk.GOOGLE_TABLE_ID,),
+    ),
     Store("cassandra", "cassandra://{host}:{port}", "{keyspace}.{table}", title="Cassandra", port=9042),
     Store("milvus", "milvus://{host}:{port}", "{database}.{collection}", title="Milvus", port=19530),
     Store(
@@ -50,9 +75,26 @@ TABLE = (
         _THREE,
         title="Microsoft Fabric Warehouse",
         optional_port=True,
+        sql_dialect="tsql",
     ),
-    Store("mysql", "mysql://{host}:{port}", _TWO, title="MySQL", port=3306, aliases=("mariadb",)),
-    Store("cratedb", "crate://{host}:{port}", _THREE, title="CrateDB", port=4200, aliases=("cratedb",)),
+    Store(
+        "mysql",
+        "mysql://{host}:{port}",
+        _TWO,
+        title="MySQL",
+        port=3306,
+        aliases=("mariadb",),
+        sql_dialect="mysql",
+    ),
+    Store(
+        "cratedb",
+        "crate://{host}:{port}",
+        _THREE,
+        title="CrateDB",
+        port=4200,
+        aliases=("cratedb",),
+        sql_dialect="postgres",
+    ),
     Store("db2", "db2://{host}:{port}", _THREE, title="DB2", port=50000, aliases=("ibm_db_sa",)),
     # The metastore listens on 9083 and HiveServer2 on 10000.
     Store(
@@ -63,22 +105,84 @@ TABLE = (
         port=9083,
         other_ports=(10000,),
         aliases=("hive2",),
-    ),
-    Store("mssql", "mssql://{host}:{port}", _THREE, title="MSSQL", port=1433),
-    Store("oceanbase", "oceanbase://{host}:{port}", _TWO, title="OceanBase", port=2881),
-    Store("oracle", "oracle://{host}:{port}", "{service}.{schema}.{table}", title="Oracle", port=1521),
-    Store(
-        "postgres", "postgres://{host}:{port}", _THREE, title="Postgres", port=5432, aliases=("postgresql",)
+        sql_dialect="hive",
     ),
     Store(
-        "teradata", "teradata://{host}:{port}", _TWO, title="Teradata", port=1025, aliases=("teradatasql",)
+        "mssql",
+        "mssql://{host}:{port}",
+        _THREE,
+        title="MSSQL",
+        port=1433,
+        sql_dialect="tsql",
+        quirks=(Quirk.COMMA_BEFORE_PORT,),
     ),
-    Store("redshift", "redshift://{cluster}.{region}:{port}", _THREE, title="Redshift", port=5439),
-    Store("snowflake", "snowflake://{account}", _THREE, title="Snowflake", upper_case=True),
+    Store("oceanbase", "oceanbase://{host}:{port}", _TWO, title="OceanBase", port=2881, sql_dialect="mysql"),
+    Store(
+        "oracle",
+        "oracle://{host}:{port}",
+        "{service}.{schema}.{table}",
+        title="Oracle",
+        port=1521,
+        sql_dialect="oracle",
+        quirks=(Quirk.DOMAIN_IN_FIRST_PART,),
+    ),
+    Store(
+        "postgres",
+        "postgres://{host}:{port}",
+        _THREE,
+        title="Postgres",
+        port=5432,
+        aliases=("postgresql",),
+        sql_dialect="postgres",
+        quirks=(Quirk.FOLDS_TO_LOWER_CASE,),
+    ),
+    Store(
+        "teradata",
+        "teradata://{host}:{port}",
+        _TWO,
+        title="Teradata",
+        port=1025,
+        aliases=("teradatasql",),
+        sql_dialect="teradata",
+        quirks=(Quirk.OPTIONS_IN_PATH,),
+    ),
+    Store(
+        "redshift",
+        "redshift://{cluster}.{region}:{port}",
+        _THREE,
+        title="Redshift",
+        port=5439,
+        sql_dialect="redshift",
+        short_address=endpoints.redshift,
+        quirks=(Quirk.COMPOSED_HOST, Quirk.FOLDS_TO_LOWER_CASE, Quirk.JDBC_ENDPOINT),
+    ),
+    Store(
+        "snowflake",
+        "snowflake://{account}",
+        _THREE,
+        title="Snowflake",
+        upper_case=True,
+        sql_dialect="snowflake",
+        short_address=endpoints.snowflake,
+        quirks=(Quirk.ACCOUNT_AS_HOST, Quirk.COMPOSED_HOST),
+    ),
     Store("spanner", "spanner://{project}:{instance}", _THREE, title="Spanner"),
-    Store("trino", "trino://{host}:{port}", _CATALOG, title="Trino", port=8080),
     Store(
-        "unity_catalog", "unitycatalog://{host}:{port}", _CATALOG, title="Unity Catalog", optional_port=True
+        "trino",
+        "trino://{host}:{port}",
+        _CATALOG,
+        title="Trino",
+        port=8080,
+        sql_dialect="trino",
+        quirks=(Quirk.FOLDS_TO_LOWER_CASE,),
+    ),
+    Store(
+        "unity_catalog",
+        "unitycatalog://{host}:{port}",
+        _CATALOG,
+        title="Unity Catalog",
+        optional_port=True,
+        sql_dialect="databricks",
     ),
     # Producers disagree on the leading slash of these two, and the spec is silent.
     Store(
@@ -88,17 +192,25 @@ TABLE = (
         title="ABFSS (Azure Data Lake Gen2)",
         aliases=("abfs",),
         rooted=False,
+        quirks=(Quirk.ROOT_HAS_A_NAME,),
     ),
     Store("dbfs", "dbfs://{workspace}", "{path}", title="DBFS", rooted=False),
     Store("gcs", "gs://{bucket}", "{key}", title="GCS", aliases=("gcs",)),
     # A high-availability name service has no port.
     Store("hdfs", "hdfs://{host}:{port}", "{path}", title="HDFS", optional_port=True),
-    Store("kafka", "kafka://{host}:{port}", "{topic}", title="Kafka", port=9092),
+    Store(
+        "kafka",
+        "kafka://{host}:{port}",
+        "{topic}",
+        title="Kafka",
+        port=9092,
+        quirks=(Quirk.SYMLINK_TO_BROKER,),
+    ),
     Store("local_file", "file", "{path}", title="Local file system"),
-    Store("remote_file", "file://{host}", "{path}", title="Remote file system"),
+    Store("remote_file", "file://{host}", "{path}", title="Remote file system", quirks=(Quirk.REMOTE_FILES,)),
     Store("box", "box://{host}:{port}/{enterprise_id}", "{key}", title="Box", port=443),
     Store("filenet", "filenet://{host}:{port}/{repository_id}", "{key}", title="FileNet"),
-    Store("s3", "s3://{bucket}", "{key}", title="S3", aliases=("s3a", "s3n")),
+    Store("s3", "s3://{bucket}", "{key}", title="S3", aliases=("s3a", "s3n"), short_address=endpoints.s3),
     Store("sharepoint", "mssharepoint://{host}:{port}/{site}", "{key}", title="SharePoint", port=443),
     Store(
         "wasbs",
@@ -106,9 +218,17 @@ TABLE = (
         "{key}",
         title="WASBS (Azure Blob Storage)",
         aliases=("wasb",),
+        same_server_as="abfss",
     ),
     PUBSUB,
-    Store("in_memory", "inmemory://", "{name}", title="In memory"),
+    Store("in_memory", "inmemory://", "{name}", title="In memory", quirks=(Quirk.FREE_SLASHES,)),
     # Facets make a table Iceberg, and these templates are its TABLE symlink's. `iceberg://` is a mistake.
-    Store("iceberg", "{catalog_uri}", "{table}", title="Iceberg", aliases=("iceberg",)),
+    Store(
+        "iceberg",
+        "{catalog_uri}",
+        "{table}",
+        title="Iceberg",
+        aliases=("iceberg",),
+        quirks=(Quirk.FREE_SLASHES, Quirk.KNOWN_BY_FACETS),
+    ),
 )

@@ -7,11 +7,12 @@ from typing import Any
 from rich.text import Text
 
 from airflow_lineage_provider import settings
-from airflow_lineage_provider.catalog import Activity, Catalog, TaskRun
+from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.compat import BaseOperator, Context
 from airflow_lineage_provider.compat.features import HAS_PLUGIN_PAGES
+from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.hooks.catalog import catalog_location
+from airflow_lineage_provider.model.history import Activity, TaskRun
 from airflow_lineage_provider.operators.links import LineagePageLink
 
 XCOM_LIMIT = 100
@@ -58,4 +59,6 @@ class CatalogOperator(BaseOperator):
         """Keep the result for the Lineage page."""
         map_index = getattr(context["ti"], "map_index", None)
         task = TaskRun(self.dag_id, self.task_id, context["run_id"], -1 if map_index is None else map_index)
-        catalog.history.record(Activity(kind, task, datetime.now(UTC), result), settings.history_limit())
+        catalog.history.record(
+            Activity(kind, task, datetime.now(UTC), result), settings.number("history_limit")
+        )

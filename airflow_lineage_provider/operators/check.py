@@ -9,10 +9,10 @@ from typing import Any, Literal
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Catalog, MissingCatalogError
 from airflow_lineage_provider.catalog.file import open_for_reading
+from airflow_lineage_provider.check import CheckResult, DatasetCollector, read_events
 from airflow_lineage_provider.compat import AirflowException, Context
-from airflow_lineage_provider.correlation import CheckResult, Survey, read_events
+from airflow_lineage_provider.dags.collect import add_listed, add_running_dag
 from airflow_lineage_provider.operators.base import CatalogOperator
-from airflow_lineage_provider.operators.check_dags import add_listed, add_running_dag
 from airflow_lineage_provider.progress import logged_progress
 from airflow_lineage_provider.report import check as report
 from airflow_lineage_provider.report import check_text
@@ -69,9 +69,9 @@ class CorrelationCheckOperator(CatalogOperator):
         self.html = html
 
     def _run(self, context: Context) -> dict[str, Any]:
-        survey = self._survey(context)
-        with self._open_catalog(survey) as catalog:
-            result = survey.result(catalog)
+        collector = self._collector(context)
+        with self._open_catalog(collector) as catalog:
+            result = collector.result(catalog)
             self._log_lines(check_text.lines(result))
             self._store(catalog, context, result)
         if self.html:
@@ -87,22 +87,22 @@ class CorrelationCheckOperator(CatalogOperator):
             self.log.warning("%s", message)
         return report.summary(result) | {"failures": failures}
 
-    def _survey(self, context: Context) -> Survey:
-        survey = Survey(settings.policy())
+    def _collector(self, context: Context) -> DatasetCollector:
+        collector = DatasetCollector(settings.policy())
         if self.datasets is None and self.events_file is None:
-            add_running_dag(survey, self.dag, context)
+            add_running_dag(collector, self.dag, context)
         if self.datasets is not None:
-            add_listed(survey, self.datasets, self, context)
+            add_listed(collector, self.datasets, self, context)
         if self.events_file is not None:
-            read_events(survey, [os.fspath(self.events_file)], progress=logged_progress(self.log.info))
-        return survey
+            read_events(collector, [os.fspath(self.events_file)], progress=logged_progress(self.log.info))
+        return collector
 
-    def _open_catalog(self, survey: Survey) -> AbstractContextManager[Catalog]:
+    def _open_catalog(self, collector: DatasetCollector) -> AbstractContextManager[Catalog]:
         if self.acceldata_conn_id is None:
             return open_for_reading(self._catalog_location())
-        from airflow_lineage_provider.hooks.acceldata import ask_acceldata
+        from airflow_lineage_provider.connections.acceldata import ask_acceldata
 
-        return ask_acceldata(self.acceldata_conn_id, survey.wanted_assets())
+        return ask_acceldata(self.acceldata_conn_id, collector.wanted_assets())
 
     def _store(self, checked: Catalog, context: Context, result: CheckResult) -> None:
         """Keep the result for the Lineage page. What ADOC answered is no place for it, being in memory."""

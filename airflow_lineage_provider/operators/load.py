@@ -6,7 +6,7 @@ from typing import Any
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.compat import AirflowException, Context
-from airflow_lineage_provider.hooks.connections import AWS_DEFAULT
+from airflow_lineage_provider.connections.lookup import AWS_DEFAULT
 from airflow_lineage_provider.operators.base import XCOM_LIMIT, CatalogOperator
 from airflow_lineage_provider.progress import logged_progress
 
@@ -33,7 +33,7 @@ class LineageCsvLoaderOperator(CatalogOperator):
     :param skip_bad_rows: Load the other rows when some are bad, deprecate nothing, and succeed.
     :param allow_mass_deprecation: Accept a file with no rows, or one that deprecates most processes.
     :param derive_columns: Derive column lineage from the SQL in EXPRESSION.
-    :param resend: Send every active process again, for a new backend.
+    :param resend: Send every active process again, as to a backend that was emptied.
     :param html: Also write the result to this file, as a web page.
     """
 
@@ -96,8 +96,8 @@ class LineageCsvLoaderOperator(CatalogOperator):
         self.html = html
 
     def _run(self, context: Context) -> dict[str, Any]:
-        from airflow_lineage_provider.hooks.load import loaded
-        from airflow_lineage_provider.loader import LoadOptions
+        from airflow_lineage_provider.connections.load import run_load
+        from airflow_lineage_provider.ingest.csv import LoadOptions
         from airflow_lineage_provider.report import load as report
 
         options = LoadOptions(
@@ -116,7 +116,7 @@ class LineageCsvLoaderOperator(CatalogOperator):
         )
         csv = self.csv_path if self.bucket is None else f"s3://{self.bucket}/{self.key}"
         in_s3 = str(csv).lower().startswith("s3")
-        with loaded(
+        with run_load(
             csv,
             options,
             logged_progress(self.log.info),
@@ -130,7 +130,7 @@ class LineageCsvLoaderOperator(CatalogOperator):
             self._log_lines(report.lines(result))
             summary = report.document(result, XCOM_LIMIT)
             if not options.dry_run:
-                self._record(catalog, context, "load", summary | {"owner": result.owner})
+                self._record(catalog, context, "load", summary | {"owner": result.source})
         if result.refused:
             raise AirflowException(report.failure(result))
         if result.delivery.failed:

@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING, Any, Literal
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.compat import AirflowException, AirflowFailException, Context
+from airflow_lineage_provider.connections.targets import open_targets
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.hooks.sink import open_sink
-from airflow_lineage_provider.json_items import parse_bytes
-from airflow_lineage_provider.operators.base import XCOM_LIMIT, CatalogOperator
-from airflow_lineage_provider.progress import logged_progress
-from airflow_lineage_provider.receiver import (
+from airflow_lineage_provider.files.json_items import parse_bytes
+from airflow_lineage_provider.ingest.process_events import (
     DEFAULT_NAMESPACE,
     DEFAULT_RECEIVER_ID,
     Batch,
     receive,
-    receiver_owner,
+    receiver_source,
 )
+from airflow_lineage_provider.operators.base import XCOM_LIMIT, CatalogOperator
+from airflow_lineage_provider.progress import logged_progress
 from airflow_lineage_provider.report import load as report
 
 if TYPE_CHECKING:
-    from airflow_lineage_provider.hooks.kafka import Message
+    from airflow_lineage_provider.connections.kafka import Message
 
 
 class LineageEventReceiverOperator(CatalogOperator):
@@ -45,7 +45,7 @@ class LineageEventReceiverOperator(CatalogOperator):
     :param job_namespace: The namespace of the jobs. The default is OpenLineage's configured one.
     :param events: A JSON Lines file or an http(s) URL. The default is the OpenLineage transport.
     :param backend_conn_id: An Airflow connection of type `lineage_backend`, in place of `events`.
-    :param resend: Send every process again, for a new backend.
+    :param resend: Send every process again, as to a backend that was emptied.
     """
 
     template_fields: Sequence[str] = (
@@ -108,13 +108,13 @@ class LineageEventReceiverOperator(CatalogOperator):
         self.resend = resend
 
     def _run(self, context: Context) -> dict[str, Any]:
-        from airflow_lineage_provider.hooks.kafka import KafkaReader
+        from airflow_lineage_provider.connections.kafka import KafkaReader
 
         topics = self._topics()
-        owner = receiver_owner(self.receiver_id, self.job_namespace or settings.job_namespace(), self.dag_id)
+        owner = receiver_source(self.receiver_id, self.job_namespace or settings.job_namespace(), self.dag_id)
         with (
-            open_sink(self.events, self.backend_conn_id) as sink,
-            Catalog(self._catalog_location(), create=True) as catalog,
+            open_targets(self.events, self.backend_conn_id) as targets,
+            Catalog(self._catalog_location(), create=True, policy=settings.policy()) as catalog,
             # Held from the first read to the commit, so that two runs never take the same messages.
             catalog.lock(owner.name),
             KafkaReader(self.kafka_config_id, topics, self.group_id, self.broker_timeout) as kafka,
@@ -124,7 +124,7 @@ class LineageEventReceiverOperator(CatalogOperator):
             rejected = _add(batch, kafka.read(self.max_messages, self.max_seconds))
             source, progress = ", ".join(topics), logged_progress(self.log.info)
             result = receive(
-                catalog, owner, batch, sink, source=source, resend=self.resend, progress=progress
+                catalog, owner, batch, targets, file=source, resend=self.resend, progress=progress
             )
             self._log_lines(report.lines(result, "event"))
             document = report.document(result, XCOM_LIMIT)

@@ -6,10 +6,10 @@ from typing import Any
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.compat import AirflowException, Context
+from airflow_lineage_provider.connections.lookup import AWS_DEFAULT
 from airflow_lineage_provider.crawlers.selection import Selection
 from airflow_lineage_provider.crawlers.source import OPTIONS, Source, check_options, texts
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.hooks.connections import AWS_DEFAULT
 from airflow_lineage_provider.operators.base import CatalogOperator
 from airflow_lineage_provider.progress import logged_progress
 
@@ -84,7 +84,7 @@ class CatalogSyncOperator(CatalogOperator):
             raise ValueError(str(error)) from None
 
     def _run(self, context: Context) -> dict[str, Any]:
-        from airflow_lineage_provider.hooks.sources import sync_source
+        from airflow_lineage_provider.connections.sources import sync_source
         from airflow_lineage_provider.report import sync as report
 
         source = Source.of(self.source, {name: getattr(self, name) for name in OPTIONS})

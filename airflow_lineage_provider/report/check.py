@@ -1,12 +1,13 @@
 """The result of a check, as JSON."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from airflow_lineage_provider.correlation import Checked, CheckResult, Link, Place
-from airflow_lineage_provider.correlation.result import Job
-from airflow_lineage_provider.validation import Finding
+from airflow_lineage_provider.check import CheckResult, DatasetResult
+from airflow_lineage_provider.linking import Link
+from airflow_lineage_provider.model import Job, JobId, Location
+from airflow_lineage_provider.model.json import finding_json
 
 STATUSES = ("linked", "unlinked", "ambiguous", "out_of_scope")
 
@@ -17,17 +18,20 @@ def document(result: CheckResult, limit: int | None = None) -> dict[str, Any]:
     """`limit` cuts each list to its worst entries. The summary still counts them all."""
     datasets = result.datasets
     kept = _worst([each.severity for each in datasets], limit)
-    problems = [
-        result.problems[at] for at in _worst([each.finding.severity for each in result.problems], limit)
-    ]
-    new_index = {old: new for new, old in enumerate(kept)}
-    jobs = (_job(job, new_index) for job in result.jobs)
+    problems = [result.problems[at] for at in _worst([each.severity for each in result.problems], limit)]
+    sides: defaultdict[tuple[JobId, str], list[int]] = defaultdict(list)
+    for number, index in enumerate(kept):
+        for side, users in (("inputs", datasets[index].readers), ("outputs", datasets[index].writers)):
+            for job_id in users:
+                sides[job_id, side].append(number)
+    jobs = (_job(job, sides[job.id, "inputs"], sides[job.id, "outputs"]) for job in result.jobs)
     return {
         "summary": summary(result) | {"omitted": len(datasets) - len(kept)},
-        "datasets": [_dataset(datasets[index]) for index in kept],
+        "datasets": [dataset_entry(datasets[index]) for index in kept],
         "jobs": [job for job in jobs if job["inputs"] or job["outputs"]][:limit],
         "problems": [
-            _finding(problem.finding) | {"where": str(problem.place), "place": problem.place._asdict()}
+            finding_json(problem)
+            | {"where": str(problem.location), "place": (problem.location or Location())._asdict()}
             for problem in problems
         ],
     }
@@ -53,7 +57,7 @@ def _worst(severities: Sequence[str | None], limit: int | None) -> list[int]:
     return sorted(sorted(range(len(severities)), key=lambda index: _WORST_FIRST[severities[index]])[:limit])
 
 
-def _dataset(checked: Checked) -> dict[str, Any]:
+def dataset_entry(checked: DatasetResult) -> dict[str, Any]:
     return {
         "namespace": checked.namespace,
         "name": checked.name,
@@ -62,7 +66,7 @@ def _dataset(checked: Checked) -> dict[str, Any]:
         "occurrences": checked.occurrences,
         "columns": [{"name": name, "type": kind} for name, kind in checked.columns],
         "findings": [
-            _finding(finding) | {"where": _where(places)} for finding, places in checked.findings.items()
+            finding_json(finding) | {"where": _where(places)} for finding, places in checked.findings.items()
         ],
         "repaired": checked.repaired,
         "builder_call": checked.builder_call,
@@ -70,7 +74,7 @@ def _dataset(checked: Checked) -> dict[str, Any]:
     }
 
 
-def _link(link: Link, checked: Checked) -> dict[str, Any]:
+def _link(link: Link, checked: DatasetResult) -> dict[str, Any]:
     after = checked.link_after_repair
     return vars(link) | {
         "comparisons": [dict(vars(comparison)) for comparison in link.comparisons],
@@ -82,21 +86,11 @@ def _link(link: Link, checked: Checked) -> dict[str, Any]:
     }
 
 
-def _finding(finding: Finding) -> dict[str, Any]:
-    return {
-        "code": finding.code,
-        "severity": finding.severity,
-        "message": finding.message,
-        "fix": finding.fix,
-    }
+def _job(job: Job, inputs: list[int], outputs: list[int]) -> dict[str, Any]:
+    """Its datasets are indexes into the document's."""
+    about = {"namespace": job.namespace, "name": job.name, "dag": job.dag, "task": job.task, "sql": job.sql}
+    return about | {"inputs": inputs, "outputs": outputs}
 
 
-def _job(job: Job, new_index: dict[int, int]) -> dict[str, Any]:
-    return vars(job) | {
-        side: [new_index[index] for index in sorted(indexes) if index in new_index]
-        for side, indexes in (("inputs", job.inputs), ("outputs", job.outputs))
-    }
-
-
-def _where(places: Iterable[Place]) -> list[str]:
+def _where(places: Iterable[Location]) -> list[str]:
     return [str(place) for place in places]

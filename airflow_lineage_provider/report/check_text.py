@@ -6,10 +6,11 @@ from itertools import zip_longest
 
 from rich.text import Text
 
-from airflow_lineage_provider.correlation import Checked, CheckResult, Link, Place
+from airflow_lineage_provider.check import CheckResult, DatasetResult
+from airflow_lineage_provider.linking import Link
+from airflow_lineage_provider.model import Finding, Location
 from airflow_lineage_provider.report.check import STATUSES, summary
 from airflow_lineage_provider.report.terminal import count, line, printable
-from airflow_lineage_provider.validation import Finding
 
 _STYLES = {"error": "red", "warning": "yellow", "fix": "green", "linked": "green"}
 _MAX_QUIET = 50
@@ -17,10 +18,10 @@ _MAX_EVENT_PLACES = 3
 
 
 @dataclass(frozen=True)
-class _Fault:
-    """A finding, or a verdict that needs attention."""
+class _Block:
+    """The lines that show a finding, or a verdict that needs attention."""
 
-    places: Sequence[Place]
+    places: Sequence[Location]
     severity: str
     code: str
     message: str
@@ -41,8 +42,8 @@ def lines(result: CheckResult) -> Iterator[Text]:
         yield from _dataset_lines(checked)
         yield line()
     for problem in result.problems:
-        yield _heading(problem.place)
-        yield from _fault_lines(_from_finding(problem.finding, [problem.place]))
+        yield _heading(problem.location or Location())
+        yield from _fault_lines(_from_finding(problem, [problem.location or Location()]))
         yield line()
     if hidden := result.problem_counts.total() - len(result.problems):
         yield line(f"... and {count(hidden, 'more problem')}")
@@ -85,24 +86,24 @@ def _escape(text: str, also: str = "") -> str:
     return text
 
 
-def _is_notable(checked: Checked) -> bool:
+def _is_notable(checked: DatasetResult) -> bool:
     return bool(checked.severity or (checked.link and checked.link.near_misses))
 
 
-def _name(checked: Checked) -> str:
+def _name(checked: DatasetResult) -> str:
     return f"{checked.namespace}  {checked.name}".strip()
 
 
-def _heading(place: Place) -> Text:
+def _heading(place: Location) -> Text:
     return line(("  ".join(place.parts), "bold"))
 
 
-def _shown(places: Sequence[Place], limit: int) -> list[Place]:
+def _shown(places: Sequence[Location], limit: int) -> list[Location]:
     """Every place in a DAG, since each needs an edit, but only the first few in events."""
     return [place for place in places if place.task] + [place for place in places if not place.task][:limit]
 
 
-def _dataset_lines(checked: Checked) -> Iterator[Text]:
+def _dataset_lines(checked: DatasetResult) -> Iterator[Text]:
     shown = _shown(checked.places, _MAX_EVENT_PLACES)
     yield from map(_heading, shown)
     if more := checked.occurrences - len(shown):
@@ -122,7 +123,7 @@ def _dataset_lines(checked: Checked) -> Iterator[Text]:
         yield _row("write", checked.builder_call)
 
 
-def _fault_lines(fault: _Fault) -> Iterator[Text]:
+def _fault_lines(fault: _Block) -> Iterator[Text]:
     yield _row(fault.severity, f"{fault.code}  {fault.message}")
     yield from (_row(*detail) for detail in fault.details)
 
@@ -131,24 +132,24 @@ def _row(label: str, text: str) -> Text:
     return line("  ", (f"{label:<7}", _STYLES.get(label, "dim")), f"  {text}")
 
 
-def _all_faults(result: CheckResult) -> Iterator[_Fault]:
+def _all_faults(result: CheckResult) -> Iterator[_Block]:
     for checked in result.datasets:
         yield from _faults(checked)
-    yield from (_from_finding(problem.finding, [problem.place]) for problem in result.problems)
+    yield from (_from_finding(problem, [problem.location or Location()]) for problem in result.problems)
 
 
-def _faults(checked: Checked) -> Iterator[_Fault]:
+def _faults(checked: DatasetResult) -> Iterator[_Block]:
     yield from (_from_finding(finding, places) for finding, places in checked.findings.items())
     if (link := checked.link) and (severity := checked.link_severity):
         code = f"{link.status} ({link.reason})" if link.reason else link.status
-        yield _Fault(checked.places, severity, code, link.message, list(_link_details(checked, link)))
+        yield _Block(checked.places, severity, code, link.message, list(_link_details(checked, link)))
 
 
-def _from_finding(finding: Finding, places: Sequence[Place]) -> _Fault:
-    return _Fault(places, finding.severity, finding.code, finding.message, [("fix", finding.fix)])
+def _from_finding(finding: Finding, places: Sequence[Location]) -> _Block:
+    return _Block(places, finding.severity, finding.code, finding.message, [("fix", finding.fix)])
 
 
-def _link_details(checked: Checked, link: Link) -> Iterator[tuple[str, str]]:
+def _link_details(checked: DatasetResult, link: Link) -> Iterator[tuple[str, str]]:
     for each in link.comparisons:
         if each.outcome != "match":
             theirs = "unknown" if each.outcome == "unknown" else each.catalog or "not set"

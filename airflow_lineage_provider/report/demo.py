@@ -3,14 +3,12 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
 
 from rich.text import Text
 
-from airflow_lineage_provider.catalog import Ref
+from airflow_lineage_provider.model import DatasetId, Json
+from airflow_lineage_provider.producer import FINDINGS_FACET
 from airflow_lineage_provider.report.terminal import count, line
-
-Json = dict[str, Any]
 
 
 def document(loads: Sequence[Json], events: Sequence[Json], check: Json) -> Json:
@@ -18,7 +16,7 @@ def document(loads: Sequence[Json], events: Sequence[Json], check: Json) -> Json
         {"task": event["job"]["name"], **finding}
         for event in events
         if event["eventType"] == "START"
-        for finding in event["run"]["facets"].get("lineageProvider_findings", {}).get("findings", ())
+        for finding in event["run"]["facets"].get(FINDINGS_FACET, {}).get("findings", ())
     ]
     failed = {event["job"]["name"] for event in events if event["eventType"] == "FAIL"}
     return {
@@ -67,7 +65,7 @@ def _heading(title: str, style: str = "") -> Iterator[Text]:
 
 def _with_status(check: Json, status: str) -> list[Json]:
     return [
-        {"dataset": str(Ref(dataset["namespace"], dataset["name"]))}
+        {"dataset": str(DatasetId(dataset["namespace"], dataset["name"]))}
         | {key: dataset["link"][key] for key in ("asset_uid", "reason", "message")}
         for dataset in check["datasets"]
         if dataset["link"]["status"] == status

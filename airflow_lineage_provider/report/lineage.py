@@ -1,56 +1,23 @@
 """What is upstream and downstream of one dataset, as a tree, a Mermaid flowchart or JSON."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
-from msgspec import to_builtins
 from rich.text import Text
 
-from airflow_lineage_provider.catalog import Ref
-from airflow_lineage_provider.catalog.browse import Browser, Node
-from airflow_lineage_provider.catalog.browse_walk import Direction, walk
+from airflow_lineage_provider.graph import Direction, Node, Trace
+from airflow_lineage_provider.model import DatasetId, JobId, Json
+from airflow_lineage_provider.model.json import dataset_json, run_json
 from airflow_lineage_provider.report.terminal import line, printable
 
 # Mermaid reads HTML and Markdown in a label, so punctuation is spelt as a code unless it is inside a word.
 _MERMAID_MARKUP = re.compile(r"[^\w /.-]|(?<![^\W_])[_. -]|[_.-](?![^\W_])")
 
 
-@dataclass(frozen=True)
-class Lineage:
-    dataset: Ref
-    sides: dict[Direction, dict[Node, list[Node]]]
-    degrees: Counter[tuple[Node, Direction]]
-
-    def left_out(self, node: Node, side: Direction) -> int:
-        return self.degrees[node, side] - len(self.sides[side][node])
-
-    def numbers(self) -> dict[Node, int]:
-        nodes = dict.fromkeys(node for reached in self.sides.values() for node in reached)
-        return {node: number for number, node in enumerate(nodes)}
-
-    def edges(self) -> dict[tuple[Node, Node], None]:
-        return {
-            (other, node) if side == "upstream" else (node, other): None
-            for side, reached in self.sides.items()
-            for node, others in reached.items()
-            for other in others
-        }
-
-
-def trace(
-    browser: Browser, dataset: Ref, directions: Iterable[Direction], limit: int, depth: int | None
-) -> Lineage:
-    """`depth` counts processes, each with the datasets beyond it."""
-    start: Node = dataset
-    sides = {side: walk(start, side, browser.neighbours, limit, depth and 2 * depth) for side in directions}
-    return Lineage(dataset, sides, browser.degrees(node for reached in sides.values() for node in reached))
-
-
-def tree(lineage: Lineage) -> Iterator[Text]:
+def tree(lineage: Trace) -> Iterator[Text]:
     yield line((str(lineage.dataset), "bold"))
+    yield from (line((f"also named {name}", "dim")) for name in lineage.aliases[lineage.dataset])
     for side in lineage.sides:
         yield line()
         yield line((side.capitalize(), "bold"))
@@ -60,17 +27,17 @@ def tree(lineage: Lineage) -> Iterator[Text]:
             yield line((f"No process {'writes' if side == 'upstream' else 'reads'} it.", "dim"))
 
 
-def mermaid(lineage: Lineage) -> Iterator[Text]:
-    numbers = lineage.numbers()
+def mermaid(lineage: Trace) -> Iterator[Text]:
+    numbers = _numbers(lineage)
     yield line("flowchart LR")
     for node, number in numbers.items():
-        if isinstance(node, Ref):
+        if isinstance(node, DatasetId):
             yield line(f'  n{number}["{_label(node.name)}<br>{_label(node.namespace)}"]')
         else:
             yield line(f'  n{number}(["{_label(node.name)}"])')
-    for source, target in lineage.edges():
+    for source, target in _edges(lineage):
         yield line(f"  n{numbers[source]} --> n{numbers[target]}")
-    for side, reached in lineage.sides.items():
+    for side, (reached, _) in lineage.sides.items():
         for node in reached:
             if hidden := lineage.left_out(node, side):
                 ends = [f"n{numbers[node]}", f'{side}{numbers[node]}["{hidden} more"]']
@@ -78,32 +45,66 @@ def mermaid(lineage: Lineage) -> Iterator[Text]:
     yield line("  style n0 stroke-width:3px")
 
 
-def document(lineage: Lineage) -> dict[str, Any]:
-    numbers = lineage.numbers()
+def document(lineage: Trace) -> dict[str, Any]:
+    numbers = _numbers(lineage)
     return {
         "nodes": [
             {
-                "type": "dataset" if isinstance(node, Ref) else "process",
-                **to_builtins(node),
+                **_node(lineage, node),
                 "left_out": {
                     side: lineage.left_out(node, side)
-                    for side, reached in lineage.sides.items()
+                    for side, (reached, _) in lineage.sides.items()
                     if node in reached
                 },
             }
             for node in numbers
         ],
-        "edges": [[numbers[source], numbers[target]] for source, target in lineage.edges()],
+        "edges": [[numbers[source], numbers[target]] for source, target in _edges(lineage)],
     }
 
 
-def _branches(lineage: Lineage, side: Direction) -> Iterator[Text]:
+def _numbers(lineage: Trace) -> dict[Node, int]:
+    nodes = dict.fromkeys(node for reached, _ in lineage.sides.values() for node in reached)
+    return {node: number for number, node in enumerate(nodes)}
+
+
+def _edges(lineage: Trace) -> dict[tuple[Node, Node], None]:
+    return {edge: None for _, graph in lineage.sides.values() for edge in graph.edges()}
+
+
+def _node(lineage: Trace, node: Node) -> Json:
+    if isinstance(node, DatasetId):
+        return {
+            "type": "dataset",
+            **dataset_json(node),
+            "aliases": list(map(dataset_json, lineage.aliases[node])),
+        }
+    job, last_run = lineage.jobs[node], lineage.last_runs.get(node)
+    return {
+        "type": "process",
+        "owner": job.source,
+        "name": job.name,
+        "namespace": job.namespace,
+        "origin": job.origin,
+        "owners": list(job.owners),
+        "last_run": last_run and run_json(last_run),
+    }
+
+
+def _about(lineage: Trace, node: JobId) -> str:
+    """The source of an owned job. Of an observed one, its origin, its owners and how its last run ended."""
+    job, last_run = lineage.jobs[node], lineage.last_runs.get(node)
+    ran = f"{last_run.state} {last_run.at:%Y-%m-%d %H:%M} UTC" if last_run else ""
+    return job.source or "; ".join(filter(None, (job.origin, ", ".join(job.owners), ran)))
+
+
+def _branches(lineage: Trace, side: Direction) -> Iterator[Text]:
     """Depth first with a stack, since a chain can be longer than Python lets a function recurse."""
     shown: set[Node] = {lineage.dataset}
 
     def children(node: Node, indent: str) -> list[tuple[Node | int, str, bool]]:
         hidden = lineage.left_out(node, side)
-        items: list[Node | int] = [*lineage.sides[side][node], *([hidden] if hidden else [])]
+        items: list[Node | int] = [*lineage.sides[side][1].next_to(node, side), *([hidden] if hidden else [])]
         return [(item, indent, index == 0) for index, item in enumerate(reversed(items))]
 
     stack = children(lineage.dataset, "")
@@ -113,7 +114,11 @@ def _branches(lineage: Lineage, side: Direction) -> Iterator[Text]:
         if isinstance(item, int):
             yield line(branch, (f"… {item:,} more", "dim"))
             continue
-        words = [str(item)] if isinstance(item, Ref) else [(item.name, "cyan"), (f"  [{item.owner}]", "dim")]
+        words = (
+            [str(item)]
+            if isinstance(item, DatasetId)
+            else [(item.name, "cyan"), (f"  [{_about(lineage, item)}]", "dim")]
+        )
         if item in shown:
             yield line(branch, *words, ("  (see above)", "dim"))
         else:

@@ -1,16 +1,17 @@
 """The result of a load or a receive."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import Any
 
-from msgspec import to_builtins
 from rich.text import Text
 
-from airflow_lineage_provider.catalog import Changes, Process, ProcessChange
-from airflow_lineage_provider.delivery.result import Problem, RunResult
+from airflow_lineage_provider.graph import Fact, GraphDiff, JobChange
+from airflow_lineage_provider.ingest.result import IngestResult
+from airflow_lineage_provider.model import ColumnEdge, Finding, Location
+from airflow_lineage_provider.model.json import job_json
 from airflow_lineage_provider.report.terminal import count, line
 
+_FACT_WORDS = {"input": "reads", "output": "writes", "description": "description:", "sql": "expression:"}
 _SIGNS = {
     "created": ("+", "green"),
     "restored": ("+", "green"),
@@ -19,9 +20,9 @@ _SIGNS = {
 }
 
 
-def document(result: RunResult, limit: int | None = None) -> dict[str, Any]:
+def document(result: IngestResult, limit: int | None = None) -> dict[str, Any]:
     """`limit` cuts each list, to fit an XCom. What is restored counts as created."""
-    processes, assets, delivery = result.changes.processes, result.changes.assets, result.delivery
+    processes, assets, delivery = result.changes.jobs, result.changes.datasets, result.delivery
     found = {
         "rows": result.rows,
         "processes": {
@@ -32,7 +33,9 @@ def document(result: RunResult, limit: int | None = None) -> dict[str, Any]:
         },
         "assets": {"created": assets["created"] + assets["restored"], "deprecated": assets["deprecated"]},
         "restored": {"processes": processes["restored"], "assets": assets["restored"]},
-        "skipped": [{"line": problem.line, "reason": problem.message} for problem in result.skipped[:limit]],
+        "skipped": [
+            {"line": _at(problem).line, "reason": problem.message} for problem in result.skipped[:limit]
+        ],
         "errors": [_problem(problem) for problem in result.errors[:limit]],
         "warnings": [_problem(problem) for problem in result.warnings[:limit]],
         "events": {"sent": delivery.sent, "pending": delivery.pending},
@@ -46,15 +49,19 @@ def document(result: RunResult, limit: int | None = None) -> dict[str, Any]:
     return found | {"plan": plan(result.changes, limit)} if result.dry_run else found
 
 
-def plan(changes: Changes, limit: int | None = None) -> list[dict[str, Any]]:
+def plan(changes: GraphDiff, limit: int | None = None) -> list[dict[str, Any]]:
     """Each changed process, before and after."""
     return [
-        {"change": change.outcome, "before": to_builtins(change.before), "after": to_builtins(change.after)}
+        {
+            "change": change.outcome,
+            "before": change.before and job_json(change.before),
+            "after": change.after and job_json(change.after),
+        }
         for change in _in_order(changes)[:limit]
     ]
 
 
-def lines(result: RunResult, noun: str = "row") -> Iterator[Text]:
+def lines(result: IngestResult, noun: str = "row") -> Iterator[Text]:
     if result.dry_run:
         yield from _diff(result.changes)
     for label, style, problems in (
@@ -69,11 +76,11 @@ def lines(result: RunResult, noun: str = "row") -> Iterator[Text]:
 
     skipped = f", {len(result.skipped):,} skipped" if result.skipped else ""
     errors = f", {count(len(result.errors), 'error')}" if result.errors else ""
-    yield line((result.source, "bold"), f": {count(result.rows, noun)}{skipped}{errors}")
+    yield line((result.file, "bold"), f": {count(result.rows, noun)}{skipped}{errors}")
     if result.refused:
         yield line(("Nothing was changed.", "red"))
     else:
-        processes, assets = result.changes.processes, result.changes.assets
+        processes, assets = result.changes.jobs, result.changes.datasets
         yield line("  processes  ", _tally(processes, "created", "updated", "unchanged", "deprecated"))
         yield line("  assets     ", _tally(assets, "created", "deprecated"))
     if result.dry_run:
@@ -82,7 +89,7 @@ def lines(result: RunResult, noun: str = "row") -> Iterator[Text]:
         yield line("  events     ", (_delivery_summary(result), "red" if result.delivery.failed else ""))
 
 
-def failure(result: RunResult) -> str:
+def failure(result: IngestResult) -> str:
     """Why the run failed, in one line."""
     if not result.errors:
         return f"Events: {_delivery_summary(result)}"
@@ -92,14 +99,23 @@ def failure(result: RunResult) -> str:
     ).plain
 
 
-def _problem(problem: Problem) -> dict[str, Any]:
-    optional = {"position", "code"}
-    return {key: value for key, value in asdict(problem).items() if value is not None or key not in optional}
+def _at(problem: Finding) -> Location:
+    return problem.location or Location()
 
 
-def _where(result: RunResult, problem: Problem) -> str:
-    place = problem.position or (f"{result.source}:{problem.line}" if problem.line else result.source)
-    return f"{place}  {problem.column}" if problem.column else place
+def _problem(problem: Finding) -> dict[str, Any]:
+    """Only what comes from a file of events or from Kafka has a position, and a rejection also has a code."""
+    at = _at(problem)
+    optional = {"position": at.file, "code": at.file and problem.severity == "error" and problem.code}
+    return {"line": at.line, "column": at.position, "message": problem.message} | {
+        key: value for key, value in optional.items() if value
+    }
+
+
+def _where(result: IngestResult, problem: Finding) -> str:
+    at = _at(problem)
+    place = at.file or (f"{result.file}:{at.line}" if at.line else result.file)
+    return f"{place}  {at.position}" if at.position else place
 
 
 def _tally(counts: Any, *outcomes: str) -> str:
@@ -107,7 +123,7 @@ def _tally(counts: Any, *outcomes: str) -> str:
     return ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in shown)
 
 
-def _delivery_summary(result: RunResult) -> str:
+def _delivery_summary(result: IngestResult) -> str:
     delivery = result.delivery
     if delivery.destination is None:
         if not delivery.pending:
@@ -122,37 +138,26 @@ def _delivery_summary(result: RunResult) -> str:
     return f"{sent}, {delivery.pending:,} still pending: {reason}"
 
 
-def _in_order(changes: Changes) -> list[ProcessChange]:
-    return sorted(changes.process_changes, key=lambda change: change.process.name)
+def _in_order(changes: GraphDiff) -> list[JobChange]:
+    return sorted(changes.job_changes, key=lambda change: change.job.name)
 
 
-def _diff(changes: Changes) -> Iterator[Text]:
+def _diff(changes: GraphDiff) -> Iterator[Text]:
     for change in _in_order(changes):
         sign, style = _SIGNS[change.outcome]
-        yield line((f"{sign} process {change.process.name}", style))
-        before, after = _facts(change.before), _facts(change.after)
-        yield from (line((f"    - {fact}", "red")) for fact in before if fact not in after)
-        yield from (line((f"    + {fact}", "green")) for fact in after if fact not in before)
-    for asset in sorted(changes.asset_changes, key=lambda asset: asset.ref):
-        sign, style = _SIGNS[asset.outcome]
-        yield line((f"{sign} asset {asset.ref}", style))
-    total = changes.processes.total() - changes.processes["unchanged"] + changes.assets.total()
-    if hidden := total - len(changes.process_changes) - len(changes.asset_changes):
+        yield line((f"{sign} process {change.job.name}", style))
+        facts = change.facts()
+        for fate, sign, style in (("removed", "-", "red"), ("added", "+", "green")):
+            yield from (line((f"    {sign} {_worded(fact)}", style)) for fact in facts if facts[fact] == fate)
+    for each in sorted(changes.dataset_changes, key=lambda each: each.dataset):
+        sign, style = _SIGNS[each.outcome]
+        yield line((f"{sign} asset {each.dataset}", style))
+    total = changes.jobs.total() - changes.jobs["unchanged"] + changes.datasets.total()
+    if hidden := total - len(changes.job_changes) - len(changes.dataset_changes):
         yield line(f"... and {count(hidden, 'more change')}")
 
 
-def _facts(process: Process | None) -> dict[str, None]:
-    if process is None:
-        return {}
-    return dict.fromkeys(
-        [
-            *(f"reads {ref}" for ref in process.inputs),
-            *(f"writes {ref}" for ref in process.outputs),
-            *([f"description: {process.description}"] if process.description else []),
-            *([f"expression: {process.expression}"] if process.expression else []),
-            *(
-                f"column {edge.source.name}.{edge.source_column} -> {edge.target.name}.{edge.target_column}"
-                for edge in process.columns
-            ),
-        ]
-    )
+def _worded(fact: Fact) -> str:
+    if isinstance(edge := fact.value, ColumnEdge):
+        return f"column {edge.source.name}.{edge.source_column} -> {edge.target.name}.{edge.target_column}"
+    return f"{_FACT_WORDS[fact.kind]} {fact.value}"

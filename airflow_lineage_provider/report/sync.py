@@ -6,7 +6,7 @@ from typing import Any
 from rich.text import Text
 
 from airflow_lineage_provider.crawlers.sync import SyncResult
-from airflow_lineage_provider.naming import redact
+from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.report.terminal import count, line
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from airflow_lineage_provider.delivery.backend import DEFAULT_PATH, Backend
+from airflow_lineage_provider.delivery.targets.openlineage.backend import DEFAULT_PATH, Backend
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.spark.fields import Fields
 

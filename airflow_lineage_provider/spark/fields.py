@@ -6,8 +6,8 @@ from datetime import date
 from difflib import get_close_matches
 from typing import Any
 
-from airflow_lineage_provider.documents import MAX_DEPTH
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.files.documents import MAX_DEPTH
 
 
 def unshared(value: Any, depth: int = 0) -> Any:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import yaml
 
-from airflow_lineage_provider.documents import read_documents
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.files.documents import read_documents
 from airflow_lineage_provider.spark import installation, pod, trust_store
 from airflow_lineage_provider.spark.configuration import SparkConfiguration, configure, items
 from airflow_lineage_provider.spark.fields import Fields, unshared

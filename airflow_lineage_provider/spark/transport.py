@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from airflow_lineage_provider.delivery.backend import Backend
+from airflow_lineage_provider.delivery.targets.openlineage.backend import Backend
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.spark.connection import Connection
 

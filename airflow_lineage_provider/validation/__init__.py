@@ -7,18 +7,29 @@ from airflow_lineage_provider.validation.declared import (
     strip_credentials,
     validate,
 )
-from airflow_lineage_provider.validation.policy import Finding, Policy
+from airflow_lineage_provider.validation.identity import CREDENTIALS
+from airflow_lineage_provider.validation.inputs import (
+    BAD_OPTION,
+    DAG_IMPORT_FAILED,
+    NOT_AN_EVENT,
+    NOTHING_TO_CHECK,
+)
+from airflow_lineage_provider.validation.policy import Policy
 from airflow_lineage_provider.validation.review import repair_json, strip_credentials_json, validate_json
-from airflow_lineage_provider.validation.rules import CREDENTIALS, RULES, Rule, Severity
+from airflow_lineage_provider.validation.rules import RULES, Rule
+from airflow_lineage_provider.validation.runs import OpenRuns
 from airflow_lineage_provider.validation.splits import split_identities
 
 __all__ = [
+    "BAD_OPTION",
     "CREDENTIALS",
+    "DAG_IMPORT_FAILED",
+    "NOTHING_TO_CHECK",
+    "NOT_AN_EVENT",
     "RULES",
-    "Finding",
+    "OpenRuns",
     "Policy",
     "Rule",
-    "Severity",
     "as_dataset",
     "is_asset",
     "repair",

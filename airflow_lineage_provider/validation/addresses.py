@@ -2,15 +2,26 @@
 
 import re
 
-from airflow_lineage_provider.naming import parse_glue_arn
-from airflow_lineage_provider.naming.jinja import has_hole
+from airflow_lineage_provider.jinja import has_hole
+from airflow_lineage_provider.naming import Quirk, parse_glue_arn
 from airflow_lineage_provider.naming.urls import is_port, split_host
-from airflow_lineage_provider.validation.blanks import has_placeholder_host
+from airflow_lineage_provider.validation import examples
+from airflow_lineage_provider.validation.empty_values import UNUSUAL_NAMESPACE, has_placeholder_host
+from airflow_lineage_provider.validation.rules import rule
 from airflow_lineage_provider.validation.steps import Fault, Subject, by_namespace
 
 _FILE_NAME = r"(?i).+\.(?:avro|csv|tsv|jsonl?|parquet|orc|txt|xml|xlsx?|gz|zip|tar|pkl|log|dat|sql|ya?ml)"
 _OTHER_AZURE = r"\.(?:(core|kusto)\.(?:chinacloudapi\.cn|usgovcloudapi\.net)|fabric\.microsoft\.com)$"
 _ALIAS = "declare a namespace alias"
+
+
+HOST_CASE = rule(
+    "host-case",
+    "warning",
+    "The host has capital letters.",
+    bad=("postgres://DB:5432", examples.TABLE),
+    good=examples.POSTGRES,
+)
 
 
 def host_case(subject: Subject) -> Fault | None:
@@ -20,7 +31,23 @@ def host_case(subject: Subject) -> Fault | None:
     if has_placeholder_host(subject) or _is_file_name(subject):
         return None
     mended = str(url._replace(authority=url.authority.lower()))
-    return Fault("host-case", "namespace", "has capital letters in its host", namespace=mended)
+    return Fault(HOST_CASE, "namespace", "has capital letters in its host", namespace=mended)
+
+
+MISSING_PORT = rule(
+    "missing-port",
+    "warning",
+    "The port is left out.",
+    bad=("postgres://db", examples.TABLE),
+    good=examples.POSTGRES,
+)
+MULTIPLE_HOSTS = rule(
+    "multiple-hosts",
+    "warning",
+    "The namespace lists several hosts.",
+    bad=(f"{examples.DB},standby:5432", examples.TABLE),
+    good=examples.POSTGRES,
+)
 
 
 @by_namespace
@@ -28,12 +55,12 @@ def port(subject: Subject) -> Fault | None:
     store, url = subject.store, subject.url
     if not url or not url.authority:
         return None
-    if subject.key in ("mssql", "synapse") and re.fullmatch("[^,:]+,[0-9]+", url.authority):
+    if subject.has(Quirk.COMMA_BEFORE_PORT) and re.fullmatch("[^,:]+,[0-9]+", url.authority):
         mended = str(url._replace(authority=url.authority.replace(",", ":")))
-        return Fault("missing-port", "namespace", "has its port after a comma, as ODBC writes it", "", mended)
+        return Fault(MISSING_PORT, "namespace", "has its port after a comma, as ODBC writes it", "", mended)
     if "," in url.authority:
         advice = f"name one host, or {_ALIAS}; some backends refuse a comma, and the order may vary"
-        return Fault("multiple-hosts", "namespace", "lists several hosts", advice)
+        return Fault(MULTIPLE_HOSTS, "namespace", "lists several hosts", advice)
     if not store or "port" not in store.namespace_fields:
         return None
     host, written = split_host(url.authority)
@@ -48,15 +75,29 @@ def port(subject: Subject) -> Fault | None:
         return None
     if store.optional_port:
         mended = str(url._replace(authority=host))
-        return (
-            None if written is None else Fault("missing-port", "namespace", "has an empty port", "", mended)
-        )
+        return None if written is None else Fault(MISSING_PORT, "namespace", "has an empty port", "", mended)
     if store.sure_port is None or "instancename=" in url.query.lower():
         usual = " or ".join(str(number) for number in (store.port, *store.other_ports) if number)
         advice = f"add the port, usually {usual}" if usual else "add the port"
-        return Fault("missing-port", "namespace", "has no port", advice)
+        return Fault(MISSING_PORT, "namespace", "has no port", advice)
     mended = str(url._replace(authority=f"{host}:{store.port}"))
-    return Fault("missing-port", "namespace", "has no port", namespace=mended)
+    return Fault(MISSING_PORT, "namespace", "has no port", namespace=mended)
+
+
+FILE_IN_NAMESPACE = rule(
+    "file-in-namespace",
+    "warning",
+    "A file name stands where the host of a remote file system belongs.",
+    bad=("file://orders.avro", "/"),
+    good=examples.FILE,
+)
+SNOWFLAKE_REGION = rule(
+    "snowflake-region",
+    "warning",
+    "An organization-account identifier seems to have a region.",
+    bad=("snowflake://acme-prod.us-west-1.aws", examples.SNOWFLAKE[1]),
+    good=examples.SNOWFLAKE,
+)
 
 
 def suspect_host(subject: Subject) -> Fault | None:
@@ -64,26 +105,35 @@ def suspect_host(subject: Subject) -> Fault | None:
         return None
     if _is_file_name(subject):
         advice = "use namespace 'file', with the file's absolute path as the name"
-        return Fault("file-in-namespace", "namespace", "has a file name where a host belongs", advice)
+        return Fault(FILE_IN_NAMESPACE, "namespace", "has a file name where a host belongs", advice)
     account, _, region = subject.url.authority.partition(".")
-    if subject.key == "snowflake" and "-" in account and region:
+    if subject.has(Quirk.ACCOUNT_AS_HOST) and "-" in account and region:
         problem = "has a region after what looks like an organization and an account, which take none"
         advice = f"unless {account!r} is an account locator, use namespace 'snowflake://{account}'"
-        return Fault("snowflake-region", "namespace", problem, advice)
+        return Fault(SNOWFLAKE_REGION, "namespace", problem, advice)
     return None
 
 
 def _is_file_name(subject: Subject) -> bool:
-    host = subject.url.authority if subject.url and subject.key == "remote_file" else None
+    host = subject.url.authority if subject.url and subject.has(Quirk.REMOTE_FILES) else None
     return host is not None and (subject.name in ("", "/") or re.fullmatch(_FILE_NAME, host) is not None)
 
 
 def _usual(subject: Subject) -> str:
     """The namespace without what is right, though the spec's template has no room for it."""
-    if subject.key == "remote_file":
+    if subject.has(Quirk.REMOTE_FILES):
         # Airflow's SFTP and FTP operators report the port.
         return re.sub(r":[0-9]{1,5}$", "", subject.namespace)
     return re.sub(_OTHER_AZURE, lambda match: f".{match[1] or 'core'}.windows.net", subject.namespace)
+
+
+MALFORMED_NAMESPACE = rule(
+    "malformed-namespace",
+    "error",
+    "The host, bucket, port, region or account is unusable.",
+    bad=("postgres://:5432", examples.TABLE),
+    good=examples.POSTGRES,
+)
 
 
 @by_namespace
@@ -92,21 +142,21 @@ def form(subject: Subject) -> Fault | None:
     store, url = subject.store, subject.url
     if not store or has_hole(subject.namespace):
         return None
-    if subject.loose and (store.holds_files or store.key == "kafka"):
+    if subject.loose and (store.holds_files or Quirk.SYMLINK_TO_BROKER in store.quirks):
         return None
     advice = f"use the form {store.namespace}"
     if arn := parse_glue_arn(subject.namespace):
         if store.read_namespace(arn._replace(partition="aws").namespace) is not None:
             return None
-        return Fault("malformed-namespace", "namespace", "lacks a region or a 12-digit account ID", advice)
+        return Fault(MALFORMED_NAMESPACE, "namespace", "lacks a region or a 12-digit account ID", advice)
     # Hadoop's own file systems may leave the host to the cluster's configuration.
     if url and store.namespace_fields and (url.authority or store.layout != "path"):
         host, written = split_host(url.authority)
         if not host or re.search(r"\s", host):
-            return Fault("malformed-namespace", "namespace", "has no usable host or bucket", advice)
+            return Fault(MALFORMED_NAMESPACE, "namespace", "has no usable host or bucket", advice)
         if written and "port" in store.namespace_fields and not is_port(written):
-            return Fault("malformed-namespace", "namespace", "has a port that is not from 1 to 65535", advice)
+            return Fault(MALFORMED_NAMESPACE, "namespace", "has a port that is not from 1 to 65535", advice)
     if store.read_namespace(_usual(subject)) is not None:
         return None
     problem = f"is not in the form that the spec gives {store.title or store.key}"
-    return Fault("unusual-namespace", "namespace", problem, f"{advice}, or {_ALIAS}")
+    return Fault(UNUSUAL_NAMESPACE, "namespace", problem, f"{advice}, or {_ALIAS}")

@@ -4,15 +4,23 @@ from typing import Any, TypeVar, cast
 
 from openlineage.client.event_v2 import Dataset
 
+from airflow_lineage_provider.model import DatasetId, Finding
+from airflow_lineage_provider.model.tree import get, is_node, put
 from airflow_lineage_provider.naming import store_for
 from airflow_lineage_provider.naming.urls import split_url
-from airflow_lineage_provider.validation.blanks import CONNECTION_PREFIX
+from airflow_lineage_provider.redaction import redact_name
+from airflow_lineage_provider.validation import examples
+from airflow_lineage_provider.validation.empty_values import CONNECTION_PREFIX
 from airflow_lineage_provider.validation.entities import entity_dataset, entity_fields
-from airflow_lineage_provider.validation.identity import Identity, without_credentials
-from airflow_lineage_provider.validation.nodes import get, is_node, put
-from airflow_lineage_provider.validation.policy import DEFAULT_POLICY, Finding, Policy
-from airflow_lineage_provider.validation.review import repair_json, strip_credentials_json, validate_json
-from airflow_lineage_provider.validation.rules import CREDENTIALS
+from airflow_lineage_provider.validation.identity import CREDENTIALS
+from airflow_lineage_provider.validation.policy import DEFAULT_POLICY, Policy
+from airflow_lineage_provider.validation.review import (
+    NOT_A_DATASET,
+    repair_json,
+    strip_credentials_json,
+    validate_json,
+)
+from airflow_lineage_provider.validation.rules import rule
 from airflow_lineage_provider.validation.steps import quoted
 from airflow_lineage_provider.validation.uris import read_uri
 
@@ -43,16 +51,25 @@ def validate(dataset: object, policy: Policy | None = None, templates: bool = Fa
     leak = _leak(uri, policy) if isinstance(uri, str) else []
     if (converted := as_dataset(dataset)) is None:
         message = f"{_shown(dataset)} names no dataset, and Airflow drops it silently"
-        return leak + policy.finding("not-a-dataset", message, f"use {_BUILDER}")
+        return leak + policy.finding(NOT_A_DATASET, message, f"use {_BUILDER}")
     # Which entities are converted depends on the OpenLineage provider, so only the listener can tell.
     lost = [] if entity_fields(dataset) else dropped(dataset, converted, policy)
     return leak + lost + validate(converted, policy, templates)
 
 
+DROPPED_BY_AIRFLOW = rule(
+    "dropped-by-airflow",
+    "warning",
+    "Airflow silently drops a URI, a dict, a v1 Dataset or an entity.",
+    bad='`outlets=["s3://lake/raw/orders"]`',
+    good=examples.BUILDER,
+)
+
+
 def dropped(obj: object, dataset: Dataset, policy: Policy) -> list[Finding]:
     """The finding for an object that names this dataset, but that Airflow leaves out of its events."""
     message = f"{_shown(obj)} is not an openlineage.client.event_v2.Dataset, so Airflow drops it silently"
-    return policy.finding("dropped-by-airflow", message, f"use {_source(dataset, policy)}, or {_BUILDER}")
+    return policy.finding(DROPPED_BY_AIRFLOW, message, f"use {_source(dataset, policy)}, or {_BUILDER}")
 
 
 def repair(dataset: object, policy: Policy | None = None, templates: bool = False) -> Dataset:
@@ -93,17 +110,26 @@ def as_dataset(obj: object) -> Dataset | None:
         return entity_dataset(obj)
     if isinstance(obj, str) or is_asset(obj):
         identity = read_uri(obj if isinstance(obj, str) else get(obj, "uri"))
-        return Dataset(*identity) if identity and identity[1] else None
+        return Dataset(*identity) if identity and identity.name else None
     namespace, name, facets = get(obj, "namespace"), get(obj, "name"), get(obj, "facets")
     if not is_node(obj) or not isinstance(namespace, str) or not isinstance(name, str):
         return None
     return Dataset(namespace, name, facets=cast(Any, facets or {}))
 
 
+AIRFLOW_ASSET = rule(
+    "airflow-asset",
+    "warning",
+    "A scheduling Asset gives no usable lineage. It still schedules.",
+    bad='`outlets=[Asset("s3a://lake/raw/orders")]`',
+    good=f"the Asset, and {examples.BUILDER} beside it",
+)
+
+
 def _asset(uri: str, policy: Policy) -> list[Finding]:
     findings = _leak(uri, policy)
     # Nothing renders the Jinja in an Asset, since its URI is its identity to the scheduler.
-    if identity := _as_airflow_converts(without_credentials(uri)):
+    if identity := _as_airflow_converts(redact_name(uri)):
         return findings + validate_json(Dataset(*identity), policy)
     converted = as_dataset(uri)
     if converted and store_for(converted.namespace):
@@ -112,23 +138,23 @@ def _asset(uri: str, policy: Policy) -> list[Finding]:
     else:
         message = f"the Asset {quoted(uri)} names no known store, so Airflow leaves it out of lineage"
         fix = f"keep it for scheduling, and declare the data beside it with {_BUILDER}"
-    return findings + policy.finding("airflow-asset", message, fix)
+    return findings + policy.finding(AIRFLOW_ASSET, message, fix)
 
 
-def _as_airflow_converts(uri: str) -> Identity | None:
+def _as_airflow_converts(uri: str) -> DatasetId | None:
     url = split_url(uri)
     if not url or url.scheme not in _CONVERTED:
         return None
     if url.scheme == "file":
-        return (f"file://{url.authority}" if url.authority else "file"), url.path or "/"
+        return DatasetId(f"file://{url.authority}" if url.authority else "file", url.path or "/")
     name = url.path.removeprefix("/")
     if url.scheme in ("postgres", "redshift"):
         name = name.replace("/", ".")
-    return f"{url.scheme}://{url.authority}", name or "/"
+    return DatasetId(f"{url.scheme}://{url.authority}", name or "/")
 
 
 def _leak(uri: str, policy: Policy) -> list[Finding]:
-    if (cleaned := without_credentials(uri)) == uri:
+    if (cleaned := redact_name(uri)) == uri:
         return []
     message = f"{quoted(cleaned)} held a credential, which is not shown here"
     return policy.finding(CREDENTIALS, message, "leave it out, and change it if it was ever sent")

@@ -26,7 +26,7 @@ def entity_dataset(entity: Any) -> Dataset | None:
     """The dataset that a `Table` or a `File` stands for. None for a `File` whose URL has no known form."""
     if hasattr(entity, "url"):
         identity = read_uri(str(entity.url))
-        return Dataset(*identity) if identity and identity[1] else None
+        return Dataset(*identity) if identity and identity.name else None
     return Dataset(str(entity.cluster), f"{entity.database}.{entity.name}", facets=_facets(entity))
 
 

@@ -10,8 +10,11 @@ import attrs
 from openlineage.client import facet_v2
 
 from airflow_lineage_provider.compat.client import CatalogDatasetFacet, TagsDatasetFacet
-from airflow_lineage_provider.validation.nodes import get, is_node
-from airflow_lineage_provider.validation.policy import Finding, Policy
+from airflow_lineage_provider.model import Finding
+from airflow_lineage_provider.model.tree import get, is_node
+from airflow_lineage_provider.validation import examples
+from airflow_lineage_provider.validation.policy import Policy
+from airflow_lineage_provider.validation.rules import rule
 from airflow_lineage_provider.validation.steps import quoted
 
 HOLDERS = ("facets", "inputFacets", "outputFacets")
@@ -27,24 +30,40 @@ class _Shape(NamedTuple):
     """A field, whether it is a list, a dict or neither, and the class of what it holds."""
 
 
+MALFORMED_FACET = rule(
+    "malformed-facet",
+    "warning",
+    "A facet, or a part of one, has the wrong JSON type.",
+    bad=examples.faceted(schema={"fields": "id"}),
+    good=examples.faceted(schema={"fields": [{"name": "id"}]}),
+)
+
+
 def check_facet_fields(dataset: Any, policy: Policy) -> Iterator[Finding]:
     for holder in HOLDERS:
         facets = get(dataset, holder)
         if not isinstance(facets, dict):
             if facets is not None:
-                yield from policy.finding(
-                    "malformed-facet", f"{holder} is not an object", "map keys to facets"
-                )
+                yield from policy.finding(MALFORMED_FACET, f"{holder} is not an object", "map keys to facets")
             continue
         for key, facet in facets.items():
             if facet is not None and not get(facet, "_deleted"):
                 yield from _check(str(key), facet, _classes(holder).get(str(key).lower()), policy)
 
 
+MISSING_FACET_FIELD = rule(
+    "missing-facet-field",
+    "warning",
+    "A facet lacks a field that the spec requires.",
+    bad=examples.faceted(storage={"fileFormat": "parquet"}),
+    good=examples.STORAGE,
+)
+
+
 def _check(key: str, facet: Any, kind: type | None, policy: Policy) -> Iterator[Finding]:
     if not is_node(facet):
         fix = "use one of the classes in openlineage.client.facet_v2, or its JSON"
-        yield from policy.finding("malformed-facet", f"facet {quoted(key)} is not an object", fix)
+        yield from policy.finding(MALFORMED_FACET, f"facet {quoted(key)} is not an object", fix)
         return
     missing = {name: None for name in ("_producer", "_schemaURL") if not get(facet, name)}
     malformed: dict[str, None] = {}
@@ -53,10 +72,10 @@ def _check(key: str, facet: Any, kind: type | None, policy: Policy) -> Iterator[
     if missing:
         message = f"facet {quoted(key)} lacks {', '.join(missing)}, which the spec requires"
         fix = "add what is missing; the builders and the client's facet classes do"
-        yield from policy.finding("missing-facet-field", message, fix)
+        yield from policy.finding(MISSING_FACET_FIELD, message, fix)
     if kind and malformed:
         message = f"facet {quoted(key)} has the wrong type of value in {', '.join(malformed)}"
-        yield from policy.finding("malformed-facet", message, f"follow the client's {kind.__name__}")
+        yield from policy.finding(MALFORMED_FACET, message, f"follow the client's {kind.__name__}")
 
 
 def _walk(node: Any, kind: type, path: str, missing: dict[str, None], malformed: dict[str, None]) -> None:

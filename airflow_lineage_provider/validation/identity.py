@@ -8,77 +8,78 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from airflow_lineage_provider.naming import redact
-from airflow_lineage_provider.naming.jinja import Mask, has_jinja
+from airflow_lineage_provider.jinja import Mask, has_jinja
+from airflow_lineage_provider.model import DatasetId, Finding
 from airflow_lineage_provider.naming.registry import revision
-from airflow_lineage_provider.validation import addresses, blanks, names, overflow, schemes
+from airflow_lineage_provider.redaction import redact, redact_name
+from airflow_lineage_provider.validation import (
+    addresses,
+    empty_values,
+    examples,
+    misplaced_parts,
+    names,
+    schemes,
+)
+from airflow_lineage_provider.validation.addresses import HOST_CASE, MISSING_PORT
+from airflow_lineage_provider.validation.misplaced_parts import PATH_IN_NAMESPACE, QUERY_IN_NAMESPACE
+from airflow_lineage_provider.validation.names import SLASHES
 from airflow_lineage_provider.validation.partitions import partition
-from airflow_lineage_provider.validation.policy import Finding, Policy
-from airflow_lineage_provider.validation.rules import CREDENTIALS
+from airflow_lineage_provider.validation.policy import Policy
+from airflow_lineage_provider.validation.rules import rule
+from airflow_lineage_provider.validation.schemes import (
+    CLOUD_ENDPOINT,
+    JDBC_NAMESPACE,
+    REDSHIFT_JDBC_NAMESPACE,
+)
 from airflow_lineage_provider.validation.steps import Fault, Step, Subject, quoted
-
-Identity = tuple[str, str]
 
 _ROUNDS = 16
 _STEPS: tuple[Step, ...] = (
-    blanks.whitespace,
+    empty_values.whitespace,
     schemes.glue_arn,
     schemes.second_scheme,
     schemes.scheme,
     schemes.endpoint,
-    blanks.blank_namespace,
-    overflow.uri_in_name,
-    overflow.query,
-    overflow.path,
+    empty_values.blank_namespace,
+    misplaced_parts.uri_in_name,
+    misplaced_parts.query,
+    misplaced_parts.path,
     addresses.host_case,
     addresses.port,
     addresses.suspect_host,
     names.slashes,
     names.quotes,
-    blanks.blank_name,
+    empty_values.blank_name,
     names.form,
     names.case,
 )
-_JDBC = ("redshift-jdbc-namespace", "jdbc-namespace")
+_JDBC = (REDSHIFT_JDBC_NAMESPACE, JDBC_NAMESPACE)
 _PARTS_OF_A_URL = (
-    "cloud-endpoint",
-    "host-case",
-    "missing-port",
-    "path-in-namespace",
-    "query-in-namespace",
-    "slashes",
+    CLOUD_ENDPOINT,
+    HOST_CASE,
+    MISSING_PORT,
+    PATH_IN_NAMESPACE,
+    QUERY_IN_NAMESPACE,
+    SLASHES,
 )
 
 
 class Verdict(NamedTuple):
     findings: tuple[Finding, ...]
-    repaired: Identity
+    repaired: DatasetId
 
 
 def judge(
     namespace: str, name: str, policy: Policy, *, templates: bool = False, loose: bool = False
 ) -> Verdict:
     # For most names `templates` changes nothing, and then both kinds of caller share one cached verdict.
-    templates = templates and ("{" in namespace + name or blanks.CONNECTION_PREFIX in namespace)
+    templates = templates and ("{" in namespace + name or empty_values.CONNECTION_PREFIX in namespace)
     return _judge(namespace, name, policy, templates, loose, revision())
-
-
-@lru_cache(maxsize=8192)
-def without_credentials(text: str, templates: bool = False) -> str:
-    """Also removes a login that Jinja would render. With `templates`, the Jinja that stays is untouched."""
-    for _ in range(_ROUNDS):
-        mask = Mask()
-        cleaned = mask.show(redact(mask.hide(text)))
-        cleaned = cleaned if templates else redact(cleaned)
-        if cleaned == text:
-            break
-        text = cleaned
-    return text
 
 
 @lru_cache(maxsize=32768)
 def _judge(namespace: str, name: str, policy: Policy, templates: bool, loose: bool, stores: int) -> Verdict:
-    given, repairs = _clean((namespace, name), templates)
+    given, repairs = _clean(DatasetId(namespace, name), templates)
     current = given
     for _ in range(_ROUNDS):
         mended, made, left = _round(current, loose, policy, stores)
@@ -99,8 +100,8 @@ def _judge(namespace: str, name: str, policy: Policy, templates: bool, loose: bo
 
 def _mistakes(repairs: list[Fault], policy: Policy) -> list[Fault]:
     """One fault for each mistake. A JDBC URL is one, however many repairs make a namespace of it."""
-    faults = list({(fault.code, fault.about): fault for fault in repairs}.values())
-    jdbc = next((fault for fault in faults if fault.code in _JDBC), None)
+    faults = list({(fault.rule.code, fault.about): fault for fault in repairs}.values())
+    jdbc = next((fault for fault in faults if fault.rule in _JDBC), None)
     if jdbc is None:
         return faults
     # A code that the user gave a severity of its own must still count.
@@ -108,40 +109,49 @@ def _mistakes(repairs: list[Fault], policy: Policy) -> list[Fault]:
         fault
         for fault in faults
         if fault.about == "namespace"
-        and fault.code in _PARTS_OF_A_URL
-        and fault.code not in policy.severities
+        and fault.rule in _PARTS_OF_A_URL
+        and fault.rule.code not in policy.severities
     ]
     whole = jdbc._replace(name=next((fault.name for fault in implied if fault.name), None))
     return [whole if fault is jdbc else fault for fault in faults if fault not in implied]
 
 
-def _clean(identity: Identity, templates: bool) -> tuple[Identity, list[Fault]]:
-    namespace, name = without_credentials(identity[0], templates), without_credentials(identity[1], templates)
+CREDENTIALS = rule(
+    "credentials",
+    "error",
+    "A user name, password, key or token is in a name.",
+    bad=("postgres://etl:EXAMPLE@db:5432", examples.TABLE),
+    good=examples.POSTGRES,
+)
+
+
+def _clean(identity: DatasetId, templates: bool) -> tuple[DatasetId, list[Fault]]:
+    namespace, name = redact_name(identity.namespace, templates), redact_name(identity.name, templates)
     problem = "held a credential, which is not shown here"
     leaks = []
-    if namespace != identity[0]:
+    if namespace != identity.namespace:
         leaks.append(Fault(CREDENTIALS, "namespace", problem, namespace=namespace))
-    if name != identity[1]:
+    if name != identity.name:
         leaks.append(Fault(CREDENTIALS, "name", problem, name=name))
-    return (namespace, name), leaks
+    return DatasetId(namespace, name), leaks
 
 
 # A repaired dataset is judged next, and its first round is the last one of the original.
 @lru_cache(maxsize=256)
 def _round(
-    identity: Identity, loose: bool, policy: Policy, stores: int
-) -> tuple[Identity, list[Fault], list[Fault]]:
+    identity: DatasetId, loose: bool, policy: Policy, stores: int
+) -> tuple[DatasetId, list[Fault], list[Fault]]:
     """The identity after one run of the checks, the repairs made, and the faults left."""
     mask = Mask()
-    subject = Subject.of(mask.hide(identity[0]), mask.hide(identity[1]), loose)
+    subject = Subject.of(mask.hide(identity.namespace), mask.hide(identity.name), loose)
     # A connection's ID is no address, whatever it looks like.
-    is_connection = subject.namespace.startswith(blanks.CONNECTION_PREFIX)
+    is_connection = subject.namespace.startswith(empty_values.CONNECTION_PREFIX)
     made: list[Fault] = []
     left: list[Fault] = []
-    for step in [blanks.blank_name] if is_connection else _steps(policy, stores):
+    for step in [empty_values.blank_name] if is_connection else _steps(policy, stores):
         if (fault := step(subject)) is None:
             continue
-        if fault.repairs and fault.code not in policy.ignore:
+        if fault.repairs and fault.rule.code not in policy.ignore:
             made.append(fault)
             namespace = subject.namespace if fault.namespace is None else fault.namespace
             subject = Subject.of(namespace, subject.name if fault.name is None else fault.name, loose)
@@ -149,24 +159,40 @@ def _round(
             left.append(fault._replace(problem=mask.show(fault.problem), advice=mask.show(fault.advice)))
     if all(fault.about == "name" for fault in left) and (fault := addresses.form(subject)):
         left.append(fault)
-    return (mask.show(subject.namespace), mask.show(subject.name)), made, left
+    return DatasetId(mask.show(subject.namespace), mask.show(subject.name)), made, left
 
 
-def _unfinished(identity: Identity) -> list[Fault]:
+UNRENDERED_JINJA = rule(
+    "unrendered-jinja",
+    "error",
+    "Jinja was not rendered, or could not be.",
+    bad=("s3://lake", "raw/{{ params.table }}"),
+    good=examples.S3,
+)
+UNRESOLVED_CONNECTION = rule(
+    "unresolved-connection",
+    "error",
+    "A `from_connection` placeholder was not resolved.",
+    bad=("airflow-connection://warehouse", "public.orders"),
+    good=examples.POSTGRES,
+)
+
+
+def _unfinished(identity: DatasetId) -> list[Fault]:
     """What Airflow's listener would have filled in."""
     faults = []
     advice = "render it first; the listener does so for a task's inlets and outlets"
-    if has_jinja(identity[0]):
-        faults.append(Fault("unrendered-jinja", "namespace", "holds Jinja that was not rendered", advice))
-    if has_jinja(identity[1]):
-        faults.append(Fault("unrendered-jinja", "name", "holds Jinja that was not rendered", advice))
-    if identity[0].startswith(blanks.CONNECTION_PREFIX):
+    if has_jinja(identity.namespace):
+        faults.append(Fault(UNRENDERED_JINJA, "namespace", "holds Jinja that was not rendered", advice))
+    if has_jinja(identity.name):
+        faults.append(Fault(UNRENDERED_JINJA, "name", "holds Jinja that was not rendered", advice))
+    if identity.namespace.startswith(empty_values.CONNECTION_PREFIX):
         advice = "declare it in a task's inlets or outlets, where the listener resolves it"
-        faults.append(Fault("unresolved-connection", "namespace", "was never resolved", advice))
+        faults.append(Fault(UNRESOLVED_CONNECTION, "namespace", "was never resolved", advice))
     return faults
 
 
-def _finding(fault: Fault, shown: Identity, repaired: Identity, policy: Policy) -> list[Finding]:
+def _finding(fault: Fault, shown: DatasetId, repaired: DatasetId, policy: Policy) -> list[Finding]:
     changes = [
         f"{part} {quoted(new)}"
         for part, changed, old, new in zip(
@@ -175,10 +201,10 @@ def _finding(fault: Fault, shown: Identity, repaired: Identity, policy: Policy) 
         if changed is not None and (new != old or part == fault.about)
     ]
     fix = f"use {' and '.join(changes)}" if changes else redact(fault.advice)
-    if fault.code == CREDENTIALS:
+    if fault.rule is CREDENTIALS:
         fix += ", and change the credential if it was ever sent"
-    message = f"{fault.about} {quoted(shown[fault.about == 'name'])} {fault.problem}"
-    return policy.finding(fault.code, message, fix)
+    message = f"{fault.about} {quoted(getattr(shown, fault.about))} {fault.problem}"
+    return policy.finding(fault.rule, message, fix)
 
 
 @lru_cache(maxsize=32)
@@ -197,14 +223,30 @@ def _aliases(policy: Policy) -> dict[str, str]:
     return table
 
 
+def judge_namespace(namespace: str, policy: Policy) -> tuple[str, list[Finding]]:
+    """The namespace repaired, and what is still wrong with it, whatever names it is used with."""
+    repaired = _spelling(namespace, policy)
+    findings = judge(repaired, "", policy).findings
+    return repaired, [finding for finding in findings if finding.message.startswith("namespace")]
+
+
 def _spelling(namespace: str, policy: Policy) -> str:
     """The namespace repaired, unless that would move a folder or a database out of it."""
     repaired, name = judge(namespace, "", policy).repaired
     return namespace if name.strip("/") else repaired
 
 
+NAMESPACE_ALIAS = rule(
+    "namespace-alias",
+    "warning",
+    "The namespace is one that your policy maps to another.",
+    bad="`postgres://cname:5432`, where that is an alias",
+    good="the namespace that it maps to",
+)
+
+
 def _alias(aliases: dict[str, str], subject: Subject) -> Fault | None:
     target = aliases.get(subject.namespace, subject.namespace)
     if target == subject.namespace:
         return None
-    return Fault("namespace-alias", "namespace", "is declared as an alias of another", namespace=target)
+    return Fault(NAMESPACE_ALIAS, "namespace", "is declared as an alias of another", namespace=target)

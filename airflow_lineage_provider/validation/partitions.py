@@ -2,6 +2,9 @@
 
 import re
 
+from airflow_lineage_provider.naming import Quirk
+from airflow_lineage_provider.validation import examples
+from airflow_lineage_provider.validation.rules import rule
 from airflow_lineage_provider.validation.steps import Fault, Subject
 
 _KEY_VALUE = re.compile(r"(?<=[^/])/[\w.-]+=[^/=]+(?:/|$)")
@@ -16,8 +19,17 @@ _LAST_DATE = re.compile(
 _LONGEST_NAME = 1024
 
 
+PARTITION_FOLDER = rule(
+    "partition-folder",
+    "warning",
+    "The name is one partition. It is trimmed only on request.",
+    bad=("s3://lake", "raw/orders/dt=2025-03-01"),
+    good=examples.S3,
+)
+
+
 def partition(subject: Subject, *, trim: bool) -> Fault | None:
-    if subject.key == "bigquery":
+    if subject.has(Quirk.GOOGLE_TABLE_ID):
         whole = re.sub(r"(?<=\w)\$(?:[0-9]+|__[A-Z]+__)$", "", subject.name)
     elif subject.store and subject.store.holds_files:
         whole = _without_folders(subject.name)
@@ -27,7 +39,7 @@ def partition(subject: Subject, *, trim: bool) -> Fault | None:
         return None
     problem = "is one partition, so it will not meet those who read or write the whole"
     advice = f"use name {whole!r}, or turn on trim_partitions"
-    return Fault("partition-folder", "name", problem, advice, name=whole if trim else None)
+    return Fault(PARTITION_FOLDER, "name", problem, advice, name=whole if trim else None)
 
 
 def _without_folders(name: str) -> str:

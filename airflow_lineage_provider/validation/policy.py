@@ -1,24 +1,17 @@
-"""A finding, and the user's say in which findings count."""
+"""The user's say in which findings count."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import cast, get_args
 
-from airflow_lineage_provider.naming import redact
-from airflow_lineage_provider.validation.rules import RULES, Severity
-
-
-@dataclass(frozen=True)
-class Finding:
-    code: str
-    severity: Severity
-    message: str
-    fix: str
+from airflow_lineage_provider.model import Finding, Severity
+from airflow_lineage_provider.redaction import redact
+from airflow_lineage_provider.validation.rules import RULES, Rule
 
 
 @dataclass(frozen=True)
 class Policy:
-    """`Policy(ignore={"missing-port"}, aliases={"postgres://cname:5432": "postgres://db:5432"})`."""
+    """`Policy(ignore={MISSING_PORT}, aliases={"postgres://cname:5432": "postgres://db:5432"})`."""
 
     ignore: Collection[str] = frozenset()
     """Codes that are neither reported nor repaired. Credentials are removed all the same."""
@@ -44,11 +37,13 @@ class Policy:
                 raise ValueError(f"severities gives {code} the severity {severity!r}; use error or warning.")
         _check_aliases(self.aliases)
 
-    def finding(self, code: str, message: str, fix: str) -> list[Finding]:
+    def finding(self, rule: Rule, message: str, fix: str) -> list[Finding]:
         """The finding at this policy's severity, or nothing if its code is ignored."""
-        if code in self.ignore:
+        if rule.code in self.ignore:
             return []
-        return [Finding(code, cast(Severity, self.severities.get(code, RULES[code].severity)), message, fix)]
+        return [
+            Finding(rule.code, cast(Severity, self.severities.get(rule.code, rule.severity)), message, fix)
+        ]
 
 
 def _texts(argument: str, value: object) -> dict[str, str]:

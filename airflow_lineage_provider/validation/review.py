@@ -4,13 +4,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar, cast
 
-from airflow_lineage_provider.naming import redact
+from airflow_lineage_provider.model import Finding
+from airflow_lineage_provider.model.tree import get, is_node, put, rewrite
+from airflow_lineage_provider.redaction import redact_name, redact_settings
+from airflow_lineage_provider.validation import examples
+from airflow_lineage_provider.validation.empty_values import EMPTY_NAME, EMPTY_NAMESPACE
 from airflow_lineage_provider.validation.facet_fields import check_facet_fields
 from airflow_lineage_provider.validation.iceberg import check_iceberg
-from airflow_lineage_provider.validation.identity import judge, without_credentials
-from airflow_lineage_provider.validation.nodes import get, is_node, put, rewrite
-from airflow_lineage_provider.validation.policy import DEFAULT_POLICY, Finding, Policy
-from airflow_lineage_provider.validation.rules import CREDENTIALS
+from airflow_lineage_provider.validation.identity import CREDENTIALS, judge
+from airflow_lineage_provider.validation.policy import DEFAULT_POLICY, Policy
+from airflow_lineage_provider.validation.rules import rule
 from airflow_lineage_provider.validation.steps import quoted
 
 T = TypeVar("T")
@@ -39,6 +42,13 @@ _KEYWORDS: tuple[tuple[_Path, tuple[str, ...]], ...] = (
     (("facets", "symlinks", "identifiers", "*", "type"), ("TABLE", "LOCATION")),
 )
 _NAMING_FACETS = frozenset(path[1] for path in (*_ADDRESSES, *(path for _, path in _REFERENCES)))
+NOT_A_DATASET = rule(
+    "not-a-dataset",
+    "error",
+    "A declared object names no dataset, and Airflow drops it silently.",
+    bad='`outlets=["orders"]`',
+    good=examples.BUILDER,
+)
 
 
 def validate_json(value: object, policy: Policy | None = None, templates: bool = False) -> list[Finding]:
@@ -46,10 +56,10 @@ def validate_json(value: object, policy: Policy | None = None, templates: bool =
     policy = policy or DEFAULT_POLICY
     if not is_node(value):
         fix = 'use {"namespace": ..., "name": ...}'
-        return policy.finding("not-a-dataset", "the dataset is not a JSON object", fix)
+        return policy.finding(NOT_A_DATASET, "the dataset is not a JSON object", fix)
     review = _Review(policy, templates)
     repaired = review.dataset(value)
-    findings = [*review.findings, *check_iceberg(get(repaired, "facets"), policy)]
+    findings = [*review.findings, *check_iceberg(repaired, policy)]
     return list(dict.fromkeys([*findings, *check_facet_fields(value, policy)]))
 
 
@@ -84,16 +94,21 @@ def _cleared_identity(node: Any, templates: bool = False) -> Any:
 
 def _cleared(value: Any, templates: bool = False) -> Any:
     if isinstance(value, str):
-        cleaned: Any = without_credentials(value, templates)
+        cleaned: Any = redact_name(value, templates)
     elif isinstance(value, dict):
-        cleaned = {
-            key: without_credentials(item, templates) if isinstance(item, str) else item
-            for key, item in value.items()
-            if redact(setting := f"?{key}=example") == setting
-        }
+        cleaned = redact_settings(value, templates)
     else:
         return value
     return value if cleaned == value else cleaned
+
+
+FACET_VALUE_CASE = rule(
+    "facet-value-case",
+    "warning",
+    "A facet value that catalogs compare exactly is in the wrong case.",
+    bad=examples.iceberg(examples.REST, framework="Iceberg"),
+    good=examples.iceberg(examples.REST),
+)
 
 
 class _Review:
@@ -123,21 +138,21 @@ class _Review:
         findings, repaired = judge(namespace, name, self._policy, templates=self._templates, loose=loose)
         if findings:
             self._report(place, findings)
-        if repaired[0] != namespace:
-            node = put(node, "namespace", repaired[0])
-        return node if repaired[1] == name else put(node, "name", repaired[1])
+        if repaired.namespace != namespace:
+            node = put(node, "namespace", repaired.namespace)
+        return node if repaired.name == name else put(node, "name", repaired.name)
 
     def _incomplete(self, place: str, node: Any) -> Any:
         cleared = _cleared_identity(node, self._templates)
         if cleared is not node:
             self._report(place, self._leak("the namespace or the name"))
         # Inside a facet, this is reported with its other missing fields.
-        for key in ("namespace", "name"):
+        for key, broken in (("namespace", EMPTY_NAMESPACE), ("name", EMPTY_NAME)):
             value = get(node, key)
             if not isinstance(value, str) and not (place and value is None):
                 problem = "is missing" if value is None else f"is of type {type(value).__name__}, not text"
                 fix = f"give the {key} as a string"
-                self._report(place, self._policy.finding(f"empty-{key}", f"{key} {problem}", fix))
+                self._report(place, self._policy.finding(broken, f"{key} {problem}", fix))
         return cleared
 
     def _address(self, path: tuple[str, ...], value: Any) -> Any:
@@ -147,12 +162,12 @@ class _Review:
         return cleared
 
     def _keyword(self, path: tuple[str, ...], keywords: tuple[str, ...], value: Any) -> Any:
-        if not isinstance(value, str) or value in keywords or "facet-value-case" in self._policy.ignore:
+        if not isinstance(value, str) or value in keywords or FACET_VALUE_CASE.code in self._policy.ignore:
             return value
         for keyword in keywords:
             if value.strip().lower() == keyword.lower():
                 message = f"the {path[1]} facet's {path[-1]} is {quoted(value)}, and is compared exactly"
-                self.findings += self._policy.finding("facet-value-case", message, f"use {keyword!r}")
+                self.findings += self._policy.finding(FACET_VALUE_CASE, message, f"use {keyword!r}")
                 return keyword
         return value
 

@@ -3,46 +3,67 @@
 import re
 from urllib.parse import unquote
 
+from airflow_lineage_provider.jinja import has_hole
 from airflow_lineage_provider.naming import (
+    Quirk,
     Store,
+    endpoints,
     parse_glue_arn,
     parse_glue_name,
     store_for,
     store_named,
     stores,
 )
-from airflow_lineage_provider.naming.aws import athena_region, redshift_authority, s3_bucket
-from airflow_lineage_provider.naming.jinja import has_hole
-from airflow_lineage_provider.naming.urls import Url, query_values, split_host, split_url
-from airflow_lineage_provider.validation.blanks import has_placeholder_host
+from airflow_lineage_provider.naming.aws import s3_bucket
+from airflow_lineage_provider.naming.urls import Url, split_host, split_url
+from airflow_lineage_provider.validation import examples
+from airflow_lineage_provider.validation.addresses import HOST_CASE, MALFORMED_NAMESPACE
+from airflow_lineage_provider.validation.empty_values import has_placeholder_host
+from airflow_lineage_provider.validation.names import SLASHES
+from airflow_lineage_provider.validation.rules import rule
 from airflow_lineage_provider.validation.steps import Fault, Subject, by_namespace, inner_url
 
-_SNOWFLAKE_HOST = r"(?i)(.+?)(?:\.privatelink)?\.snowflakecomputing\.(?:com|cn)\.?"
 _AZURE_HOST = r"[a-z0-9]+\.(dfs|blob)\.core\.windows\.net"
 _PROTOCOLS = ("http", "https", "tcp", "thrift", "plaintext", "ssl", "sasl_plaintext", "sasl_ssl")
 _ADDRESS = r"(?:[\w.-]+:[0-9]{2,5}|[\w-]+(?:\.[\w-]+){2,})(?:/.*)?|/.+"
 
 
+GLUE_FUSED_ARN = rule(
+    "glue-fused-arn",
+    "error",
+    "A Glue namespace goes on after the account.",
+    bad=(f"{examples.GLUE}:table/sales/orders", "sales.orders"),
+    good=examples.GLUE_TABLE,
+)
+GLUE_MISSING_ARN_PREFIX = rule(
+    "glue-missing-arn-prefix",
+    "error",
+    "A Glue namespace starts `aws:glue:`, without `arn:`.",
+    bad=(examples.GLUE.removeprefix("arn:"), "table/sales/orders"),
+    good=examples.GLUE_TABLE,
+)
+
+
 def glue_arn(subject: Subject) -> Fault | None:
-    if subject.key != "glue" or not (arn := parse_glue_arn(subject.namespace)):
+    if not subject.has(Quirk.ARN_NAMESPACE) or not (arn := parse_glue_arn(subject.namespace)):
         return None
     if not arn.has_prefix:
         problem = "lacks the 'arn:' that starts an ARN"
-        return Fault("glue-missing-arn-prefix", "namespace", problem, namespace=f"arn:{subject.namespace}")
+        return Fault(GLUE_MISSING_ARN_PREFIX, "namespace", problem, namespace=f"arn:{subject.namespace}")
     if arn.resource:
         problem = "goes on after the account, so no catalog matches it"
         if (name := _unfused(arn.resource, subject.name)) is not None:
-            return Fault("glue-fused-arn", "namespace", problem, namespace=arn.namespace, name=name)
+            return Fault(GLUE_FUSED_ARN, "namespace", problem, namespace=arn.namespace, name=name)
         advice = (
             f"use namespace {arn.namespace!r}, and the table that you mean as name 'table/DATABASE/TABLE'"
         )
-        return Fault("glue-fused-arn", "namespace", f"{problem}, and the name does not agree with it", advice)
+        return Fault(GLUE_FUSED_ARN, "namespace", f"{problem}, and the name does not agree with it", advice)
     if not arn.region or not arn.account_id or has_placeholder_host(subject):
         return None
     if subject.namespace.lower() != subject.namespace:
-        return Fault("host-case", "namespace", "has capital letters", namespace=subject.namespace.lower())
+        return Fault(HOST_CASE, "namespace", "has capital letters", namespace=subject.namespace.lower())
     if subject.namespace != arn.namespace:
-        return Fault("slashes", "namespace", "ends with a separator", namespace=arn.namespace)
+        return Fault(SLASHES, "namespace", "ends with a separator", namespace=arn.namespace)
     return None
 
 
@@ -72,7 +93,37 @@ def second_scheme(subject: Subject) -> Fault | None:
             inner = inner._replace(authority=f"{inner.authority}:443")
         mended = str(inner._replace(scheme=outer.scheme))
     advice = f"use the form {store.namespace}"
-    return Fault("malformed-namespace", "namespace", "has a whole URL where a host belongs", advice, mended)
+    return Fault(MALFORMED_NAMESPACE, "namespace", "has a whole URL where a host belongs", advice, mended)
+
+
+REDSHIFT_JDBC_NAMESPACE = rule(
+    "redshift-jdbc-namespace",
+    "error",
+    "A Redshift namespace is a JDBC URL.",
+    bad=(f"jdbc:redshift://{examples.ENDPOINT}/shop", "public.orders"),
+    good=examples.REDSHIFT,
+)
+JDBC_NAMESPACE = rule(
+    "jdbc-namespace",
+    "error",
+    "The namespace of another known store is a JDBC URL.",
+    bad=("jdbc:postgresql://db:5432", examples.TABLE),
+    good=examples.POSTGRES,
+)
+ICEBERG_SCHEME = rule(
+    "iceberg-scheme",
+    "error",
+    "The namespace is `iceberg://`. Facets identify Iceberg, not a scheme.",
+    bad=("iceberg://main", "demo.orders"),
+    good=examples.iceberg(examples.REST),
+)
+SCHEME_ALIAS = rule(
+    "scheme-alias",
+    "warning",
+    "The scheme is another spelling of the spec's, or names a driver.",
+    bad=("s3a://lake", "raw/orders"),
+    good=examples.S3,
+)
 
 
 @by_namespace
@@ -80,11 +131,13 @@ def scheme(subject: Subject) -> Fault | None:
     store, url = subject.store, subject.url
     if store is None:
         return _unknown_scheme(url) if url else _no_scheme(subject.namespace)
-    if store.key == "iceberg":
+    if Quirk.KNOWN_BY_FACETS in store.quirks:
         problem = "uses a scheme that no catalog knows; Iceberg is identified by its facets"
         advice = "name the table's location, with catalog and symlinks facets: use datasets.iceberg_rest or "
-        return Fault("iceberg-scheme", "namespace", problem, f"{advice}datasets.iceberg_glue")
-    if store.key == "glue" or (subject.loose and store.holds_files and url and not url.authority):
+        return Fault(ICEBERG_SCHEME, "namespace", problem, f"{advice}datasets.iceberg_glue")
+    if Quirk.ARN_NAMESPACE in store.quirks or (
+        subject.loose and store.holds_files and url and not url.authority
+    ):
         return None
     if not store.namespace_fields and not (url and (url.authority or url.path.strip("/") or url.query)):
         mended = store.namespace
@@ -95,17 +148,26 @@ def scheme(subject: Subject) -> Fault | None:
     if mended == subject.namespace:
         return None
     if url and url.is_jdbc:
-        code = "redshift-jdbc-namespace" if store.key == "redshift" else "jdbc-namespace"
-        return Fault(code, "namespace", "is a JDBC URL, which no catalog matches", namespace=mended)
+        broken = REDSHIFT_JDBC_NAMESPACE if Quirk.JDBC_ENDPOINT in store.quirks else JDBC_NAMESPACE
+        return Fault(broken, "namespace", "is a JDBC URL, which no catalog matches", namespace=mended)
     problem = f"is not how the spec spells {store.title or store.key}"
-    return Fault("scheme-alias", "namespace", problem, namespace=mended)
+    return Fault(SCHEME_ALIAS, "namespace", problem, namespace=mended)
+
+
+MISSPELT_SCHEME = rule(
+    "misspelt-scheme",
+    "warning",
+    "The namespace starts almost as a known store's does.",
+    bad=("postgress://db:5432", examples.TABLE),
+    good=examples.POSTGRES,
+)
 
 
 def _unknown_scheme(url: Url) -> Fault | None:
     if url.is_jdbc:
         mended = str(url._replace(scheme=url.dialect)) if url.dialect else None
         problem = "is a JDBC URL, and other producers leave 'jdbc:' out"
-        return Fault("scheme-alias", "namespace", problem, "start it with the store's scheme", mended)
+        return Fault(SCHEME_ALIAS, "namespace", problem, "start it with the store's scheme", mended)
     if url.dialect in ("http", "https"):
         return None
     if (named := store_named(url.dialect)) is not None:
@@ -117,31 +179,47 @@ def _unknown_scheme(url: Url) -> Fault | None:
         return None
     problem = f"has an unknown scheme that is close to {close[0]!r}"
     advice = f"use '{close[0]}://', or add your store with datasets.register_store"
-    return Fault("misspelt-scheme", "namespace", problem, advice)
+    return Fault(MISSPELT_SCHEME, "namespace", problem, advice)
 
 
 def _misspelt(store: Store) -> Fault:
     problem = f"does not start as the spec has it for {store.title or store.key}"
-    return Fault("misspelt-scheme", "namespace", problem, f"use the form {store.namespace}")
+    return Fault(MISSPELT_SCHEME, "namespace", problem, f"use the form {store.namespace}")
+
+
+MISSING_SCHEME = rule(
+    "missing-scheme",
+    "warning",
+    "The namespace is an address with no scheme.",
+    bad=("query.example.com:8080", "hive.sales.orders"),
+    good=("trino://query.example.com:8080", "hive.sales.orders"),
+)
 
 
 def _no_scheme(namespace: str) -> Fault | None:
     # `pathlib` turns the two slashes of a URI into one.
     for spelling in (re.sub(":/(?!/)", "://", namespace, count=1), namespace.rstrip(":/")):
         if spelling != namespace and store_for(spelling):
-            return Fault("slashes", "namespace", "has a slash too few or too many", namespace=spelling)
+            return Fault(SLASHES, "namespace", "has a slash too few or too many", namespace=spelling)
     if has_hole(namespace):
         return None
     if not re.fullmatch(_ADDRESS, namespace):
         start, colon, _ = namespace.lower().partition(":")
         meant = store_for(start) or store_named(start)
-        return _misspelt(meant) if colon and meant and meant.key != "iceberg" else None
+        return _misspelt(meant) if colon and meant and Quirk.KNOWN_BY_FACETS not in meant.quirks else None
     url = split_url(f"https://{namespace}")
     mended = _from_web(url) if url else None
     advice = "start it with the store's scheme, such as 'trino://' or 'postgres://'"
-    return Fault(
-        "missing-scheme", "namespace", "has no scheme to say what kind of store it is", advice, mended
-    )
+    return Fault(MISSING_SCHEME, "namespace", "has no scheme to say what kind of store it is", advice, mended)
+
+
+CLOUD_ENDPOINT = rule(
+    "cloud-endpoint",
+    "warning",
+    "The namespace holds a full cloud endpoint.",
+    bad=(f"redshift://{examples.ENDPOINT}", examples.TABLE),
+    good=examples.REDSHIFT,
+)
 
 
 @by_namespace
@@ -154,37 +232,17 @@ def endpoint(subject: Subject) -> Fault | None:
         # A symlink's URL is an Iceberg REST catalog, which is compared verbatim.
         mended = None if subject.loose else _from_web(url)
     else:
-        mended = _shortened(subject.key, url)
+        mended = subject.store.short_address(url) if subject.store and subject.store.short_address else None
     if not mended or mended.lower() == subject.namespace.lower():
         return None
     problem = "is a cloud's own address, where the spec has a shorter form"
-    return Fault("cloud-endpoint", "namespace", problem, namespace=mended)
-
-
-def _shortened(key: str | None, url: Url) -> str | None:
-    host = split_host(url.authority)[0]
-    if key == "redshift" and (authority := redshift_authority(url.authority)):
-        return str(url._replace(authority=authority))
-    if key == "athena" and (region := athena_region(host)):
-        return str(url._replace(authority=f"athena.{region}.amazonaws.com"))
-    if key == "athena" and (not host or "=" in host):
-        # Its JDBC URL may have properties alone.
-        values = query_values(options := f";{url.authority}{url.query}")
-        region = values.get("region") or values.get("awsregion")
-        return region and f"{url.scheme}://athena.{region}.amazonaws.com{options}"
-    if key == "snowflake" and (account := re.fullmatch(_SNOWFLAKE_HOST, host)):
-        return str(url._replace(authority=account[1]))
-    if key == "s3" and (bucket := s3_bucket(host)) is not None:
-        return f"{url.scheme}://{bucket}{url.path if bucket else url.path[1:]}"
-    if key == "bigquery" and "googleapis.com" in url.path:
-        return f"bigquery://{url.query}" if url.query else "bigquery"
-    return None
+    return Fault(CLOUD_ENDPOINT, "namespace", problem, namespace=mended)
 
 
 def _from_web(url: Url) -> str | None:
     host, path = split_host(url.authority)[0].lower(), unquote(url.path)
     if s3_bucket(host) is not None:
-        return _shortened("s3", Url("s3", host, path, ""))
+        return endpoints.s3(Url("s3", host, path, ""))
     if host in ("storage.googleapis.com", "storage.cloud.google.com") and path.strip("/"):
         return f"gs:/{path}"
     if bucket := re.fullmatch(r"([\w.-]+)\.storage\.googleapis\.com", host):
@@ -193,6 +251,6 @@ def _from_web(url: Url) -> str | None:
         container, slash, key = path[1:].partition("/")
         return f"{'abfss' if azure[1] == 'dfs' else 'wasbs'}://{container}@{host}{slash}{key}"
     if ".redshift" in host:
-        return _shortened("redshift", url._replace(scheme="redshift"))
+        return endpoints.redshift(url._replace(scheme="redshift"))
     # With a path, this is the address of Snowflake's Iceberg REST catalog.
-    return None if path.strip("/") else _shortened("snowflake", url._replace(scheme="snowflake"))
+    return None if path.strip("/") else endpoints.snowflake(url._replace(scheme="snowflake"))

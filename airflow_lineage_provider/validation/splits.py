@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
 
-from airflow_lineage_provider.naming import parse_glue_arn, store_for
+from airflow_lineage_provider.model import DatasetId, Finding
+from airflow_lineage_provider.naming import Quirk, parse_glue_arn, store_for
 from airflow_lineage_provider.naming.urls import split_host, split_url
-from airflow_lineage_provider.validation.identity import Identity, judge, without_credentials
-from airflow_lineage_provider.validation.policy import DEFAULT_POLICY, Finding, Policy
+from airflow_lineage_provider.redaction import redact_name
+from airflow_lineage_provider.validation.identity import judge
+from airflow_lineage_provider.validation.policy import DEFAULT_POLICY, Policy
+from airflow_lineage_provider.validation.rules import rule
 from airflow_lineage_provider.validation.steps import quoted
-
-_SAME_SERVER = {"synapse": "mssql", "wasbs": "abfss"}
 
 
 class _Key(NamedTuple):
@@ -25,14 +26,27 @@ class _Key(NamedTuple):
     parts: tuple[str, ...]
 
 
-def split_identities(identities: Iterable[Identity], policy: Policy | None = None) -> dict[Identity, Finding]:
+SPLIT_IDENTITY = rule(
+    "split-identity",
+    "warning",
+    "What is probably one dataset is spelled in two ways.",
+    bad="`public.orders` in one task, `shop.public.orders` in another",
+    good="one spelling in both",
+)
+
+
+def split_identities(
+    identities: Iterable[DatasetId], policy: Policy | None = None
+) -> dict[DatasetId, Finding]:
     """A finding for each namespace and name of which another spelling is among the rest."""
     policy = policy or DEFAULT_POLICY
-    spellings: defaultdict[_Key, list[Identity]] = defaultdict(list)
+    spellings: defaultdict[_Key, list[DatasetId]] = defaultdict(list)
     for identity in dict.fromkeys(identities):
-        if all(isinstance(text, str) and text for text in identity):
-            spellings[_key(judge(*identity, policy, templates=True).repaired)].append(identity)
-    others: dict[Identity, Identity] = {}
+        if all(identity):
+            spellings[_key(judge(identity.namespace, identity.name, policy, templates=True).repaired)].append(
+                identity
+            )
+    others: dict[DatasetId, DatasetId] = {}
     for key, group in spellings.items():
         for identity in group:
             # Credentials are never sent, so they alone make no second spelling.
@@ -49,29 +63,29 @@ def split_identities(identities: Iterable[Identity], policy: Policy | None = Non
         identity: finding
         for identity, other in others.items()
         for finding in policy.finding(
-            "split-identity", f"{_shown(identity)} is probably the same dataset as {_shown(other)}", fix
+            SPLIT_IDENTITY, f"{_shown(identity)} is probably the same dataset as {_shown(other)}", fix
         )
     }
 
 
-def _shown(identity: Identity) -> str:
-    return " ".join(quoted(without_credentials(text)) for text in identity)
+def _shown(identity: DatasetId) -> str:
+    return " ".join(quoted(redact_name(text)) for text in identity)
 
 
-def _key(identity: Identity) -> _Key:
-    namespace, name = identity[0].lower(), identity[1].lower().strip("/")
+def _key(identity: DatasetId) -> _Key:
+    namespace, name = identity.namespace.lower(), identity.name.lower().strip("/")
     store, url = store_for(namespace), split_url(namespace)
     parts = tuple(name.split(".")) if store and store.layout == "table" else (name,)
     if arn := parse_glue_arn(namespace):
         return _Key("glue", "", None, f"{arn.region}:{arn.account_id}", parts)
     if not url:
         return _Key(namespace, "", None, "", parts)
-    kind = _SAME_SERVER.get(store.key, store.key) if store else url.dialect
+    kind = (store.same_server_as or store.key) if store else url.dialect
     host, port = split_host(url.authority)
     if "," in url.authority:
         host, port = split_host(min(url.authority.split(",")))
     host = "localhost" if host in ("127.0.0.1", "[::1]") else host.rstrip(".")
-    if store and "host" not in store.namespace_fields and store.key != "snowflake":
+    if store and "host" not in store.namespace_fields and Quirk.ACCOUNT_AS_HOST not in store.quirks:
         # A bucket or a cluster is not known by its first label, as a machine is.
         return _Key(kind, "", port, host.replace(".blob.core.", ".dfs.core.") + url.path, parts)
     return _Key(kind, host, port, url.path.rstrip("/"), parts)

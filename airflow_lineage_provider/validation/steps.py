@@ -4,9 +4,11 @@ from collections.abc import Callable
 from functools import lru_cache, wraps
 from typing import Literal, NamedTuple
 
-from airflow_lineage_provider.naming import Store, redact, store_for
+from airflow_lineage_provider.naming import Quirk, Store, store_for
 from airflow_lineage_provider.naming.registry import revision
 from airflow_lineage_provider.naming.urls import Url, split_url
+from airflow_lineage_provider.redaction import redact
+from airflow_lineage_provider.validation.rules import Rule
 
 _LONGEST_QUOTE = 200
 _NAMESPACES = 1024
@@ -26,13 +28,14 @@ class Subject(NamedTuple):
     def of(cls, namespace: str, name: str, loose: bool) -> "Subject":
         return cls(namespace, name, loose, *_read(namespace, revision()))
 
-    @property
-    def key(self) -> str | None:
-        return self.store.key if self.store else None
+    def has(self, quirk: Quirk) -> bool:
+        return self.store is not None and quirk in self.store.quirks
 
 
 class Fault(NamedTuple):
-    code: str
+    """What one check saw, and its repair if exactly one is right. `judge` words it as a finding."""
+
+    rule: Rule
     about: Literal["namespace", "name"]
     problem: str
     """Ends a sentence that starts with the namespace or the name."""

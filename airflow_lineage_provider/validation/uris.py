@@ -2,20 +2,22 @@
 
 import re
 
+from airflow_lineage_provider.jinja import Mask, has_jinja
+from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.naming import Store, store_for
-from airflow_lineage_provider.naming.jinja import Mask, has_jinja
 from airflow_lineage_provider.naming.names import is_quoted, split_parts, unquote
 from airflow_lineage_provider.naming.urls import split_url
-from airflow_lineage_provider.validation.identity import Identity, judge, without_credentials
+from airflow_lineage_provider.redaction import redact_name
+from airflow_lineage_provider.validation.identity import judge
 from airflow_lineage_provider.validation.policy import DEFAULT_POLICY
 
 _PUBSUB = r"(?://pubsub\.googleapis\.com/)?projects/[^/]+/(?:topics|subscriptions)/[^/]+/?"
 _BIGQUERY = r"(?://bigquery\.googleapis\.com/)?(projects/[^/]+/datasets/[^/]+/tables/[^/]+)"
 
 
-def read_uri(uri: str, table: str = "") -> Identity | None:
+def read_uri(uri: str, table: str = "") -> DatasetId | None:
     """The repaired identity, which may still have findings. None for text of no form that we know."""
-    uri = without_credentials(uri.strip(), True)
+    uri = redact_name(uri.strip(), True)
     if re.fullmatch(_PUBSUB, uri):
         given = ("pubsub", uri)
     elif resource := re.fullmatch(_BIGQUERY, uri):
@@ -31,9 +33,9 @@ def read_uri(uri: str, table: str = "") -> Identity | None:
     store, mask = store_for(namespace), Mask()
     if store is None:
         unlisted = _unlisted(mask.hide(namespace), mask.hide(name))
-        return unlisted and (mask.show(unlisted[0]), mask.show(unlisted[1]))
+        return unlisted and DatasetId(mask.show(unlisted.namespace), mask.show(unlisted.name))
     if store.holds_files:
-        return namespace, name or "/"
+        return DatasetId(namespace, name or "/")
     url = split_url(namespace)
     if store.layout == "table" and url and url.path and (whole := _whole_name(store, url.path, table)):
         namespace, name = judge(str(url._replace(path="")), whole, DEFAULT_POLICY, templates=True).repaired
@@ -43,7 +45,7 @@ def read_uri(uri: str, table: str = "") -> Identity | None:
         name = mask.show(
             ".".join(part if part in kept or is_quoted(part) else part.upper() for part in parts)
         )
-    return namespace, name
+    return DatasetId(namespace, name)
 
 
 def _whole_name(store: Store, path: str, table: str) -> str | None:
@@ -53,18 +55,18 @@ def _whole_name(store: Store, path: str, table: str) -> str | None:
     if len(end) in store.part_counts:
         # A whole name holds whichever database the connection starts in.
         return table
-    if has_jinja(table) and store.key != "athena":
+    if has_jinja(table) and not store.default_catalog:
         return mask.show(".".join(start[: max(0, max(store.part_counts) - len(end))] + end))
     return None
 
 
-def _unlisted(namespace: str, table: str) -> Identity | None:
+def _unlisted(namespace: str, table: str) -> DatasetId | None:
     """For a store with no entry, follow the spec's pattern: the address, then the path or database.table."""
     if not (url := split_url(namespace)):
         return None
     path = url.path.strip("/")
     if table and not url.authority:
         # With no host, the path is the database's file, and only that tells it from another.
-        return f"{url.dialect}://{url.path}", table
+        return DatasetId(f"{url.dialect}://{url.path}", table)
     name = f"{path}.{table}" if path and table and "." not in table else table or path
-    return f"{url.dialect}://{url.authority.lower()}", name
+    return DatasetId(f"{url.dialect}://{url.authority.lower()}", name)

@@ -9,12 +9,12 @@ from fastapi import Depends, FastAPI, Path, Query, Response
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Catalog, MissingCatalogError
+from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.hooks.catalog import catalog_location
-from airflow_lineage_provider.report.html import history
-from airflow_lineage_provider.report.html.catalog import CatalogView
 from airflow_lineage_provider.report.html.page import render
+from airflow_lineage_provider.web import history_views
 from airflow_lineage_provider.web.access import readable_dags
+from airflow_lineage_provider.web.catalog_view import CatalogView
 
 Dags = Annotated[set[str] | None, Depends(readable_dags)]
 Offset = Annotated[int, Query(ge=0, lt=2**31)]
@@ -50,22 +50,22 @@ def graph(dags: Dags, kind: Literal["d", "p"], key: Annotated[int, Path(ge=-(2**
 
 @app.get("/api/checks")
 def checks(dags: Dags, offset: Offset = 0) -> Response:
-    return _answer(dags, lambda catalog: history.checks(catalog, dags, offset))
+    return _answer(dags, lambda catalog: history_views.checks(catalog, dags, offset))
 
 
 @app.get("/api/task")
 def task(dags: Dags, dag: Words, task: Words, run: Words = "", map_index: int = -1) -> Response:
-    return _answer(dags, lambda catalog: history.task_result(catalog, dags, dag, task, run, map_index))
+    return _answer(dags, lambda catalog: history_views.task_result(catalog, dags, dag, task, run, map_index))
 
 
 @app.get("/api/loads")
 def loads(dags: Dags, offset: Offset = 0) -> Response:
-    return _answer(dags, lambda catalog: history.loads(catalog, dags, offset))
+    return _answer(dags, lambda catalog: history_views.loads(catalog, dags, offset))
 
 
 @app.get("/api/rejections")
 def rejections(dags: Dags, offset: Offset = 0) -> Response:
-    return _answer(dags, lambda catalog: history.rejections(catalog, dags, offset))
+    return _answer(dags, lambda catalog: history_views.rejections(catalog, dags, offset))
 
 
 def _answer(dags: set[str] | None, read: Callable[[Catalog], Any]) -> Response:

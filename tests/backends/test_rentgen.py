@@ -15,7 +15,7 @@ from referencing.exceptions import Unresolvable
 
 from airflow_lineage_provider.cli.main import main
 from airflow_lineage_provider.producer import PRODUCER
-from tests.receiver.events import event, write_lines
+from tests.ingest.process_events.events import event, write_lines
 from tests.support.mappings import DB, csv_text, row, s3, table
 
 pytestmark = pytest.mark.newest

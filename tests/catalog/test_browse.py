@@ -2,10 +2,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from airflow_lineage_provider.catalog import Activity, Catalog, Process, Ref, Rejection, TaskRun
-from airflow_lineage_provider.catalog.browse import Browser, Job
-from airflow_lineage_provider.catalog.browse_history import HistoryBrowser
-from airflow_lineage_provider.catalog.browse_walk import neighbourhood
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.graph_reader import GraphReader
+from airflow_lineage_provider.catalog.history_reader import HistoryReader
+from airflow_lineage_provider.graph import neighbourhood
+from airflow_lineage_provider.model import DatasetId, Job, JobId
+from airflow_lineage_provider.model.history import Activity, RejectedEvent, TaskRun
 from tests.support.shop import processes, step, store, table
 
 
@@ -23,10 +25,10 @@ def short(nodes):
 
 
 def test_datasets_are_paged_searched_and_found_by_name(catalog):
-    file = Ref("file", "/data/100%.csv")
-    store(catalog, [Process("copy", (file,), (Ref("s3://other", "prod.public.churn"),))], "files")
-    browser = Browser(catalog)
-    assert (browser.count_datasets(), browser.count_processes()) == (9, 6)
+    file = DatasetId("file", "/data/100%.csv")
+    store(catalog, [Job("copy", (file,), (DatasetId("s3://other", "prod.public.churn"),))], "files")
+    browser = GraphReader(catalog)
+    assert (browser.count_datasets(), browser.count_jobs()) == (9, 6)
     assert short(browser.datasets("redshift", 1, 3)) == ["customers", "export", "orders"]
     assert short(browser.datasets("PAYROLL public", 0, 10)) == ["revenue", "salaries"]
     assert browser.datasets("%", 0, 10) == [file]
@@ -41,28 +43,31 @@ def test_datasets_are_paged_searched_and_found_by_name(catalog):
 
 def test_lineage_crosses_owners_but_not_into_a_dag_that_is_hidden(catalog):
     revenue = table("revenue")
-    everything, limited = Browser(catalog), Browser(catalog, {"payroll"})
+    everything, limited = GraphReader(catalog), GraphReader(catalog, {"payroll"})
     assert sorted(short(neighbourhood(revenue, everything.neighbours, 20))) == [
         *("build revenue", "clean orders", "customers", "export", "export revenue", "orders"),
         *("pay", "raw_orders", "revenue", "salaries"),
     ]
-    assert neighbourhood(revenue, limited.neighbours, 20) == [revenue, Job("hr", "pay"), table("salaries")]
-    assert everything.degrees([revenue]) == {(revenue, "upstream"): 1, (revenue, "downstream"): 2}
-    assert limited.degrees([revenue]) == {(revenue, "downstream"): 1}
-    assert [owner.name for owner, _ in limited.records([revenue])[revenue]] == ["hr"]
-    assert (Browser(catalog, set()).count_datasets(), Browser(catalog, set()).jobs(10)) == (0, [])
+    assert neighbourhood(revenue, limited.neighbours, 20) == [revenue, JobId("hr", "pay"), table("salaries")]
+    assert +everything.degrees([revenue]) == {(revenue, "upstream"): 1, (revenue, "downstream"): 2}
+    assert +limited.degrees([revenue]) == {(revenue, "downstream"): 1}
+    assert [who["owner"] for who, _ in limited.records([revenue])[revenue]] == ["hr"]
+    assert (GraphReader(catalog, set()).count_datasets(), GraphReader(catalog, set()).some_jobs(10)) == (
+        0,
+        [],
+    )
 
 
 def test_history_is_paged_and_narrowed_to_dags(catalog):
     now = datetime.now(UTC)
     for number, (kind, dag) in enumerate([("check", "a"), ("check", "b"), ("check", "a"), ("receive", "b")]):
         catalog.history.record(Activity(kind, TaskRun(dag, kind, f"run{number}"), now, {}), keep=5)
-    catalog.history.reject(Rejection(str(dag), "", "code", "", now, dag) for dag in ("a", "b", None))
+    catalog.history.reject(RejectedEvent(str(dag), "", "code", "", now, dag) for dag in ("a", "b", None))
 
     def runs(page):
         return [activity.task.run_id for activity in page[0]], page[1]
 
-    everything, limited = HistoryBrowser(catalog), HistoryBrowser(catalog, {"a"})
+    everything, limited = HistoryReader(catalog), HistoryReader(catalog, {"a"})
     assert runs(everything.latest_checks(0, 10)) == (["run2", "run1"], 2)
     assert runs(everything.latest_checks(1, 1)) == (["run1"], 2)
     assert runs(limited.latest_checks(0, 10)) == (["run2"], 1)

@@ -5,9 +5,10 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from airflow_lineage_provider.catalog import Catalog, Connection, MissingCatalogError, tables
+from airflow_lineage_provider.catalog import Catalog, MissingCatalogError, tables
 from airflow_lineage_provider.catalog.engines import engine_for
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.model import Connection
 from tests.support.postgres import PASSWORD
 
 

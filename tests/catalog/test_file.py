@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from airflow_lineage_provider.catalog import Activity, Catalog, Rejection, TaskRun
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.model.history import Activity, RejectedEvent, TaskRun
 from tests.support.mappings import Loader, counts, row
 
 FILE = """
@@ -70,7 +71,7 @@ def test_an_export_restores_everything(load, tmp_path):
     with Catalog(load.catalog) as catalog:
         for number in range(2):
             at = datetime(2025, 3, 1 + number, tzinfo=UTC)
-            catalog.history.reject([Rejection(f"topic@{number}", "{", "not-json", "why", at)])
+            catalog.history.reject([RejectedEvent(f"topic@{number}", "{", "not-json", "why", at)])
             catalog.history.record(
                 Activity("load", TaskRun("dag", "task", "run"), at, {"rows": number}), keep=5
             )
@@ -105,7 +106,7 @@ def test_an_old_export_does_not_undo_later_loads(load):
         ("connections: [{name: a, type: s3, assets: b/k}]", "connections[0].assets"),
         ("connections: [{name: a, type: s3}, {name: b, type: s3, assets: ['']}]", "cannot be stored"),
         ("connections: [{name: a, type: s3}, {name: a, type: s3}]", "'a' twice"),
-        ('{"connections": [{"name": "\\ud800", "type": "s3"}]}', "not text"),
+        ('{"connections": [{"name": "\\ud800", "type": "s3"}]}', "invalid Unicode"),
         ("datasets: [{namespace: 'mysql://u:hunter2@db', name: a, owner: o}]", "holds a credential"),
         ("processes: [{name: p, owner: o, inputs: [{namespace: ' ', name: a}], outputs: []}]", "needs a"),
         (r'datasets: [{namespace: a, name: "\0", owner: o}]', "holds a NUL"),

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from airflow_lineage_provider.correlation import survey
-from tests.correlation.examples import (
+from airflow_lineage_provider.check import collector
+from tests.linking.examples import (
     ARN,
     ASSEMBLIES,
     CLUSTER,
@@ -229,7 +229,7 @@ def test_the_configured_policy_applies(check, monkeypatch):
 
 
 def test_repeats_are_counted_but_not_all_kept(check, monkeypatch):
-    monkeypatch.setattr(survey, "MAX_PROBLEMS", 3)
+    monkeypatch.setattr(collector, "MAX_PROBLEMS", 3)
     document = check([ORDERS, "oops"] * 150).json
     assert (len(document["datasets"][0]["where"]), document["datasets"][0]["occurrences"]) == (100, 150)
     assert (len(document["problems"]), document["summary"]["errors"]) == (3, 150)

@@ -2,7 +2,7 @@ import textwrap
 
 import pytest
 
-from tests.correlation.examples import JDBC, write_catalog
+from tests.linking.examples import JDBC, write_catalog
 
 ORDERS = f"""\
 from airflow_lineage_provider.compat import DAG, BaseOperator

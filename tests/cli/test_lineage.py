@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from airflow_lineage_provider.catalog import Catalog, Process, Ref
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.model import DatasetId, Job
 from tests.support.shop import HOSTILE, processes, step, store
 
 
@@ -71,7 +72,7 @@ def test_mermaid_and_json_hold_the_same_edges(lineage):
 
 def test_names_stay_text(lineage):
     name = f'{HOSTILE}"]\nclick n0 call x() `**b**` _i_ %%{{init}}%% \x1b[2J'
-    stored = [Process(name, (Ref("ns", "a"),), (Ref(name, name),))]
+    stored = [Job(name, (DatasetId("ns", "a"),), (DatasetId(name, name),))]
     tree = lineage(stored, "a").out
     assert f"└── {HOSTILE}" in tree
     assert "\x1b" not in tree
@@ -93,7 +94,7 @@ def test_names_stay_text(lineage):
     ],
 )
 def test_a_name_that_is_not_one_datasets(lineage, name, message):
-    result = lineage([Process("copy", (Ref("a", "orders"),), (Ref("b", "orders"),))], name)
+    result = lineage([Job("copy", (DatasetId("a", "orders"),), (DatasetId("b", "orders"),))], name)
     assert result.code == 2
     assert message in result.err
     assert "hunter2" not in result.err

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.receiver.events import event, schema, write_lines
+from tests.ingest.process_events.events import event, schema, write_lines
 from tests.support.spec import names, read_events
 
 

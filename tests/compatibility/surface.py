@@ -9,14 +9,14 @@ from typing import get_args
 
 from airflow_lineage_provider import datasets
 from airflow_lineage_provider.cli.main import COMMANDS, build_parser
-from airflow_lineage_provider.correlation import link
-from airflow_lineage_provider.listener.options import MODE_PARAM, MODES
-from airflow_lineage_provider.loader.header import COLUMNS
+from airflow_lineage_provider.dags.options import MODE_PARAM, MODES
+from airflow_lineage_provider.ingest.csv.header import COLUMNS
+from airflow_lineage_provider.linking import link
 from airflow_lineage_provider.provider_info import get_provider_info
 from airflow_lineage_provider.validation import RULES
 from tests.compatibility.write_catalog import LOAD, RECEIVE
-from tests.correlation.examples import dataset
-from tests.receiver.events import event, write_lines
+from tests.ingest.process_events.events import event, write_lines
+from tests.linking.examples import dataset
 from tests.support import spark
 
 PACKAGE = "airflow_lineage_provider"

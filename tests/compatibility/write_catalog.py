@@ -15,7 +15,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from airflow_lineage_provider import __version__
-from airflow_lineage_provider.catalog import Activity, Catalog, TaskRun
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.model.history import Activity, TaskRun
 from tests.support.cli import COMMAND
 
 CATALOGS = Path(__file__).with_name("catalogs")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from airflow_lineage_provider.connections.acceldata import ask_acceldata
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.hooks.acceldata import ask_acceldata
 from tests.crawlers.adoc import asset_type, serving_adoc
 
 pytestmark = pytest.mark.newest

@@ -9,8 +9,8 @@ import psycopg2
 import pytest
 from sqlalchemy import create_engine
 
+from airflow_lineage_provider.connections.sources import sql_database
 from airflow_lineage_provider.crawlers import sql
-from airflow_lineage_provider.hooks.sources import sql_database
 
 SQL = ("sql", "--connection", "dwh", "--conn-id", "dwh")
 ENDPOINT = "etl.abc123.eu-west-1.redshift.amazonaws.com"
@@ -123,7 +123,9 @@ def test_the_url_of_the_amazon_providers_redshift_connection(monkeypatch, fields
     [("trino://db:8080", True), ("snowflake://acme-prod", True), ("mysql://db:3306", False)],
 )
 def test_other_databases_are_read_from_the_information_schema(warehouse, namespace, has_database):
-    database = sql.Database(namespace.partition(":")[0], lambda: psycopg2.connect(warehouse.url), engine=None)
+    database = sql.SqlSource(
+        namespace.partition(":")[0], lambda: psycopg2.connect(warehouse.url), engine=None
+    )
     (crawl,) = sql.crawl(database, "dwh", namespace)
     names = [name for _, name in crawl.assets if "pg_catalog" not in name]
     assert names == [f"{warehouse.name}.public.orders" if has_database else "public.orders"]
@@ -133,7 +135,7 @@ def test_a_database_with_no_information_schema_is_reflected(tmp_path):
     file = tmp_path / "shop.db"
     with closing(sqlite3.connect(file)) as connection:
         connection.executescript("CREATE TABLE orders (id); CREATE VIEW recent AS SELECT 1")
-    database = sql.Database(
+    database = sql.SqlSource(
         "sqlite", lambda: sqlite3.connect(file), lambda: create_engine(f"sqlite:///{file}")
     )
     (crawl,) = sql.crawl(database, "shop", None)

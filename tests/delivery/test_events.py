@@ -4,32 +4,33 @@ import json
 
 import pytest
 from openlineage.client import facet_v2 as facets
-from openlineage.client.event_v2 import InputDataset, Job, OutputDataset, Run, RunEvent, RunState
+from openlineage.client.event_v2 import InputDataset, OutputDataset, Run, RunEvent, RunState
+from openlineage.client.event_v2 import Job as ClientJob
 from openlineage.client.generated import catalog_dataset, tags_dataset, tags_job
 from openlineage.client.serde import Serde
 
-from airflow_lineage_provider.catalog import (
-    Asset,
+from airflow_lineage_provider.catalog.outbox import PendingChange
+from airflow_lineage_provider.delivery.targets.openlineage.events import EventEncoder
+from airflow_lineage_provider.delivery.targets.openlineage.file import FileSink
+from airflow_lineage_provider.model import (
     Attribute,
     ColumnEdge,
-    Details,
+    DatasetDetails,
+    DatasetId,
+    DatasetRecord,
     EventType,
-    Owner,
-    Process,
-    Ref,
+    Job,
+    LineageSource,
 )
-from airflow_lineage_provider.catalog.outbox import Owed
-from airflow_lineage_provider.delivery.events import EventEncoder
-from airflow_lineage_provider.delivery.file import FileSink
 from airflow_lineage_provider.producer import DISTRIBUTION, PRODUCER, VERSION
 from tests.support.mappings import DB, chain
 
-SOURCE, TARGET = Ref("https://ice/", "d.ä"), Ref("kafka://broker:9092", 'say "hi"\n')
+SOURCE, TARGET = DatasetId("https://ice/", "d.ä"), DatasetId("kafka://broker:9092", 'say "hi"\n')
 OURS = {"producer": PRODUCER}
 
 
 def encoded():
-    process = Process(
+    process = Job(
         "p", (SOURCE,), (TARGET,), "<b>", "SELECT 1", (ColumnEdge(SOURCE, "x", TARGET, "y"),), team="data"
     )
     iceberg = {
@@ -38,11 +39,11 @@ def encoded():
     }
     schema = EventType("order", attributes=(Attribute("y", "object", "why", attributes=(Attribute("z"),)),))
     assets = {
-        SOURCE: Asset(SOURCE, details=Details(facets=iceberg), status="referenced"),
-        TARGET: Asset(TARGET, details=Details(event_types=(schema,))),
+        SOURCE: DatasetRecord(SOURCE, details=DatasetDetails(facets=iceberg), status="referenced"),
+        TARGET: DatasetRecord(TARGET, details=DatasetDetails(event_types=(schema,))),
     }
-    owner = Owner("etl", metadata_set="Set", metadata_property="Instance")
-    events = EventEncoder(owner).encode(Owed(-2, process, False, 1_750_000_000_000, 2), assets)
+    owner = LineageSource("etl", metadata_set="Set", metadata_property="Instance")
+    events = EventEncoder(owner).encode(PendingChange(-2, process, False, 1_750_000_000_000, 2), assets)
     return [json.loads(event) for event in events]
 
 
@@ -79,7 +80,7 @@ def from_the_client(state, time):
         eventType=state,
         eventTime=time,
         run=Run("01977420-dc00-7fff-800f-fffffffffffe", {"processing_engine": engine}),
-        job=Job("default", "etl.p", job_facets),
+        job=ClientJob("default", "etl.p", job_facets),
         inputs=[InputDataset(SOURCE.namespace, SOURCE.name, facets=source_facets)],
         outputs=[OutputDataset(TARGET.namespace, TARGET.name, facets=target_facets)],
         **OURS,

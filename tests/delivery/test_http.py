@@ -10,7 +10,7 @@ from email.utils import formatdate
 import pytest
 import trustme
 
-from airflow_lineage_provider.delivery import posting
+from airflow_lineage_provider.delivery.targets.openlineage import posting
 from tests.support.backend import FakeBackend, serving
 from tests.support.mappings import chain, counts, row
 from tests.support.services import free_port

@@ -7,8 +7,8 @@ import subprocess
 import pytest
 from openlineage.client.transport import get_default_factory
 
-from airflow_lineage_provider.delivery import posting, transports
-from airflow_lineage_provider.hooks import sink
+from airflow_lineage_provider.connections import targets
+from airflow_lineage_provider.delivery.targets.openlineage import posting, transports
 from tests.support.backend import FakeBackend, serving
 from tests.support.cli import COMMAND
 from tests.support.mappings import chain
@@ -25,7 +25,7 @@ def send(load, monkeypatch):
 
     def run(config, code=0):
         transport = get_default_factory().create(config)
-        monkeypatch.setattr(sink, "_configured_sink", lambda: transports.transport_sink(transport))
+        monkeypatch.setattr(targets, "_configured_sink", lambda: transports.transport_sink(transport))
         return load(chain(2), events=False, code=code)["events"]
 
     return run

@@ -13,10 +13,12 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.file import export, import_file
+from airflow_lineage_provider.catalog.export import export
+from airflow_lineage_provider.catalog.file import import_file
 from airflow_lineage_provider.cli.demo import DAGS
 from airflow_lineage_provider.producer import PRODUCER
-from tests.receiver.events import event
+from tests.ingest.process_events.events import event, write_lines
+from tests.support import observed
 from tests.support.airflow import Airflow, DagRun
 from tests.support.api_server import api_server
 from tests.support.backend import FakeBackend, serving
@@ -246,3 +248,33 @@ def test_a_parse_with_another_hash_seed_makes_no_new_dag_version(run):
     again = run.deployment.airflow.cli("dags", "reserialize", PYTHONHASHSEED="2")
     assert sql(run.database, parsed)[0][0] > last, again.stdout + again.stderr
     assert {dag_id for dag_id, *_ in set(sql(run.database, versions)) ^ set(before)} == {"unstable"}
+
+
+def test_tasks_loads_received_processes_and_ingested_events_are_one_graph(run, cli, shared_data, tmp_path):
+    def command(*args):
+        return cli(*args, "--catalog", run.catalog, "--format", "json").json
+
+    def tasks():
+        return {job["name"] for job in command("catalog", "export")["jobs"] if job["dag"] in STARTED}
+
+    run.deployment.wait_for(lambda: tasks() == {name.partition("[")[0] for name in run.tasks}, "every record")
+    assert command("catalog", "ingest", shared_data / "events")["unreadable"] == 0
+    # The samples share no table with the DAGs, so two more events join them.
+    exported = command("catalog", "export")
+    spark = next(job for job in exported["jobs"] if job.get("columns") and job["origin"] == "event")
+    (received,) = [process for process in exported["processes"] if process["name"] == "billing"]
+    orders = dict(zip(("namespace", "name"), ORDERS, strict=True))
+    bridges = [
+        observed.event("COMPLETE", spark["outputs"], [orders], job="export"),
+        observed.event("COMPLETE", [orders], received["inputs"], job="feed"),
+    ]
+    command("catalog", "ingest", write_lines(tmp_path / "bridges.jsonl", bridges))
+
+    nodes = command("catalog", "lineage", "/".join(ORDERS))["nodes"]
+    jobs = {(node["origin"], node["name"]) for node in nodes if node["type"] == "process"}
+    assert jobs >= {
+        *{("task", "lineage_orders.load"), ("task", "lineage_mistakes.find_refunds")},
+        *{("loader", "refresh_revenue"), ("receiver", "billing"), ("event", spark["name"])},
+    }
+    findings = command("findings", "--dag", "lineage_mistakes")["findings"]
+    assert ("invoice", "placeholder") in {(each["task"], each["code"]) for each in findings}

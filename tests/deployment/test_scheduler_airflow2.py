@@ -56,6 +56,7 @@ def run(tmp_path_factory, new_database):
             [airflow.bin / "airflow", "scheduler", "--skip-serve-logs"], log, env=airflow.environment()
         ):
             wait_for(lambda: ended_dags() >= set(DAG_IDS), "each DAG's last event", seconds=500, pause=1)
+            wait_for(lambda: len(sql(catalog, "SELECT id FROM lineage_run")) == 9, "each task's record")
     states = sql(database, "SELECT dag_id || '.' || task_id, state FROM task_instance")
     return SimpleNamespace(
         states=states, log=log.read_text(), event=DagRun("", {}, {}, backend.events).event, catalog=catalog
@@ -80,3 +81,8 @@ def test_the_scheduler_says_once_what_this_airflow_lacks(run):
     limits = list(missing_features())
     assert any("no Lineage page" in limit for limit in limits)
     assert [run.log.count(limit) for limit in limits] == [1] * len(limits)
+
+
+def test_every_task_is_recorded(run, cli):
+    jobs = cli("catalog", "export", "--catalog", run.catalog).json["jobs"]
+    assert {(job["name"], job["last_run"]["state"]) for job in jobs} == set(run.states)

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-from tests.correlation import examples
-from tests.receiver.events import event
+from tests.ingest.process_events.events import event
+from tests.linking import examples
 from tests.support import spark
 from tests.support.mappings import csv_text, row, s3, table
 from tests.support.services import ROOT

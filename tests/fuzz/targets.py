@@ -13,9 +13,9 @@ from openpyxl import Workbook
 from airflow_lineage_provider import datasets, repair, validate
 from airflow_lineage_provider.catalog import Catalog, tables
 from airflow_lineage_provider.cli.main import main
-from airflow_lineage_provider.naming import redact
-from tests.correlation.examples import ASSEMBLIES
+from airflow_lineage_provider.redaction import redact
 from tests.fuzz import seeds
+from tests.linking.examples import ASSEMBLIES
 
 SHEET = "xl/worksheets/sheet1.xml"
 

@@ -1,12 +1,12 @@
 """A real Airflow run with other options, with a fault of ours, and with a hook point missing."""
 
 import json
+from importlib.metadata import version
 from types import SimpleNamespace
 
 import pytest
 
 from airflow_lineage_provider.listener import LineageListener
-from tests.support.airflow import IS_AIRFLOW_3_0
 from tests.support.spec import names
 
 
@@ -17,8 +17,10 @@ def configured(run_dag):
         AIRFLOW__LINEAGE_PROVIDER__MODE="off",
         AIRFLOW__LINEAGE_PROVIDER__KEEP_DECLARED="False",
         AIRFLOW__LINEAGE_PROVIDER__NAMESPACE_ALIASES='{"postgres://replica:5432": "postgres://db:5432"}',
-        # With it, Airflow 3.0 emits no event at all.
-        AIRFLOW__OPENLINEAGE__INCLUDE_FULL_TASK_INFO=str(not IS_AIRFLOW_3_0),
+        # With it, Airflow 3.0 and 3.2 emit no event at all.
+        AIRFLOW__OPENLINEAGE__INCLUDE_FULL_TASK_INFO=str(
+            not version("apache-airflow").startswith(("3.0.", "3.2."))
+        ),
     )
 
 

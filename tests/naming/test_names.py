@@ -1,8 +1,8 @@
 import pytest
 
 from airflow_lineage_provider import datasets
+from airflow_lineage_provider.jinja import Mask
 from airflow_lineage_provider.naming import redshift_namespace, table_namer
-from airflow_lineage_provider.naming.jinja import Mask
 from airflow_lineage_provider.naming.names import split_parts
 from tests.support.stores import STORES, example, key
 

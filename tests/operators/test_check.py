@@ -9,7 +9,7 @@ from airflow_lineage_provider.compat import DAG, AirflowException, BaseOperator
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.operators import CorrelationCheckOperator
 from airflow_lineage_provider.operators import check as check_module
-from tests.correlation.examples import (
+from tests.linking.examples import (
     ARN,
     ASSEMBLIES,
     CLUSTER,

@@ -78,8 +78,8 @@ def test_events_go_to_airflows_transport(deployment):
 def test_the_catalog_knows_the_dag_and_its_results(deployment):
     airflow, url, _ = deployment
     with Catalog(url) as catalog:
-        owner = catalog.owners()["templated"]
-        assert catalog.owners()["lenient"].workflow_name == "2025"
+        owner = catalog.sources()["templated"]
+        assert catalog.sources()["lenient"].workflow_name == "2025"
         recorded = {activity.result["owner"] for activity in catalog.history.activity("load")}
     assert (owner.workflow_name, owner.dag_id) == ("loads", "loads")
     assert recorded == {"templated", "object_path", "bad", "lenient", "undelivered", "mapped-0"}

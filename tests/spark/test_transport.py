@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from airflow_lineage_provider.delivery.backend import Backend
+from airflow_lineage_provider.delivery.targets.openlineage.backend import Backend
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.spark import SecretKey, configure
 from airflow_lineage_provider.spark.connection import Connection

@@ -53,6 +53,7 @@ class Airflow:
             "AIRFLOW__OPENLINEAGE__TRANSPORT": json.dumps(transport),
             # The default of 10 s drops events on a busy machine.
             "AIRFLOW__OPENLINEAGE__EXECUTION_TIMEOUT": "120",
+            "AIRFLOW__LINEAGE_PROVIDER__RECORD_TIMEOUT": "120",
             "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": "120",
         }
 

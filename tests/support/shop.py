@@ -2,9 +2,11 @@
 
 import json
 
-from airflow_lineage_provider.catalog import Asset, Changes, ColumnEdge, Owner, Process, Ref
-from airflow_lineage_provider.catalog.tables import process_key
-from airflow_lineage_provider.delivery.result import RunResult
+from airflow_lineage_provider.check.inspection import inspect_changes
+from airflow_lineage_provider.graph import GraphDiff
+from airflow_lineage_provider.ingest.result import IngestResult
+from airflow_lineage_provider.model import ColumnEdge, DatasetId, DatasetRecord, Job, LineageSource
+from airflow_lineage_provider.model.keys import owned_job_key
 
 HOSTILE = "</script><script>alert(1)</script><img src=x onerror=alert(2)>\"'[red]<!--"
 
@@ -75,19 +77,19 @@ def write_json(path, value):
 
 
 def table(name):
-    return Ref(REDSHIFT, f"prod.public.{name}")
+    return DatasetId(REDSHIFT, f"prod.public.{name}")
 
 
 def step(name, inputs, outputs, **fields):
     """A process between tables, whose names are separated by spaces."""
-    return Process(name, tuple(map(table, inputs.split())), tuple(map(table, outputs.split())), **fields)
+    return Job(name, tuple(map(table, inputs.split())), tuple(map(table, outputs.split())), **fields)
 
 
 def processes():
     amount = ColumnEdge(table("orders"), "amount", table("revenue"), "total")
     return [
         step("clean orders", "raw_orders", "orders"),
-        step("build revenue", "orders customers", "revenue", expression=REVENUE_SQL, columns=(amount,)),
+        step("build revenue", "orders customers", "revenue", sql=REVENUE_SQL, columns=(amount,)),
         step("score churn", "customers", "churn"),
         step("export revenue", "revenue", "export"),
     ]
@@ -95,13 +97,17 @@ def processes():
 
 def store(catalog, wanted, owner="etl", dag_id=None, dry_run=False):
     """Makes these an owner's processes, as a load does, and returns that load's result."""
-    result = RunResult("mappings.csv", owner, len(wanted), Changes(), dry_run=dry_run)
+    result = IngestResult("mappings.csv", owner, len(wanted), GraphDiff(), dry_run=dry_run)
     refs = {ref: None for process in wanted for ref in process.inputs + process.outputs}
-    with catalog.ledger(Owner(owner, dag_id=dag_id), result.changes, dry_run=dry_run) as ledger:
-        kept = {process_key(owner, process.name) for process in wanted}
+    with catalog.ledger(LineageSource(owner, dag_id=dag_id), result.changes, dry_run=dry_run) as ledger:
+        kept = {owned_job_key(owner, process.name) for process in wanted}
         gone = [key for key in ledger.active_keys() if key not in kept]
-        ledger.put_assets(map(Asset, refs))
-        ledger.put_processes(wanted)
-        ledger.deprecate_processes(gone)
-        ledger.release_assets(refs)
+        ledger.put_datasets(map(DatasetRecord, refs))
+        ledger.put_jobs(wanted)
+        ledger.deprecate_jobs(gone)
+        ledger.release_datasets(refs)
     return result
+
+
+def inspected(result, catalog):
+    return inspect_changes(catalog, result.source, result.stored_changes)

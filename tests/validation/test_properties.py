@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider import datasets, repair, validate
+from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.naming import stores
 from airflow_lineage_provider.validation import (
     Policy,
@@ -81,7 +82,7 @@ def test_no_string_crashes(namespace, name):
     for obj in (Dataset(namespace, name), namespace + name):
         assert all(finding.message and finding.fix for finding in validate(obj))
         assert (datasets.builder_call(obj) or "datasets.").startswith("datasets.")
-    assert len(split_identities([(namespace, name), (namespace.upper(), name)])) in (0, 2)
+    assert len(split_identities([DatasetId(namespace, name), DatasetId(namespace.upper(), name)])) in (0, 2)
 
 
 @settings(max_examples=300)

@@ -1,9 +1,16 @@
 import pytest
 
-from airflow_lineage_provider.validation import Policy, split_identities
+from airflow_lineage_provider.model import DatasetId
+from airflow_lineage_provider.validation import Policy
+from airflow_lineage_provider.validation import split_identities as find_splits
 from tests.validation.cases import GLUE, TABLE
 
 DB = "postgres://db:5432"
+
+
+def split_identities(pairs, policy=None):
+    found = find_splits([DatasetId(*pair) for pair in pairs], policy)
+    return {tuple(dataset): finding for dataset, finding in found.items()}
 
 
 @pytest.mark.parametrize(

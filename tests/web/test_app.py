@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 import pytest
 import requests
 
-from airflow_lineage_provider.catalog import Activity, Catalog, Rejection, TaskRun
+from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.file import import_file
-from airflow_lineage_provider.catalog.tables import dataset_key, process_key
+from airflow_lineage_provider.model.history import Activity, RejectedEvent, TaskRun
+from airflow_lineage_provider.model.keys import dataset_key, owned_job_key
 from airflow_lineage_provider.report.load import document
 from tests.support import shop
 from tests.support.api_server import LIMITED_USERS, api_server
@@ -58,11 +59,11 @@ def server(new_airflow):
             catalog.history.record(Activity(kind, TaskRun("payroll", kind, "run"), now, result), keep=5)
         catalog.history.reject(
             [
-                Rejection(f"topic/0/{n}", shop.HOSTILE, "invalid-json", "not JSON", now, "orders")
+                RejectedEvent(f"topic/0/{n}", shop.HOSTILE, "invalid-json", "not JSON", now, "orders")
                 for n in range(21)
             ]
-            + [Rejection("topic/1/0", "salaries", "invalid-json", "not JSON", now, "payroll")]
-            + [Rejection("by-hand.json:1", "bonuses", "invalid-json", "not JSON", now)]
+            + [RejectedEvent("topic/1/0", "salaries", "invalid-json", "not JSON", now, "payroll")]
+            + [RejectedEvent("by-hand.json:1", "bonuses", "invalid-json", "not JSON", now)]
         )
     with api_server(
         airflow, ["only-orders"], "/airflow", apps="core", AIRFLOW__CORE__AUTH_MANAGER=LIMITED_USERS
@@ -129,7 +130,7 @@ def test_a_hidden_record_is_not_found_even_by_its_key(server):
     hidden = [
         graph_path("salaries"),
         graph_path("bonuses"),
-        f"api/graph/p/{process_key('payroll-etl', 'pay')}",
+        f"api/graph/p/{owned_job_key('payroll-etl', 'pay')}",
         "api/task?dag=payroll&task=check",
     ]
     for path in hidden:

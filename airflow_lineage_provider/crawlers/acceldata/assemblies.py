@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from airflow_lineage_provider.catalog import Connection
-from airflow_lineage_provider.naming import redact
+from airflow_lineage_provider.model import Connection
+from airflow_lineage_provider.redaction import redact
 
 SOURCE_TYPES = {"REDSHIFT": "redshift", "AWS_GLUE": "glue", "ICEBERG": "iceberg", "PUBSUB": "pubsub"}
 """Those that ADOC documents a correlation rule for."""

@@ -9,10 +9,10 @@ from urllib.parse import quote
 from acceldata.exceptions import APIError, NotFoundError
 from msgspec.structs import replace
 
-from airflow_lineage_provider.catalog import Connection
 from airflow_lineage_provider.crawlers.acceldata.assemblies import SOURCE_TYPES, assemblies, describe
 from airflow_lineage_provider.crawlers.crawl import Crawl, connection_at
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.model import Connection
 
 PAGE_SIZE = 500
 _NOT_DATASETS = ("COLUMN", "DATABASE", "SCHEMA", "CATALOG", "NAMESPACE", "SOURCE", "SUBSCRIPTION")

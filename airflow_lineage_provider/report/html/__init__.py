@@ -5,14 +5,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.delivery.result import RunResult
+from airflow_lineage_provider.check.inspection import Inspection
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.ingest.result import IngestResult
+from airflow_lineage_provider.model import Json
 from airflow_lineage_provider.report.html.check import check_view
-from airflow_lineage_provider.report.html.graph import Json
 from airflow_lineage_provider.report.html.load import load_view
 from airflow_lineage_provider.report.html.page import render
-from airflow_lineage_provider.validation import Policy
 
 
 def write_check_page(path: str | Path, document: Mapping[str, Any]) -> None:
@@ -20,13 +19,10 @@ def write_check_page(path: str | Path, document: Mapping[str, Any]) -> None:
     _write(path, "Lineage check", check_view(document))
 
 
-def write_load_page(
-    path: str | Path, result: RunResult, catalog: Catalog, policy: Policy | None = None
-) -> None:
+def write_load_page(path: str | Path, result: IngestResult, found: Inspection) -> None:
     """The changes of a load or a receive, made or only planned, with the catalog around them."""
-    with catalog.snapshot():
-        view = load_view(result, catalog, policy)
-    _write(path, f"{'Plan for' if result.dry_run else 'Load of'} {result.owner}", view)
+    view = load_view(result, found)
+    _write(path, f"{'Plan for' if result.dry_run else 'Load of'} {result.source}", view)
 
 
 def _write(path: str | Path, title: str, view: Json) -> None:

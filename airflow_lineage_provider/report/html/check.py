@@ -4,13 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from airflow_lineage_provider.catalog.browse_walk import DIRECTIONS
-from airflow_lineage_provider.correlation.survey import MAX_PLACES
-from airflow_lineage_provider.report.html.graph import Graph, Json
+from airflow_lineage_provider.check.collector import MAX_PLACES
+from airflow_lineage_provider.check.inspection import LIMIT
+from airflow_lineage_provider.graph import DIRECTIONS
+from airflow_lineage_provider.model import Json
+from airflow_lineage_provider.report.html.canvas import Canvas
 from airflow_lineage_provider.report.terminal import count
-
-LIMIT = 2000
-"""The most datasets, processes and problems in one view, of each."""
 
 _DATASET_FIELDS = ("namespace", "name", "places", "columns", "builder_call", "link")
 _FINDING_FIELDS = ("code", "severity", "message", "fix")
@@ -20,13 +19,13 @@ _JOB_FIELDS = ("namespace", "name", "dag", "task", "sql")
 def check_view(document: Mapping[str, Any]) -> Json:
     summary, entries = document["summary"], document["datasets"]
     kept = sorted(range(len(entries)), key=lambda index: urgency(entries[index]))[:LIMIT]
-    graph = Graph()
-    graph.nodes |= {f"d{index}": dataset_node(entries[index]) for index in kept}
-    rows = list(graph.nodes)
+    canvas = Canvas()
+    canvas.nodes |= {f"d{index}": dataset_node(entries[index]) for index in kept}
+    rows = list(canvas.nodes)
     ranks = {index: rank for rank, index in enumerate(kept)}
     jobs = sorted(document["jobs"], key=lambda job: min([LIMIT, *(ranks.get(i, LIMIT) for i in _uses(job))]))
-    _add_jobs(graph, jobs)
-    _name_tasks(graph, jobs)
+    _add_jobs(canvas, jobs)
+    _name_tasks(canvas, jobs)
 
     problems = sorted(document["problems"], key=lambda problem: problem["severity"] != "error")
     return {
@@ -39,9 +38,9 @@ def check_view(document: Mapping[str, Any]) -> Json:
             (len(problems) - LIMIT, "problem", None),
         ),
         "problems": problems[:LIMIT],
-        "nodes": graph.nodes,
+        "nodes": canvas.nodes,
         "rows": rows,
-        **graph.drawings(rows),
+        **canvas.drawings(rows),
     }
 
 
@@ -73,29 +72,29 @@ def _uses(job: Json) -> list[int]:
     return [*job["inputs"], *job["outputs"]]
 
 
-def _add_jobs(graph: Graph, jobs: Sequence[Json]) -> None:
+def _add_jobs(canvas: Canvas, jobs: Sequence[Json]) -> None:
     """Every node's degree also counts the neighbours that the graph has no room for."""
     degrees: Counter[tuple[str, str]] = Counter()
     for number, job in enumerate(jobs):
         key = f"p{number}"
         if number < LIMIT:
-            graph.nodes[key] = {"kind": "process", **{name: job[name] for name in _JOB_FIELDS}}
+            canvas.nodes[key] = {"kind": "process", **{name: job[name] for name in _JOB_FIELDS}}
         reads = [(f"d{index}", key) for index in job["inputs"]]
         for source, target in reads + [(key, f"d{index}") for index in job["outputs"]]:
             degrees.update([(source, "downstream"), (target, "upstream")])
-            if source in graph.nodes and target in graph.nodes:
-                graph.connect(source, target)
-    for key, node in graph.nodes.items():
+            if source in canvas.nodes and target in canvas.nodes:
+                canvas.graph.connect(source, target)
+    for key, node in canvas.nodes.items():
         node["degree"] = {side: degrees[key, side] for side in DIRECTIONS}
 
 
-def _name_tasks(graph: Graph, jobs: Sequence[Json]) -> None:
+def _name_tasks(canvas: Canvas, jobs: Sequence[Json]) -> None:
     """A place in a file of events is only a line, so its dataset is shown with the jobs that use it."""
     users = defaultdict(list)
     for job in jobs:
         for index in _uses(job):
             users[f"d{index}"].append({"dag": job["dag"], "task": job["task"] or job["name"]})
-    for key, node in graph.nodes.items():
+    for key, node in canvas.nodes.items():
         if key in users and not any(place["task"] for place in node["places"]):
             node["lines"] = [f"{place['file']}:{place['line']}" for place in node["places"]]
             node["places"] = users[key][:MAX_PLACES]

@@ -2,136 +2,108 @@
 
 from collections.abc import Iterator
 
-from msgspec import to_builtins
-
-from airflow_lineage_provider.catalog import Catalog, Changes, Process, ProcessChange, Ref
-from airflow_lineage_provider.catalog.browse import Browser, Job
-from airflow_lineage_provider.catalog.browse_walk import DIRECTIONS
-from airflow_lineage_provider.delivery.result import RunResult
-from airflow_lineage_provider.report import load
-from airflow_lineage_provider.report.html.check import LIMIT, left_out, urgency
-from airflow_lineage_provider.report.html.graph import Graph, Json
-from airflow_lineage_provider.report.html.nodes import describe, edges_of, node_id
-from airflow_lineage_provider.validation import Policy
+from airflow_lineage_provider.check.inspection import LIMIT, Inspection
+from airflow_lineage_provider.graph import DIRECTIONS, JobChange
+from airflow_lineage_provider.ingest.result import IngestResult
+from airflow_lineage_provider.model import DatasetId, JobId, Json, Location
+from airflow_lineage_provider.model.json import job_json
+from airflow_lineage_provider.report import check, load
+from airflow_lineage_provider.report.html.canvas import Canvas
+from airflow_lineage_provider.report.html.check import left_out, urgency
+from airflow_lineage_provider.report.html.nodes import describe, node_id
 
 _CHANGES = {"created": "added", "restored": "added", "updated": "changed", "deprecated": "deprecated"}
+_EDGE_CHANGES = {"added": "added", "kept": "changed", "removed": "deprecated"}
 
 
-def load_view(result: RunResult, catalog: Catalog, policy: Policy | None) -> Json:
-    changes = Changes() if result.refused and not result.dry_run else result.changes
-    # The rarer kinds of change go first, so that a thousand additions do not hide one deprecation.
-    in_order = sorted(changes.process_changes, key=lambda c: (changes.processes[c.outcome], c.process.name))
-    planned = {Job(result.owner, change.process.name): change for change in in_order}
-    browser = Browser(catalog)
-    processes, used = _gather(browser, planned)
-    refs = used[:LIMIT]
-
-    graph, summary = describe(browser, refs, processes, policy, changes.unwritten_details)
-    marked = [_mark(graph, job, change) for job, change in planned.items() if job in processes]
-    for asset in changes.asset_changes:
-        graph.nodes.get(node_id(asset.ref), {})["change"] = _CHANGES[asset.outcome]
-    for key, node in graph.nodes.items():
+def load_view(result: IngestResult, found: Inspection) -> Json:
+    changes, canvas, summary = (
+        result.stored_changes,
+        describe(found),
+        check.summary(found.check) | {"omitted": 0},
+    )
+    planned = {JobId(result.source, change.job.name): change for change in changes.job_changes}
+    marked = [_mark(canvas, found, job, planned[job]) for job in found.jobs if job in planned]
+    for change in changes.dataset_changes:
+        canvas.nodes.get(node_id(found.nodes.get(change.dataset, change.dataset)), {})["change"] = _CHANGES[
+            change.outcome
+        ]
+    for key, node in canvas.nodes.items():
         # The catalog knows nothing of what is only planned, or has just gone.
-        node["degree"] = {side: max(node["degree"][side], graph.degree(key, side)) for side in DIRECTIONS}
+        node["degree"] = {
+            side: max(node["degree"][side], canvas.graph.degree(key, side)) for side in DIRECTIONS
+        }
         if node.get("places") == []:
-            node["places"] = [{"owner": result.owner}]
-    rows = sorted(map(node_id, refs), key=lambda key: urgency(graph.nodes[key]))
+            node["places"] = [{"owner": result.source}]
+    rows = sorted(map(node_id, found.datasets), key=lambda key: urgency(canvas.nodes[key]))
 
     problems = list(_problems(result))
     for problem in problems:
         summary[f"{problem['severity']}s"] += 1
-    stored = sum(job not in planned or _is_stored(planned[job], result) for job in processes)
+    stored = sum(job not in planned or _is_stored(planned[job], result) for job in found.jobs)
     return {
         "summary": summary,
         "verdict": _verdict(result),
-        "source": result.source,
+        "source": result.file,
         "run": load.document(result, limit=0),
         "changes": marked,
         "notes": left_out(
             f"It holds up to {LIMIT:,} datasets and {LIMIT:,} processes, those nearest to the changes first, "
             "and counts the links of those alone. The Lineage page in Airflow reaches the rest.",
-            (changes.processes.total() - changes.processes["unchanged"] - len(marked), "change", None),
-            (browser.count_processes() - stored, "stored process", "stored processes"),
-            (len(used) - LIMIT, "dataset of the processes shown", "datasets of the processes shown"),
+            (changes.jobs.total() - changes.jobs["unchanged"] - len(marked), "change", None),
+            (found.stored_jobs - stored, "stored process", "stored processes"),
+            (found.left_out, "dataset of the processes shown", "datasets of the processes shown"),
             (len(problems) - LIMIT, "problem", None),
         ),
         "problems": problems[:LIMIT],
-        "nodes": graph.nodes,
+        "nodes": canvas.nodes,
         "rows": rows,
-        **graph.drawings([*marked, *rows]),
+        **canvas.drawings([*marked, *rows]),
     }
 
 
-def _gather(browser: Browser, planned: dict[Job, ProcessChange]) -> tuple[dict[Job, Process], list[Ref]]:
-    """The changed processes, then those that touch them in widening rings, then any; and their datasets."""
-    processes: dict[Job, Process] = {}
-    used: dict[Ref, None] = {}
-
-    def has_room() -> bool:
-        return len(processes) < LIMIT and len(used) < LIMIT
-
-    def take(job: Job, process: Process, earlier: Process | None = None) -> None:
-        if has_room() and job not in processes:
-            processes[job] = process
-            for version in filter(None, (process, earlier)):
-                used.update(dict.fromkeys(version.outputs + version.inputs))
-
-    for job, change in planned.items():
-        take(job, change.process, change.before)
-    followed = 0
-    while has_room() and (ring := list(used)[followed:]):
-        followed += len(ring)
-        for job in browser.jobs_using(ring, LIMIT):
-            take(job, browser.process(job))
-    for job in browser.jobs(LIMIT) if has_room() else ():
-        take(job, browser.process(job))
-    return processes, list(used)
-
-
-def _mark(graph: Graph, job: Job, change: ProcessChange) -> str:
-    """Put the change on the process and on its edges, and return the process's ID."""
-    before, after = (dict.fromkeys(edges_of(job, version)) for version in (change.before, change.after))
-    for edge in after | before:
-        source, target = map(node_id, edge)
-        if source in graph.nodes and target in graph.nodes:
-            kind = "added" if edge not in before else "changed" if edge in after else "deprecated"
-            graph.connect(source, target, kind)
-    node = graph.nodes[node_id(job)]
+def _mark(canvas: Canvas, found: Inspection, job: JobId, change: JobChange) -> str:
+    """Put the change on the job and on its edges, and return the job's ID."""
+    for (kind, dataset), fate in change.facts().items():
+        if isinstance(dataset, DatasetId) and (other := node_id(found.nodes[dataset])) in canvas.nodes:
+            edge = (other, node_id(job)) if kind == "input" else (node_id(job), other)
+            canvas.graph.connect(*edge)
+            canvas.changes[edge] = _EDGE_CHANGES[fate]
+    node = canvas.nodes[node_id(job)]
     node["change"] = _CHANGES[change.outcome]
     if change.before and change.after:
-        node["was"] = {
-            field: to_builtins(getattr(change.before, field))
-            for field in Process.__struct_fields__
-            if getattr(change.before, field) != getattr(change.after, field)
-        }
+        before, after = job_json(change.before), job_json(change.after)
+        node["was"] = {key: before.get(key) for key in before | after if before.get(key) != after.get(key)}
     return node_id(job)
 
 
-def _is_stored(change: ProcessChange, result: RunResult) -> bool:
+def _is_stored(change: JobChange, result: IngestResult) -> bool:
     return (change.before if result.dry_run else change.after) is not None
 
 
-def _verdict(result: RunResult) -> Json:
+def _verdict(result: IngestResult) -> Json:
     if result.refused:
         return {"good": False, "text": "Refused: nothing was changed"}
     text = "Dry run: nothing was written" if result.dry_run else "Failed" if result.failed else "Loaded"
     return {"good": not result.failed, "text": text}
 
 
-def _problems(result: RunResult) -> Iterator[Json]:
+def _problems(result: IngestResult) -> Iterator[Json]:
     for job, reason in result.delivery.refused.items():
         yield {"severity": "error", "code": "refused", "where": job, "message": reason}
-    for severity, label, problems in (
-        ("error", None, result.errors),
-        ("warning", "skipped", result.skipped),
-        ("warning", None, result.warnings),
+    for severity, problems in (
+        ("error", result.errors),
+        ("warning", result.skipped),
+        ("warning", result.warnings),
     ):
         for problem in problems:
-            place = problem.position or (f"line {problem.line}" if problem.line else result.source)
-            where = ", ".join(filter(None, [place, problem.column]))
+            at = problem.location or Location()
+            where = ", ".join(
+                filter(None, [at.file or (f"line {at.line}" if at.line else result.file), at.position])
+            )
             yield {
                 "severity": severity,
-                "code": problem.code or label,
+                "code": problem.code,
                 "where": where,
                 "message": problem.message,
             }

@@ -5,7 +5,7 @@ from airflow.providers.openlineage.plugins.listener import get_openlineage_liste
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider.compat import DAG, Asset, BaseOperator
-from airflow_lineage_provider.listener import judge
+from airflow_lineage_provider.dags import validator
 from airflow_lineage_provider.plugin import LineagePlugin
 
 SPLIT = Dataset("s3a://lake", "raw")
@@ -43,13 +43,13 @@ class Seal(BaseOperator):
         LineagePlugin.listeners[0].__init__()
 
 
-def validate_or_break(obj, *args, validate=judge.validate, **kwargs):
+def validate_or_break(obj, *args, validate=validator.validate, **kwargs):
     if getattr(obj, "name", None) == "breaks":
         raise RuntimeError("a fault that quotes hunter2")
     return validate(obj, *args, **kwargs)
 
 
-judge.validate = validate_or_break
+validator.validate = validate_or_break
 
 with DAG("configured", tags=["lineage_mode:block"]) as dag:
     Run(task_id="inherits", outlets=[Dataset("postgres://db:5432", "")])

@@ -2,8 +2,9 @@
 
 import pytest
 
-from airflow_lineage_provider.catalog import Catalog, ColumnEdge, Process, Ref
-from airflow_lineage_provider.delivery.result import Problem
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.ingest.result import input_error
+from airflow_lineage_provider.model import ColumnEdge, DatasetId, Job
 from airflow_lineage_provider.report.html import write_load_page
 from tests.support import shop
 from tests.support.browser import expect
@@ -169,15 +170,15 @@ def test_markup_in_a_check_stays_text(check):
 
 
 def test_markup_in_a_load_stays_text(tmp_path, open_file):
-    evil, ref = shop.HOSTILE, Ref(shop.HOSTILE, shop.HOSTILE)
-    process = Process(evil, (ref,), (ref,), evil, evil, (ColumnEdge(ref, evil, ref, evil),))
+    evil, ref = shop.HOSTILE, DatasetId(shop.HOSTILE, shop.HOSTILE)
+    process = Job(evil, (ref,), (ref,), evil, evil, (ColumnEdge(ref, evil, ref, evil),))
     with Catalog.in_memory() as catalog:
         result = shop.store(catalog, [process], owner=f"</title>{evil}")
-        result.source, result.errors = evil, [Problem(1, evil, evil)]
-        write_load_page(tmp_path / "page.html", result, catalog)
+        result.file, result.errors = evil, [input_error(1, evil, evil)]
+        write_load_page(tmp_path / "page.html", result, shop.inspected(result, catalog))
     page = open_file(tmp_path / "page.html")
     assert page.title() == f"Load of </title>{evil}"
-    page.get_by_role("region", name="Changes").get_by_role("button", name=evil).click()
+    page.get_by_role("region", name="GraphDiff").get_by_role("button", name=evil).click()
     expect(page.locator(".details pre")).to_have_text(evil)
     assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
 
@@ -185,7 +186,7 @@ def test_markup_in_a_load_stays_text(tmp_path, open_file):
 def test_the_policy_stops_a_script_that_got_in_some_other_way(page, tmp_path):
     file = tmp_path / "page.html"
     with Catalog.in_memory() as catalog:
-        write_load_page(file, shop.store(catalog, []), catalog)
+        write_load_page(file, result := shop.store(catalog, []), shop.inspected(result, catalog))
     file.write_text(file.read_text().replace("<main", "<script>document.title = 'ran'</script><main"))
     page.goto(file.as_uri())
     assert page.title() == "Load of etl"
@@ -201,7 +202,7 @@ def test_a_plan_shows_added_changed_and_deprecated_edges(load, tmp_path, open_fi
     assert sorted(page.locator(".edge title").all_text_contents()) == [
         change for change in ("Added", "Changed", "Deprecated") for _ in range(2)
     ]
-    page.get_by_role("region", name="Changes").get_by_role("row", name="Changed").get_by_role(
+    page.get_by_role("region", name="GraphDiff").get_by_role("row", name="Changed").get_by_role(
         "button"
     ).click()
     assert page.locator(".details pre").all_inner_texts() == ["SELECT 2", "SELECT 1"]

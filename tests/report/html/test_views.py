@@ -5,13 +5,22 @@ import re
 
 import pytest
 
-from airflow_lineage_provider.catalog import Asset, Attribute, Catalog, Details, EventType, Owner, Ref
+from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.file import import_file
-from airflow_lineage_provider.delivery.result import Problem
+from airflow_lineage_provider.check import inspection
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.ingest.result import input_error
+from airflow_lineage_provider.model import (
+    Attribute,
+    DatasetDetails,
+    DatasetId,
+    DatasetRecord,
+    EventType,
+    LineageSource,
+)
 from airflow_lineage_provider.report.html import check, load, write_load_page
-from airflow_lineage_provider.report.html.catalog import CatalogView
 from airflow_lineage_provider.validation import Policy
+from airflow_lineage_provider.web.catalog_view import CatalogView
 from tests.support import shop
 from tests.support.mappings import row
 
@@ -20,6 +29,10 @@ from tests.support.mappings import row
 def catalog():
     with Catalog.in_memory() as catalog:
         yield catalog
+
+
+def load_view(result, catalog):
+    return load.load_view(result, shop.inspected(result, catalog))
 
 
 def names(view, ids):
@@ -45,7 +58,7 @@ def test_a_load_is_drawn_over_what_others_stored(catalog, dry_run):
     shop.store(catalog, [shop.step("theirs", "b", "z")], owner="other")
     shop.store(catalog, [shop.step("join", "a old", "b"), shop.step("gone", "b", "c")])
     result = shop.store(catalog, [shop.step("join", "a new", "b")], dry_run=dry_run)
-    view = load.load_view(result, catalog, None)
+    view = load_view(result, catalog)
     assert edges(view) == {
         ("a", "join", "changed"),
         ("old", "join", "deprecated"),
@@ -61,34 +74,34 @@ def test_a_load_is_drawn_over_what_others_stored(catalog, dry_run):
 
 @pytest.mark.parametrize("dry_run", [True, False])
 def test_past_its_limit_a_load_keeps_what_is_nearest_to_its_changes(catalog, monkeypatch, dry_run):
-    monkeypatch.setattr(load, "LIMIT", 4)
+    monkeypatch.setattr(inspection, "LIMIT", 4)
     chain = [shop.step(f"p{n}", f"t{n}", f"t{n + 1}") for n in range(20)]
     shop.store(catalog, chain)
     chain[10] = shop.step("p10", "t10", "t11", description="new")
-    view = load.load_view(shop.store(catalog, chain, dry_run=dry_run), catalog, None)
+    view = load_view(shop.store(catalog, chain, dry_run=dry_run), catalog)
     assert sorted(names(view, view["rows"])) == ["t10", "t11", "t12", "t9"]
     assert view["notes"][0].startswith("This page leaves out 17 stored processes.")
 
 
 def test_a_process_with_more_datasets_than_fit_says_so(catalog, monkeypatch):
-    monkeypatch.setattr(load, "LIMIT", 3)
-    view = load.load_view(shop.store(catalog, [shop.step("wide", "a b c d", "e")]), catalog, None)
+    monkeypatch.setattr(inspection, "LIMIT", 3)
+    view = load_view(shop.store(catalog, [shop.step("wide", "a b c d", "e")]), catalog)
     assert view["notes"][0].startswith("This page leaves out 2 datasets of the processes shown.")
     assert view["nodes"][view["changes"][0]]["degree"]["upstream"] == 4
 
 
 def test_a_refused_load_shows_its_errors_and_no_changes(catalog):
     result = shop.store(catalog, shop.processes())
-    result.refused, result.errors = True, [Problem(7, "SOURCE_TABLE", "It is empty.")]
-    view = load.load_view(result, catalog, None)
+    result.refused, result.errors = True, [input_error(7, "SOURCE_TABLE", "It is empty.")]
+    view = load_view(result, catalog)
     assert (view["changes"], view["verdict"]["good"], view["summary"]["errors"]) == ([], False, 1)
     assert view["problems"][0]["where"] == "line 7, SOURCE_TABLE"
 
 
 def test_changes_that_the_plan_did_not_keep_are_counted(catalog):
     result = shop.store(catalog, shop.processes())
-    del result.changes.process_changes[1:]
-    assert load.load_view(result, catalog, None)["notes"][0].startswith("This page leaves out 3 changes.")
+    del result.changes.job_changes[1:]
+    assert load_view(result, catalog)["notes"][0].startswith("This page leaves out 3 changes.")
 
 
 def test_a_plan_judges_an_iceberg_table_with_the_facets_that_it_would_get(load, tmp_path):
@@ -109,7 +122,7 @@ def test_a_plan_judges_an_iceberg_table_with_the_facets_that_it_would_get(load, 
 
 def test_a_page_that_cannot_be_written_is_explained(catalog, tmp_path):
     with pytest.raises(LineageError, match=r"cannot be written to .*: Is a directory"):
-        write_load_page(tmp_path, shop.store(catalog, []), catalog)
+        write_load_page(tmp_path, result := shop.store(catalog, []), shop.inspected(result, catalog))
 
 
 def test_a_catalogs_datasets_are_linked_only_once_there_is_something_to_link_to(catalog, tmp_path):
@@ -123,9 +136,9 @@ def test_a_catalogs_datasets_are_linked_only_once_there_is_something_to_link_to(
 
 def test_a_topic_shows_its_attributes_and_the_findings_that_the_user_wants(catalog):
     address = Attribute("address", "object", attributes=(Attribute("city", "string"),))
-    details = Details(event_types=(EventType("Moved", attributes=(address,)),))
-    with catalog.ledger(Owner("receiver", "receiver")) as ledger:
-        ledger.put_assets([Asset(Ref("kafka://broker", "moves"), details=details)])
+    details = DatasetDetails(event_types=(EventType("Moved", attributes=(address,)),))
+    with catalog.ledger(LineageSource("receiver", "receiver")) as ledger:
+        ledger.put_datasets([DatasetRecord(DatasetId("kafka://broker", "moves"), details=details)])
     (node,) = CatalogView(catalog, None).batch("", 0)["nodes"].values()
     assert node["columns"][1] == {"name": "Moved.address.city", "type": "string"}
     policy = Policy(ignore=frozenset(finding["code"] for finding in node["findings"]))

@@ -1,0 +1,181 @@
+"""Records what runs were seen to do. Observed lineage is never queued: its producer has sent it already."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from more_itertools import chunked
+from sqlalchemy import or_, select
+
+from airflow_lineage_provider.catalog import rows, tables
+from airflow_lineage_provider.catalog.database import Database, among, to_json
+from airflow_lineage_provider.catalog.job_writer import JobWriter
+from airflow_lineage_provider.graph import Outcome
+from airflow_lineage_provider.graph.runs import RunHistory
+from airflow_lineage_provider.model import Job, Observation, Run, keys
+
+# Each job of a batch takes one of PostgreSQL's locks.
+_BATCH = 500
+_DAY = 86_400_000
+
+_jobs, _runs, _findings = tables.jobs.c, tables.runs.c, tables.findings.c
+_Rows = dict[tuple[int, int], tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Retention:
+    runs: int = 20
+    """How many runs are kept for each job and map index."""
+    days: int = 400
+    """A job that has not been recorded for so long is forgotten."""
+
+
+class ObservedJobs:
+    """Each job's rows are its own, so writers of different jobs never wait for each other on PostgreSQL."""
+
+    def __init__(self, database: Database, writer: JobWriter) -> None:
+        self._database, self._writer = database, writer
+
+    def record(
+        self, observations: Iterable[Observation], retention: Retention | None = None
+    ) -> dict[int, Outcome]:
+        """Store the runs, a batch at a time. Returns what became of each job, by its key."""
+        retention = retention or Retention()
+        outcomes: dict[int, Outcome] = {}
+        for batch in chunked(observations, _BATCH):
+            by_job = defaultdict(list)
+            for seen in batch:
+                admitted = Observation(self._writer.intake.admit(seen.job), seen.run, seen.findings)
+                by_job[keys.job_key(admitted.job.id)].append(admitted)
+            with self._database.writing_jobs(by_job):
+                for key, outcome in self._record(by_job, max(retention.runs, 1)).items():
+                    if outcomes.get(key, "unchanged") == "unchanged":
+                        outcomes[key] = outcome
+        # Only a new job makes the catalog grow, so only then is it worth looking for old ones.
+        if "created" in outcomes.values():
+            self.forget(_jobs.owner_id == tables.NO_OWNER, _jobs.recorded_at < _now() - retention.days * _DAY)
+        return outcomes
+
+    def forget(self, *conditions: Any) -> int:
+        """Delete the observed jobs that meet the conditions, with their runs and findings.
+
+        Returns how many.
+        """
+        wanted = (_jobs.recorded_at.is_not(None), *conditions)
+        forgotten = 0
+        for some in chunked(self._database.values(select(_jobs.id).where(*wanted)), _BATCH):
+            with self._database.writing_jobs(some):
+                found = self._database.rows(
+                    select(_jobs.id, _jobs.body).where(among(_jobs.id, some), *wanted)
+                )
+                jobs = {key: rows.decode_job(body) for key, body in found}
+                self._writer.remove(jobs)
+                self._writer.delete_rows_of(jobs, tables.runs, tables.findings)
+            forgotten += len(jobs)
+        return forgotten
+
+    def histories(
+        self, jobs: Iterable[int], indexes: Iterable[int] | None = None
+    ) -> defaultdict[int, RunHistory]:
+        """The jobs' histories.
+
+        With `indexes`, other map indexes come with only the runs that hold lineage.
+        """
+        return self._read(list(jobs), indexes)[0]
+
+    def restore(
+        self, jobs: Mapping[int, Job], histories: Mapping[int, RunHistory], connection: str | None = None
+    ) -> None:
+        """Store jobs that the catalog lacks, with their histories. Views name their connection."""
+        last_runs = {key: _last_run(history) for key, history in histories.items() if history.runs}
+        self._writer.add_observed(
+            jobs, last_runs, _now(), keys.key(connection) if connection else tables.NO_OWNER
+        )
+        for table, new in zip((tables.runs, tables.findings), _history_rows(histories), strict=True):
+            self._database.insert(table, list(new.values()))
+
+    def _record(self, by_job: Mapping[int, list[Observation]], keep: int) -> dict[int, Outcome]:
+        query = select(_jobs.id, _jobs.body, _jobs.last_run, _jobs.digest).where(among(_jobs.id, by_job))
+        stored = {key: rest for key, *rest in self._database.rows(query)}
+        indexes = {seen.run.map_index for observations in by_job.values() for seen in observations}
+        histories, *old_rows = self._read(list(by_job), indexes)
+        outcomes: dict[int, Outcome] = {}
+        replaced: dict[int, Job] = {}
+        changed, last_runs = {}, {}
+        for key, observations in by_job.items():
+            history = histories[key]
+            for seen in observations:
+                history.add(seen)
+            body, last_run, digest = stored.get(key) or (None, None, None)
+            newest = max(observations, key=lambda seen: seen.run.at)
+            before = rows.decode_run(last_run) if last_run else None
+            last_runs[key] = _last_run(history)
+            about = rows.decode_job(body) if body and before and before.at > newest.run.at else newest.job
+            history.settle({seen.run.map_index for seen in observations}, keep)
+            if before and before.at > last_runs[key].at:
+                last_runs[key] = before
+            job = history.job(about)
+            outcomes[key] = (
+                "unchanged" if digest == self._writer.digest(job) else "updated" if body else "created"
+            )
+            if outcomes[key] != "unchanged":
+                changed[key] = job
+                replaced |= {key: rows.decode_job(body)} if body else {}
+
+        now = _now()
+        self._writer.remove(replaced)
+        self._writer.add_observed(changed, last_runs, now)
+        same = [(to_json(run), now, key) for key, run in last_runs.items() if key not in changed]
+        self._database.update(tables.jobs, ("last_run", "recorded_at"), same)
+        for table, old, new in zip(
+            (tables.runs, tables.findings), old_rows, _history_rows(histories), strict=True
+        ):
+            self._database.delete(table, [key for key, row in old.items() if new.get(key) != row])
+            self._database.insert(table, [row for key, row in new.items() if old.get(key) != row])
+        return outcomes
+
+    def _read(
+        self, jobs: list[int], indexes: Iterable[int] | None
+    ) -> tuple[defaultdict[int, RunHistory], _Rows, _Rows]:
+        wanted = select(tables.runs).where(among(_runs.job_id, jobs))
+        if indexes is not None:
+            wanted = wanted.where(or_(among(_runs.map_index, indexes), _runs.lineage.is_not(None)))
+        runs = {(row[0], row[1]): tuple(row) for row in self._database.rows(wanted)}
+        found = self._database.rows(select(tables.findings).where(among(_findings.job_id, jobs)))
+        findings = {(row[0], row[1]): tuple(row) for row in found}
+        histories: defaultdict[int, RunHistory] = defaultdict(RunHistory)
+        for job, key, _, body, lineage in runs.values():
+            histories[job].runs[key] = rows.decode_run(body)
+            if lineage:
+                histories[job].lineage[key] = rows.decode_job(lineage)
+        for job, key, *_, body in findings.values():
+            histories[job].findings[key] = rows.decode_finding(body)
+        return histories, runs, findings
+
+
+def _history_rows(histories: Mapping[int, RunHistory]) -> tuple[_Rows, _Rows]:
+    runs: _Rows = {}
+    findings: _Rows = {}
+    for job, history in histories.items():
+        for key, run in history.runs.items():
+            lineage = history.lineage.get(key)
+            runs[job, key] = (job, key, run.map_index, to_json(run), lineage and to_json(lineage))
+        for key, record in history.findings.items():
+            findings[job, key] = (
+                job,
+                key,
+                not record.closed_at,
+                rows.milliseconds(record.last_seen),
+                to_json(record),
+            )
+    return runs, findings
+
+
+def _last_run(history: RunHistory) -> Run:
+    return max(history.runs.values(), key=lambda run: run.at)
+
+
+def _now() -> int:
+    return time.time_ns() // 1_000_000

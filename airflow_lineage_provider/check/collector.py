@@ -1,0 +1,193 @@
+"""Gathers the distinct datasets of events and DAGs, then judges each once."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from airflow_lineage_provider import datasets
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.check.result import CheckResult, DatasetResult
+from airflow_lineage_provider.linking.link import Link
+from airflow_lineage_provider.linking.linker import Linker
+from airflow_lineage_provider.linking.lookups import Lookup, lookup_of
+from airflow_lineage_provider.model import DatasetId, Finding, Job, JobId, Json, Location
+from airflow_lineage_provider.model.json import dataset_json
+from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
+from airflow_lineage_provider.producer import PRODUCER
+from airflow_lineage_provider.redaction import redact, redact_tree
+from airflow_lineage_provider.validation import Policy, repair_json, split_identities, validate_json
+from airflow_lineage_provider.validation.declared import AIRFLOW_ASSET, DROPPED_BY_AIRFLOW
+
+MAX_PLACES = 100
+"""For each dataset of an events file, which may name it millions of times."""
+MAX_PROBLEMS = 1000
+"""Of each severity."""
+
+_LINKING_FACETS = ("catalog", "symlinks")
+_WRONG_TYPE = (DROPPED_BY_AIRFLOW.code, AIRFLOW_ASSET.code)
+_canonical = json.JSONEncoder(sort_keys=True, default=str).encode
+
+
+@dataclass(eq=False)
+class CollectedDataset:
+    """What is known of one distinct dataset so far."""
+
+    dataset: Json
+    """As given, with only the facets that linking reads."""
+    unlinkable: str | None
+    """Why there is nothing to look up."""
+    places: list[Location] = field(default_factory=list)
+    occurrences: int = 0
+    columns: list[tuple[str, str | None]] = field(default_factory=list)
+    findings: dict[Finding, list[Location]] = field(default_factory=dict)
+    repaired: Json | None = None
+    may_be_missing: bool = True
+    readers: set[JobId] = field(default_factory=set)
+    writers: set[JobId] = field(default_factory=set)
+
+    def seen(
+        self,
+        place: Location,
+        findings: Iterable[Finding],
+        may_be_missing: bool = False,
+        limit: int | None = None,
+    ) -> None:
+        self.occurrences += 1
+        self.may_be_missing &= may_be_missing
+        for places in (self.places, *(self.findings.setdefault(finding, []) for finding in findings)):
+            if limit is None or len(places) < limit:
+                places.append(place)
+
+    def repair(self, appearance: Json, policy: Policy) -> None:
+        """Keep the repair of the first appearance that has one."""
+        if self.repaired is None:
+            repaired = repair_json(appearance, policy, templates=bool(self.unlinkable))
+            if repaired is not appearance:
+                self.repaired = redact_tree(repaired)
+                self.repaired.setdefault("facets", {})
+
+
+class DatasetCollector:
+    def __init__(self, policy: Policy | None = None) -> None:
+        self.policy = policy or Policy()
+        self.events = 0
+        self.problems: list[Finding] = []
+        self._problem_counts: Counter[str] = Counter()
+        self._entries: dict[tuple[str, str, str, str | None], CollectedDataset] = {}
+        self._jobs: dict[JobId, Job] = {}
+
+    def entry(self, dataset: Json, unlinkable: str | None = None) -> CollectedDataset:
+        """The dataset's entry, which is made on its first appearance."""
+        ref = dataset_id(dataset)
+        facets = {
+            name: _content(facet) for name in _LINKING_FACETS if (facet := get(dataset, "facets", name))
+        }
+        key = (ref.namespace, ref.name, _canonical(facets) if facets else "", unlinkable)
+        if (entry := self._entries.get(key)) is None:
+            kept = {"namespace": ref.namespace, "name": ref.name, "facets": facets}
+            entry = self._entries[key] = CollectedDataset(kept, unlinkable)
+        entry.columns = entry.columns or _columns(dataset)
+        return entry
+
+    def add_stored(self, dataset: DatasetId, facets: Json) -> CollectedDataset:
+        """Collect a dataset of the catalog.
+
+        Its facets get `_producer` and `_schemaURL` only when they are sent.
+        """
+        stamp = {"_producer": PRODUCER, "_schemaURL": PRODUCER}
+        given = dataset_json(dataset) | {"facets": {key: stamp | facet for key, facet in facets.items()}}
+        entry, findings = self.entry(given), validate_json(given, self.policy)
+        entry.seen(Location(), findings)
+        if findings:
+            entry.repair(given, self.policy)
+        return entry
+
+    def job(self, job: Job) -> JobId:
+        """Note a job. Its datasets name it among their readers and writers, and its first SQL is kept."""
+        known = self._jobs.setdefault(job.id, job)
+        if (job.sql and not known.sql) or (job.dag and not known.dag):
+            self._jobs[job.id] = replace(job if job.dag else known, sql=known.sql or job.sql)
+        return job.id
+
+    def report(self, place: Location, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            self._problem_counts[finding.severity] += 1
+            if self._problem_counts[finding.severity] <= MAX_PROBLEMS:
+                self.problems.append(finding.at(place))
+
+    def wanted_assets(self) -> list[tuple[str, str]]:
+        """Each source type and UID suffix that linking will look for."""
+        given = (form for entry in self._linkable() for form in (entry.dataset, entry.repaired) if form)
+        lookups = (lookup for lookup in map(lookup_of, given) if isinstance(lookup, Lookup))
+        return sorted({(lookup.source_type, lookup.suffix) for lookup in lookups})
+
+    def result(self, catalog: Catalog | None = None) -> CheckResult:
+        splits = split_identities((dataset_id(entry.dataset) for entry in self._linkable()), self.policy)
+        with catalog.snapshot() if catalog else nullcontext():
+            linker = Linker(catalog.mirror) if catalog else None
+            checked = [_checked(entry, splits, linker) for entry in self._entries.values()]
+        jobs = self._connected(checked)
+        return CheckResult(self.events, checked, jobs, self.problems, self._problem_counts, bool(catalog))
+
+    def _connected(self, checked: list[DatasetResult]) -> list[Job]:
+        sides: dict[JobId, tuple[list[DatasetId], list[DatasetId]]] = {job: ([], []) for job in self._jobs}
+        for each in checked:
+            for side, jobs in enumerate((each.readers, each.writers)):
+                for job in jobs:
+                    sides[job][side].append(DatasetId(each.namespace, each.name))
+        return [
+            replace(self._jobs[job], inputs=tuple(ins), outputs=tuple(outs))
+            for job, (ins, outs) in sides.items()
+        ]
+
+    def _linkable(self) -> Iterator[CollectedDataset]:
+        return (entry for entry in self._entries.values() if not entry.unlinkable)
+
+
+def _checked(
+    entry: CollectedDataset, splits: dict[DatasetId, Finding], linker: Linker | None
+) -> DatasetResult:
+    ref = dataset_id(entry.dataset)
+    split = splits.get(ref)
+    repaired = entry.repaired
+    link = after_repair = None
+    if linker and entry.unlinkable:
+        link = Link(status="out_of_scope", source_type=None, message=entry.unlinkable)
+    elif linker:
+        link = linker.link(entry.dataset)
+        after_repair = linker.link(repaired) if repaired and link.status != "linked" else None
+    needs_rewriting = repaired or any(finding.code in _WRONG_TYPE for finding in entry.findings)
+    return DatasetResult(
+        namespace=redact(ref.namespace),
+        name=redact(ref.name),
+        places=entry.places,
+        occurrences=entry.occurrences,
+        columns=entry.columns,
+        findings=entry.findings | {split: entry.places} if split else entry.findings,
+        repaired=repaired,
+        builder_call=datasets.builder_call(repaired or entry.dataset) if needs_rewriting else None,
+        link=link,
+        link_after_repair=after_repair,
+        may_be_missing=entry.may_be_missing,
+        readers=entry.readers,
+        writers=entry.writers,
+    )
+
+
+def _content(facet: object) -> object:
+    """Without `_producer` and `_schemaURL`, which do not make it another dataset."""
+    if not isinstance(facet, dict):
+        return facet
+    return {key: value for key, value in facet.items() if key not in ("_producer", "_schemaURL")}
+
+
+def _columns(dataset: Json) -> list[tuple[str, str | None]]:
+    return [
+        (redact(name), redact(text_at(column, "type")) or None)
+        for column in list_at(dataset, "facets", "schema", "fields")
+        if (name := text_at(column, "name"))
+    ]

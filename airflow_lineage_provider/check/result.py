@@ -1,0 +1,57 @@
+"""The outcome of a check."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from airflow_lineage_provider.linking.link import Link
+from airflow_lineage_provider.model import Finding, Job, JobId, Json, Location, Severity
+
+
+@dataclass(frozen=True)
+class DatasetResult:
+    """One distinct dataset. Nothing in it holds a credential."""
+
+    namespace: str
+    name: str
+    places: Sequence[Location]
+    occurrences: int
+    columns: Sequence[tuple[str, str | None]]
+    findings: Mapping[Finding, Sequence[Location]]
+    repaired: Json | None
+    builder_call: str | None
+    link: Link | None
+    link_after_repair: Link | None
+    may_be_missing: bool
+    """Whether its DAG may be about to create it."""
+    readers: Collection[JobId]
+    writers: Collection[JobId]
+
+    @property
+    def link_severity(self) -> Severity | None:
+        if self.link is None:
+            return None
+        if self.link.status in ("unlinked", "ambiguous"):
+            return "warning" if self.may_be_missing and self.link.reason == "no_asset" else "error"
+        return "warning" if any(each.outcome == "unknown" for each in self.link.comparisons) else None
+
+    @property
+    def severity(self) -> Severity | None:
+        severities = {self.link_severity, *(finding.severity for finding in self.findings)}
+        return "error" if "error" in severities else "warning" if "warning" in severities else None
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    events: int
+    datasets: Sequence[DatasetResult]
+    jobs: Sequence[Job]
+    problems: Sequence[Finding]
+    """The findings that are not about one dataset, each with its location."""
+    problem_counts: Counter[str]
+    """By severity. It also counts the problems that were too many to keep."""
+    has_catalog: bool
+
+    @property
+    def passed(self) -> bool:
+        return not self.problem_counts["error"] and all(each.severity != "error" for each in self.datasets)

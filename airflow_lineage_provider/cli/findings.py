@@ -1,0 +1,54 @@
+"""`airflow-lineage findings`."""
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from airflow_lineage_provider.catalog.file import open_for_reading
+from airflow_lineage_provider.catalog.findings import count_recorded_jobs, read_findings
+from airflow_lineage_provider.cli.arguments import add_catalog
+from airflow_lineage_provider.cli.output import Output, add_format
+from airflow_lineage_provider.connections.catalog import catalog_location
+from airflow_lineage_provider.report import findings as report
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--since",
+        type=_moment,
+        metavar="WHEN",
+        help="only those seen in the last 30m, 24h or 7d, or since a date",
+    )
+    parser.add_argument(
+        "--dag", metavar="ID", action="append", help="only those of this DAG; may be repeated"
+    )
+    parser.add_argument("--owner", metavar="NAME", help="only those of this owner")
+    parser.add_argument("--closed", action="store_true", help="also those that a later run was free of")
+    add_catalog(parser, "a SQLite file, a PostgreSQL URL or an export (default: the configured catalog)")
+    add_format(parser)
+    parser.epilog = "The exit code is 1 if an open error is listed."
+
+
+def run(args: Namespace, output: Output) -> int:
+    with open_for_reading(catalog_location(args.catalog, args.catalog_conn_id)) as catalog:
+        found = read_findings(
+            catalog, since=args.since, dag_ids=args.dag, owner=args.owner, closed=args.closed
+        )
+        recorded = count_recorded_jobs(catalog)
+    if args.format == "json":
+        output.json(report.document(found) | {"recorded_jobs": recorded})
+    else:
+        output.lines(report.lines(found, recorded))
+    return int(any(record.finding.severity == "error" and not record.closed_at for _, record in found))
+
+
+def _moment(text: str) -> datetime:
+    with suppress(ValueError, OverflowError):
+        if span := re.fullmatch(r"([0-9]+(?:\.[0-9]+)?) ?([smhdw])", text.strip().lower()):
+            return datetime.now(UTC) - timedelta(**{_UNITS[span[2]]: float(span[1])})
+        moment = datetime.fromisoformat(text)
+        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    raise ArgumentTypeError(f"{text!r} is not a span such as 24h or 7d, or a date such as 2025-03-01")

@@ -1,0 +1,1 @@
+"""Turns Airflow's connections and configuration into clients, files, catalogs and delivery targets."""

@@ -1,0 +1,109 @@
+"""Names the tables of an Airflow connection as its SQL operator reports them."""
+
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote
+
+from airflow_lineage_provider import datasets
+from airflow_lineage_provider.connections.lookup import get_connection
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.model import DatasetId
+from airflow_lineage_provider.naming import Quirk, store_for
+from airflow_lineage_provider.naming.names import is_quoted, split_parts, unquote
+from airflow_lineage_provider.redaction import redact
+
+# Their host is the path of a file.
+_EMBEDDED = ("duckdb", "sqlite")
+
+
+class ConnectionTables:
+    """What one Airflow connection points at. It is looked up once, however many tables are located."""
+
+    def __init__(self, conn_id: str) -> None:
+        self._conn_id = conn_id
+        self._password = ""
+        self._schema_failure: Exception | None = None
+
+    def locate(self, table: str) -> DatasetId:
+        """The table's namespace and name. Raises LineageError if the connection does not give them."""
+        try:
+            return self._from_address(table) if self.info is None else self._from_hook(table)
+        except LineageError:
+            raise
+        except Exception as error:  # noqa: BLE001 - a hook or a driver can raise anything
+            reason = f"{type(error).__name__}: {error}".partition("\n")[0]
+            reason = redact(reason.replace(self._password, "***") if self._password else reason)
+            raise LineageError(f"Connection {self._conn_id!r} cannot be used ({reason}).") from None
+
+    def _from_hook(self, table: str) -> DatasetId:
+        info = self.info
+        parts = _as_reported([part.strip() for part in split_parts(table)], info.scheme)
+        if len(parts) == 1 and self._default_schema:
+            parts.insert(0, self._default_schema)
+        if len(parts) < 3 and info.database:
+            parts.insert(0, info.database)
+        name = ".".join(parts)
+        namespace = f"{info.scheme}://{info.authority}" if info.authority else info.scheme
+        return DatasetId(namespace, name.upper() if info.is_uppercase_names else name)
+
+    def _from_address(self, table: str) -> DatasetId:
+        """With no SQL operator to agree with, the naming table reads the connection's address."""
+        connection = self.connection
+        if not connection.host or connection.conn_type in _EMBEDDED:
+            raise LineageError(
+                f"Connection {self._conn_id!r}, of type {connection.conn_type!r}, "
+                "has neither a server nor a hook that names a database."
+            )
+        port = f":{connection.port}" if connection.port else ""
+        address = f"{connection.conn_type}://{connection.host}{port}/{quote(connection.schema or '')}"
+        # A JDBC connection keeps its whole URL in the host.
+        dataset = datasets.from_uri(connection.host if "://" in connection.host else address, table=table)
+        return DatasetId(dataset.namespace, dataset.name)
+
+    @cached_property
+    def connection(self) -> Any:
+        connection = get_connection(self._conn_id)
+        self._password = connection.password or ""
+        return connection
+
+    @cached_property
+    def hook(self) -> Any:
+        """The hook as SQLExecuteQueryOperator makes it. None if no installed provider has one."""
+        connection = self.connection
+        try:
+            # The operator passes the extras too, since some, such as `aws_conn_id`, are a hook's arguments.
+            return connection.get_hook(hook_params=connection.extra_dejson)
+        except TypeError:
+            return connection.get_hook()
+        except Exception as error:
+            if "Unknown hook type" in str(error):
+                return None
+            raise
+
+    @cached_property
+    def info(self) -> Any:
+        describe = getattr(self.hook, "get_openlineage_database_info", None)
+        return describe(self.connection) if describe else None
+
+    @cached_property
+    def _default_schema(self) -> str | None:
+        """Some hooks ask the database. One that is down is asked once, since each attempt delays the task."""
+        if self._schema_failure:
+            raise self._schema_failure
+        # The hook's own method reports each statement, and this one would be emitted as a query of the task.
+        self.hook._run_command = lambda cursor, statement, *_, **__: cursor.execute(statement)
+        try:
+            schema: str | None = self.hook.get_openlineage_default_schema()
+        except Exception as error:
+            self._schema_failure = error
+            raise
+        # Where a database is all the schema there is, as in MySQL, the hook reports neither.
+        return schema or (None if self.info.database else self.connection.schema)
+
+
+def _as_reported(parts: list[str], scheme: str) -> list[str]:
+    """The operator reports the stored name if it finds the table as written, and else the name as written."""
+    store = store_for(scheme)
+    folds = store is not None and Quirk.FOLDS_TO_LOWER_CASE in store.quirks
+    is_found = folds and (is_quoted(parts[-1]) or parts[-1] == parts[-1].lower())
+    return [part.lower() if is_found and not is_quoted(part) else unquote(part) for part in parts]

@@ -1,0 +1,1 @@
+"""Reads the datasets of DAG files and of running tasks."""

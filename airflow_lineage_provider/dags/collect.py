@@ -1,0 +1,79 @@
+"""Adds what Airflow tasks declare to a collector."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from openlineage.client.serde import Serde
+
+from airflow_lineage_provider.check import DatasetCollector
+from airflow_lineage_provider.check.collector import CollectedDataset
+from airflow_lineage_provider.dags.declared import TaskDataset, declared_datasets, listed_datasets
+from airflow_lineage_provider.dags.folder import read_dag_folder
+from airflow_lineage_provider.model import Job, Location
+from airflow_lineage_provider.validation import NOTHING_TO_CHECK, as_dataset, is_asset
+
+
+def add_dag_folder(collector: DatasetCollector, path: str) -> None:
+    """Each dataset as it is written, whatever the listener's mode would make of it."""
+    folder = read_dag_folder(path, collector.policy)
+    for each in folder.declarations:
+        declared = each.declared
+        dataset = declared.emitted if is_asset(declared.resolved) else as_dataset(declared.resolved)
+        entry = _entry(collector, declared, dataset)
+        entry.seen(
+            Location(each.file, each.line, each.dag_id, each.task_id, declared.place), declared.findings
+        )
+        _connect(collector, each.dag_id, each.task_id, declared, entry)
+    if not folder.dag_ids and not folder.has_failures:
+        fix = "give the folder that holds the DAG files"
+        collector.report(Location(path), collector.policy.finding(NOTHING_TO_CHECK, "no DAG was found", fix))
+    for problem in folder.problems:
+        collector.report(problem.location or Location(path), [problem])
+
+
+def add_running_dag(collector: DatasetCollector, dag: Any, context: Mapping[str, Any]) -> None:
+    """Each dataset as its task's mode will emit it in this run."""
+    uses = [
+        (task, declared, _entry(collector, declared, declared.emitted))
+        for task in dag.tasks
+        for declared in declared_datasets(task, context, collector.policy)
+    ]
+    writers: dict[CollectedDataset, set[str]] = {}
+    for task, declared, entry in uses:
+        if declared.is_output:
+            writers.setdefault(entry, set()).add(task.task_id)
+    for task, declared, entry in uses:
+        # An inlet that an earlier task writes will exist by the time it is read.
+        is_written = declared.is_output or (
+            entry in writers and not writers[entry].isdisjoint(task.get_flat_relative_ids(upstream=True))
+        )
+        place = Location(dag=dag.dag_id, task=task.task_id, position=declared.place)
+        entry.seen(place, declared.remaining, may_be_missing=is_written)
+        _connect(collector, dag.dag_id, task.task_id, declared, entry)
+
+
+def add_listed(
+    collector: DatasetCollector, objects: Iterable[object], task: Any, context: Mapping[str, Any]
+) -> None:
+    """Each dataset as the task's mode would emit it."""
+    for declared in listed_datasets(objects, task, context, collector.policy):
+        place = Location(dag=task.dag_id, task=task.task_id, position=declared.place)
+        _entry(collector, declared, declared.emitted).seen(place, declared.remaining)
+
+
+def _entry(collector: DatasetCollector, declared: TaskDataset, dataset: object | None) -> CollectedDataset:
+    reason = declared.pending or (None if dataset else "no dataset is emitted for it")
+    namespace, name = declared.identity
+    given = json.loads(Serde.to_json(dataset)) if dataset else {"namespace": namespace, "name": name}
+    entry = collector.entry(given, reason and f"not looked up: {reason}")
+    if dataset:
+        entry.repair(given, collector.policy)
+    return entry
+
+
+def _connect(
+    collector: DatasetCollector, dag_id: str, task_id: str, declared: TaskDataset, entry: CollectedDataset
+) -> None:
+    job = collector.job(Job(f"{dag_id}.{task_id}", (), (), origin="task", dag=dag_id, task=task_id))
+    (entry.writers if declared.is_output else entry.readers).add(job)

@@ -1,0 +1,137 @@
+"""Reads the declared datasets of DAG files. It runs no task and needs no Airflow database."""
+
+import logging
+import os
+import re
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from airflow_lineage_provider import settings
+from airflow_lineage_provider.compat import conf
+from airflow_lineage_provider.compat.tasks import dag_files, empty_dag_bag
+from airflow_lineage_provider.dags.declared import TaskDataset, declared_datasets
+from airflow_lineage_provider.dags.options import options_for
+from airflow_lineage_provider.dags.source_lines import SourceLines
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.model import Finding, Location
+from airflow_lineage_provider.redaction import redact
+from airflow_lineage_provider.validation import DAG_IMPORT_FAILED, Policy
+
+
+@dataclass(frozen=True)
+class Declaration:
+    file: str
+    line: int | None
+    dag_id: str
+    task_id: str
+    declared: TaskDataset
+
+
+@dataclass(frozen=True)
+class DagFolder:
+    dag_ids: tuple[str, ...]
+    declarations: tuple[Declaration, ...]
+    problems: tuple[Finding, ...]
+    """Files that cannot be imported, and options that the listener would ignore."""
+    has_failures: bool = False
+
+
+def read_dag_folder(path: str | os.PathLike[str], policy: Policy | None = None) -> DagFolder:
+    """Import a folder of DAG files, or one file, as Airflow would. Files are named by way of `path`."""
+    given, root = Path(path), Path(path).absolute()
+    if not root.exists():
+        raise LineageError(f"{given} does not exist. Give a folder of DAG files, or one file.")
+    policy = policy or settings.policy()
+    folders = []
+    with _silence(), _importable(root if root.is_dir() else root.parent):
+        bag = empty_dag_bag(str(root))
+        for file in sorted(dag_files(str(root), safe_mode=_safe_mode())):
+            folders.append(_read_file(bag, file, str(given / Path(file).relative_to(root)), policy))
+    return _join(folders)
+
+
+def read_dag(dag: Any, policy: Policy | None = None) -> DagFolder:
+    """Read the declared datasets of a DAG that is already imported."""
+    return _read_dag(dag, dag.fileloc, SourceLines(dag.fileloc), policy or settings.policy())
+
+
+def _read_file(bag: Any, file: str, shown: str, policy: Policy) -> DagFolder:
+    lines = SourceLines(file)
+    bag.import_errors.clear()
+    try:
+        with lines.watching():
+            dags = bag.process_file(file, safe_mode=_safe_mode())
+    except SystemExit:
+        dags, bag.import_errors[file] = [], traceback.format_exc()
+    failures = [
+        each for error in bag.import_errors.values() for each in _failure(file, shown, str(error), policy)
+    ]
+    read = [_read_dag(dag, shown, lines, policy) for dag in sorted(dags, key=lambda dag: dag.dag_id)]
+    return _join([*read, DagFolder((), (), tuple(failures), bool(bag.import_errors))])
+
+
+def _read_dag(dag: Any, file: str, lines: SourceLines, policy: Policy) -> DagFolder:
+    declarations = tuple(
+        Declaration(file, lines.line(task, declared.place), dag.dag_id, task.task_id, declared)
+        for task in dag.tasks
+        for declared in declared_datasets(task, policy=policy)
+    )
+    problems = tuple(problem for task in dag.tasks for problem in options_for(task, policy).problems)
+    return DagFolder((dag.dag_id,), declarations, problems)
+
+
+def _failure(file: str, shown: str, trace: str, policy: Policy) -> list[Finding]:
+    """The traceback's line and last words. The code that it quotes may hold a secret that looks harmless."""
+    numbers = re.findall(rf'File "{re.escape(file)}", line (\d+)', trace)
+    message = re.split(r'(?m)^  File ".*\n(?:    .*\n)*', trace)[-1].strip()
+    found = policy.finding(DAG_IMPORT_FAILED, redact(message), "mend the file, so that it can be checked")
+    return [finding.at(Location(shown, int(numbers[-1]) if numbers else None)) for finding in found]
+
+
+def _join(folders: list[DagFolder]) -> DagFolder:
+    return DagFolder(
+        tuple(dag_id for folder in folders for dag_id in folder.dag_ids),
+        tuple(declaration for folder in folders for declaration in folder.declarations),
+        tuple(dict.fromkeys(problem for folder in folders for problem in folder.problems)),
+        any(folder.has_failures for folder in folders),
+    )
+
+
+def _safe_mode() -> bool:
+    return bool(conf.getboolean("core", "dag_discovery_safe_mode", fallback=True))
+
+
+@contextmanager
+def _importable(folder: Path) -> Iterator[None]:
+    """DAG files import their neighbours, since Airflow puts their folder on the path."""
+    sys.path.insert(0, str(folder))
+    try:
+        yield
+    finally:
+        if str(folder) in sys.path:
+            sys.path.remove(str(folder))
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """What DAG files print would spoil a JSON document, and Airflow logs import errors unredacted."""
+    with ExitStack() as stack:
+        nowhere = stack.enter_context(Path(os.devnull).open("w"))
+        stack.callback(logging.disable, logging.root.manager.disable)
+        logging.disable(logging.CRITICAL)
+        for number, stream in ((1, sys.__stdout__), (2, sys.__stderr__)):
+            if stream:
+                stream.flush()
+                saved = os.dup(number)
+                stack.callback(os.close, saved)
+                stack.callback(os.dup2, saved, number)
+                stack.callback(stream.flush)
+                os.dup2(nowhere.fileno(), number)
+        stack.enter_context(redirect_stdout(nowhere))
+        stack.enter_context(redirect_stderr(nowhere))
+        yield

@@ -1,0 +1,1 @@
+"""The systems that lineage is delivered to, one package each."""

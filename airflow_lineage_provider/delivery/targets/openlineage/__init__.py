@@ -1,0 +1,1 @@
+"""Delivers changes as OpenLineage events, to a file, a URL or a configured transport."""

@@ -1,0 +1,36 @@
+"""Makes the sink for a destination that the user named. The HTTP stack is imported only for a URL."""
+
+from urllib.parse import urlsplit
+
+from airflow_lineage_provider.delivery.targets.openlineage.backend import DEFAULT_PATH, Backend
+from airflow_lineage_provider.delivery.targets.openlineage.file import FileSink
+from airflow_lineage_provider.delivery.targets.openlineage.sink import Sink
+from airflow_lineage_provider.errors import LineageError
+
+
+def events_sink(events: str) -> Sink:
+    """For a file or an http(s) URL. A URL with no path gets OpenLineage's usual one."""
+    if events == "-":
+        raise LineageError("Standard output is for the result. Give a file or an http(s) URL for the events.")
+    if "://" not in events or events.startswith("file://"):
+        return FileSink(events.removeprefix("file://"))
+    try:
+        url = urlsplit(events)
+        usable = url.scheme in {"http", "https"} and url.hostname and url.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise LineageError("Events go to a local file or to an http(s) URL with a host.")
+    path = url.path if url.path.strip("/") else DEFAULT_PATH
+    return backend_sink(Backend(f"{url.scheme}://{url.netloc}", f"{path}?{url.query}" if url.query else path))
+
+
+def backend_sink(backend: Backend) -> Sink:
+    from airflow_lineage_provider.delivery.targets.openlineage.http import HttpPost
+    from airflow_lineage_provider.delivery.targets.openlineage.posting import PostingSink, retrying
+
+    post = HttpPost(backend.url, lambda: backend.headers, backend.timeout, verify=backend.ca_file or True)
+    url = urlsplit(backend.url)
+    return PostingSink(
+        f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}", retrying(post), post.close
+    )

@@ -1,0 +1,100 @@
+"""Posts an event to an HTTP backend, and reads the answer as accepted, refused or worth a retry."""
+
+import gzip
+import time
+from collections.abc import Callable, Mapping
+from email.utils import parsedate_to_datetime
+
+import requests
+from requests.adapters import HTTPAdapter
+
+from airflow_lineage_provider.delivery.targets.openlineage.posting import (
+    CONCURRENCY,
+    FaultError,
+    PostError,
+    RefusedError,
+    UnavailableError,
+)
+from airflow_lineage_provider.redaction import redact
+
+
+class HttpPost:
+    """`headers` is called for each event, since a token may expire."""
+
+    def __init__(
+        self,
+        url: str,
+        headers: Callable[[], Mapping[str, str]],
+        timeout: float,
+        *,
+        verify: bool | str = True,
+        client_cert: str | tuple[str, str] | None = None,
+        compress: bool = False,
+    ) -> None:
+        self._url, self._headers, self._timeout, self._compress = url, headers, timeout, compress
+        self._session = requests.Session()
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, HTTPAdapter(pool_maxsize=CONCURRENCY))
+        # Proxies and the CA bundle are read from the environment once. It is most of a request's cost.
+        found = self._session.merge_environment_settings(url, {}, None, verify, client_cert)
+        self._session.proxies, self._session.verify = found["proxies"], found["verify"]
+        self._session.cert, self._session.trust_env = client_cert, False
+        self._session.headers["Content-Type"] = "application/json"
+        if compress:
+            self._session.headers["Content-Encoding"] = "gzip"
+
+    def __call__(self, event: bytes) -> None:
+        headers = self._headers()
+        try:
+            # A redirect would turn the POST into a GET that succeeds, and show the keys to another host.
+            response = self._session.post(
+                self._url,
+                gzip.compress(event, 3) if self._compress else event,
+                headers=headers,
+                timeout=self._timeout,
+                allow_redirects=False,
+            )
+        except requests.exceptions.SSLError as error:
+            if "CERTIFICATE" in str(error):
+                raise PostError("its certificate is not trusted. For a private CA, set `ca_file`") from None
+            raise UnavailableError("the TLS handshake failed") from None
+        except requests.Timeout:
+            raise UnavailableError(f"it did not answer within {self._timeout:g} s") from None
+        except ValueError:
+            raise PostError("its URL or one of its headers is malformed") from None
+        except requests.RequestException:
+            raise UnavailableError("it cannot be reached") from None
+        except OSError as error:
+            raise PostError(str(error)) from None
+        if not 200 <= response.status_code < 300:
+            raise _failure(response, headers)
+
+    def close(self) -> None:
+        self._session.close()
+
+
+def _failure(response: requests.Response, sent: Mapping[str, str]) -> PostError:
+    status = response.status_code
+    if status in {401, 403, 407}:
+        return PostError(f"it answered {status}. Check the token or keys")
+    body = response.content[:10_000].decode(errors="replace")
+    for value in filter(None, sent.values()):
+        body = body.replace(value.removeprefix("Bearer "), "***")
+    reason = f"it answered {status} {redact(' '.join(body.split()))[:200]}".strip()
+    if status < 400 or status in {404, 405}:
+        return PostError(f"it answered {status}. Check the URL and its path")
+    if status == 500:
+        return FaultError(reason, _retry_after(response))
+    if status > 500 or status in {408, 429}:
+        return UnavailableError(reason, _retry_after(response))
+    return RefusedError(reason)
+
+
+def _retry_after(response: requests.Response) -> float:
+    value = response.headers.get("Retry-After", "").strip()
+    try:
+        if value.replace(".", "", 1).isdecimal():
+            return float(value)
+        return parsedate_to_datetime(value).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return 0

@@ -1,0 +1,23 @@
+"""Adds up several accounts of one job."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from airflow_lineage_provider.model import Job
+
+
+def union(jobs: Sequence[Job]) -> Job:
+    """The last job with the datasets and columns of all, sorted. Of each text, the last one given is kept."""
+    newest_first = jobs[::-1]
+    facets = {(said.namespace, said.name): said for job in jobs for said in job.dataset_facets}
+    return replace(
+        jobs[-1],
+        inputs=tuple(sorted({dataset for job in jobs for dataset in job.inputs})),
+        outputs=tuple(sorted({dataset for job in jobs for dataset in job.outputs})),
+        columns=tuple(sorted({edge for job in jobs for edge in job.columns})),
+        dataset_facets=tuple(facets[dataset] for dataset in sorted(facets)),
+        description=next((job.description for job in newest_first if job.description), None),
+        sql=next((job.sql for job in newest_first if job.sql), None),
+        owners=next((job.owners for job in newest_first if job.owners), ()),
+    )

@@ -1,0 +1,1 @@
+"""The ways in: mapping files, process events and OpenLineage events."""

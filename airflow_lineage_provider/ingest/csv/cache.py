@@ -1,0 +1,54 @@
+"""Recognises a load that repeats the last one, as most scheduled loads do, and answers it from a memo."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import IO, Any, cast
+
+import msgspec
+
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.database import to_json
+from airflow_lineage_provider.ingest.result import IngestResult
+from airflow_lineage_provider.model import Connection, Finding, LineageSource
+from airflow_lineage_provider.naming import stores
+from airflow_lineage_provider.producer import VERSION
+from airflow_lineage_provider.validation import Policy
+
+MAX_PROBLEMS = 10_000
+
+
+class _Memo(msgspec.Struct):
+    rows: int
+    processes: int
+    skipped: list[Finding]
+    warnings: list[Finding]
+
+
+def digest(
+    stream: IO[bytes],
+    source: LineageSource,
+    connections: Sequence[Connection],
+    policy: Policy | None,
+    derive_columns: bool,
+) -> str:
+    """Of all that decides a load, but for the catalog's assets. Changing those discards the memo."""
+    settings = (VERSION, source, connections, policy, derive_columns, repr(stores()))
+    start = hashlib.sha256(msgspec.json.encode(settings, order="deterministic"))
+    stream.seek(0)
+    return hashlib.file_digest(cast(Any, stream), lambda: start).hexdigest()
+
+
+def recall(catalog: Catalog, inputs: str, result: IngestResult) -> bool:
+    """Fill in the result, if loading these inputs is known to change nothing."""
+    if note := catalog.load_cache.recall(result.source, inputs):
+        memo = msgspec.json.decode(note, type=_Memo)
+        result.rows, result.skipped, result.warnings = memo.rows, memo.skipped, memo.warnings
+        result.changes.jobs["unchanged"] = memo.processes
+    return bool(note)
+
+
+def remember(catalog: Catalog, inputs: str, result: IngestResult) -> None:
+    if result.rows and not result.errors and len(result.skipped) + len(result.warnings) <= MAX_PROBLEMS:
+        counts = result.changes.jobs
+        memo = _Memo(result.rows, counts.total() - counts["deprecated"], result.skipped, result.warnings)
+        catalog.load_cache.remember(result.source, inputs, to_json(memo))

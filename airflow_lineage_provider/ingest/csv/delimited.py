@@ -1,0 +1,90 @@
+"""Reads CSV text, whatever its encoding, delimiter and line ends."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import IO
+
+from airflow_lineage_provider.files.text import open_text
+from airflow_lineage_provider.ingest.csv import records
+from airflow_lineage_provider.ingest.csv.header import is_header
+from airflow_lineage_provider.ingest.csv.records import Record, UnreadableError
+
+_DELIMITERS = ",;\t|"
+_OPENS_A_CELL = re.compile(rf'(?:^|[{_DELIMITERS}])"\w[\w ]*+\n')
+_EXCEL_HINT = re.compile(r'"?sep=([^\w\s"]|\t)', re.IGNORECASE)
+
+
+def read_delimited(stream: IO[bytes], warn: Callable[[str], None]) -> Iterator[Record]:
+    text = open_text(stream, warn)
+    old_limit = csv.field_size_limit(records.MAX_CELL_CHARACTERS)
+    try:
+        lines = _lines(text)
+        if found := _find_header(lines):
+            number, header, delimiter = found
+            yield from _records(chain(header, lines), number, delimiter)
+    except UnicodeError:
+        raise UnreadableError(f"it is not valid {text.encoding} text, or it is truncated") from None
+    finally:
+        csv.field_size_limit(old_limit)
+        if not stream.closed:
+            text.detach()
+
+
+def _lines(text: IO[str]) -> Iterator[str]:
+    longest = 2 * records.MAX_CELL_CHARACTERS
+    number = 0
+    while line := text.readline(longest):
+        number += 1
+        if len(line) == longest:
+            raise records.cell_too_long(number)
+        yield line
+
+
+def _find_header(lines: Iterator[str]) -> tuple[int, list[str], str] | None:
+    """The header's number, first lines and delimiter. The delimiter is the one that makes it a header."""
+    delimiters, has_text = _DELIMITERS, False
+    header: list[str] = []
+    for number, line in enumerate(lines, 1):
+        if number > records.MAX_TITLE_ROWS:
+            raise records.no_header()
+        if hint := _EXCEL_HINT.match(line):
+            delimiters = hint[1] + _DELIMITERS
+            continue
+        # A title that is wrapped within its cell goes on from the line before.
+        is_wrapped = header and '"' in line and _OPENS_A_CELL.search(header[-1])
+        header = [*header, line] if is_wrapped else [line]
+        text = "".join(part[:10_000] for part in header)
+        for delimiter in delimiters:
+            if is_header(text.split(delimiter)):
+                return number + 1 - len(header), header, delimiter
+        has_text = has_text or bool(line.strip(_DELIMITERS + " \n"))
+    if has_text:
+        raise records.no_header()
+    return None
+
+
+def _records(lines: Iterator[str], number: int, delimiter: str) -> Iterator[Record]:
+    # Python's strict mode refuses padding after a quote. Its lenient mode lets an open quote swallow the rows
+    # below, which would deprecate them. So this reads leniently, and checks the text of each record.
+    mark = re.escape(delimiter)
+    cell = rf'(?: *+"[^"]*+(?:""[^"]*+)*+"[^\S{mark}\n]*+| *+(?!")[^{mark}\n]*+)'
+    well_quoted = re.compile(rf"{cell}(?:{mark}{cell})*+\n?").fullmatch
+    taken: list[str] = []
+
+    def taking() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            yield line
+
+    try:
+        for count, cells in enumerate(csv.reader(taking(), delimiter=delimiter, skipinitialspace=True)):
+            if count > records.MAX_ROWS:
+                raise records.too_many_rows()
+            text = "".join(taken)
+            yield number, cells if '"' not in text or well_quoted(text) else None
+            number += len(taken)
+            taken.clear()
+    except csv.Error:
+        raise records.cell_too_long(number) from None

@@ -1,0 +1,1 @@
+"""Takes any producer's OpenLineage events into the graph. They are recorded, and never sent on."""

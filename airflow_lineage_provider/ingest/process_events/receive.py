@@ -1,0 +1,54 @@
+"""Stores a batch of process events, and sends what changed."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.delivery import Target
+from airflow_lineage_provider.delivery.deliver import deliver
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.ingest.process_events.batch import Batch
+from airflow_lineage_provider.ingest.result import IngestResult
+from airflow_lineage_provider.linking import Linker
+from airflow_lineage_provider.model import LineageSource
+from airflow_lineage_provider.progress import Progress, no_progress
+
+DEFAULT_RECEIVER_ID = "event-receiver"
+
+
+def receiver_source(receiver_id: str, job_namespace: str, dag_id: str | None = None) -> LineageSource:
+    if not receiver_id.strip() or not receiver_id.isprintable():
+        raise LineageError(
+            f"The receiver ID is empty or not printable. The default is {DEFAULT_RECEIVER_ID}."
+        )
+    return LineageSource(receiver_id, "receiver", job_namespace, dag_id=dag_id)
+
+
+def receive(
+    catalog: Catalog,
+    source: LineageSource,
+    batch: Batch,
+    targets: Sequence[Target],
+    *,
+    file: str,
+    resend: bool = False,
+    progress: Progress = no_progress,
+) -> IngestResult:
+    """The caller holds `catalog.lock(source.name)`. When this returns, the catalog has committed."""
+    result = IngestResult(
+        file, source.name, batch.events, skipped=batch.skipped, errors=batch.errors, warnings=batch.warnings
+    )
+    if source.dag_id is None and (stored := catalog.sources().get(source.name)):
+        # A run from a terminal must not change who may see the records in Airflow.
+        source = replace(source, dag_id=stored.dag_id)
+    with catalog.ledger(
+        source, result.changes, crawled=Linker(catalog.mirror).crawled, targets=targets
+    ) as ledger:
+        ledger.put_datasets(batch.assets_over(ledger.datasets(batch.details)))
+        ledger.put_jobs(batch.processes_over(ledger.active_jobs(batch.processes)))
+        catalog.history.reject(replace(rejection, dag_id=source.dag_id) for rejection in batch.rejections)
+        if resend:
+            catalog.outbox(source.name).enqueue_all(targets)
+    result.delivery = deliver(catalog, source, targets, progress)
+    return result

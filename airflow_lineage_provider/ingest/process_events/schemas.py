@@ -1,0 +1,183 @@
+"""Turns the JSON Schemas of an event into event types, each a tree of attributes."""
+
+from msgspec import Struct
+
+from airflow_lineage_provider.ingest.process_events.fields import (
+    BadEventError,
+    FieldPath,
+    array,
+    as_object,
+    field_name,
+    safe,
+    text,
+)
+from airflow_lineage_provider.ingest.process_events.references import References
+from airflow_lineage_provider.model import Attribute, EventType, Json
+from airflow_lineage_provider.redaction import redact
+
+MAX_NESTING = 40
+MAX_PATH = 200
+"""References and alternatives lengthen the way to an attribute without nesting it."""
+MAX_NODES = 20_000
+MAX_TEXT = 4_000_000
+
+_BRANCHES = ("allOf", "anyOf", "oneOf")
+_STRUCTURE = frozenset({"properties", "items", "prefixItems", "$ref", *_BRANCHES})
+_FOLLOWED_ONCE = "The schemas expand too far, so each $ref is followed only at its first use."
+
+
+class Schema(Struct, frozen=True):
+    name: str
+    document: Json
+    path: FieldPath
+
+
+class _LimitError(BadEventError):
+    pass
+
+
+def event_types(topics: list[list[Schema]]) -> tuple[list[tuple[EventType, ...]], list[str]]:
+    """The event types of each topic of one event, and warnings."""
+    references = References([schema.document for schemas in topics for schema in schemas])
+    try:
+        return _Expansion(references, once=False).run(topics)
+    except _LimitError:
+        # A dozen definitions that all refer to each other have millions of paths, yet make a sound schema.
+        return _Expansion(references, once=True).run(topics)
+
+
+class _Expansion:
+    """Follows each `$ref` wherever it is no cycle or, with `once`, only where a schema first uses it."""
+
+    def __init__(self, references: References, *, once: bool) -> None:
+        self._references, self._once = references, once
+        self._nodes = self._text = 0
+        self._entered: set[int] = set()
+        self._warnings = [_FOLLOWED_ONCE] if once else []
+
+    def run(self, topics: list[list[Schema]]) -> tuple[list[tuple[EventType, ...]], list[str]]:
+        found = [tuple(map(self._event_type, schemas)) for schemas in topics]
+        return found, list(dict.fromkeys(self._warnings))
+
+    def _event_type(self, schema: Schema) -> EventType:
+        self._entered.clear()
+        root = self._attribute(schema.name, schema.document, schema.document, schema.path, 0)
+        if not root.attributes:
+            self._warnings.append(f"{field_name(schema.path)} has no properties. Only JSON Schema is read.")
+        return EventType(schema.name, root.description, root.attributes)
+
+    def _attribute(self, name: str, node: object, document: Json, path: FieldPath, depth: int) -> Attribute:
+        if not isinstance(node, dict):
+            node = {} if isinstance(node, bool) else as_object(node, path)
+        # This runs for every attribute of every event, so what is plain or absent takes no call.
+        kind = node.get("type")
+        if type(kind) is not str or not kind:
+            kind = _type(node, path)
+        description = self._prose(node, path, "description") if "description" in node else None
+        formula = self._prose(node, path, "formula") if "formula" in node else None
+        self._spend(len(name) + len(kind or "") + len(description or "") + len(formula or ""), path, depth)
+        if _STRUCTURE.isdisjoint(node) or id(node) in self._entered:
+            return Attribute(name, kind, description, formula)
+
+        self._entered.add(id(node))
+        own = Attribute(name, kind, description, formula, self._contents(node, document, path, depth + 1))
+        alternatives = self._alternatives(node, document, path, depth)
+        if not self._once:
+            self._entered.remove(id(node))
+        return _combined([own, *alternatives])
+
+    def _contents(self, node: Json, document: Json, path: FieldPath, depth: int) -> tuple[Attribute, ...]:
+        """An object's properties, and an array's items."""
+        found = []
+        if (properties := node.get("properties")) is not None:
+            place = (*path, "properties")
+            children = [
+                self._attribute(key, value, document, (*place, key), depth)
+                for key, value in as_object(properties, place).items()
+            ]
+            found.append(tuple(children))
+        for key in ("prefixItems", "items"):
+            if isinstance(items := node.get(key), list):
+                children = [
+                    self._attribute(str(index), value, document, (*path, key, index), depth)
+                    for index, value in enumerate(items)
+                ]
+            elif items:
+                item = self._attribute("items", items, document, (*path, key), depth)
+                children = list(item.attributes) if item.attributes and item.type != "array" else [item]
+            else:
+                continue
+            found.append(tuple(children))
+        return _joined(found) if found else ()
+
+    def _alternatives(self, node: Json, document: Json, path: FieldPath, depth: int) -> list[Attribute]:
+        """The other schemas that describe the same value."""
+        found = [
+            self._attribute("", value, document, (*path, key, index), depth)
+            for key in _BRANCHES
+            if key in node
+            for index, value in enumerate(array(node, key, path))
+        ]
+        if ref := text(node, path, "$ref"):
+            place = (*path, "$ref")
+            self._spend(len(ref), place, depth)
+            if target := self._references.resolve(ref, document):
+                found.append(self._attribute("", *target, place, depth))
+            else:
+                shown = redact(ref)[:200]
+                self._warnings.append(f"The $ref {shown!r} is not in the event, so it is not followed.")
+        return found
+
+    def _prose(self, node: Json, path: FieldPath, key: str) -> str | None:
+        return safe(text(node, path, key), path, self._warnings)
+
+    def _spend(self, characters: int, path: FieldPath, depth: int) -> None:
+        self._nodes += 1
+        self._text += characters
+        if depth > MAX_NESTING or len(path) > MAX_PATH:
+            raise _LimitError(
+                "too-deep", f"is nested too deeply. The limit is {MAX_NESTING} levels.", path[:4]
+            )
+        if self._nodes > MAX_NODES or self._text > MAX_TEXT:
+            problem = (
+                f"takes the event past {MAX_NODES:,} attributes or {MAX_TEXT:,} characters. Split the event."
+            )
+            raise _LimitError("too-large", problem, path[:4])
+
+
+def _type(node: Json, path: FieldPath) -> str | None:
+    kinds = node.get("type")
+    if kinds is None:
+        return (
+            "object"
+            if "properties" in node
+            else "array"
+            if "items" in node or "prefixItems" in node
+            else None
+        )
+    if isinstance(kinds, list) and all(isinstance(kind, str) and kind for kind in kinds):
+        return "|".join(kinds) or None
+    return text(node, path, "type")
+
+
+def _combined(parts: list[Attribute]) -> Attribute:
+    """One attribute from several descriptions of it. Types add up, and otherwise the first one wins."""
+    if len(parts) == 1:
+        return parts[0]
+    kinds: list[str] = []
+    description = formula = None
+    for part in parts:
+        kinds += part.type.split("|") if part.type else ()
+        description, formula = description or part.description, formula or part.formula
+    attributes = _joined([part.attributes for part in parts if part.attributes])
+    return Attribute(parts[0].name, "|".join(dict.fromkeys(kinds)) or None, description, formula, attributes)
+
+
+def _joined(groups: list[tuple[Attribute, ...]]) -> tuple[Attribute, ...]:
+    if len(groups) == 1:
+        return groups[0]
+    by_name: dict[str, list[Attribute]] = {}
+    for group in groups:
+        for attribute in group:
+            by_name.setdefault(attribute.name, []).append(attribute)
+    return tuple(map(_combined, by_name.values()))

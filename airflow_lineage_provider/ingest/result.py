@@ -1,0 +1,47 @@
+"""The result of a run of the loader or the receiver."""
+
+from dataclasses import dataclass, field
+
+from airflow_lineage_provider.delivery import Delivery
+from airflow_lineage_provider.graph import GraphDiff
+from airflow_lineage_provider.model import Finding, Location
+
+
+def input_error(
+    line: int | None, column: str | None, message: str, code: str = "bad-row", file: str | None = None
+) -> Finding:
+    """Something that keeps a row or an event from being stored. The message says how to mend it."""
+    return Finding(code, "error", message, "", Location(file, line, position=column))
+
+
+def input_warning(
+    line: int | None, column: str | None, message: str, code: str = "remark", file: str | None = None
+) -> Finding:
+    """Something about the input that its author should know."""
+    return Finding(code, "warning", message, "", Location(file, line, position=column))
+
+
+@dataclass
+class IngestResult:
+    file: str
+    """What was read, as it is shown."""
+    source: str
+    """The name of the loader instance or the receiver."""
+    rows: int = 0
+    changes: GraphDiff = field(default_factory=GraphDiff)
+    skipped: list[Finding] = field(default_factory=list)
+    errors: list[Finding] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)
+    delivery: Delivery = field(default_factory=Delivery)
+    dry_run: bool = False
+    refused: bool = False
+    """The errors kept the whole input from being stored."""
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.errors) or self.delivery.failed
+
+    @property
+    def stored_changes(self) -> GraphDiff:
+        """What was changed, or in a dry run what would be."""
+        return GraphDiff() if self.refused and not self.dry_run else self.changes

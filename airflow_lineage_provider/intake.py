@@ -1,0 +1,86 @@
+"""The one way in. Every job that the catalog stores is redacted here, and its names are normalised."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.model import DatasetId, Job
+from airflow_lineage_provider.model.tree import dataset_id, get, list_at
+from airflow_lineage_provider.naming import store_for
+from airflow_lineage_provider.redaction import redact, redact_job
+from airflow_lineage_provider.validation import Policy
+from airflow_lineage_provider.validation.identity import judge, judge_namespace
+
+Alias = tuple[DatasetId, DatasetId]
+"""A name, and a better name for the same dataset."""
+
+_PLAIN_TABLE = re.compile(r"[\w-]+(?:\.[\w-]+)*")
+_PLAIN_KEY = re.compile(r"[\w.-]+(?:/[\w.-]+)*")
+
+
+class Intake:
+    """A job keeps its datasets' names as they were sent, since that is how a backend knows them.
+
+    Aliases lead from those names to the normalised ones, and from a folder to its table.
+    """
+
+    def __init__(self, policy: Policy | None = None) -> None:
+        self._policy = policy or Policy()
+        self._plain_names = lru_cache(maxsize=4096)(self._find_plain_names)
+
+    def admit(self, job: Job) -> Job:
+        """The job as it may be stored."""
+        return require_storable(redact_job(job))
+
+    def aliases(self, job: Job) -> list[Alias]:
+        found = [(sent, name) for sent in job.datasets if (name := self.normalise(sent)) is not sent]
+        if job.dataset_facets:
+            found += self._symlinks(job)
+        return found and [(sent, name) for sent, name in dict.fromkeys(found) if sent != name]
+
+    def normalise(self, dataset: DatasetId, *, is_symlink: bool = False) -> DatasetId:
+        """The name that repair gives the dataset."""
+        if (plain := self._plain_names(dataset.namespace)) and plain.fullmatch(dataset.name):
+            return dataset
+        return judge(dataset.namespace, dataset.name, self._policy, loose=is_symlink).repaired
+
+    def _symlinks(self, job: Job) -> Iterator[Alias]:
+        for said in job.dataset_facets:
+            own = self.normalise(dataset_id(said))
+            for link in list_at(said, "facets", "symlinks", "identifiers"):
+                other, kind = dataset_id(link), str(get(link, "type")).upper()
+                if not all(other) or "\0" in str(other):
+                    continue
+                if kind == "TABLE":
+                    yield own, self.normalise(other, is_symlink=True)
+                elif kind == "LOCATION":
+                    yield self.normalise(other), own
+
+    def _find_plain_names(self, namespace: str) -> re.Pattern[str] | None:
+        """The names that repair would leave alone in this namespace.
+
+        Judging each would double a load's time.
+        """
+        if (
+            judge_namespace(namespace, self._policy) != (namespace, [])
+            or judge(namespace, "", self._policy).repaired.namespace != namespace
+        ):
+            return None
+        store = store_for(namespace)
+        if store is None or store.layout == "table" or (store.layout == "other" and not store.separators):
+            return _PLAIN_TABLE
+        return _PLAIN_KEY if store.layout == "object" and not self._policy.trim_partitions else None
+
+
+def require_storable(job: Job) -> Job:
+    """PostgreSQL takes no NUL in the names that have columns of their own."""
+    names = [
+        job.name,
+        job.dag or "",
+        *(part for dataset in job.datasets for part in (dataset.namespace, dataset.name)),
+    ]
+    names += (edge.source_column + edge.target_column for edge in job.columns)
+    if "\0" in "".join(names):
+        raise LineageError(f"The job {redact(job.name)[:200]!r} has a NUL character in a name. Remove it.")
+    return job

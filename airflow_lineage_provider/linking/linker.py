@@ -1,0 +1,215 @@
+"""Says whether a dataset links to an asset of the catalog."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+from airflow_lineage_provider.catalog.mirror import Mirror
+from airflow_lineage_provider.linking import verdicts
+from airflow_lineage_provider.linking.link import Comparison, Link, unlinked
+from airflow_lineage_provider.linking.listing import listed_name, namespace_of
+from airflow_lineage_provider.linking.lookups import (
+    DOCUMENTED,
+    Lookup,
+    credentials_in_name,
+    lookup_of,
+    source_of,
+)
+from airflow_lineage_provider.linking.near_misses import near_assets, near_property, slight_difference
+from airflow_lineage_provider.linking.properties import Candidate, compare
+from airflow_lineage_provider.linking.verdicts import SHOWN
+from airflow_lineage_provider.model import Connection, DatasetId, DatasetRecord, Json
+from airflow_lineage_provider.model.tree import dataset_id, table_symlinks
+from airflow_lineage_provider.naming import parse_glue_arn
+from airflow_lineage_provider.redaction import redact
+from airflow_lineage_provider.validation import Policy
+from airflow_lineage_provider.validation.identity import judge_namespace
+
+# A Glue ARN can mean either type, and only the catalog facet decides.
+_OTHER_READING = {
+    "glue": ("iceberg", "set facets.catalog.framework to 'iceberg', as datasets.iceberg_glue does"),
+    "iceberg": ("glue", "leave out the Iceberg catalog facet, or crawl the table as Iceberg"),
+}
+
+
+class Linker:
+    """Reads the connections once. Each dataset then costs a few indexed look-ups."""
+
+    def __init__(self, mirror: Mirror) -> None:
+        self._mirror = mirror
+        self._connections = mirror.connections()
+        self._compared = lru_cache(1024)(self._compare)
+        self._holders = lru_cache(1024)(self._find_holders)
+        self._declaring = lru_cache(1024)(self._find_declaring)
+
+    def link(self, dataset: Json) -> Link:
+        lookup = lookup_of(dataset)
+        if lookup is None:
+            return self._link_by_namespace([*table_symlinks(dataset), dataset_id(dataset)])
+        return self._link_by_rules(lookup) if isinstance(lookup, Lookup) else lookup
+
+    def crawled(self, records: Iterable[DatasetRecord]) -> set[DatasetId]:
+        """Those of a load's datasets that a crawl has listed. It takes one look-up for many."""
+        if not any(connection.crawled for connection in self._connections):
+            return set()
+        groups: defaultdict[tuple[str, str | None], dict[str, DatasetId]] = defaultdict(dict)
+        for record in records:
+            groups[record.id.namespace, record.connection][listed_name(record.id)] = record.id
+        return {
+            datasets[name]
+            for (namespace, named), datasets in groups.items()
+            for connection in self._holders(namespace)
+            + [connection for connection in self._connections if connection.name == named]
+            for name in self._mirror.listed(connection.name, datasets)
+        }
+
+    def _find_holders(self, namespace: str) -> list[Connection]:
+        """The crawled connections that `link` would look in, and those whose namespace repairs to it."""
+        candidates = self._declaring(namespace)
+        if arn := parse_glue_arn(namespace):
+            # Acceldata knows a Glue catalog by its region alone.
+            fitting = (
+                fit
+                for kind in _OTHER_READING
+                for fit in self._compared(kind, (("aws.region", arn.region),))[0]
+            )
+            candidates = candidates + [
+                fit for fit in fitting if not fit.connection.namespace and not fit.having("unknown")
+            ]
+        return [
+            connection
+            for connection in self._connections
+            if connection.crawled
+            if any(candidate.connection is connection for candidate in candidates)
+            or ((own := namespace_of(connection)) and namespace in (own, judge_namespace(own, Policy())[0]))
+        ]
+
+    def _link_by_rules(self, lookup: Lookup) -> Link:
+        source_type, suffix = lookup.source_type, lookup.suffix
+        fitting, others = self._compared(source_type, lookup.properties)
+        matches = [(fit, uid) for fit in fitting for uid in self._uids(fit.connection, suffix)]
+        if matches:
+            return verdicts.matched(source_type, suffix, matches)
+        elsewhere = tuple(self._under_other_type(lookup))
+        if not fitting and not others:
+            return verdicts.no_connection(source_type, elsewhere)
+        holders = [other for other in others if self._uids(other.connection, suffix)]
+        if fitting:
+            elsewhere += tuple(_holds(holder, suffix) for holder in holders[:SHOWN])
+            return self._missing(source_type, suffix, fitting, elsewhere)
+        nearest = list(dict.fromkeys([*holders, *others]))[:SHOWN]
+        near = [_near(other) or (_holds(other, suffix) if other in holders else None) for other in nearest]
+        return verdicts.mismatch(source_type, nearest, (*elsewhere, *filter(None, near)))
+
+    def _link_by_namespace(self, refs: list[DatasetId]) -> Link:
+        """For the sources that have no documented rule. Any of the dataset's identities may link."""
+        given = [ref for ref in refs if redact(ref.namespace) == ref.namespace]
+        claimed = [(ref, found) for ref in given if (found := self._declaring(ref.namespace))]
+        for ref, candidates in claimed:
+            name = listed_name(ref)
+            matches = [
+                (candidate, f"{candidate.connection.name}.{asset}")
+                for candidate in candidates
+                for asset in self._mirror.listed(candidate.connection.name, [name])
+            ]
+            if matches and redact(ref.name) == ref.name:
+                return verdicts.matched(candidates[0].connection.type, name, matches)
+        if claimed:
+            ref, candidates = claimed[0]
+            source_type = candidates[0].connection.type
+            if redact(ref.name) != ref.name:
+                return credentials_in_name(source_type)
+            return self._missing(source_type, listed_name(ref), candidates)
+        return self._lacking_iceberg_facet(given) or self._out_of_scope(redact(refs[-1].namespace))
+
+    def _missing(
+        self, source_type: str, name: str, candidates: Sequence[Candidate], elsewhere: tuple[str, ...] = ()
+    ) -> Link:
+        crawled = [candidate.connection for candidate in candidates if candidate.connection.crawled]
+        if not crawled:
+            return verdicts.not_crawled(source_type, candidates)
+        near = (
+            miss for connection in crawled[:SHOWN] for miss in near_assets(self._mirror, connection, name)
+        )
+        return verdicts.no_asset(source_type, name, candidates, (*elsewhere, *near))
+
+    def _compare(
+        self, source_type: str, properties: tuple[tuple[str, str], ...]
+    ) -> tuple[list[Candidate], list[Candidate]]:
+        """The connections of the type that fit, and those that do not, nearest first."""
+        candidates = [compare(each, properties) for each in self._connections if each.type == source_type]
+        others = [candidate for candidate in candidates if candidate.having("mismatch")]
+        others.sort(key=lambda other: (len(other.having("mismatch")), _near(other) is None))
+        return [candidate for candidate in candidates if not candidate.having("mismatch")], others
+
+    def _uids(self, connection: Connection, suffix: str) -> list[str]:
+        """The UIDs that end with the suffix, on whole dot-separated parts."""
+        name, mirror = connection.name, self._mirror
+        if connection.type == "pubsub":  # A topic's ID may hold dots, which separate nothing.
+            return [f"{name}.{topic}" for topic in mirror.listed(name, [suffix])]
+        assets = [asset for asset in mirror.ending_with(name, suffix) if f".{asset}".endswith(f".{suffix}")]
+        # The suffix may reach back into the connection's name.
+        parts = name.split(".")
+        heads = (".".join(parts[start:]) + "." for start in range(len(parts)))
+        assets += mirror.listed(name, (suffix[len(head) :] for head in heads if suffix.startswith(head)))
+        return [f"{name}.{asset}" for asset in assets]
+
+    def _under_other_type(self, lookup: Lookup) -> Iterator[str]:
+        if lookup.properties[0][0] == "aws.region":
+            other_type, advice = _OTHER_READING[lookup.source_type]
+            for candidate in self._compared(other_type, lookup.properties)[0][:SHOWN]:
+                for uid in self._uids(candidate.connection, lookup.suffix)[:1]:
+                    yield f"{uid} is in a connection of type {other_type}: {advice}"
+
+    def _find_declaring(self, namespace: str) -> list[Candidate]:
+        return [
+            Candidate(connection, (Comparison(connection.name, "namespace", namespace, namespace, "match"),))
+            for connection in self._connections
+            if connection.type not in DOCUMENTED
+            and (connection.namespace == namespace or self._has_bucket(connection, namespace))
+        ]
+
+    def _has_bucket(self, connection: Connection, namespace: str) -> bool:
+        if connection.type != "s3" or not namespace.startswith("s3://"):
+            return False
+        folder = f"{namespace.removeprefix('s3://')}/"
+        return bool(self._mirror.listed(connection.name, [folder[:-1]])) or any(
+            asset.startswith(folder) for asset in self._mirror.neighbours(connection.name, folder, each=1)
+        )
+
+    def _lacking_iceberg_facet(self, refs: list[DatasetId]) -> Link | None:
+        namespaces = {ref.namespace for ref in refs}
+        for connection in self._connections:
+            if connection.type == "iceberg" and connection.properties.get("iceberg.httpuri") in namespaces:
+                message = (
+                    f"it names the Iceberg catalog of {connection.name}, but has no Iceberg catalog facet"
+                )
+                return unlinked("iceberg", "format", message, "build it with datasets.iceberg_rest")
+        return None
+
+    def _out_of_scope(self, namespace: str) -> Link:
+        source_type = source_of(namespace) or None
+        near = [
+            f"{connection.name} differs only in {difference}: it has {theirs!r}, not {namespace!r}"
+            for connection in self._connections
+            if (theirs := namespace_of(connection)) and theirs != namespace
+            if (difference := slight_difference(namespace, theirs))
+        ]
+        symlink = "; if this is a Glue table, add a TABLE symlink with its ARN" if source_type == "s3" else ""
+        return Link(
+            status="out_of_scope",
+            source_type=source_type,
+            message=f"no connection declares {namespace!r}, and no documented rule covers it{symlink}",
+            near_misses=tuple(near[:SHOWN]),
+        )
+
+
+def _near(candidate: Candidate) -> str | None:
+    """A sentence, if all that keeps the connection from fitting is one small difference."""
+    sentences = {near_property(comparison) for comparison in candidate.having("mismatch")}
+    return sentences.pop() if len(sentences) == 1 else None
+
+
+def _holds(candidate: Candidate, suffix: str) -> str:
+    fields = " and ".join(comparison.field for comparison in candidate.having("mismatch"))
+    return f"{candidate.connection.name} has the asset {suffix!r}, but does not match on {fields}"

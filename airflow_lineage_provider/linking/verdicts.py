@@ -1,0 +1,109 @@
+"""The verdict on a dataset whose connections are known, in words."""
+
+from collections.abc import Sequence
+
+import pendulum
+
+from airflow_lineage_provider.linking.link import Comparison, Link, unlinked
+from airflow_lineage_provider.linking.properties import Candidate
+from airflow_lineage_provider.model import Connection
+
+SHOWN = 5
+"""How many connections or assets one verdict names."""
+
+Match = tuple[Candidate, str]
+"""A connection, and the UID of its asset."""
+
+_SYNC = "run `airflow-lineage catalog sync` or CatalogSyncOperator"
+
+
+def matched(source_type: str, name: str, matches: Sequence[Match]) -> Link:
+    # A connection that only might match must not make a certain match ambiguous.
+    matches = [match for match in matches if not match[0].having("unknown")] or matches
+    candidates = list(dict.fromkeys(candidate for candidate, _ in matches))
+    uids = tuple(sorted(uid for _, uid in matches))
+    if len(uids) == 1:
+        return Link(
+            status="linked",
+            source_type=source_type,
+            asset_uid=uids[0],
+            message=f"links to {uids[0]}{_unknown(candidates)}",
+            comparisons=_comparisons(candidates),
+        )
+    several = len(candidates) > 1
+    return Link(
+        status="ambiguous",
+        source_type=source_type,
+        message=f"{name!r} matches more than one asset: {_some(uids)}{_unknown(candidates)}",
+        fix="keep the asset in one connection only" if several else "use the asset's full name",
+        comparisons=_comparisons(candidates),
+        candidates=uids,
+    )
+
+
+def no_connection(source_type: str, near_misses: tuple[str, ...]) -> Link:
+    message = f"the catalog has no connection of type {source_type}"
+    return unlinked(source_type, "no_connection", message, f"add one: {_SYNC}", (), near_misses)
+
+
+def mismatch(source_type: str, nearest_first: Sequence[Candidate], near_misses: tuple[str, ...]) -> Link:
+    first = nearest_first[0].having("mismatch")[0]
+    theirs = "none" if first.catalog is None else repr(first.catalog)
+    return unlinked(
+        source_type,
+        "connection_mismatch",
+        f"no {source_type} connection matches on {first.field}: "
+        f"the event has {first.event!r}, and {first.connection} has {theirs}",
+        f"correct the dataset or the connection's {first.field}, or add a connection that matches",
+        _comparisons(nearest_first),
+        near_misses,
+    )
+
+
+def not_crawled(source_type: str, candidates: Sequence[Candidate]) -> Link:
+    names = _some([candidate.connection.name for candidate in candidates])
+    return unlinked(
+        source_type,
+        "not_crawled",
+        f"no matching connection has been crawled: {names}{_unknown(candidates)}",
+        f"{_SYNC}, or list its assets in the catalog file",
+        _comparisons(candidates),
+    )
+
+
+def no_asset(
+    source_type: str, name: str, candidates: Sequence[Candidate], near_misses: tuple[str, ...]
+) -> Link:
+    crawls = _some([_crawl(candidate.connection) for candidate in candidates])
+    return unlinked(
+        source_type,
+        "no_asset",
+        f"no asset {name!r} is in {crawls}{_unknown(candidates)}",
+        f"correct the name, or if the asset is newer than the crawl, {_SYNC}",
+        _comparisons(candidates),
+        near_misses,
+    )
+
+
+def _crawl(connection: Connection) -> str:
+    if not connection.crawled:
+        return f"{connection.name} (not crawled)"
+    if connection.crawled_at is None:
+        return f"{connection.name} (crawled at an unknown time)"
+    at = pendulum.instance(connection.crawled_at).in_timezone("UTC")
+    return f"{connection.name} (crawled {at.diff_for_humans(locale='en')}, at {at:%Y-%m-%d %H:%M} UTC)"
+
+
+def _unknown(candidates: Sequence[Candidate]) -> str:
+    unknown = [
+        f"{c.field} of {c.connection}" for candidate in candidates for c in candidate.having("unknown")
+    ]
+    return f"; not compared, because unknown: {_some(unknown)}" if unknown else ""
+
+
+def _comparisons(candidates: Sequence[Candidate]) -> tuple[Comparison, ...]:
+    return tuple(comparison for candidate in candidates[:SHOWN] for comparison in candidate.comparisons)
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:SHOWN]) + (f" and {len(names) - SHOWN} more" if len(names) > SHOWN else "")

@@ -1,0 +1,86 @@
+"""What is remembered of the past: runs of jobs, results of operators, and rejected events."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from airflow_lineage_provider.model.finding import Finding
+from airflow_lineage_provider.model.job import Job
+
+RunState = Literal["running", "success", "failed", "skipped"]
+
+
+class Run(Struct, frozen=True, omit_defaults=True):
+    """One run of a job. For an Airflow task, it is one try of one map index."""
+
+    id: str
+    state: RunState
+    at: datetime
+    """When it ended, or when it was last heard of."""
+    started_at: datetime | None = None
+    """When its DAG run started. It orders the runs of a task, and `at` orders all others."""
+    try_number: int = 0
+    map_index: int = -1
+    map_length: int | None = None
+    is_whole: bool = False
+    """True where the listener saw it end. A run that is known from events may gain more of them."""
+    is_continuous: bool = False
+    """A streaming job never completes, so its lineage counts while it runs."""
+    is_checked: bool = False
+    """Only a run that was checked can close a finding."""
+
+    @property
+    def gives_lineage(self) -> bool:
+        return self.state == "success" or self.is_continuous
+
+    @property
+    def order(self) -> tuple[datetime, datetime, str]:
+        return self.started_at or self.at, self.at, self.id
+
+
+class Observation(Struct, frozen=True):
+    """What one run was seen to read and write."""
+
+    job: Job
+    run: Run
+    findings: tuple[Finding, ...] = ()
+
+
+class FindingRecord(Struct, frozen=True):
+    """A finding about a job, over all the runs that had it."""
+
+    finding: Finding
+    first_seen: datetime
+    last_seen: datetime
+    count: int = 1
+    closed_at: datetime | None = None
+    map_index: int = -1
+
+
+class TaskRun(Struct, frozen=True):
+    dag_id: str
+    task_id: str
+    run_id: str
+    map_index: int = -1
+
+
+class Activity(Struct, frozen=True):
+    """The result of one run of one of this provider's operators."""
+
+    kind: str
+    """`check`, `load`, `receive` or `sync`."""
+    task: TaskRun
+    at: datetime
+    result: dict[str, Any]
+
+
+class RejectedEvent(Struct, frozen=True):
+    """A process event that was refused, kept so that it can be mended and sent again."""
+
+    position: str
+    payload: str
+    code: str
+    reason: str
+    at: datetime
+    dag_id: str | None = None

@@ -1,0 +1,93 @@
+"""A job, its edges, and the source that owns it."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from airflow_lineage_provider.model.dataset import DatasetFacets, DatasetId
+
+Status = Literal["active", "deprecated"]
+Origin = Literal["task", "event", "view", "loader", "receiver"]
+"""How a job became known. The first three are observed, and the last two are owned."""
+
+
+class InputSql(Struct, frozen=True, gc=False):
+    """The SQL with which a job reads one of its inputs."""
+
+    input: DatasetId
+    sql: str
+
+
+class ColumnEdge(Struct, frozen=True, order=True, omit_defaults=True):
+    """A source column that affects a target column."""
+
+    source: DatasetId
+    source_column: str
+    target: DatasetId
+    target_column: str
+    """Empty if the source column filters, joins, groups or sorts the target's rows."""
+    type: str = "DIRECT"
+    """OpenLineage's type of transformation: `DIRECT` or `INDIRECT`."""
+    subtype: str = ""
+    description: str = ""
+
+
+class JobId(Struct, frozen=True, order=True, gc=False):
+    """An owned job is known by its source and its name, and an observed one by its namespace and its name."""
+
+    source: str
+    name: str
+    namespace: str = ""
+
+
+class Job(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Anything that reads and writes datasets: a task, a view, a loaded process or another tool's job."""
+
+    name: str
+    inputs: tuple[DatasetId, ...]
+    outputs: tuple[DatasetId, ...]
+    description: str | None = None
+    sql: str | None = field(default=None, name="expression")
+    columns: tuple[ColumnEdge, ...] = ()
+    input_sql: tuple[InputSql, ...] = ()
+    display_name: str | None = None
+    team: str | None = None
+    bounded_context: str | None = None
+    owners: tuple[str, ...] = ()
+    """The people or teams who answer for it."""
+    dataset_facets: tuple[DatasetFacets, ...] = ()
+    # An owned job is stored without the fields below. They come from its source when it is read.
+    origin: Origin | None = None
+    source: str | None = None
+    namespace: str | None = None
+    dag: str | None = None
+    task: str | None = None
+
+    @property
+    def id(self) -> JobId:
+        return JobId(self.source, self.name) if self.source else JobId("", self.name, self.namespace or "")
+
+    @property
+    def datasets(self) -> tuple[DatasetId, ...]:
+        return self.inputs + self.outputs
+
+
+class LineageSource(Struct, frozen=True):
+    """A loader instance or a receiver. It owns the jobs that it writes, and shapes their events."""
+
+    name: str
+    kind: Literal["loader", "receiver"] = "loader"
+    job_namespace: str = "default"
+    workflow_name: str | None = None
+    connection: str | None = None
+    metadata_set: str | None = None
+    metadata_property: str | None = None
+    dag_id: str | None = None
+    """The DAG that last ran it."""
+
+    def job_name(self, job: Job) -> str:
+        """The name that backends know.
+
+        Two loader instances may hold the same row, so theirs have a prefix.
+        """
+        return f"{self.name}.{job.name}" if self.kind == "loader" else job.name

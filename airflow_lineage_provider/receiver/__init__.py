@@ -1,6 +1,0 @@
-"""Takes process events, in the format of Egeria's sample lineage receiver, into the catalog."""
-
-from airflow_lineage_provider.receiver.batch import DEFAULT_NAMESPACE, Batch
-from airflow_lineage_provider.receiver.receive import DEFAULT_RECEIVER_ID, receive, receiver_owner
-
-__all__ = ["DEFAULT_NAMESPACE", "DEFAULT_RECEIVER_ID", "Batch", "receive", "receiver_owner"]

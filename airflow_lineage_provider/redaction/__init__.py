@@ -1,0 +1,17 @@
+"""The one place that knows what a secret looks like, and takes it out."""
+
+from airflow_lineage_provider.redaction.sql import MASK, mask_secrets, redact_sql
+from airflow_lineage_provider.redaction.text import is_secret_key, redact
+from airflow_lineage_provider.redaction.values import redact_job, redact_name, redact_settings, redact_tree
+
+__all__ = [
+    "MASK",
+    "is_secret_key",
+    "mask_secrets",
+    "redact",
+    "redact_job",
+    "redact_name",
+    "redact_settings",
+    "redact_sql",
+    "redact_tree",
+]

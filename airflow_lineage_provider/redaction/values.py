@@ -1,0 +1,105 @@
+"""Removes credentials from names, settings, jobs and whole events."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from airflow_lineage_provider.jinja import Mask
+from airflow_lineage_provider.model import ColumnEdge, DatasetFacets, DatasetId, InputSql, Job
+from airflow_lineage_provider.model.tree import map_strings
+from airflow_lineage_provider.redaction.sql import MASK, mask_secrets, redact_sql
+from airflow_lineage_provider.redaction.text import is_secret_key, redact
+
+T = TypeVar("T")
+
+_ROUNDS = 16
+_WRITTEN_BY_HAND = ("query", "description")
+_LITERAL = re.compile(r"""(['"])((?:(?!\1)[^\\]|\\.)*+)\1""")
+
+
+@lru_cache(maxsize=8192)
+def redact_name(text: str, templates: bool = False) -> str:
+    """A namespace or a name without credentials, even a login that Jinja would render.
+
+    With `templates`, the Jinja that stays is untouched.
+    """
+    for _ in range(_ROUNDS):
+        mask = Mask()
+        cleaned = mask.show(redact(mask.hide(text)))
+        cleaned = cleaned if templates else redact(cleaned)
+        if cleaned == text:
+            break
+        text = cleaned
+    return text
+
+
+def redact_settings(settings: Mapping[str, Any], templates: bool = False) -> dict[str, Any]:
+    """A connection's properties, without those that are secrets and without credentials in the rest."""
+    return {
+        key: redact_name(value, templates) if isinstance(value, str) else value
+        for key, value in settings.items()
+        if not is_secret_key(str(key))
+    }
+
+
+def redact_tree(value: T) -> T:
+    """An event, or any part of one, without credentials. Any facet may echo a connection."""
+    return map_strings(value, _redact_field)
+
+
+def redact_job(job: Job) -> Job:
+    """The job without credentials in any of its text. It is the same object if it had none."""
+    changes: dict[str, Any] = {}
+    for name, change in _JOB_FIELDS.items():
+        if (old := getattr(job, name)) and (new := change(old)) != old:
+            changes[name] = new
+    return replace(job, **changes) if changes else job
+
+
+def redact_dataset(dataset: DatasetId) -> DatasetId:
+    return DatasetId(redact(dataset.namespace), redact(dataset.name))
+
+
+def _redact_field(text: str, label: str) -> str:
+    if label in _WRITTEN_BY_HAND:
+        return redact_sql(text)
+    if is_secret_key(label):
+        return MASK
+    if text.startswith("[{"):
+        # Airflow writes a task's Assets as a Python literal. A query's last value would take its quote along.
+        text = _LITERAL.sub(lambda match: match[1] + redact(match[2]) + match[1], text)
+    return redact(text)
+
+
+def _datasets(datasets: tuple[DatasetId, ...]) -> tuple[DatasetId, ...]:
+    return tuple(dict.fromkeys(map(redact_dataset, datasets)))
+
+
+def _edge(edge: ColumnEdge) -> ColumnEdge:
+    source, target = redact_dataset(edge.source), redact_dataset(edge.target)
+    columns = redact(edge.source_column), redact(edge.target_column)
+    return ColumnEdge(
+        source,
+        columns[0],
+        target,
+        columns[1],
+        redact(edge.type),
+        redact(edge.subtype),
+        mask_secrets(edge.description),
+    )
+
+
+_JOB_FIELDS: dict[str, Any] = {
+    **dict.fromkeys(("name", "namespace", "dag", "task"), redact),
+    **dict.fromkeys(("description", "sql", "display_name", "team", "bounded_context"), mask_secrets),
+    **dict.fromkeys(("inputs", "outputs"), _datasets),
+    "columns": lambda edges: tuple(map(_edge, edges)),
+    "input_sql": lambda flows: tuple(InputSql(redact_dataset(f.input), mask_secrets(f.sql)) for f in flows),
+    "owners": lambda owners: tuple(map(redact, owners)),
+    "dataset_facets": lambda said: tuple(
+        DatasetFacets(redact(each.namespace), redact(each.name), redact_tree(each.facets)) for each in said
+    ),
+}

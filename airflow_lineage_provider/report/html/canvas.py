@@ -1,0 +1,63 @@
+"""The nodes that a page shows, and the drawings of them that it carries."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from airflow_lineage_provider.graph import Graph, neighbourhood
+from airflow_lineage_provider.model import Json
+from airflow_lineage_provider.report.html.layout import lay_out
+
+OVERVIEW = 100
+"""The first drawing takes no more neighbourhoods once it has this many nodes."""
+REACH = 50
+"""The nodes on each side of the centre of a neighbourhood."""
+_SHORT_REACH = 10
+_EDGES_AT_FULL_REACH = 15_000
+
+
+class Canvas:
+    """What the browser shows of each dataset and job, by its ID. An edge may carry a change."""
+
+    def __init__(self) -> None:
+        self.nodes: dict[str, Json] = {}
+        self.graph = Graph[str]()
+        self.changes: dict[tuple[str, str], str] = {}
+
+    def draw(self, nodes: Collection[str]) -> Json:
+        changes = {
+            (source, target): self.changes.get((source, target))
+            for source in nodes
+            for target in self.graph.next_to(source, "downstream")
+            if target in nodes
+        }
+        layout = lay_out(list(nodes), changes)
+        return {
+            "places": layout.places,
+            "edges": [[*edge, change, layout.bends[edge]] for edge, change in changes.items()],
+        }
+
+    def drawings(self, order: Sequence[str]) -> Json:
+        """An overview that starts from the first of these nodes, and a drawing for every node's lineage.
+
+        The layout library does not run in the browser, so a page with no server behind it needs them all.
+        """
+        overview = dict.fromkeys(self.nodes if len(self.nodes) <= OVERVIEW else ())
+        for node in order:
+            if len(overview) < OVERVIEW and node not in overview:
+                overview |= dict.fromkeys(neighbourhood(node, self.graph.neighbours, REACH))
+        drawings = [self.draw(dict.fromkeys(node for node in (*order, *overview) if node in overview))]
+        holding = defaultdict(list, {node: [0] for node in overview})
+        drawn_in, edges = {}, 0
+        for node in dict.fromkeys([*order, *self.nodes]):
+            # A shorter reach for the less pressing nodes bounds the page in size and in time.
+            reach = REACH if edges < _EDGES_AT_FULL_REACH else _SHORT_REACH
+            around = dict.fromkeys(neighbourhood(node, self.graph.neighbours, reach))
+            found = next((n for n in holding[node] if around.keys() <= drawings[n]["places"].keys()), None)
+            if found is None:
+                found = len(drawings)
+                drawings.append(self.draw(around))
+                edges += len(drawings[found]["edges"])
+                for member in around:
+                    holding[member].append(found)
+            drawn_in[node] = found
+        return {"drawings": drawings, "drawn_in": drawn_in}

@@ -1,0 +1,84 @@
+"""An unchanged file is answered from a memo, but only while nothing else has changed either."""
+
+import json
+
+import pytest
+
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.ingest.csv import loading
+from tests.support.mappings import DB, counts, row
+
+WAREHOUSE = {"name": "warehouse", "type": "postgres", "namespace": DB, "assets": ["shop.public.a"]}
+ROWS = [row("a", "b", "warehouse", NOTE=""), row("x", "y")]
+
+
+@pytest.fixture
+def load(load_anywhere):
+    load_anywhere.connections(WAREHOUSE)
+    load_anywhere(ROWS)
+    return load_anywhere
+
+
+def test_a_repeat_gives_what_reading_the_file_gives(load, monkeypatch):
+    load([row("p", "q")], instance="other")
+    read = load(ROWS)
+    load([row("p", "q")], instance="other")
+    monkeypatch.setattr(loading, "read_records", None)
+    assert load(ROWS) == read
+    assert (counts(read), len(read["skipped"]), len(read["warnings"])) == ((0, 0, 1, 0), 1, 1)
+
+
+def test_a_crawl_is_noticed(load):
+    load.connections(WAREHOUSE | {"assets": ["shop.public.a", "shop.public.b"]})
+    assert counts(load(ROWS)) == (1, 0, 1, 0)
+
+
+def test_another_instances_asset_is_noticed(load):
+    load([row("b", "c")], instance="other")
+    assert counts(load(ROWS)) == (1, 0, 1, 0)
+
+
+def test_a_load_with_bad_rows_in_between_is_noticed(load):
+    load([row("p", "q"), row("", "")], "--skip-bad-rows", code=1)
+    assert counts(load(ROWS)) == (0, 0, 1, 1)
+
+
+def test_a_new_alias_is_noticed(load, monkeypatch):
+    monkeypatch.setenv(
+        "AIRFLOW__LINEAGE_PROVIDER__NAMESPACE_ALIASES", json.dumps({DB: "postgres://main:5432"})
+    )
+    assert counts(load(ROWS)) == (1, 0, 0, 1)
+
+
+def meanwhile(monkeypatch, name, action):
+    """Act once, just before a load calls this function."""
+    real = getattr(loading, name)
+
+    def interrupted(*args):
+        monkeypatch.setattr(loading, name, real)
+        action()
+        return real(*args)
+
+    monkeypatch.setattr(loading, name, interrupted)
+
+
+def test_a_file_that_is_saved_over_during_its_load(load, monkeypatch):
+    rows = [*ROWS, row("p", "q", DESCRIPTION="long " * 5000)]
+    meanwhile(monkeypatch, "read_records", lambda: load.write(ROWS))
+    load(rows)
+    load(rows)
+    assert load.edges() == ["p>q", "x>y"]
+
+
+def test_a_crawl_during_a_load_is_noticed(load, monkeypatch):
+    def crawl():
+        with Catalog(load.catalog) as catalog:
+            snowflake = next(each for each in catalog.mirror.connections() if each.name == "sf")
+            catalog.mirror.replace(snowflake, ["D.S.quoted", "D.S.B"])
+
+    load.connections({"name": "sf", "type": "snowflake", "namespace": "snowflake://a-b", "assets": ["D.S.B"]})
+    meanwhile(monkeypatch, "truncation", crawl)
+    rows = [row("D.S.quoted", "D.S.B", "sf")]
+    load(rows)
+    load(rows)
+    assert load.edges() == ["quoted>B"]
