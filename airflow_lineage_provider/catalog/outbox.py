@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 from msgspec import Struct
-from sqlalchemy import delete, false, func, insert, literal, select, update
+from sqlalchemy import delete, func, select, text, update
 
 from airflow_lineage_provider.catalog import rows, tables
 from airflow_lineage_provider.catalog.database import Database, among, to_json
@@ -136,15 +136,16 @@ class Queue:
 
     def enqueue_all(self, changed_at: int) -> None:
         """Queue every active job of the source."""
-        active = (_jobs.owner_id == keys.key(self._source), _jobs.status == "active")
-        waiting = select(_pending.record_id).where(*self._own())
-        again = update(tables.pending).where(
-            *self._own(), _pending.record_id.in_(select(_jobs.id).where(*active))
+        # An upsert, because PostgreSQL plans NOT EXISTS on a table that it has not analysed as a scan for
+        # each row.
+        self._database.execute(
+            text(
+                f"INSERT INTO {tables.pending.name} (queue_id, is_dataset, record_id, changed_at, events) "
+                f"SELECT :queue, false, id, :at, {RUN_EVENTS} FROM {tables.jobs.name} "
+                "WHERE owner_id = :owner AND status = 'active' ON CONFLICT (queue_id, is_dataset, record_id) "
+                "DO UPDATE SET changed_at = excluded.changed_at, events = excluded.events"
+            ).bindparams(queue=self.key, at=changed_at, owner=keys.key(self._source))
         )
-        self._database.execute(again.values(changed_at=changed_at, events=RUN_EVENTS))
-        fresh = select(literal(self.key), false(), _jobs.id, literal(changed_at), literal(RUN_EVENTS))
-        fresh = fresh.where(*active, ~waiting.where(_pending.record_id == _jobs.id).exists())
-        self._database.execute(insert(tables.pending).from_select(list(_pending.keys())[:-1], fresh))
 
     def _common_status(self) -> DatasetStatus | None:
         """The status that all the source's datasets in use have, if that is all there is to say of them."""

@@ -30,7 +30,7 @@ def _sample(stream: IO[bytes]) -> bytes:
     """The first block that is not plain ASCII, cut between two characters. The file may not fit in memory."""
     stream.seek(0)
     blocks = iter(lambda: stream.read(_SAMPLE), b"")
-    block = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+    block = next((block for block in blocks if not block.isascii() or b"\0" in block), b"ASCII")
     while (len(block) % 4 or block[-1:] in _NOT_ASCII) and (more := stream.read(1)):
         block += more
     # UTF-16 that was cut short must fail where it ends, and not be taken for something else.
