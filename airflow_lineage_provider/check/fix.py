@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
-from uuid import uuid4
 
 import msgspec
 
 from airflow_lineage_provider.check.events import SIDES, is_event
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.files.atomic import replacing
 from airflow_lineage_provider.model import Json
 from airflow_lineage_provider.redaction import redact_tree
 from airflow_lineage_provider.validation import Policy, repair_json
@@ -20,15 +19,12 @@ def fixed_file(path: Path, sources: Sequence[str], policy: Policy) -> Iterator[C
     """A function that writes one repaired event or dataset, as a line of JSON."""
     if path.exists() and any(Path(source).exists() and path.samefile(source) for source in sources):
         raise LineageError(f"{path} is being checked. Write the repaired events to another file.")
-    try:
-        with _replacing(path) as file:
+    with replacing(path) as file:
 
-            def write(value: Json) -> None:
-                file.write(msgspec.json.encode(redact_tree(_repaired(value, policy))) + b"\n")
+        def write(value: Json) -> None:
+            file.write(msgspec.json.encode(redact_tree(_repaired(value, policy))) + b"\n")
 
-            yield write
-    except OSError as error:
-        raise LineageError(f"{path} cannot be written: {error.strerror}.") from None
+        yield write
 
 
 def _repaired(value: Json, policy: Policy) -> object:
@@ -41,21 +37,3 @@ def _repaired(value: Json, policy: Policy) -> object:
         if isinstance(event.get(side), list):
             event[side] = [repair_json(dataset, policy) for dataset in event[side]]
     return event
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A check that stops halfway leaves the file as it was. A pipe or a device is written directly."""
-    if path.exists() and not path.is_file():
-        with path.open("wb") as file:
-            yield file
-        return
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid4().hex}.partial")
-    try:
-        with partial.open("wb") as file:
-            yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from airflow_lineage_provider.check.inspection import Inspection
-from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.files.atomic import replacing
 from airflow_lineage_provider.ingest.result import IngestResult
 from airflow_lineage_provider.model import Json
 from airflow_lineage_provider.report.html.check import check_view
@@ -27,9 +27,5 @@ def write_load_page(path: str | Path, result: IngestResult, found: Inspection) -
 
 def _write(path: str | Path, title: str, view: Json) -> None:
     page = render(title, {"at": datetime.now(UTC).isoformat(), "view": view})
-    file = Path(path).expanduser()
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(page.html.encode(errors="replace"))
-    except OSError as error:
-        raise LineageError(f"The page cannot be written to {path}: {error.strerror}.") from None
+    with replacing(path) as file:
+        file.write(page.html.encode(errors="replace"))

@@ -121,7 +121,7 @@ def test_a_plan_judges_an_iceberg_table_with_the_facets_that_it_would_get(load, 
 
 
 def test_a_page_that_cannot_be_written_is_explained(catalog, tmp_path):
-    with pytest.raises(LineageError, match=r"cannot be written to .*: Is a directory"):
+    with pytest.raises(LineageError, match=r"cannot be written: Is a directory"):
         write_load_page(tmp_path, result := shop.store(catalog, []), shop.inspected(result, catalog))
 
 
