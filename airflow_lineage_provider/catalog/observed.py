@@ -21,7 +21,6 @@ _BATCH = 500
 _DAY = 86_400_000
 
 _jobs, _runs, _findings = tables.jobs.c, tables.runs.c, tables.findings.c
-_Rows = dict[tuple[int, int], tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,18 @@ class ObservedJobs:
 
         With `indexes`, other map indexes come with only the runs that hold lineage.
         """
-        return self._read(list(jobs), indexes)[0]
+        listed, histories = list(jobs), defaultdict[int, RunHistory](RunHistory)
+        wanted = select(_runs.job_id, _runs.id, _runs.body, _runs.lineage).where(among(_runs.job_id, listed))
+        if indexes is not None:
+            wanted = wanted.where(or_(among(_runs.map_index, indexes), _runs.lineage.is_not(None)))
+        for job, key, body, lineage in self._database.rows(wanted):
+            histories[job].runs[key] = rows.decode_run(body)
+            if lineage:
+                histories[job].lineage[key] = rows.decode_job(lineage)
+        found = select(_findings.job_id, _findings.id, _findings.body).where(among(_findings.job_id, listed))
+        for job, key, body in self._database.rows(found):
+            histories[job].findings[key] = rows.decode_finding(body)
+        return histories
 
     def restore(
         self, jobs: Mapping[int, Job], histories: Mapping[int, RunHistory], connection: str | None = None
@@ -93,84 +103,77 @@ class ObservedJobs:
         self._writer.add_observed(
             jobs, last_runs, _now(), keys.key(connection) if connection else tables.NO_OWNER
         )
-        for table, new in zip((tables.runs, tables.findings), _history_rows(histories), strict=True):
-            self._database.insert(table, list(new.values()))
+        self._write_histories({}, histories)
 
     def _record(self, by_job: Mapping[int, list[Observation]], keep: int) -> dict[int, Outcome]:
         query = select(_jobs.id, _jobs.body, _jobs.last_run, _jobs.digest).where(among(_jobs.id, by_job))
         stored = {key: rest for key, *rest in self._database.rows(query)}
         indexes = {seen.run.map_index for observations in by_job.values() for seen in observations}
-        histories, *old_rows = self._read(list(by_job), indexes)
+        histories = self.histories(by_job, indexes)
+        earlier = {
+            key: RunHistory(dict(each.runs), dict(each.lineage), dict(each.findings))
+            for key, each in histories.items()
+        }
         outcomes: dict[int, Outcome] = {}
-        replaced: dict[int, Job] = {}
-        changed, last_runs = {}, {}
+        changed: dict[int, tuple[Job, Job]] = {}
+        created, last_runs = {}, {}
         for key, observations in by_job.items():
-            history = histories[key]
-            for seen in observations:
-                history.add(seen)
+            histories[key].record(observations, keep)
             body, last_run, digest = stored.get(key) or (None, None, None)
-            newest = max(observations, key=lambda seen: seen.run.at)
-            before = rows.decode_run(last_run) if last_run else None
-            last_runs[key] = _last_run(history)
-            about = rows.decode_job(body) if body and before and before.at > newest.run.at else newest.job
-            history.settle({seen.run.map_index for seen in observations}, keep)
-            if before and before.at > last_runs[key].at:
-                last_runs[key] = before
-            job = history.job(about)
-            outcomes[key] = (
-                "unchanged" if digest == self._writer.digest(job) else "updated" if body else "created"
+            old, newest = body and rows.decode_job(body), max(observations, key=lambda seen: seen.run.at)
+            before = last_run and rows.decode_run(last_run)
+            last_runs[key] = max(
+                [*histories[key].runs.values(), *filter(None, [before])], key=lambda run: run.at
             )
-            if outcomes[key] != "unchanged":
-                changed[key] = job
-                replaced |= {key: rows.decode_job(body)} if body else {}
+            job = histories[key].job(old if before and before.at > newest.run.at else newest.job)
+            if not old:
+                created[key], outcomes[key] = job, "created"
+            elif digest == self._writer.digest(job):
+                outcomes[key] = "unchanged"
+            else:
+                changed[key], outcomes[key] = (old, job), "updated"
 
         now = _now()
-        self._writer.remove(replaced)
-        self._writer.add_observed(changed, last_runs, now)
-        same = [(to_json(run), now, key) for key, run in last_runs.items() if key not in changed]
+        self._writer.remove({key: old for key, (old, _) in changed.items()})
+        self._writer.add_observed(created | {key: new for key, (_, new) in changed.items()}, last_runs, now)
+        same = [(to_json(run), now, key) for key, run in last_runs.items() if outcomes[key] == "unchanged"]
         self._database.update(tables.jobs, ("last_run", "recorded_at"), same)
-        for table, old, new in zip(
-            (tables.runs, tables.findings), old_rows, _history_rows(histories), strict=True
-        ):
-            self._database.delete(table, [key for key, row in old.items() if new.get(key) != row])
-            self._database.insert(table, [row for key, row in new.items() if old.get(key) != row])
+        self._write_histories(earlier, histories)
         return outcomes
 
-    def _read(
-        self, jobs: list[int], indexes: Iterable[int] | None
-    ) -> tuple[defaultdict[int, RunHistory], _Rows, _Rows]:
-        wanted = select(tables.runs).where(among(_runs.job_id, jobs))
-        if indexes is not None:
-            wanted = wanted.where(or_(among(_runs.map_index, indexes), _runs.lineage.is_not(None)))
-        runs = {(row[0], row[1]): tuple(row) for row in self._database.rows(wanted)}
-        found = self._database.rows(select(tables.findings).where(among(_findings.job_id, jobs)))
-        findings = {(row[0], row[1]): tuple(row) for row in found}
-        histories: defaultdict[int, RunHistory] = defaultdict(RunHistory)
-        for job, key, _, body, lineage in runs.values():
-            histories[job].runs[key] = rows.decode_run(body)
-            if lineage:
-                histories[job].lineage[key] = rows.decode_job(lineage)
-        for job, key, *_, body in findings.values():
-            histories[job].findings[key] = rows.decode_finding(body)
-        return histories, runs, findings
-
-
-def _history_rows(histories: Mapping[int, RunHistory]) -> tuple[_Rows, _Rows]:
-    runs: _Rows = {}
-    findings: _Rows = {}
-    for job, history in histories.items():
-        for key, run in history.runs.items():
-            lineage = history.lineage.get(key)
-            runs[job, key] = (job, key, run.map_index, to_json(run), lineage and to_json(lineage))
-        for key, record in history.findings.items():
-            findings[job, key] = (
-                job,
-                key,
-                not record.closed_at,
-                rows.milliseconds(record.last_seen),
-                to_json(record),
+    def _write_histories(
+        self, earlier: Mapping[int, RunHistory], histories: Mapping[int, RunHistory]
+    ) -> None:
+        for table, values, row in (
+            (tables.runs, _runs_of, _run_row),
+            (tables.findings, _findings_of, _finding_row),
+        ):
+            old, new = values(earlier), values(histories)
+            self._database.delete(table, [key for key, value in old.items() if new.get(key) != value])
+            self._database.insert(
+                table, [(*key, *row(value)) for key, value in new.items() if old.get(key) != value]
             )
-    return runs, findings
+
+
+def _runs_of(histories: Mapping[int, RunHistory]) -> dict[tuple[int, int], Any]:
+    return {
+        (job, key): (run, each.lineage.get(key))
+        for job, each in histories.items()
+        for key, run in each.runs.items()
+    }
+
+
+def _run_row(value: Any) -> tuple[Any, ...]:
+    run, lineage = value
+    return run.map_index, to_json(run), lineage and to_json(lineage)
+
+
+def _findings_of(histories: Mapping[int, RunHistory]) -> dict[tuple[int, int], Any]:
+    return {(job, key): record for job, each in histories.items() for key, record in each.findings.items()}
+
+
+def _finding_row(record: Any) -> tuple[Any, ...]:
+    return not record.closed_at, rows.milliseconds(record.last_seen), to_json(record)
 
 
 def _last_run(history: RunHistory) -> Run:

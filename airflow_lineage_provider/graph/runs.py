@@ -1,17 +1,19 @@
 """Works out a job's lineage and its open findings from its runs, in whatever order they arrive."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from more_itertools import map_reduce
 from msgspec.structs import replace
 
 from airflow_lineage_provider.graph.union import union
 from airflow_lineage_provider.model import FindingRecord, Job, Observation, Run, keys
+from airflow_lineage_provider.model.tree import dataset_id
 
-# The events of one run may disagree, as when Spark reports a failure after a COMPLETE. The later of these
+# The events of one run may disagree, as when Spark reports a failure after a COMPLETE. The last of these
 # wins.
-_STATES = ("running", "skipped", "failed", "success")
+_STATES = ("running", "skipped", "success", "failed")
 
 
 @dataclass
@@ -23,47 +25,30 @@ class RunHistory:
     """What a run read and wrote, for each run that gives the job's lineage or may come to."""
     findings: dict[int, FindingRecord] = field(default_factory=dict)
 
-    def add(self, seen: Observation) -> None:
-        run, job, key = seen.run, seen.job, run_key(seen.run)
-        old = self.runs.get(key)
-        if not run.is_whole and any(each.is_whole and _same_try(each, run) for each in self.runs.values()):
-            return  # These are the events of a run that the listener has recorded.
-        if old:
-            run = max(old, run, key=lambda each: (_STATES.index(each.state), each.at))
-            run = replace(run, is_continuous=old.is_continuous or seen.run.is_continuous)
-            job = union([self.lineage[key], job]) if key in self.lineage else job
-        self.runs[key], self.lineage[key] = run, job
-        if run.state != "running" and not (old and old.state != "running"):
-            records = (FindingRecord(each, run.at, run.at, map_index=run.map_index) for each in seen.findings)
-            for key, record in {finding_key(record): record for record in records}.items():
-                self._count(key, record)
-
-    def settle(self, indexes: Iterable[int], keep: int) -> None:
-        """Close findings and forget what is old, for these map indexes.
-
-        `keep` is how many runs each keeps.
-        """
-        live = {self.runs[key].map_index for key in self.current()}
-        for index in indexes:
-            own = sorted((key for key, run in self.runs.items() if run.map_index == index), key=self._order)
-            giving = [key for key in own if self.runs[key].gives_lineage][-1:]
-            for key in own[: own.index(giving[0])] if giving else ():
-                self.lineage.pop(key, None)
-            self._settle_findings(index, [self.runs[key] for key in own], keep)
-            for key in set(own[:-keep]) - set(giving):
-                del self.runs[key]
-                self.lineage.pop(key, None)
-        newest = max(
-            (run for run in self.runs.values() if run.gives_lineage), key=lambda run: run.order, default=None
-        )
-        for key, record in self.findings.items():
-            if (
-                newest
-                and not record.closed_at
-                and record.last_seen < newest.at
-                and _is_gone(record.map_index, newest, live)
-            ):
-                self.findings[key] = replace(record, closed_at=newest.at)
+    def record(self, observations: Sequence[Observation], keep: int) -> None:
+        """Take in runs or their events, close findings, and forget all but `keep` runs of each map index."""
+        by_index = map_reduce(observations, lambda seen: seen.run.map_index)
+        for index, some in by_index.items():
+            kept = sorted(run.at for run in self.runs.values() if run.map_index == index)[-keep:]
+            whole = {_try(run) for run in self.runs.values() if run.is_whole and run.map_index == index}
+            for seen in some:
+                # The listener has recorded some runs itself. A run older than all that are kept may have been
+                # counted.
+                if seen.run.is_whole or _try(seen.run) not in whole:
+                    is_forgotten = (
+                        len(kept) == keep and seen.run.at < kept[0] and run_key(seen.run) not in self.runs
+                    )
+                    self._add(replace(seen, findings=()) if is_forgotten else seen)
+            self._settle(index, keep)
+        if current := [self.runs[key] for key in self.current()]:
+            newest, live = current[-1], {run.map_index for run in current}
+            for key, record in self.findings.items():
+                if (
+                    not record.closed_at
+                    and record.last_seen < newest.at
+                    and _is_gone(record.map_index, newest, live)
+                ):
+                    self.findings[key] = replace(record, closed_at=newest.at)
 
     def current(self) -> list[int]:
         """The runs that give the job's lineage, oldest first: the newest good one of each map index."""
@@ -84,11 +69,47 @@ class RunHistory:
     def _order(self, key: int) -> tuple[datetime, datetime, str]:
         return self.runs[key].order
 
-    def _count(self, key: int, new: FindingRecord) -> None:
+    def _add(self, seen: Observation) -> None:
+        run, job, key = seen.run, seen.job, run_key(seen.run)
+        counted: set[int] = set()
+        if old := self.runs.get(key):
+            counted = set(old.finding_keys)
+            is_continuous = old.is_continuous or run.is_continuous
+            if known := self.lineage.get(key):
+                in_order = (known, job) if run.at >= old.at else (job, known)
+                job = _latest(*in_order) if is_continuous else union(in_order)
+            run = max(old, run, key=lambda each: (_STATES.index(each.state), each.at))
+            run = replace(run, is_continuous=is_continuous)
+        for finding in seen.findings:
+            new = FindingRecord(finding, seen.run.at, seen.run.at, map_index=run.map_index)
+            self._note(finding_key(new), new, is_counted=finding_key(new) in counted)
+            counted.add(finding_key(new))
+        # What any event of a run showed, the whole run has had.
+        for each in counted & self.findings.keys():
+            record = self.findings[each]
+            self.findings[each] = replace(record, last_seen=max(record.last_seen, run.at), closed_at=None)
+        self.runs[key], self.lineage[key] = replace(run, finding_keys=tuple(sorted(counted))), job
+
+    def _note(self, key: int, new: FindingRecord, *, is_counted: bool) -> None:
         if old := self.findings.get(key):
             latest = new if new.last_seen >= old.last_seen else old
-            new = replace(latest, first_seen=min(old.first_seen, new.first_seen), count=old.count + 1)
+            new = replace(
+                latest, first_seen=min(old.first_seen, new.first_seen), count=old.count + (not is_counted)
+            )
         self.findings[key] = new
+
+    def _settle(self, index: int, keep: int) -> None:
+        own = sorted((key for key, run in self.runs.items() if run.map_index == index), key=self._order)
+        good = [key for key in own if self.runs[key].gives_lineage]
+        # A later event may yet say that a run has failed, and then the good run before it counts again.
+        needed = good[-1:] if good and self.runs[good[-1]].is_whole else good[-2:]
+        for key in own:
+            if key not in needed and self.runs[key].state != "running":
+                self.lineage.pop(key, None)
+        self._settle_findings(index, [self.runs[key] for key in own], keep)
+        for key in set(own[:-keep]) - set(good[-1:]):
+            del self.runs[key]
+            self.lineage.pop(key, None)
 
     def _settle_findings(self, index: int, runs: list[Run], keep: int) -> None:
         clean = [run.at for run in runs if run.state == "success" and run.is_checked]
@@ -115,8 +136,24 @@ def finding_key(record: FindingRecord) -> int:
     return keys.key(f"{record.map_index}\0{finding.code}\0{finding.dataset!s}")
 
 
-def _same_try(first: Run, second: Run) -> bool:
-    return (first.id, first.try_number, first.map_index) == (second.id, second.try_number, second.map_index)
+def _try(run: Run) -> tuple[str, int]:
+    return run.id, run.try_number
+
+
+def _latest(earlier: Job, later: Job) -> Job:
+    """A stream names what it reads and writes now.
+
+    Adding up every file that it ever wrote would have no end.
+    """
+    inputs, outputs = later.inputs or earlier.inputs, later.outputs or earlier.outputs
+    both = union([earlier, later])
+    return replace(
+        both,
+        inputs=inputs,
+        outputs=outputs,
+        columns=tuple(edge for edge in both.columns if edge.source in inputs and edge.target in outputs),
+        dataset_facets=tuple(said for said in both.dataset_facets if dataset_id(said) in inputs + outputs),
+    )
 
 
 def _adds_to(run: Run, newest: Run) -> bool:

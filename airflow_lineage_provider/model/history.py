@@ -29,6 +29,8 @@ class Run(Struct, frozen=True, omit_defaults=True):
     """A streaming job never completes, so its lineage counts while it runs."""
     is_checked: bool = False
     """Only a run that was checked can close a finding."""
+    finding_keys: tuple[int, ...] = ()
+    """The findings that it has been counted for, so that its next event does not count again."""
 
     @property
     def gives_lineage(self) -> bool:

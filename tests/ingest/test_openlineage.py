@@ -133,3 +133,44 @@ def test_recorded_events_of_airflow_and_spark(load, shared_data):
     assert {job["origin"] for job in jobs} == {"task", "event"}
     assert any(job.get("columns") for job in jobs)
     assert any(job.get("dataset_facets") for job in jobs)
+
+
+def test_a_run_that_is_still_open_keeps_its_datasets_while_another_completes(load, ingest):
+    ingest(event("START", ["a"], ["b"], run="slow"), event("COMPLETE", ["x"], ["y"], run="quick", hour=1))
+    ingest(event("COMPLETE", run="slow", hour=2))
+    assert lineage(load) == {"etl": "a>b"}
+
+
+@pytest.mark.parametrize("kind", ["BATCH", "STREAMING"])
+def test_a_run_that_fails_in_the_end_erases_nothing(load, ingest, kind):
+    facets = {"jobType": {"processingType": kind}}
+    ingest(event("COMPLETE", ["a"], ["b"], **facets))
+    for hour, state in enumerate(("START", "COMPLETE", "FAIL"), 1):
+        ingest(event(state, run="next", hour=hour, **facets))
+    assert lineage(load) == {"etl": "a>b"}
+
+
+def test_a_stream_has_the_datasets_that_it_named_last(load, ingest):
+    facets = {"jobType": {"processingType": "STREAMING"}}
+    ingest(
+        event("START", ["a"], **facets),
+        *(event("RUNNING", [], [f"f{n}"], hour=n, **facets) for n in (1, 3, 2)),
+    )
+    assert lineage(load) == {"etl": "a>f3"}
+
+
+@pytest.mark.parametrize("order", permutations(range(3)))
+def test_a_finding_in_any_event_of_a_run_is_open_and_counts_once(load, ingest, order):
+    bad = {"namespace": "postgres://db", "name": "a.b.c"}
+    events = [event("START", [bad]), event("COMPLETE", [bad], hour=1), event("COMPLETE", hour=2)]
+    for index in order:
+        ingest(events[index])
+    (finding,) = load.export()["jobs"][0]["findings"]
+    assert (finding["count"], finding["closed_at"]) == (1, None)
+
+
+def test_runs_that_have_left_the_history_are_not_counted_again(load, ingest):
+    bad = {"namespace": "postgres://db", "name": "a.b.c"}
+    for _ in range(2):
+        ingest(*(event("COMPLETE", [bad], run=f"run{hour}", hour=hour) for hour in range(30)))
+    assert load.export()["jobs"][0]["findings"][0]["count"] == 30

@@ -133,7 +133,7 @@ def test_a_killed_receiver_loses_nothing_and_doubles_nothing(kafka, options):
     kafka.produce(options["topics"], [{}] * 4 + values)
     # First inside the catalog's transaction, then after its commit, with events sent but not yet marked so.
     assert killed_at("catalog.history:History:reject") == 0
-    assert killed_at("catalog.outbox:Outbox:settle") > 0
+    assert killed_at("catalog.outbox:Queue:acknowledge") > 0
     assert execute(**options)["rows"] == kafka.committed(GROUP, options["topics"]) == 204
 
     catalog = exported(options["catalog"])

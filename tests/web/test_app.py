@@ -55,7 +55,7 @@ def server(new_airflow):
         pay = shop.store(catalog, [shop.step("pay", "revenue", "salaries")], "payroll-etl", "payroll")
         shop.store(catalog, [shop.step(shop.HOSTILE, "orders", "bonuses")], "by-hand")
         check = catalog.history.activity("check")[0].result
-        for kind, result in ("check", check), ("load", document(pay) | {"owner": pay.owner}):
+        for kind, result in ("check", check), ("load", document(pay) | {"owner": pay.source}):
             catalog.history.record(Activity(kind, TaskRun("payroll", kind, "run"), now, result), keep=5)
         catalog.history.reject(
             [

@@ -51,7 +51,8 @@ def read_observation(event: Any) -> Observation:
         started_at=_time(get(airflow, "dagRun", "start_date")),
         try_number=_number(get(airflow, "taskInstance", "try_number"), 0),
         map_index=_number(get(airflow, "taskInstance", "map_index"), -1),
-        is_continuous=text_at(event, "job", "facets", "jobType", "processingType") == "STREAMING",
+        is_continuous=bool(job.datasets)
+        and text_at(event, "job", "facets", "jobType", "processingType") == "STREAMING",
         is_checked=True,
     )
     return Observation(job, run, tuple(read_findings(event)))

@@ -106,11 +106,7 @@ class _Reader:
         self.result.events += 1
         is_open = seen.run.state == "running" and not seen.run.is_continuous
         (self.started if is_open else self.ended).add(hash(text_at(item.value, "run", "runId")))
-        return (
-            seen
-            if seen.findings or seen.run.state == "running"
-            else replace(seen, findings=self._findings(item.value))
-        )
+        return seen if seen.findings else replace(seen, findings=self._findings(item.value))
 
     def _findings(self, event: Any) -> tuple[Finding, ...]:
         """What is wrong with the names in an event that no listener reported on."""

@@ -178,7 +178,7 @@ def test_markup_in_a_load_stays_text(tmp_path, open_file):
         write_load_page(tmp_path / "page.html", result, shop.inspected(result, catalog))
     page = open_file(tmp_path / "page.html")
     assert page.title() == f"Load of </title>{evil}"
-    page.get_by_role("region", name="GraphDiff").get_by_role("button", name=evil).click()
+    page.get_by_role("region", name="Changes").get_by_role("button", name=evil).click()
     expect(page.locator(".details pre")).to_have_text(evil)
     assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
 
@@ -202,7 +202,7 @@ def test_a_plan_shows_added_changed_and_deprecated_edges(load, tmp_path, open_fi
     assert sorted(page.locator(".edge title").all_text_contents()) == [
         change for change in ("Added", "Changed", "Deprecated") for _ in range(2)
     ]
-    page.get_by_role("region", name="GraphDiff").get_by_role("row", name="Changed").get_by_role(
+    page.get_by_role("region", name="Changes").get_by_role("row", name="Changed").get_by_role(
         "button"
     ).click()
     assert page.locator(".details pre").all_inner_texts() == ["SELECT 2", "SELECT 1"]
