@@ -35,3 +35,12 @@ def add_delivery(parser: ArgumentParser) -> None:
         action="store_true",
         help="send every active process again, as to a backend that was emptied",
     )
+
+
+def add_atlan(parser: ArgumentParser) -> None:
+    """Pass the value to `connections.targets.open_targets`."""
+    parser.add_argument(
+        "--atlan-conn-id",
+        metavar="ID",
+        help="write into Atlan through this Airflow connection; events then go only to a named place",
+    )

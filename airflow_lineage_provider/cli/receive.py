@@ -4,10 +4,11 @@ from argparse import ArgumentParser, Namespace
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.cli.arguments import add_catalog, add_delivery
+from airflow_lineage_provider.cli.arguments import add_atlan, add_catalog, add_delivery
 from airflow_lineage_provider.cli.output import Output, add_format
 from airflow_lineage_provider.cli.progress import progress_display
 from airflow_lineage_provider.connections.catalog import catalog_location
+from airflow_lineage_provider.connections.receive import begin_receiving
 from airflow_lineage_provider.connections.targets import open_targets
 from airflow_lineage_provider.ingest.process_events import (
     DEFAULT_NAMESPACE,
@@ -16,6 +17,7 @@ from airflow_lineage_provider.ingest.process_events import (
     receive,
     receiver_source,
 )
+from airflow_lineage_provider.report import atlan
 from airflow_lineage_provider.report import load as report
 
 
@@ -41,6 +43,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add_catalog(parser)
     add_delivery(parser)
+    add_atlan(parser)
+    parser.add_argument(
+        "--connection",
+        metavar="NAME",
+        help="the qualified name of the Atlan connection that holds the processes (default: the last one)",
+    )
     add_format(parser)
 
 
@@ -53,15 +61,16 @@ def run(args: Namespace, output: Output) -> int:
         for file in args.files:
             batch.add_file(file, progress)
         with (
-            open_targets(args.events, args.backend_conn_id) as targets,
+            open_targets(args.events, args.backend_conn_id, args.atlan_conn_id) as targets,
             Catalog(location, create=True, policy=settings.policy()) as catalog,
             catalog.lock(source.name),
         ):
+            source, in_atlan = begin_receiving(catalog, source, targets, args.connection)
             result = receive(
                 catalog, source, batch, targets, file=shown, resend=args.resend, progress=progress
             )
     if args.format == "json":
-        output.json(report.document(result))
+        output.json(report.document(result) | atlan.document(in_atlan))
     else:
-        output.lines(report.lines(result, "event"))
+        output.lines([*report.lines(result, "event"), *atlan.lines(in_atlan)])
     return int(result.failed)

@@ -1,7 +1,7 @@
-"""Finds where events go."""
+"""Finds where a source's changes go."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from airflow_lineage_provider.catalog.outbox import DEFAULT_TARGET
 from airflow_lineage_provider.delivery import Target
@@ -11,24 +11,37 @@ from airflow_lineage_provider.errors import LineageError, needs_extra
 
 
 @contextmanager
-def open_targets(events: str | None = None, backend_conn_id: str | None = None) -> Iterator[list[Target]]:
-    """The file, URL or connection that was named, else Airflow's OpenLineage transport, else no target."""
-    sink: Sink | None
+def open_targets(
+    events: str | None = None,
+    backend_conn_id: str | None = None,
+    atlan_conn_id: str | None = None,
+    *,
+    dry_run: bool = False,
+) -> Iterator[list[Target]]:
+    """Those that were named, else Airflow's OpenLineage transport, else none. A dry run only reads Atlan."""
     if events and backend_conn_id:
         raise LineageError("Give `events` or `backend_conn_id`, not both.")
-    if events:
-        sink = events_sink(str(events))
-    elif backend_conn_id:
+    with ExitStack() as stack:
+        targets: list[Target] = []
+        # The transport may well lead to Atlan, which would then have each process twice.
+        wants_events = not dry_run and (events or backend_conn_id or not atlan_conn_id)
+        if wants_events and (sink := _sink(events, backend_conn_id)):
+            stack.callback(sink.close)
+            targets.append(OpenLineageTarget(sink, backend_conn_id or DEFAULT_TARGET))
+        if atlan_conn_id:
+            from airflow_lineage_provider.connections.atlan import atlan_client
+            from airflow_lineage_provider.delivery.targets.atlan.target import AtlanTarget
+
+            targets.append(AtlanTarget(stack.enter_context(atlan_client(atlan_conn_id)), atlan_conn_id))
+        yield targets
+
+
+def _sink(events: str | None, backend_conn_id: str | None) -> Sink | None:
+    if backend_conn_id:
         from airflow_lineage_provider.connections.backend import read_backend
 
-        sink = backend_sink(read_backend(backend_conn_id))
-    else:
-        sink = _configured_sink()
-    try:
-        yield [OpenLineageTarget(sink, backend_conn_id or DEFAULT_TARGET)] if sink else []
-    finally:
-        if sink:
-            sink.close()
+        return backend_sink(read_backend(backend_conn_id))
+    return events_sink(str(events)) if events else _configured_sink()
 
 
 def _configured_sink() -> Sink | None:

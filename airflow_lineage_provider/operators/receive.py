@@ -19,6 +19,7 @@ from airflow_lineage_provider.ingest.process_events import (
 )
 from airflow_lineage_provider.operators.base import XCOM_LIMIT, CatalogOperator
 from airflow_lineage_provider.progress import logged_progress
+from airflow_lineage_provider.report import atlan
 from airflow_lineage_provider.report import load as report
 
 if TYPE_CHECKING:
@@ -45,6 +46,8 @@ class LineageEventReceiverOperator(CatalogOperator):
     :param job_namespace: The namespace of the jobs. The default is OpenLineage's configured one.
     :param events: A JSON Lines file or an http(s) URL. The default is the OpenLineage transport.
     :param backend_conn_id: An Airflow connection of type `lineage_backend`, in place of `events`.
+    :param atlan_conn_id: Write into Atlan through this connection. Events then go only to a named place.
+    :param connection: The qualified name of the Atlan connection that holds the processes. It is remembered.
     :param resend: Send every process again, as to a backend that was emptied.
     """
 
@@ -60,6 +63,8 @@ class LineageEventReceiverOperator(CatalogOperator):
         "job_namespace",
         "events",
         "backend_conn_id",
+        "atlan_conn_id",
+        "connection",
     )
 
     def __init__(
@@ -80,6 +85,8 @@ class LineageEventReceiverOperator(CatalogOperator):
         job_namespace: str | None = None,
         events: str | None = None,
         backend_conn_id: str | None = None,
+        atlan_conn_id: str | None = None,
+        connection: str | None = None,
         resend: bool = False,
         **kwargs: Any,
     ) -> None:
@@ -105,20 +112,24 @@ class LineageEventReceiverOperator(CatalogOperator):
         self.job_namespace = job_namespace
         self.events = events
         self.backend_conn_id = backend_conn_id
+        self.atlan_conn_id = atlan_conn_id
+        self.connection = connection
         self.resend = resend
 
     def _run(self, context: Context) -> dict[str, Any]:
         from airflow_lineage_provider.connections.kafka import KafkaReader
+        from airflow_lineage_provider.connections.receive import begin_receiving
 
         topics = self._topics()
         owner = receiver_source(self.receiver_id, self.job_namespace or settings.job_namespace(), self.dag_id)
         with (
-            open_targets(self.events, self.backend_conn_id) as targets,
+            open_targets(self.events, self.backend_conn_id, self.atlan_conn_id) as targets,
             Catalog(self._catalog_location(), create=True, policy=settings.policy()) as catalog,
             # Held from the first read to the commit, so that two runs never take the same messages.
             catalog.lock(owner.name),
             KafkaReader(self.kafka_config_id, topics, self.group_id, self.broker_timeout) as kafka,
         ):
+            owner, in_atlan = begin_receiving(catalog, owner, targets, self.connection)
             topic_namespace = self.topic_namespace or kafka.namespace
             batch = Batch(self.input_namespace, topic_namespace, replace_flows=self.replace_flows)
             rejected = _add(batch, kafka.read(self.max_messages, self.max_seconds))
@@ -126,8 +137,8 @@ class LineageEventReceiverOperator(CatalogOperator):
             result = receive(
                 catalog, owner, batch, targets, file=source, resend=self.resend, progress=progress
             )
-            self._log_lines(report.lines(result, "event"))
-            document = report.document(result, XCOM_LIMIT)
+            self._log_lines([*report.lines(result, "event"), *atlan.lines(in_atlan)])
+            document = report.document(result, XCOM_LIMIT) | atlan.document(in_atlan, XCOM_LIMIT)
             document |= {"owner": owner.name, "rejected": len(rejected), "caught_up": kafka.caught_up}
             self._record(catalog, context, "receive", document)
             if self.dead_letter_topic and rejected:

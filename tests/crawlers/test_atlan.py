@@ -1,16 +1,10 @@
-"""The real SDK against a stand-in."""
-
-import json
+"""Atlan's sync against a stand-in."""
 
 import pytest
 
-from tests.crawlers.atlan import API_KEY, Atlan
+from tests.support.atlan import API_KEY, Atlan
+from tests.support.atlan_store import RefusalError
 from tests.support.backend import serving
-
-pytestmark = [
-    pytest.mark.newest,
-    pytest.mark.filterwarnings("ignore::DeprecationWarning:(pyatlan|httpx|importlib)"),
-]
 
 SNOWFLAKE, S3, ETL = "default/snowflake/1", "default/s3/2", "default/custom-etl/3"
 ATLAN = ("atlan", "--conn-id", "atlan")
@@ -23,7 +17,7 @@ def atlan(monkeypatch):
         for name in (SNOWFLAKE, S3, ETL):
             server.add("Connection", name)
         server.add("Table", f"{SNOWFLAKE}/DB/PUBLIC/ORDERS")
-        monkeypatch.setenv("AIRFLOW_CONN_ATLAN", server.connection)
+        monkeypatch.setenv("AIRFLOW_CONN_ATLAN", server.connection())
         yield server
 
 
@@ -103,13 +97,13 @@ def test_a_tenant_that_shows_no_connection_is_refused(atlan, sync):
     assert "Atlan shows no connection" in sync.error(*ATLAN)
 
 
-@pytest.mark.parametrize("paging", ["by offset", "by time"])
-def test_every_page_is_read(atlan, sync, monkeypatch, paging):
-    monkeypatch.setattr("airflow_lineage_provider.crawlers.atlan.PAGE_SIZE", 10)
-    if paging == "by time":
-        monkeypatch.setattr("pyatlan.client.asset.IndexSearchResults._MASS_EXTRACT_THRESHOLD", 20)
+@pytest.mark.parametrize("at_once", [False, True], ids=["made one by one", "made in one millisecond"])
+def test_every_page_is_read(atlan, sync, monkeypatch, at_once):
+    monkeypatch.setattr("airflow_lineage_provider.delivery.targets.atlan.client.PAGE_SIZE", 10)
+    atlan.result_window = 50 if at_once else 20
     for number in range(44):
-        atlan.add("Table", f"{SNOWFLAKE}/DB/PUBLIC/T{number}")
+        table = atlan.add("Table", f"{SNOWFLAKE}/DB/PUBLIC/T{number}")
+        table["createTime"] = 99 if at_once else table["createTime"]
     assert sync.ok(*ATLAN, "--connection", "*/snowflake/*")[SNOWFLAKE]["assets"] == 45
     assert len(atlan.requests) > 5
 
@@ -118,8 +112,12 @@ def test_a_failure_at_a_later_connection_changes_none(atlan, sync):
     sync.ok(*ATLAN)
     before, last = sync.assets, 2 * len(atlan.requests)
     atlan.add("Table", f"{SNOWFLAKE}/DB/PUBLIC/NEW")
-    failure = 400, {"errorCode": "ATLAS-400", "errorMessage": "Search failed"}
-    atlan.override = lambda path, query: failure if len(atlan.requests) == last else None
+
+    def fail(request):
+        if len(atlan.requests) == last:
+            raise RefusalError(400, "Search failed")
+
+    atlan.before = fail
     assert "Search failed" in sync.error(*ATLAN)
     assert sync.assets == before
 
@@ -140,6 +138,7 @@ def test_a_private_ca_is_trusted(private_ca, sync, monkeypatch):
     context, ca_file = private_ca
     with serving(Atlan(context)) as atlan:
         atlan.add("Connection", ETL)
-        connection = json.loads(atlan.connection) | {"extra": {"ca_file": ca_file}}
-        monkeypatch.setenv("AIRFLOW_CONN_ATLAN", json.dumps(connection))
+        monkeypatch.setenv("AIRFLOW_CONN_ATLAN", atlan.connection())
+        assert "is not trusted" in sync.error(*ATLAN)
+        monkeypatch.setenv("AIRFLOW_CONN_ATLAN", atlan.connection(ca_file=ca_file))
         assert list(sync.ok(*ATLAN)) == [ETL]

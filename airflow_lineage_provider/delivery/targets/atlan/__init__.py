@@ -1,0 +1,1 @@
+"""Writes lineage into Atlan as its own assets and processes, and takes it out again."""

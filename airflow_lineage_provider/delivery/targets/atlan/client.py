@@ -1,0 +1,237 @@
+"""The few calls of Atlan's API that a sync and a delivery need, within the tenant's rate."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Self
+from urllib.parse import quote
+
+import msgspec
+import requests
+from more_itertools import constrained_batches
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
+
+from airflow_lineage_provider.delivery.targets.atlan.entity import Entity
+from airflow_lineage_provider.delivery.targets.openlineage.backend import Backend
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.model import Json
+from airflow_lineage_provider.model.tree import list_at, text_at
+from airflow_lineage_provider.redaction import redact
+
+TENANT_RATE = 400
+"""Requests a minute, for all of a tenant's clients together."""
+DEFAULT_RATE = 200
+MAX_BATCH_SIZE = 50
+PAGE_SIZE = 300
+TIMEOUT = 120
+PAUSES = (0.5, 1, 2, 4)
+"""Seconds before each retry, unless Atlan asks for longer."""
+MINUTE = 60.0
+"""The span over which Atlan counts requests, and for which it blocks a tenant that sent too many."""
+MAX_RETRY_AFTER = 300
+MAX_QUERY_BYTES = 7500
+"""Gateways commonly refuse a request line of 8 KiB."""
+
+ACTIVE = {"term": {"__state": {"value": "ACTIVE"}}}
+
+_MERGE_METADATA = (
+    "replaceTags=false&appendTags=false&replaceBusinessAttributes=true&overwriteBusinessAttributes=false"
+)
+_NAME_PARAMETER = len("&attr_999:qualifiedName=")
+
+
+class AtlanError(LineageError):
+    """A request failed. With a `status`, Atlan answered it."""
+
+    def __init__(self, message: str, status: int | None = None, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.status, self.retry_after = status, retry_after
+
+
+class _TransientError(AtlanError):
+    pass
+
+
+class AtlanClient:
+    """Use it as a context manager, from one thread at a time. Closing it ends any wait."""
+
+    def __init__(
+        self, backend: Backend, requests_per_minute: int = DEFAULT_RATE, batch_size: int = MAX_BATCH_SIZE
+    ) -> None:
+        self.origin, self.batch_size = backend.origin, batch_size
+        self._backend = backend
+        self._session = requests.Session()
+        # As `auth`, because a header would lose to an entry in ~/.netrc.
+        self._session.auth = self._authorised
+        self._answered: deque[float] = deque(maxlen=requests_per_minute)
+        self._closed = threading.Event()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed.set()
+        self._session.close()
+
+    def search(self, *filters: Json, attributes: Sequence[str] = ()) -> Iterator[Entity]:
+        """What the index has, which lags behind writes. It pages by time, since offsets have a limit."""
+        since, offset = 0, 0
+        while True:
+            later = [{"range": {"__timestamp": {"gte": since}}}] if since else []
+            dsl = {
+                "from": offset,
+                "size": PAGE_SIZE,
+                "track_total_hits": True,
+                "query": {"bool": {"filter": [*filters, *later]}},
+                "sort": [{"__timestamp": {"order": "asc"}}, {"__guid": {"order": "asc"}}],
+            }
+            answer = self._call("POST", "search/indexsearch", {"attributes": attributes, "dsl": dsl})
+            if not isinstance(total := answer.get("approximateCount"), int):
+                raise self._not_atlan()
+            page = self._entities(answer)
+            yield from page
+            if offset + PAGE_SIZE >= total:
+                return
+            if page and page[-1].create_time > since:
+                since = page[-1].create_time
+                offset = sum(entity.create_time == since for entity in page)
+            else:
+                offset += PAGE_SIZE
+
+    def connection_names(self) -> list[str]:
+        """Their qualified names, such as `default/snowflake/1234567890`."""
+        return [found.qualified_name for found in self.search(ACTIVE, of_type("Connection"))]
+
+    def named(self, names: Iterable[str], *, related: bool = False) -> Iterator[Entity]:
+        """Those that exist, archived or not. This reads the store, which does not lag."""
+        quoted = (_quoted(name) for name in dict.fromkeys(names))
+        for batch in constrained_batches(
+            quoted, MAX_QUERY_BYTES, get_len=lambda name: len(name) + _NAME_PARAMETER
+        ):
+            query = "&".join(f"attr_{place}:qualifiedName={name}" for place, name in enumerate(batch))
+            yield from self._read(f"entity/bulk/uniqueAttribute/type/Asset?{query}", related)
+
+    def with_guids(self, guids: Iterable[str], *, related: bool = False) -> Iterator[Entity]:
+        """From the store. Atlan fails the request if one of them was purged."""
+        parameters = (f"guid={_quoted(guid)}&" for guid in dict.fromkeys(guids))
+        for batch in constrained_batches(parameters, MAX_QUERY_BYTES):
+            yield from self._read(f"entity/bulk/?{''.join(batch)[:-1]}", related)
+
+    def save(self, entities: Sequence[Json]) -> dict[str, str]:
+        """Create or update them, all or none. Returns `CREATE` or `UPDATE` by name, for each that changed."""
+        numbered = [entity | {"guid": f"-{place}"} for place, entity in enumerate(entities, 1)]
+        answer = self._call("POST", f"entity/bulk/?{_MERGE_METADATA}", {"entities": numbered})
+        return {
+            text_at(entity, "attributes", "qualifiedName"): operation
+            for operation in ("UPDATE", "CREATE")
+            for entity in list_at(answer, "mutatedEntities", operation)
+        }
+
+    def archive(self, guids: Sequence[str]) -> None:
+        listed = "&".join(f"guid={_quoted(guid)}" for guid in guids)
+        self._call("DELETE", f"entity/bulk/?deleteType=SOFT&{listed}")
+
+    def metadata_sets(self) -> list[Json]:
+        return list_at(self._call("GET", "types/typedefs/?type=BUSINESS_METADATA"), "businessMetadataDefs")
+
+    def define_metadata_set(self, definition: Json, *, is_new: bool) -> None:
+        self._call("POST" if is_new else "PUT", "types/typedefs/", {"businessMetadataDefs": [definition]})
+
+    def _read(self, path: str, related: bool) -> list[Entity]:
+        flags = f"minExtInfo=true&ignoreRelationships={str(not related).lower()}"
+        return self._entities(self._call("GET", f"{path}&{flags}"))
+
+    def _entities(self, answer: Json) -> list[Entity]:
+        try:
+            return msgspec.convert(list_at(answer, "entities"), list[Entity])
+        except msgspec.ValidationError:
+            raise self._not_atlan() from None
+
+    def _call(self, method: str, path: str, body: Json | None = None) -> Json:
+        retrying = Retrying(
+            retry=retry_if_exception_type(_TransientError),
+            stop=stop_after_attempt(len(PAUSES) + 1),
+            wait=_pause,
+            sleep=self._wait,
+            reraise=True,
+        )
+        return retrying(self._attempt, method, path, body)
+
+    def _attempt(self, method: str, path: str, body: Json | None) -> Json:
+        is_full = len(self._answered) == self._answered.maxlen
+        self._wait(self._answered[0] + MINUTE - time.monotonic() if is_full else 0)
+        try:
+            response = self._session.request(
+                method,
+                f"{self.origin}/api/meta/{path}",
+                json=body,
+                timeout=self._backend.timeout,
+                verify=self._backend.ca_file or True,
+                allow_redirects=False,
+            )
+        except requests.exceptions.SSLError:
+            raise AtlanError(
+                f"The certificate of {self.origin} is not trusted. For a private CA, set the extra 'ca_file'."
+            ) from None
+        except requests.RequestException as error:
+            raise _TransientError(f"{self.origin} did not answer ({type(error).__name__}).") from None
+        except OSError:
+            raise AtlanError(f"The CA file {self._backend.ca_file!r} cannot be read.") from None
+        finally:
+            self._answered.append(time.monotonic())
+        try:
+            answer = msgspec.json.decode(response.content, type=dict[str, Any])
+        except (msgspec.DecodeError, UnicodeError):
+            answer = None
+        if response.status_code != 200:
+            raise self._failure(response, answer)
+        if answer is None:
+            raise self._not_atlan()
+        return answer
+
+    def _failure(self, response: requests.Response, answer: Json | None) -> AtlanError:
+        status, asked = response.status_code, response.headers.get("Retry-After", "")
+        said = text_at(answer, "errorMessage") or text_at(answer, "message") or response.reason or ""
+        said = redact(" ".join(said.replace(self._backend.token or "\0", "***").split()))[:500]
+        message = f"Atlan answered {status}: {said.rstrip('.')}."
+        wait = float(asked) if asked.isdecimal() else MINUTE if status == 429 else 0
+        if wait > MAX_RETRY_AFTER:
+            return AtlanError(f"{message} It asks for a wait of {wait:.0f} s.", status)
+        # 409 is a lock that another writer holds.
+        is_transient = status in {408, 409, 429} or status >= 500
+        return (_TransientError if is_transient else AtlanError)(message, status, wait)
+
+    def _not_atlan(self) -> AtlanError:
+        return AtlanError(f"{self.origin} does not answer as Atlan's API does. Check the connection's host.")
+
+    def _wait(self, seconds: float) -> None:
+        if self._closed.wait(max(0, seconds)):
+            raise AtlanError("The run was interrupted.")
+
+    def _authorised(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        request.headers.update(self._backend.headers)
+        return request
+
+
+def of_type(*names: str) -> Json:
+    return one_of("__typeName.keyword", names)
+
+
+def one_of(field: str, values: Iterable[str]) -> Json:
+    return {"terms": {field: list(values)}}
+
+
+def can_be_read(name: str) -> bool:
+    """Whether a qualified name fits in a request."""
+    return len(_quoted(name)) + _NAME_PARAMETER <= MAX_QUERY_BYTES
+
+
+def _quoted(text: str) -> str:
+    return quote(text, safe="/:")
+
+
+def _pause(state: RetryCallState) -> float:
+    error = state.outcome and state.outcome.exception()
+    asked = error.retry_after if isinstance(error, AtlanError) else 0
+    return max(asked, PAUSES[min(state.attempt_number, len(PAUSES)) - 1])

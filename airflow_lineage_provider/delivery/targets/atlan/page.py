@@ -1,0 +1,206 @@
+"""Makes Atlan match one page of changes. Every step can be repeated, so a kill anywhere costs nothing."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from more_itertools import map_reduce
+
+from airflow_lineage_provider.catalog.outbox import PendingChange
+from airflow_lineage_provider.delivery.targets.atlan import processes
+from airflow_lineage_provider.delivery.targets.atlan.addresses import (
+    Addresses,
+    NoAddressError,
+    column_address,
+)
+from airflow_lineage_provider.delivery.targets.atlan.archive import Archiver
+from airflow_lineage_provider.delivery.targets.atlan.assets import Address, new_asset
+from airflow_lineage_provider.delivery.targets.atlan.entity import Entity
+from airflow_lineage_provider.delivery.targets.atlan.processes import Process
+from airflow_lineage_provider.delivery.targets.atlan.tenant import Tenant, Write
+from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, LineageSource
+
+
+@dataclass
+class Page:
+    source: LineageSource
+    tenant: Tenant
+    addresses: Addresses
+    archiver: Archiver
+    changes: Sequence[PendingChange]
+    records: Mapping[DatasetId, DatasetRecord]
+    may_create: Callable[[DatasetId], bool]
+    compare: bool
+    """Read even the processes that the catalog takes to be new."""
+
+    _refused: dict[int, str] = field(default_factory=dict)
+    _at: dict[DatasetId, Address] = field(default_factory=dict)
+    _found: dict[Address, Entity] = field(default_factory=dict)
+    _failed: dict[Address, str] = field(default_factory=dict)
+
+    def send(self) -> dict[int, str]:
+        """Returns why some changes, by their place in the page, were refused."""
+        self._provide_assets()
+        self._provide_columns()
+        stored = self._stored_processes()
+        parents = {place: [self._table_process(job)] for place, job in self._jobs()}
+        self._save(parents, stored)
+        columns = {
+            place: list(self._column_processes(job, parents[place][0].entity)) for place, job in self._jobs()
+        }
+        self._save(columns, stored)
+        self._clear({place: parents[place] + some for place, some in columns.items()}, stored)
+        return self._refused
+
+    def _jobs(self) -> list[tuple[int, Job]]:
+        """Those that are still to be written."""
+        active = ((place, each.job) for place, each in enumerate(self.changes) if not each.deprecated)
+        return [(place, job) for place, job in active if place not in self._refused]
+
+    def _provide_assets(self) -> None:
+        for place, job in self._jobs():
+            try:
+                for dataset in job.datasets:
+                    self._at[dataset] = self.addresses.of(self.records.get(dataset) or DatasetRecord(dataset))
+            except NoAddressError as error:
+                self._refused[place] = str(error)
+        self._found = self.tenant.locate({each: 0 for at in self._at.values() for each in at.ancestry()})
+        for place, job in self._jobs():
+            if missing := next((each for each in job.datasets if not self._can_have(each)), None):
+                self._refused[place] = (
+                    f"{self._at[missing].qualified_name} is not in Atlan, and no row may create it. "
+                    "Crawl it, set the row's CREATE flag to TRUE, or remove the row."
+                )
+        used = dict.fromkeys(self._at[dataset] for _, job in self._jobs() for dataset in job.datasets)
+        self._create(
+            {
+                each: 0
+                for address in used
+                for each in address.ancestry()
+                if self._is_own(each) or not self._is_active(address)
+            }
+        )
+        self._refuse_failed(lambda job: [self._at[dataset] for dataset in job.datasets])
+
+    def _provide_columns(self) -> None:
+        tables = {column: dataset for _, job in self._jobs() for column, dataset in self._columns(job)}
+        self._found |= self.tenant.locate(tables)
+        self._create([column for column, table in tables.items() if self._can_add(column, table)])
+        self._refuse_failed(lambda job: [column for column, _ in self._columns(job)])
+
+    def _columns(self, job: Job) -> Iterator[tuple[Address, DatasetId]]:
+        for dataset, name in processes.mapped_columns(job):
+            if column := column_address(self._at.get(dataset), dataset, name):
+                yield column, dataset
+
+    def _is_active(self, address: Address) -> bool:
+        return address in self._found and self._found[address].is_active
+
+    def _is_own(self, address: Address) -> bool:
+        return address in self._found and self.tenant.owns(self._found[address])
+
+    def _can_have(self, dataset: DatasetId) -> bool:
+        address = self._at[dataset]
+        return self._is_active(address) or self._is_own(address) or self.may_create(dataset)
+
+    def _can_add(self, column: Address, dataset: DatasetId) -> bool:
+        """A table that no instance made is its crawler's to describe."""
+        table = self._at[dataset]
+        is_loaded = bool(self.tenant.tag.owner(self._found[table])) and self.may_create(dataset)
+        return self._is_own(column) or self._is_own(table) or is_loaded
+
+    def _create(self, addresses: Collection[Address]) -> None:
+        """Create or restore those that are not active, parents first."""
+        absent = (each for each in addresses if not self._is_active(each))
+        orders: Counter[Address | None] = Counter()
+        for _, level in sorted(map_reduce(absent, lambda each: len(list(each.ancestry()))).items()):
+            writes = {}
+            for address in level:
+                parent, old = address.parent, self._found.get(address)
+                orders[parent] += 1
+                if parent and parent in self._failed:
+                    self._failed[address] = self._failed[parent]
+                elif old:
+                    # It keeps its attributes and its owner.
+                    names = {key: old.attributes.get(key) for key in ("qualifiedName", "name")}
+                    back = Entity(old.type_name, names, old.guid, business_attributes=old.business_attributes)
+                    writes[address] = Write(back, "restored", tagged=False)
+                else:
+                    entity = new_asset(address, self._found[parent] if parent else None, orders[parent])
+                    writes[address] = Write(entity, "created")
+            refused = self.tenant.save(list({w.entity.qualified_name: w for w in writes.values()}.values()))
+            for address, write in writes.items():
+                if why := refused.get(write.entity.qualified_name):
+                    self._failed[address] = f"{write.entity.qualified_name}: {why}"
+                else:
+                    self._found[address] = write.entity
+
+    def _refuse_failed(self, needs: Callable[[Job], list[Address]]) -> None:
+        for place, job in self._jobs() if self._failed else ():
+            if why := next(filter(None, map(self._failed.get, needs(job))), None):
+                self._refused[place] = why
+
+    def _table_process(self, job: Job) -> Process:
+        ends = ([self._found[self._at[each]] for each in side] for side in (job.inputs, job.outputs))
+        return processes.table_process(self.source, job, *ends)
+
+    def _column_processes(self, job: Job, parent: Entity) -> Iterator[Process]:
+        for written, edges in processes.column_edges(job).items():
+            inputs = [found for edge in edges if (found := self._column(edge.source, edge.source_column))]
+            if (output := self._column(*written)) and inputs:
+                yield processes.column_process(self.source, parent, edges[0], inputs, output)
+
+    def _column(self, dataset: DatasetId, name: str) -> Entity | None:
+        column = column_address(self._at.get(dataset), dataset, name)
+        if column and self._is_active(column):
+            return self._found[column]
+        self.tenant.changes.warn(f"Atlan has no column {name!r} in {dataset}, so its lineage is left out.")
+        return None
+
+    def _stored_processes(self) -> dict[int, dict[str, Entity]]:
+        """What Atlan has of each change that is read, by place and then by qualified name."""
+        places = {
+            name: place
+            for place, change in enumerate(self.changes)
+            if place not in self._refused and (self.compare or change.deprecated or change.previous)
+            for job in filter(None, (change.job, change.previous))
+            for name in processes.process_names(self.source, job)
+        }
+        stored: dict[int, dict[str, Entity]] = {place: {} for place in places.values()}
+        for entity in self.tenant.client.named(places, related=True):
+            stored[places[entity.qualified_name]][entity.qualified_name] = entity
+        return stored
+
+    def _save(self, wanted: Mapping[int, list[Process]], stored: Mapping[int, dict[str, Entity]]) -> None:
+        writes, places = [], {}
+        for place, some in wanted.items():
+            for process in some:
+                places[name := process.entity.qualified_name] = place
+                if not (old := stored.get(place, {}).get(name)):
+                    writes.append(Write(process.entity, "created" if place in stored else None))
+                elif not (old.is_active and self.tenant.tag.marks(old) and process.matches(old)):
+                    writes.append(Write(process.entity, "updated" if old.is_active else "restored"))
+        self._refused |= {places[name]: why for name, why in self.tenant.save(writes).items()}
+
+    def _clear(self, wanted: Mapping[int, list[Process]], stored: Mapping[int, dict[str, Entity]]) -> None:
+        """Archive the processes that have gone, and then the columns and orphans that they alone used."""
+        gone, loose = [], set()
+        places: dict[str, int] = {}
+        for place in stored.keys() - self._refused.keys():
+            ends = {
+                process.entity.qualified_name: {each.guid for each in (*process.inputs, *process.outputs)}
+                for process in wanted.get(place, ())
+            }
+            for name, old in stored[place].items():
+                dropped = old.related("inputs", "outputs", ever=True) - ends.get(name, set())
+                if name in ends:
+                    self.archiver.drop(old, dropped)
+                else:
+                    gone.append(old)
+                # The catalog says when a table has left the file.
+                loose |= dropped if old.type_name == "ColumnProcess" else dropped & self.archiver.orphans
+                places |= dict.fromkeys((old.guid, *dropped), place)
+        refused = self.archiver.processes(gone)
+        refused |= self.archiver.assets(sorted(loose))
+        for guid, why in refused.items():
+            self._refused |= dict.fromkeys([places[guid]] if guid in places else places.values(), why)

@@ -1,0 +1,53 @@
+"""Atlan as a delivery target."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.outbox import PendingChange
+from airflow_lineage_provider.delivery.target import Receipt, Target
+from airflow_lineage_provider.delivery.targets.atlan.client import AtlanClient, AtlanError
+from airflow_lineage_provider.delivery.targets.atlan.instance import PAGE_SIZE, Instance
+from airflow_lineage_provider.model import DatasetId, DatasetRecord, LineageSource
+
+
+class AtlanTarget:
+    """Call `begin` before anything is delivered."""
+
+    removes = True
+    page_size = PAGE_SIZE
+    _instance: Instance
+
+    def __init__(self, client: AtlanClient, conn_id: str) -> None:
+        # The same connection may also be a target for events.
+        self.name, self.label = f"atlan:{conn_id}", f"Atlan at {client.origin}"
+        self._client = client
+
+    def begin(self, catalog: Catalog, source: LineageSource, *, dry_run: bool = False) -> Instance:
+        """Check that Atlan has the source's connection, and start its run."""
+        self._instance = Instance(self._client, source, catalog.mirror.connections(), dry_run=dry_run)
+        return self._instance
+
+    def prepare(
+        self,
+        source: LineageSource,
+        changes: Sequence[PendingChange],
+        datasets: Mapping[DatasetId, DatasetRecord],
+    ) -> Callable[[], Receipt]:
+        send = partial(self._instance.send, changes, datasets)
+        return partial(_receipt, send, [change.events for change in changes])
+
+    def remove(self, source: LineageSource, datasets: Sequence[DatasetRecord]) -> Receipt:
+        return _receipt(partial(self._instance.remove, datasets), [1] * len(datasets))
+
+
+def atlan_among(targets: Iterable[Target]) -> AtlanTarget | None:
+    return next((target for target in targets if isinstance(target, AtlanTarget)), None)
+
+
+def _receipt(send: Callable[[], dict[int, str]], events: list[int]) -> Receipt:
+    try:
+        refused = send()
+    except AtlanError as error:
+        return Receipt([0] * len(events), stopped=str(error))
+    return Receipt([0 if place in refused else count for place, count in enumerate(events)], refused)
