@@ -54,6 +54,11 @@ def records_tasks() -> bool:
     """Whether the listener records what each task emitted."""
     if option("record").lower() != "auto":
         return flag("record")
+    return has_catalog()
+
+
+def has_catalog() -> bool:
+    """Whether a catalog is configured, or the default one exists."""
     return bool(option("catalog_conn_id") or option("catalog")) or default_catalog().exists()
 
 

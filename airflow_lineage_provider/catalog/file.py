@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from more_itertools import chunked, map_reduce
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ from sqlalchemy import select
 
 from airflow_lineage_provider.catalog import rows, tables
 from airflow_lineage_provider.catalog.database import BATCH, among, to_json
+from airflow_lineage_provider.catalog.engines import MEMORY
 from airflow_lineage_provider.catalog.file_format import (
     CatalogFile,
     InstanceEntry,
@@ -25,6 +26,9 @@ from airflow_lineage_provider.catalog.outbox import UNCLAIMED
 from airflow_lineage_provider.catalog.store import Catalog
 from airflow_lineage_provider.graph.runs import RunHistory, finding_key, run_key
 from airflow_lineage_provider.model import DatasetRecord, LineageSource, Status, keys
+
+if TYPE_CHECKING:
+    from airflow_lineage_provider.validation import Policy
 
 T = TypeVar("T")
 
@@ -40,14 +44,14 @@ class Imported:
 
 
 @contextmanager
-def open_for_reading(location: str) -> Iterator[Catalog]:
+def open_for_reading(location: str, policy: "Policy | None" = None) -> Iterator[Catalog]:
     """A SQLite file, a database URL or a catalog file. Nothing is created."""
     if is_catalog_file(location):
-        with Catalog.in_memory() as catalog:
+        with Catalog(MEMORY, create=True, policy=policy) as catalog:
             import_file(catalog, Path(location).expanduser())
             yield catalog
     else:
-        with Catalog(location) as catalog:
+        with Catalog(location, policy=policy) as catalog:
             yield catalog
 
 

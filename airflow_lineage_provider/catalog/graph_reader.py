@@ -99,6 +99,11 @@ class GraphReader:
         query = select(_jobs.id).where(_jobs.status == "active", *self._readable).limit(limit)
         return sorted(self.read_jobs(self._database.values(query)).values())
 
+    def tasks(self) -> list[Job]:
+        """Every recorded task."""
+        ids = self.read_jobs(self._database.values(select(_jobs.id).where(_jobs.origin == "task")))
+        return [self._read[job] for job in sorted(ids.values())]
+
     def read_jobs(self, wanted: Collection[int]) -> dict[int, JobId]:
         """The IDs of the jobs with these keys. `job` then gives each without a query."""
         if new := [key for key in wanted if key not in self._ids]:

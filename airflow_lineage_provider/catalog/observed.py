@@ -125,7 +125,7 @@ class ObservedJobs:
             last_runs[key] = max(
                 [*histories[key].runs.values(), *filter(None, [before])], key=lambda run: run.at
             )
-            job = histories[key].job(old if before and before.at > newest.run.at else newest.job)
+            job = histories[key].job(old if old and before and before.at > newest.run.at else newest.job)
             if not old:
                 created[key], outcomes[key] = job, "created"
             elif digest == self._writer.digest(job):

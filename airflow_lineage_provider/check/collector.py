@@ -1,8 +1,9 @@
 """Gathers the distinct datasets of events and DAGs, then judges each once."""
 
+import dataclasses
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
@@ -14,12 +15,18 @@ from airflow_lineage_provider.check.result import CheckResult, DatasetResult
 from airflow_lineage_provider.linking.link import Link
 from airflow_lineage_provider.linking.linker import Linker
 from airflow_lineage_provider.linking.lookups import Lookup, lookup_of
-from airflow_lineage_provider.model import DatasetId, Finding, Job, JobId, Json, Location
+from airflow_lineage_provider.model import DatasetId, Finding, Job, JobId, Json, Location, Severity
 from airflow_lineage_provider.model.json import dataset_json
 from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
 from airflow_lineage_provider.producer import PRODUCER
 from airflow_lineage_provider.redaction import redact, redact_tree
-from airflow_lineage_provider.validation import Policy, repair_json, split_identities, validate_json
+from airflow_lineage_provider.validation import (
+    LINK_RULES,
+    Policy,
+    repair_json,
+    split_identities,
+    validate_json,
+)
 from airflow_lineage_provider.validation.declared import AIRFLOW_ASSET, DROPPED_BY_AIRFLOW
 
 MAX_PLACES = 100
@@ -129,9 +136,25 @@ class DatasetCollector:
         splits = split_identities((dataset_id(entry.dataset) for entry in self._linkable()), self.policy)
         with catalog.snapshot() if catalog else nullcontext():
             linker = Linker(catalog.mirror) if catalog else None
-            checked = [_checked(entry, splits, linker) for entry in self._entries.values()]
+            checked = [self._counted(_checked(entry, splits, linker)) for entry in self._entries.values()]
         jobs = self._connected(checked)
         return CheckResult(self.events, checked, jobs, self.problems, self._problem_counts, bool(catalog))
+
+    def _counted(self, checked: DatasetResult) -> DatasetResult:
+        """The result with its link verdict weighed, and without what a task's author has silenced."""
+
+        def heard(code: str | None, places: Sequence[Location]) -> list[Location]:
+            jobs = ((place, self._jobs.get(JobId("", f"{place.dag}.{place.task}"))) for place in places)
+            return [place for place, job in jobs if not (job and code in job.silenced)]
+
+        findings = {
+            each: left for each, places in checked.findings.items() if (left := heard(each.code, places))
+        }
+        severity = _link_severity(checked, self.policy)
+        places = heard(checked.link.code, checked.places) if checked.link and severity else []
+        return dataclasses.replace(
+            checked, findings=findings, link_severity=severity if places else None, link_places=places
+        )
 
     def _connected(self, checked: list[DatasetResult]) -> list[Job]:
         sides: dict[JobId, tuple[list[DatasetId], list[DatasetId]]] = {job: ([], []) for job in self._jobs}
@@ -172,10 +195,22 @@ def _checked(
         builder_call=datasets.builder_call(repaired or entry.dataset) if needs_rewriting else None,
         link=link,
         link_after_repair=after_repair,
+        link_severity=None,
+        link_places=(),
         may_be_missing=entry.may_be_missing,
         readers=entry.readers,
         writers=entry.writers,
     )
+
+
+def _link_severity(checked: DatasetResult, policy: Policy) -> Severity | None:
+    if not (link := checked.link):
+        return None
+    if not link.code:
+        return "warning" if any(each.outcome == "unknown" for each in link.comparisons) else None
+    for finding in policy.finding(LINK_RULES[link.code], link.message, link.fix or ""):
+        return "warning" if checked.may_be_missing and link.reason == "no_asset" else finding.severity
+    return None
 
 
 def _content(facet: object) -> object:

@@ -4,8 +4,19 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+from msgspec import Struct
+
 from airflow_lineage_provider.linking.link import Link
 from airflow_lineage_provider.model import Finding, Job, JobId, Json, Location, Severity
+
+
+class BaselineEntry(Struct, frozen=True, order=True, forbid_unknown_fields=True):
+    """A known problem. `where` is a task or a file's name."""
+
+    where: str
+    code: str
+    namespace: str
+    name: str
 
 
 @dataclass(frozen=True)
@@ -22,18 +33,14 @@ class DatasetResult:
     builder_call: str | None
     link: Link | None
     link_after_repair: Link | None
+    link_severity: Severity | None
+    """How much its link verdict counts. None if it links, or if the verdict is ignored."""
+    link_places: Sequence[Location]
+    """The places where that verdict counts."""
     may_be_missing: bool
     """Whether its DAG may be about to create it."""
     readers: Collection[JobId]
     writers: Collection[JobId]
-
-    @property
-    def link_severity(self) -> Severity | None:
-        if self.link is None:
-            return None
-        if self.link.status in ("unlinked", "ambiguous"):
-            return "warning" if self.may_be_missing and self.link.reason == "no_asset" else "error"
-        return "warning" if any(each.outcome == "unknown" for each in self.link.comparisons) else None
 
     @property
     def severity(self) -> Severity | None:
@@ -51,6 +58,10 @@ class CheckResult:
     problem_counts: Counter[str]
     """By severity. It also counts the problems that were too many to keep."""
     has_catalog: bool
+    known: int | None = None
+    """With a baseline, how many problems it covered."""
+    mended: Sequence[BaselineEntry] = ()
+    """The baseline's entries that were not found again."""
 
     @property
     def passed(self) -> bool:

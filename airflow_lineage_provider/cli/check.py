@@ -9,6 +9,7 @@ from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.file import open_for_reading
 from airflow_lineage_provider.check import DatasetCollector, read_events
+from airflow_lineage_provider.check.baseline import read_baseline, without_known, write_baseline
 from airflow_lineage_provider.check.fix import fixed_file
 from airflow_lineage_provider.cli.arguments import add_catalog
 from airflow_lineage_provider.cli.output import Output, add_format
@@ -17,6 +18,7 @@ from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.report.check import document
 from airflow_lineage_provider.report.check_text import github_lines, lines
+from airflow_lineage_provider.report.terminal import count
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +36,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--fix", metavar="OUT", type=Path, help="write the repaired events here, as JSON Lines"
     )
     parser.add_argument("--html", metavar="FILE", type=Path, help="also write the result as a web page")
+    baseline = parser.add_mutually_exclusive_group()
+    baseline.add_argument(
+        "--baseline", metavar="FILE", help="fail only on problems that this file does not list"
+    )
+    baseline.add_argument(
+        "--write-baseline", metavar="FILE", help="list today's problems in this file, and pass"
+    )
     add_format(parser, "github")
 
 
@@ -42,8 +51,9 @@ def run(args: Namespace, output: Output) -> int:
         raise LineageError("There is nothing to check. Give a FILE of events, or --dags FOLDER.")
     if args.fix and not args.files:
         raise LineageError(
-            "--fix repairs events, so it needs a FILE. For a DAG, paste the builder call shown."
+            "--fix repairs events, so it needs a FILE. For DAG files, run `airflow-lineage fix`."
         )
+    known = read_baseline(args.baseline) if args.baseline else None
     collector = DatasetCollector(settings.policy())
     with ExitStack() as stack:
         catalog: Catalog | None = None
@@ -58,6 +68,11 @@ def run(args: Namespace, output: Output) -> int:
             add_dag_folder(collector, args.dags)
         _add_files(collector, args.files, args.fix)
         result = collector.result(catalog)
+    if args.write_baseline:
+        known = write_baseline(args.write_baseline, result)
+        log.info("Wrote %s to %s.", count(len(known), "known problem"), args.write_baseline)
+    if known is not None:
+        result = without_known(result, known)
     if args.html:
         from airflow_lineage_provider.report.html import write_check_page
 

@@ -4,15 +4,12 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from airflow_lineage_provider.catalog.file import open_for_reading
 from airflow_lineage_provider.catalog.graph_reader import GraphReader
+from airflow_lineage_provider.catalog.team_graph import TeamGraph
 from airflow_lineage_provider.cli.arguments import add_catalog
 from airflow_lineage_provider.cli.output import Output, add_format
 from airflow_lineage_provider.connections.catalog import catalog_location
-from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.graph import DIRECTIONS
-from airflow_lineage_provider.model import DatasetId
-from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.report import lineage
-from airflow_lineage_provider.report.terminal import printable
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -39,29 +36,12 @@ def run(args: Namespace, output: Output) -> int:
         catalog.snapshot(),
     ):
         reader = GraphReader(catalog)
-        found = reader.trace(_find(reader, args.dataset), directions, args.limit, args.depth)
+        found = reader.trace(TeamGraph(reader).find(args.dataset), directions, args.limit, args.depth)
     if args.format == "json":
         output.json(lineage.document(found))
     else:
         output.lines(lineage.mermaid(found) if args.format == "mermaid" else lineage.tree(found))
     return 0
-
-
-def _find(reader: GraphReader, text: str) -> DatasetId:
-    text = redact(text)
-    found = reader.named(text)
-    if len(found) == 1:
-        return found[0]
-    if found:
-        message = f"More than one dataset is named {text!r}. Give one of these in full:"
-    elif found := reader.datasets(text, 0, 10):
-        message = f"No dataset is named {text!r}. These have it in their name:"
-    else:
-        message = (
-            f"No dataset is named {text!r}. Lineage is known for tasks that have run and for what was "
-            "loaded, received or ingested; `airflow-lineage catalog export` lists it."
-        )
-    raise LineageError("\n  ".join([message, *(printable(str(ref)) for ref in found)]))
 
 
 def _positive(text: str) -> int:

@@ -23,6 +23,10 @@ _PROCESS_CONTEXT = "_AIRFLOW_PROCESS_CONTEXT"
 
 COMMANDS = {
     "check": "Validate the datasets of event files or DAGs, and say whether they will link.",
+    "coverage": "Say which tasks have lineage that links, and who must mend the rest.",
+    "impact": "List all that lies downstream or upstream of a table or a column.",
+    "diff": "Show what lineage a change to DAG files adds, removes and breaks.",
+    "fix": "Repair the literal datasets in DAG files.",
     "findings": "List what was found in recorded runs: where, how often and whose it is.",
     "load": "Load lineage from a CSV file.",
     "receive": "Take process events from files into the catalog.",

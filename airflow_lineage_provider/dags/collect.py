@@ -4,11 +4,13 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from msgspec.structs import replace
 from openlineage.client.serde import Serde
 
 from airflow_lineage_provider.check import DatasetCollector
 from airflow_lineage_provider.check.collector import CollectedDataset
 from airflow_lineage_provider.dags.declared import TaskDataset, declared_datasets, listed_datasets
+from airflow_lineage_provider.dags.exemptions import silenced
 from airflow_lineage_provider.dags.folder import read_dag_folder
 from airflow_lineage_provider.model import Job, Location
 from airflow_lineage_provider.validation import NOTHING_TO_CHECK, as_dataset, is_asset
@@ -17,6 +19,7 @@ from airflow_lineage_provider.validation import NOTHING_TO_CHECK, as_dataset, is
 def add_dag_folder(collector: DatasetCollector, path: str) -> None:
     """Each dataset as it is written, whatever the listener's mode would make of it."""
     folder = read_dag_folder(path, collector.policy)
+    _note_silenced(collector, (each.task for each in folder.tasks if each.declared))
     for each in folder.declarations:
         declared = each.declared
         dataset = declared.emitted if is_asset(declared.resolved) else as_dataset(declared.resolved)
@@ -39,6 +42,7 @@ def add_running_dag(collector: DatasetCollector, dag: Any, context: Mapping[str,
         for task in dag.tasks
         for declared in declared_datasets(task, context, collector.policy)
     ]
+    _note_silenced(collector, (task for task, _, _ in uses))
     writers: dict[CollectedDataset, set[str]] = {}
     for task, declared, entry in uses:
         if declared.is_output:
@@ -72,8 +76,18 @@ def _entry(collector: DatasetCollector, declared: TaskDataset, dataset: object |
     return entry
 
 
+def _note_silenced(collector: DatasetCollector, tasks: Iterable[Any]) -> None:
+    for task in tasks:
+        if codes := tuple(sorted(silenced(task)[0])):
+            collector.job(replace(_job(task.dag_id, task.task_id), silenced=codes))
+
+
+def _job(dag_id: str, task_id: str) -> Job:
+    return Job(f"{dag_id}.{task_id}", (), (), origin="task", dag=dag_id, task=task_id)
+
+
 def _connect(
     collector: DatasetCollector, dag_id: str, task_id: str, declared: TaskDataset, entry: CollectedDataset
 ) -> None:
-    job = collector.job(Job(f"{dag_id}.{task_id}", (), (), origin="task", dag=dag_id, task=task_id))
+    job = collector.job(_job(dag_id, task_id))
     (entry.writers if declared.is_output else entry.readers).add(job)

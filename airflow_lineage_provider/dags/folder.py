@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from airflow_lineage_provider import settings
@@ -33,12 +34,21 @@ class Declaration:
 
 
 @dataclass(frozen=True)
+class DagTask:
+    task: Any
+    location: Location
+    declared: list[TaskDataset]
+
+
+@dataclass(frozen=True)
 class DagFolder:
     dag_ids: tuple[str, ...]
     declarations: tuple[Declaration, ...]
     problems: tuple[Finding, ...]
     """Files that cannot be imported, and options that the listener would ignore."""
     has_failures: bool = False
+    tasks: tuple[DagTask, ...] = ()
+    """Every task, with or without lineage."""
 
 
 def read_dag_folder(path: str | os.PathLike[str], policy: Policy | None = None) -> DagFolder:
@@ -76,13 +86,17 @@ def _read_file(bag: Any, file: str, shown: str, policy: Policy) -> DagFolder:
 
 
 def _read_dag(dag: Any, file: str, lines: SourceLines, policy: Policy) -> DagFolder:
-    declarations = tuple(
-        Declaration(file, lines.line(task, declared.place), dag.dag_id, task.task_id, declared)
+    tasks = tuple(
+        DagTask(task, Location(file, lines.made_at(task)), declared_datasets(task, policy=policy))
         for task in dag.tasks
-        for declared in declared_datasets(task, policy=policy)
+    )
+    declarations = tuple(
+        Declaration(file, lines.line(each.task, declared.place), dag.dag_id, each.task.task_id, declared)
+        for each in tasks
+        for declared in each.declared
     )
     problems = tuple(problem for task in dag.tasks for problem in options_for(task, policy).problems)
-    return DagFolder((dag.dag_id,), declarations, problems)
+    return DagFolder((dag.dag_id,), declarations, problems, tasks=tasks)
 
 
 def _failure(file: str, shown: str, trace: str, policy: Policy) -> list[Finding]:
@@ -99,6 +113,7 @@ def _join(folders: list[DagFolder]) -> DagFolder:
         tuple(declaration for folder in folders for declaration in folder.declarations),
         tuple(dict.fromkeys(problem for folder in folders for problem in folder.problems)),
         any(folder.has_failures for folder in folders),
+        tuple(task for folder in folders for task in folder.tasks),
     )
 
 
@@ -108,13 +123,28 @@ def _safe_mode() -> bool:
 
 @contextmanager
 def _importable(folder: Path) -> Iterator[None]:
-    """DAG files import their neighbours, since Airflow puts their folder on the path."""
+    """DAG files import their neighbours, since Airflow puts their folder on the path.
+
+    Those modules are forgotten afterwards, so that another version of the folder gets its own.
+    """
+    imported = set(sys.modules)
     sys.path.insert(0, str(folder))
     try:
         yield
     finally:
         if str(folder) in sys.path:
             sys.path.remove(str(folder))
+        added = sys.modules.keys() - imported
+        own = {name for name in added if "." not in name and (folder / name).is_dir()}
+        own |= {name for name in added if (folder / f"{name}.py").is_file()}
+        for name in added:
+            if name.partition(".")[0] in own and _lies_in(sys.modules[name], folder):
+                del sys.modules[name]
+
+
+def _lies_in(module: ModuleType, folder: Path) -> bool:
+    """A namespace package has no file."""
+    return Path(getattr(module, "__file__", None) or folder).is_relative_to(folder)
 
 
 @contextmanager

@@ -1,11 +1,11 @@
 """What the listener is to do with one task, from Airflow's configuration, the DAG's tags and the params."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.compat import conf
+from airflow_lineage_provider.dags.exemptions import param_values, silenced
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Finding
 from airflow_lineage_provider.provider_info import SECTION
@@ -45,20 +45,23 @@ def options_for(task: Any, policy: Policy | None = None, dag_run: Any = None) ->
         problems.append(f"{error} The default rules apply, and no task is blocked.")
         # The unreadable value may be the very one that excuses this task's errors.
         mode = "repair" if mode == "block" else mode
+    codes, unusable = silenced(task)
+    problems += unusable
+    policy = replace(policy, ignore={*policy.ignore, *codes}) if codes else policy
     findings = (each for text in problems for each in policy.finding(BAD_OPTION, redact(text), "correct it"))
     return Options(mode, keep_declared, policy, tuple(findings))
 
 
 def run_params(task: Any, dag_run: Any) -> dict[str, Any]:
     """The params that a task gets in that run. Airflow's own function would write them into the task."""
-    return _values(task.get_dag()) | _values(task) | _overrides(dag_run)
+    return param_values(task.get_dag()) | param_values(task) | _overrides(dag_run)
 
 
 def _mode(task: Any, dag_run: Any) -> tuple[Mode, list[str]]:
     dag = task.get_dag()
     # The running copy of a task holds all of the run's conf on Airflow 2, and the DAG's own does not.
-    of_task = _values(dag.task_dict.get(task.task_id, task) if dag else task).get(MODE_PARAM)
-    of_dag = _values(dag).get(MODE_PARAM)
+    of_task = param_values(dag.task_dict.get(task.task_id, task) if dag else task).get(MODE_PARAM)
+    of_dag = param_values(dag).get(MODE_PARAM)
     of_run = None if of_task is None and of_dag is None else _overrides(dag_run).get(MODE_PARAM)
     tags = (tag.partition(":") for tag in sorted(getattr(dag, "tags", None) or ()))
     of_tag = next((value for name, _, value in tags if name == MODE_PARAM), None)
@@ -79,12 +82,6 @@ def _mode(task: Any, dag_run: Any) -> tuple[Mode, list[str]]:
         # A task inherits its DAG's params, so one mistake shows twice. The later source is the true one.
         problems[repr(value)] = f"{source} is {value!r} and is ignored; use off, warn, repair or block."
     return "warn", list(problems.values())
-
-
-def _values(holder: Any) -> dict[str, Any]:
-    """Looking a param up would validate it, which is slow and can raise."""
-    params: Mapping[str, Any] = getattr(holder, "params", None) or {}
-    return {key: getattr(param, "value", param) for key, param in params.items()}
 
 
 def _overrides(dag_run: Any) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """What differs between two states of a graph."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 from msgspec import Struct
 
@@ -57,6 +58,18 @@ class GraphDiff:
     dataset_changes: list[DatasetChange] = field(default_factory=list)
     unwritten_details: dict[DatasetId, DatasetDetails] = field(default_factory=dict)
     """What a dry run would have stored about datasets, crawled ones too, which are no change."""
+
+    @classmethod
+    def between(cls, before: Iterable[Job], after: Iterable[Job]) -> Self:
+        """Every change from one set of jobs to another."""
+        old, new = {job.id: job for job in before}, {job.id: job for job in after}
+        changes = cls(limit=len(old) + len(new))
+        for job in old | new:
+            if old.get(job) == new.get(job):
+                changes.jobs["unchanged"] += 1
+            else:
+                changes.add_job(old.get(job), new.get(job))
+        return changes
 
     def add_job(self, before: Job | None, after: Job | None, *, restored: bool = False) -> None:
         """Note a job that is new, has changed or has gone."""

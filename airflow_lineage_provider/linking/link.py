@@ -32,6 +32,11 @@ class Link:
     candidates: tuple[str, ...] = ()
     """The UIDs of an ambiguous match."""
 
+    @property
+    def code(self) -> str | None:
+        """The code under which a dataset that will not link is ignored or kept in a baseline."""
+        return self.reason or ("ambiguous" if self.status == "ambiguous" else None)
+
 
 def unlinked(
     source_type: str | None,

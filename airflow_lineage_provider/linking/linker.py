@@ -15,12 +15,12 @@ from airflow_lineage_provider.linking.lookups import (
     lookup_of,
     source_of,
 )
-from airflow_lineage_provider.linking.near_misses import near_assets, near_property, slight_difference
+from airflow_lineage_provider.linking.near_misses import near_assets, near_namespace, near_property
 from airflow_lineage_provider.linking.properties import Candidate, compare
 from airflow_lineage_provider.linking.verdicts import SHOWN
 from airflow_lineage_provider.model import Connection, DatasetId, DatasetRecord, Json
 from airflow_lineage_provider.model.tree import dataset_id, table_symlinks
-from airflow_lineage_provider.naming import parse_glue_arn
+from airflow_lineage_provider.naming import parse_glue_arn, store_for
 from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.validation import Policy
 from airflow_lineage_provider.validation.identity import judge_namespace
@@ -39,6 +39,7 @@ class Linker:
         self._mirror = mirror
         self._connections = mirror.connections()
         self._compared = lru_cache(1024)(self._compare)
+        self._undeclared = lru_cache(1024)(self._find_undeclared)
         self._holders = lru_cache(1024)(self._find_holders)
         self._declaring = lru_cache(1024)(self._find_declaring)
 
@@ -111,6 +112,7 @@ class Linker:
                 (candidate, f"{candidate.connection.name}.{asset}")
                 for candidate in candidates
                 for asset in self._mirror.listed(candidate.connection.name, [name])
+                or [name] * self._is_folder(candidate.connection, ref)
             ]
             if matches and redact(ref.name) == ref.name:
                 return verdicts.matched(candidates[0].connection.type, name, matches)
@@ -120,7 +122,7 @@ class Linker:
             if redact(ref.name) != ref.name:
                 return credentials_in_name(source_type)
             return self._missing(source_type, listed_name(ref), candidates)
-        return self._lacking_iceberg_facet(given) or self._out_of_scope(redact(refs[-1].namespace))
+        return self._lacking_iceberg_facet(given) or self._undeclared(redact(refs[-1].namespace))
 
     def _missing(
         self, source_type: str, name: str, candidates: Sequence[Candidate], elsewhere: tuple[str, ...] = ()
@@ -172,8 +174,17 @@ class Linker:
     def _has_bucket(self, connection: Connection, namespace: str) -> bool:
         if connection.type != "s3" or not namespace.startswith("s3://"):
             return False
-        folder = f"{namespace.removeprefix('s3://')}/"
-        return bool(self._mirror.listed(connection.name, [folder[:-1]])) or any(
+        bucket = DatasetId(namespace, "/")
+        return bool(self._mirror.listed(connection.name, [listed_name(bucket)])) or self._is_folder(
+            connection, bucket
+        )
+
+    def _is_folder(self, connection: Connection, dataset: DatasetId) -> bool:
+        """Whether crawled files lie below the dataset."""
+        store, folder = store_for(dataset.namespace), f"{listed_name(dataset).rstrip('/')}/"
+        if not store or not store.holds_files:
+            return False
+        return any(
             asset.startswith(folder) for asset in self._mirror.neighbours(connection.name, folder, each=1)
         )
 
@@ -187,20 +198,21 @@ class Linker:
                 return unlinked("iceberg", "format", message, "build it with datasets.iceberg_rest")
         return None
 
-    def _out_of_scope(self, namespace: str) -> Link:
+    def _find_undeclared(self, namespace: str) -> Link:
         source_type = source_of(namespace) or None
-        near = [
-            f"{connection.name} differs only in {difference}: it has {theirs!r}, not {namespace!r}"
+        near = {
+            connection.name: (theirs, difference)
             for connection in self._connections
             if (theirs := namespace_of(connection)) and theirs != namespace
-            if (difference := slight_difference(namespace, theirs))
-        ]
+            if (difference := near_namespace(namespace, theirs))
+        }
+        if near:
+            return verdicts.near_namespace(source_type, namespace, near)
         symlink = "; if this is a Glue table, add a TABLE symlink with its ARN" if source_type == "s3" else ""
         return Link(
             status="out_of_scope",
             source_type=source_type,
             message=f"no connection declares {namespace!r}, and no documented rule covers it{symlink}",
-            near_misses=tuple(near[:SHOWN]),
         )
 
 

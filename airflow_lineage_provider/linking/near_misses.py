@@ -3,13 +3,21 @@
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import takewhile
+
+from more_itertools import ilen
 
 from airflow_lineage_provider.catalog.mirror import Mirror
 from airflow_lineage_provider.linking.link import Comparison
 from airflow_lineage_provider.model import Connection
 from airflow_lineage_provider.naming import parse_redshift_namespace, redshift_namespace
+from airflow_lineage_provider.naming.urls import split_host, split_url
+from airflow_lineage_provider.validation import Policy
+from airflow_lineage_provider.validation.identity import judge_namespace
 
 _SIMILAR = 0.75
+_SHORTEST_HOST = 5
+_NUMBERING = re.compile(r"[0-9]|\b[a-z]\b")
 
 
 def slight_difference(event: str, catalog: str) -> str | None:
@@ -22,6 +30,44 @@ def slight_difference(event: str, catalog: str) -> str | None:
         if re.sub(pattern, "", event) == re.sub(pattern, "", catalog):
             return difference
     return "case" if event.lower() == catalog.lower() else None
+
+
+def near_namespace(event: str, catalog: str) -> str | None:
+    """The way in which a namespace almost names a connection's server: its scheme, its port or a typo."""
+    if difference := slight_difference(event, catalog):
+        return difference
+    ours, theirs = (split_url(judge_namespace(each, Policy())[0]) for each in (event, catalog))
+    if not ours or not theirs or not ours.authority:
+        return None
+    (host, port), (known_host, known_port) = (
+        split_host(ours.authority.lower()),
+        split_host(theirs.authority.lower()),
+    )
+    if host == known_host and ours.scheme == theirs.scheme:
+        return "how it is spelt" if port == known_port else "the port"
+    if ours.authority.lower() == theirs.authority.lower():
+        # Two buckets or accounts of one name, in different stores, have nothing to do with each other.
+        return "the scheme" if port else None
+    return (
+        "a letter of the host"
+        if (ours.scheme, port) == (theirs.scheme, known_port) and _is_typo(host, known_host)
+        else None
+    )
+
+
+def _is_typo(host: str, known: str) -> bool:
+    """One slip of the hand. Hosts that differ in a digit or in one last letter are usually two servers."""
+    if len(known) < _SHORTEST_HOST or _NUMBERING.sub("", host) == _NUMBERING.sub("", known):
+        return False
+    start = _shared(host, known)
+    end = _shared(host[start:][::-1], known[start:][::-1])
+    typed, meant = host[start : len(host) - end], known[start : len(known) - end]
+    return (len(typed) <= 1 and len(meant) <= 1) or (len(typed) == 2 and typed == meant[::-1])
+
+
+def _shared(one: str, other: str) -> int:
+    """How many characters they have in common at the start."""
+    return ilen(takewhile(bool, map(str.__eq__, one, other)))
 
 
 def near_property(comparison: Comparison) -> str | None:

@@ -1,6 +1,6 @@
 """The verdict on a dataset whose connections are known, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pendulum
 
@@ -57,6 +57,23 @@ def mismatch(source_type: str, nearest_first: Sequence[Candidate], near_misses: 
         f"correct the dataset or the connection's {first.field}, or add a connection that matches",
         _comparisons(nearest_first),
         near_misses,
+    )
+
+
+def near_namespace(source_type: str | None, namespace: str, near: Mapping[str, tuple[str, str]]) -> Link:
+    """`near` has the namespace of each close connection, and the way in which it differs."""
+    shown = list(near.items())[:SHOWN]
+    name, (theirs, _) = shown[0]
+    return unlinked(
+        source_type,
+        "connection_mismatch",
+        f"no connection declares {namespace!r}, but {name} has {theirs!r}",
+        f"use namespace {theirs!r}, or if this is another server, add a connection for it",
+        tuple(Comparison(name, "namespace", namespace, theirs, "mismatch") for name, (theirs, _) in shown),
+        tuple(
+            f"{name} differs only in {how}: it has {theirs!r}, not {namespace!r}"
+            for name, (theirs, how) in shown
+        ),
     )
 
 

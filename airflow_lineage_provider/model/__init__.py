@@ -23,6 +23,7 @@ from airflow_lineage_provider.model.history import (
     RejectedEvent,
     Run,
     RunState,
+    TaskLineage,
     TaskRun,
 )
 from airflow_lineage_provider.model.job import ColumnEdge, InputSql, Job, JobId, LineageSource, Origin, Status
@@ -55,5 +56,6 @@ __all__ = [
     "RunState",
     "Severity",
     "Status",
+    "TaskLineage",
     "TaskRun",
 ]

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from airflow_lineage_provider.model.finding import Finding
+from airflow_lineage_provider.model.finding import Finding, Location
 from airflow_lineage_provider.model.job import Job
 
 RunState = Literal["running", "success", "failed", "skipped"]
@@ -47,6 +47,19 @@ class Observation(Struct, frozen=True):
     job: Job
     run: Run
     findings: tuple[Finding, ...] = ()
+
+
+class TaskLineage(Struct, frozen=True):
+    """What is known of one task's lineage, from its DAG file or from its runs."""
+
+    job: Job
+    findings: tuple[Finding, ...] = ()
+    unknown: tuple[str, ...] = ()
+    """What only a run can tell, each as a phrase."""
+    has_pending: bool = False
+    """Whether it declares a dataset whose name only a run can tell."""
+    has_run: bool = False
+    location: Location | None = None
 
 
 class FindingRecord(Struct, frozen=True):

@@ -56,6 +56,10 @@ class Job(Struct, frozen=True, omit_defaults=True, gc=False):
     owners: tuple[str, ...] = ()
     """The people or teams who answer for it."""
     dataset_facets: tuple[DatasetFacets, ...] = ()
+    exempt: str | None = None
+    """Why a task needs no lineage, if it does not."""
+    silenced: tuple[str, ...] = ()
+    """The finding codes that a task's author has silenced."""
     # An owned job is stored without the fields below. They come from its source when it is read.
     origin: Origin | None = None
     source: str | None = None

@@ -39,6 +39,8 @@ def job_json(job: Job) -> Json:
         "team": job.team,
         "bounded_context": job.bounded_context,
         "owners": list(job.owners),
+        "exempt": job.exempt,
+        "silenced": list(job.silenced),
         "dataset_facets": [
             dataset_json(dataset_id(each)) | {"facets": each.facets} for each in job.dataset_facets
         ],

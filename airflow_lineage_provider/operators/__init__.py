@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from airflow_lineage_provider.operators.check import CorrelationCheckOperator as CorrelationCheckOperator
+    from airflow_lineage_provider.operators.coverage import LineageCoverageOperator as LineageCoverageOperator
     from airflow_lineage_provider.operators.load import LineageCsvLoaderOperator as LineageCsvLoaderOperator
     from airflow_lineage_provider.operators.receive import (
         LineageEventReceiverOperator as LineageEventReceiverOperator,
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from airflow_lineage_provider.operators.sync import CatalogSyncOperator as CatalogSyncOperator
 
 _MODULES = {
+    "LineageCoverageOperator": "coverage",
     "CatalogSyncOperator": "sync",
     "CorrelationCheckOperator": "check",
     "LineageCsvLoaderOperator": "load",

@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from msgspec import to_builtins
+
 from airflow_lineage_provider.check import CheckResult, DatasetResult
 from airflow_lineage_provider.linking import Link
 from airflow_lineage_provider.model import Job, JobId, Location
@@ -34,6 +36,11 @@ def document(result: CheckResult, limit: int | None = None) -> dict[str, Any]:
             | {"where": str(problem.location), "place": (problem.location or Location())._asdict()}
             for problem in problems
         ],
+        **(
+            {}
+            if result.known is None
+            else {"baseline": {"known": result.known, "mended": to_builtins(result.mended)}}
+        ),
     }
 
 

@@ -47,6 +47,13 @@ def lines(result: CheckResult) -> Iterator[Text]:
         yield line()
     if hidden := result.problem_counts.total() - len(result.problems):
         yield line(f"... and {count(hidden, 'more problem')}")
+    for entry in result.mended:
+        yield line(
+            ("mended", "green"),
+            f"  {'  '.join(filter(None, (entry.where, entry.code, entry.namespace, entry.name)))}",
+        )
+    if result.mended:
+        yield line("Write the baseline again, so that these cannot come back unnoticed.")
     yield line((totals(result), "bold green" if result.passed else "bold red"))
 
 
@@ -55,7 +62,14 @@ def totals(result: CheckResult) -> str:
     events = f" in {count(result.events, 'event')}" if result.events else ""
     links = ", ".join(f"{found[status]:,} {status.replace('_', ' ')}" for status in STATUSES if found[status])
     findings = f"{count(found['errors'], 'error')}, {count(found['warnings'], 'warning')}"
-    return f"{count(found['datasets'], 'dataset')}{events}: {findings}" + (f"; {links}" if links else "")
+    known = (
+        ""
+        if result.known is None
+        else f"{result.known:,} known from the baseline, {len(result.mended):,} mended"
+    )
+    return "; ".join(
+        filter(None, (f"{count(found['datasets'], 'dataset')}{events}: {findings}", links, known))
+    )
 
 
 def failures(result: CheckResult) -> Iterator[str]:
@@ -87,7 +101,7 @@ def _escape(text: str, also: str = "") -> str:
 
 
 def _is_notable(checked: DatasetResult) -> bool:
-    return bool(checked.severity or (checked.link and checked.link.near_misses))
+    return bool(checked.severity)
 
 
 def _name(checked: DatasetResult) -> str:
@@ -142,7 +156,7 @@ def _faults(checked: DatasetResult) -> Iterator[_Block]:
     yield from (_from_finding(finding, places) for finding, places in checked.findings.items())
     if (link := checked.link) and (severity := checked.link_severity):
         code = f"{link.status} ({link.reason})" if link.reason else link.status
-        yield _Block(checked.places, severity, code, link.message, list(_link_details(checked, link)))
+        yield _Block(checked.link_places, severity, code, link.message, list(_link_details(checked, link)))
 
 
 def _from_finding(finding: Finding, places: Sequence[Location]) -> _Block:
@@ -160,7 +174,7 @@ def _link_details(checked: DatasetResult, link: Link) -> Iterator[tuple[str, str
         yield "repair", f"the repaired dataset would link to {after.asset_uid}"
     elif after and after.message != link.message and after.status != "out_of_scope":
         yield "repair", f"the repaired dataset would not link either: {after.message}"
-    if checked.link_severity == "warning" and link.reason:
+    if checked.may_be_missing and link.reason == "no_asset":
         yield "note", "this DAG writes it, and may be about to create it"
     elif link.fix and not (after and after.status == "linked"):
         yield "fix", link.fix

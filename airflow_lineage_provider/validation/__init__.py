@@ -14,6 +14,7 @@ from airflow_lineage_provider.validation.inputs import (
     NOT_AN_EVENT,
     NOTHING_TO_CHECK,
 )
+from airflow_lineage_provider.validation.link_rules import LINK_RULES
 from airflow_lineage_provider.validation.policy import Policy
 from airflow_lineage_provider.validation.review import repair_json, strip_credentials_json, validate_json
 from airflow_lineage_provider.validation.rules import RULES, Rule
@@ -24,6 +25,7 @@ __all__ = [
     "BAD_OPTION",
     "CREDENTIALS",
     "DAG_IMPORT_FAILED",
+    "LINK_RULES",
     "NOTHING_TO_CHECK",
     "NOT_AN_EVENT",
     "RULES",

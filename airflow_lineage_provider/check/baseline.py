@@ -1,0 +1,100 @@
+"""Lets a check pass over the problems that a team already had, so that it fails only on new ones."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from airflow_lineage_provider.check.result import BaselineEntry, CheckResult, DatasetResult
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.files.atomic import replacing
+from airflow_lineage_provider.files.json_items import read_items
+from airflow_lineage_provider.model import Finding, Location
+
+
+def read_baseline(path: str | Path) -> set[BaselineEntry]:
+    if not Path(path).exists():
+        raise LineageError(f"There is no baseline at {path}. Write one with --write-baseline.")
+    entries = set()
+    for item in read_items(path):
+        try:
+            entries.add(msgspec.convert(item.value, BaselineEntry))
+        except msgspec.ValidationError:
+            raise LineageError(
+                f"{path}:{item.line} is not an entry of a baseline. If a merge left its marks there, remove "
+                "them and keep the lines of both sides."
+            ) from None
+    return entries
+
+
+def write_baseline(path: str | Path, result: CheckResult) -> set[BaselineEntry]:
+    """Write one sorted line of JSON for each problem.
+
+    None has a line number, so moving code changes nothing.
+    """
+    entries = set(_entries(result))
+    with replacing(path) as file:
+        file.writelines(
+            msgspec.json.format(msgspec.json.encode(entry), indent=0) + b"\n" for entry in sorted(entries)
+        )
+    return entries
+
+
+def without_known(result: CheckResult, known: Set[BaselineEntry]) -> CheckResult:
+    """The result with only the problems that the baseline lacks, and with the entries that were mended."""
+    found = set(_entries(result))
+    problems = [problem for problem in result.problems if _problem_entry(problem) not in known]
+    passed_over = Counter[str](each.severity for each in result.problems if _problem_entry(each) in known)
+    return replace(
+        result,
+        datasets=[_without(checked, known) for checked in result.datasets],
+        problems=problems,
+        problem_counts=result.problem_counts - passed_over,
+        known=len(found & known),
+        mended=sorted(known - found),
+    )
+
+
+def _without(checked: DatasetResult, known: Set[BaselineEntry]) -> DatasetResult:
+    def new(code: str, places: Iterable[Location]) -> list[Location]:
+        return [place for place in places if _entry(checked, code, place) not in known]
+
+    findings = {
+        finding: left for finding, places in checked.findings.items() if (left := new(finding.code, places))
+    }
+    link_places = new(_link_code(checked), checked.link_places)
+    return replace(
+        checked,
+        findings=findings,
+        link_places=link_places,
+        link_severity=checked.link_severity if link_places else None,
+    )
+
+
+def _entries(result: CheckResult) -> Iterator[BaselineEntry]:
+    yield from map(_problem_entry, result.problems)
+    for checked in result.datasets:
+        faults: list[tuple[str, Sequence[Location]]] = [
+            (each.code, places) for each, places in checked.findings.items()
+        ]
+        faults.append((_link_code(checked), checked.link_places))
+        yield from (_entry(checked, code, place) for code, places in faults for place in places)
+
+
+def _link_code(checked: DatasetResult) -> str:
+    return (checked.link and checked.link.code) or "unverified"
+
+
+def _entry(checked: DatasetResult, code: str, place: Location) -> BaselineEntry:
+    return BaselineEntry(
+        f"{place.dag}.{place.task}" if place.task else "", code, checked.namespace, checked.name
+    )
+
+
+def _problem_entry(problem: Finding) -> BaselineEntry:
+    """The folder may be given by another path next time, so a file counts by its name."""
+    place = problem.location or Location()
+    subject = f"{place.dag}.{place.task}" if place.task else Path(place.file or "").name
+    return BaselineEntry(subject, problem.code, *(problem.dataset or ("", "")))

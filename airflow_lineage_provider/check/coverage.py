@@ -1,0 +1,156 @@
+"""Says, for every task, whether its lineage links, and if not what to do next."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from more_itertools import map_reduce
+from msgspec.structs import replace
+
+from airflow_lineage_provider.graph import union
+from airflow_lineage_provider.linking import Link, Linker
+from airflow_lineage_provider.model import DatasetId, Finding, FindingRecord, Job, TaskLineage
+from airflow_lineage_provider.model.json import dataset_json
+from airflow_lineage_provider.model.tree import dataset_id
+from airflow_lineage_provider.validation import Policy
+from airflow_lineage_provider.validation.declared import DROPPED_BY_AIRFLOW
+from airflow_lineage_provider.validation.link_rules import LINK_RULES
+
+CoverageStatus = Literal["linked", "unverified", "broken", "missing", "exempt"]
+STATUSES: tuple[CoverageStatus, ...] = ("broken", "missing", "unverified", "linked", "exempt")
+
+_DECLARE = (
+    'declare its inlets and outlets, or if it moves no data, set params={"lineage_exempt": "the reason"}'
+)
+
+
+@dataclass(frozen=True)
+class TaskCoverage:
+    task: TaskLineage
+    status: CoverageStatus
+    reason: str | None = None
+    next_step: str | None = None
+
+
+@dataclass(frozen=True)
+class Coverage:
+    tasks: Sequence[TaskCoverage]
+    problems: Sequence[Finding] = ()
+    """DAG files that could not be read. Their tasks are in no figure."""
+
+    def count(self, *statuses: CoverageStatus) -> int:
+        return sum(each.status in statuses for each in self.tasks)
+
+    @property
+    def covered(self) -> int:
+        return self.count("linked", "unverified")
+
+    @property
+    def share(self) -> float | None:
+        """The percentage of the tasks that are covered, exempt ones aside. None if there are no others."""
+        counted = len(self.tasks) - self.count("exempt")
+        return 100 * self.covered / counted if counted else None
+
+    def reaches(self, percent: float) -> bool:
+        """Whether it is known to be at least this. It is not where a DAG file could not be read."""
+        return not self.problems and bool(self.tasks) and (self.share is None or self.share >= percent)
+
+    def by(self, keys: Callable[[Job], Iterable[str]]) -> dict[str, "Coverage"]:
+        """The coverage of each DAG or owner, in the order of their names."""
+        groups = defaultdict(list)
+        for each in self.tasks:
+            for key in keys(each.task.job):
+                groups[key].append(each)
+        return {key: Coverage(groups[key]) for key in sorted(groups)}
+
+
+def with_runs(
+    in_files: Sequence[TaskLineage] | None,
+    recorded: Sequence[Job],
+    findings: Iterable[tuple[Job, FindingRecord]],
+) -> list[TaskLineage]:
+    """The tasks of the files, each completed by its runs where the file cannot tell.
+
+    With None, the recorded ones.
+    """
+    found = map_reduce(findings, lambda each: each[0].id, lambda each: each[1].finding)
+    ran = {
+        (job.dag, job.task): TaskLineage(job, tuple(found.get(job.id, ())), has_run=True) for job in recorded
+    }
+    if in_files is None:
+        return list(ran.values())
+    return [_completed(task, ran.get((task.job.dag, task.job.task))) for task in in_files]
+
+
+def _completed(task: TaskLineage, ran: TaskLineage | None) -> TaskLineage:
+    """A file that tells all is newer than any run."""
+    if ran is None or (task.job.datasets and not task.unknown):
+        return task
+    if not ran.job.datasets:
+        return replace(task, has_run=True)
+    return replace(
+        ran, job=union([ran.job, task.job]), findings=task.findings + ran.findings, location=task.location
+    )
+
+
+def judge_tasks(tasks: Iterable[TaskLineage], linker: Linker | None, policy: Policy) -> list[TaskCoverage]:
+    """With no linker, no dataset can be verified."""
+    verdicts: dict[tuple[DatasetId, str], Link] = {}
+
+    def links(job: Job) -> dict[DatasetId, Link]:
+        facets = {dataset_id(said): said.facets for said in job.dataset_facets}
+        found = {}
+        for dataset in job.datasets if linker else ():
+            key = dataset, repr(facets.get(dataset))
+            if linker and key not in verdicts:
+                verdicts[key] = linker.link(dataset_json(dataset) | {"facets": facets.get(dataset, {})})
+            found[dataset] = verdicts[key]
+        return found
+
+    return [
+        TaskCoverage(task, "exempt", task.job.exempt)
+        if task.job.exempt
+        else _judge(task, links(task.job), policy)
+        for task in sorted(tasks, key=lambda task: task.job.name)
+    ]
+
+
+def _judge(task: TaskLineage, links: dict[DatasetId, Link], policy: Policy) -> TaskCoverage:
+    for finding in task.findings:
+        if (
+            not finding.repaired
+            and finding.code not in task.job.silenced
+            and (finding.severity == "error" or finding.code == DROPPED_BY_AIRFLOW.code)
+        ):
+            return TaskCoverage(task, "broken", f"{finding.code}: {finding.message}", finding.fix)
+    for dataset, link in links.items():
+        if link.code and link.code not in task.job.silenced and policy.finding(LINK_RULES[link.code], "", ""):
+            hint = f" ({link.near_misses[0]})" if link.near_misses else ""
+            return TaskCoverage(task, "broken", f"{link.code}: {dataset}: {link.message}{hint}", link.fix)
+
+    to_run = "let it run where the listener records, or declare its datasets with no Jinja"
+    if not task.job.datasets and not task.has_pending:
+        if task.unknown:
+            return TaskCoverage(task, "missing", task.unknown[0], to_run)
+        return TaskCoverage(
+            task,
+            "missing",
+            "no successful run has shown any lineage" if task.has_run else "it declares no dataset",
+            _DECLARE,
+        )
+    if task.unknown:
+        return TaskCoverage(task, "unverified", task.unknown[0], to_run)
+    if not links:
+        return TaskCoverage(
+            task, "unverified", "there are no crawled assets to link to", "run `airflow-lineage catalog sync`"
+        )
+    for dataset, link in links.items():
+        if link.status != "linked" or any(each.outcome == "unknown" for each in link.comparisons):
+            return TaskCoverage(
+                task,
+                "unverified",
+                f"{dataset}: {link.message}",
+                link.fix or "sync its connection into the catalog",
+            )
+    return TaskCoverage(task, "linked")

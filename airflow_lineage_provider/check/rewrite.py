@@ -1,0 +1,226 @@
+"""Rewrites the literal datasets in a DAG file's source. It imports nothing, and keeps comments and layout."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import libcst as cst
+from libcst.codemod import CodemodContext
+from libcst.codemod.visitors import AddImportsVisitor
+from libcst.metadata import MetadataWrapper, PositionProvider, QualifiedNameProvider, ScopeProvider
+from openlineage.client.event_v2 import Dataset
+
+from airflow_lineage_provider.datasets import builder_call
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.model import Finding, Location
+from airflow_lineage_provider.validation import Policy, as_dataset, repair, validate
+from airflow_lineage_provider.validation.declared import dropped
+
+_CURRENT = {
+    f"openlineage.client.{module}.{name}"
+    for module in ("event_v2", "generated.base")
+    for name in ("Dataset", "InputDataset", "OutputDataset")
+}
+_FIRST_VERSION = {f"openlineage.client.run.{name}" for name in ("Dataset", "InputDataset", "OutputDataset")}
+_BUILDERS = "airflow_lineage_provider.datasets"
+_EVENT_V2 = "openlineage.client.event_v2"
+
+
+@dataclass
+class Rewrite:
+    path: str
+    before: bytes
+    after: bytes = b""
+    fixed: list[Finding] = field(default_factory=list)
+    left: list[Finding] = field(default_factory=list)
+    """What has no one right repair, or is not a literal."""
+
+
+def python_files(paths: Iterable[str | Path]) -> list[Path]:
+    """The files, and the Python files below the folders.
+
+    Hidden folders and virtual environments are left out.
+    """
+    files = []
+    for path in map(Path, paths):
+        if not path.exists():
+            raise LineageError(f"{path} does not exist. Give DAG files, or folders of them.")
+        below = (file for file in sorted(path.rglob("*.py")) if file.is_file())
+        files += (
+            [path]
+            if path.is_file()
+            else [
+                file
+                for file in below
+                if not any(
+                    part.startswith(".") or part == "site-packages" for part in file.relative_to(path).parts
+                )
+            ]
+        )
+    return list(dict.fromkeys(files))
+
+
+def rewrite_source(path: str, source: bytes, policy: Policy) -> Rewrite:
+    result = Rewrite(path, source, source)
+    if not any(word in source for word in (b"Dataset", b"inlets", b"outlets")):
+        return result
+    try:
+        wrapper = MetadataWrapper(cst.parse_module(source), unsafe_skip_copy=True)
+    except (cst.ParserSyntaxError, SyntaxError, UnicodeError) as error:
+        where = Location(path, getattr(error, "raw_line", None))
+        result.left.append(
+            Finding("dag-import-failed", "error", "it is not valid Python", "mend the file", where)
+        )
+        return result
+    context = CodemodContext()
+    changed = wrapper.visit(_Rewriter(result, policy, context))
+    if result.fixed:
+        result.after = AddImportsVisitor(context).transform_module(changed).bytes
+    return result
+
+
+class _Rewriter(cst.CSTTransformer):
+    METADATA_DEPENDENCIES = (PositionProvider, QualifiedNameProvider, ScopeProvider)
+
+    def __init__(self, result: Rewrite, policy: Policy, context: CodemodContext) -> None:
+        super().__init__()
+        self._result, self._policy, self._context = result, policy, context
+
+    def leave_Call(self, original_node: cst.Call, updated_node: cst.Call) -> cst.BaseExpression:  # noqa: N802
+        names = {each.name for each in self.get_metadata(QualifiedNameProvider, original_node.func, set())}
+        if not names or not names <= _CURRENT | _FIRST_VERSION:
+            return updated_node
+        arguments = list(updated_node.args)
+        places = [
+            _place(arguments, keyword, position) for position, keyword in enumerate(("namespace", "name"))
+        ]
+        texts = [None if place is None else _text(arguments[place].value) for place in places]
+        if texts[0] is None or texts[1] is None:
+            message = "its namespace or name is not a literal, so it was not looked at"
+            self._note(
+                self._result.left,
+                original_node,
+                [Finding("not-a-literal", "warning", message, "run `airflow-lineage check --dags`")],
+            )
+            return updated_node
+
+        given = Dataset(texts[0], texts[1])
+        is_old = bool(names & _FIRST_VERSION)
+        has_more = len(arguments) > 3 or any(
+            each.star or (each.keyword and each.keyword.value.endswith("Facets")) for each in arguments
+        )
+        if is_old and has_more:
+            self._note(self._result.left, original_node, dropped(given, given, self._policy))
+            return updated_node
+        repaired = self._repair(original_node, given)
+        for place, old, new in zip(places, texts, (repaired.namespace, repaired.name), strict=True):
+            if place is not None and new != old:
+                arguments[place] = arguments[place].with_changes(value=_string(new, arguments[place].value))
+        if is_old and (found := dropped(given, repaired, self._policy)):
+            message = "this Dataset is from openlineage.client.run, so Airflow drops it silently"
+            self._note(
+                self._result.fixed,
+                original_node,
+                [Finding(found[0].code, found[0].severity, message, found[0].fix)],
+            )
+            # The second version takes its facets by keyword only.
+            arguments[2:] = [each if each.keyword else _by_keyword("facets", each) for each in arguments[2:]]
+            return updated_node.with_changes(
+                func=cst.parse_expression(f"{self._module(original_node, _EVENT_V2)}.Dataset"), args=arguments
+            )
+        return updated_node.with_changes(args=arguments)
+
+    def leave_Arg(self, original_node: cst.Arg, updated_node: cst.Arg) -> cst.Arg:  # noqa: N802
+        old, new = original_node.value, updated_node.value
+        if not original_node.keyword or original_node.keyword.value not in ("inlets", "outlets"):
+            return updated_node
+        if not isinstance(old, cst.List | cst.Tuple) or not isinstance(new, cst.List | cst.Tuple):
+            return updated_node
+        elements = [
+            each.with_changes(value=self._element(before.value) or each.value)
+            for before, each in zip(old.elements, new.elements, strict=True)
+        ]
+        return updated_node.with_changes(value=new.with_changes(elements=elements))
+
+    def _element(self, node: cst.BaseExpression) -> cst.BaseExpression | None:
+        """A builder's call in place of a URI or a dict, which Airflow would drop."""
+        written = _text(node) or _dict(node)
+        # On Airflow 2, any other string among the inlets may name an upstream task.
+        if (given := as_dataset(written)) is None or not (found := dropped(written, given, self._policy)):
+            return None
+        if isinstance(written, dict):
+            repaired = self._repair(node, given)
+        else:
+            repaired = repair(given, self._policy, templates=True)
+            self._note(self._result.left, node, validate(repaired, self._policy, templates=True))
+        self._note(self._result.fixed, node, found)
+        if call := builder_call(repaired, self._policy):
+            return cst.parse_expression(self._module(node, _BUILDERS) + call.removeprefix("datasets"))
+        literals = ", ".join(
+            json.dumps(text, ensure_ascii=False) for text in (repaired.namespace, repaired.name)
+        )
+        return cst.parse_expression(f"{self._module(node, _EVENT_V2)}.Dataset({literals})")
+
+    def _repair(self, node: cst.CSTNode, given: Dataset) -> Dataset:
+        repaired = repair(given, self._policy, templates=True)
+        left = validate(repaired, self._policy, templates=True)
+        if repaired is not given:
+            remaining = {finding.code for finding in left}
+            found = validate(given, self._policy, templates=True)
+            self._note(
+                self._result.fixed, node, [each for each in found if each.code not in remaining] or found[:1]
+            )
+        self._note(self._result.left, node, left)
+        return repaired
+
+    def _module(self, node: cst.CSTNode, module: str) -> str:
+        """The name by which the file can use the module here. It is imported if need be."""
+        package, _, name = module.rpartition(".")
+        scope = self.get_metadata(ScopeProvider, node)
+        assert scope
+        for candidate in (name, f"lineage_{name}"):
+            meanings = {each.name for each in scope.get_qualified_names_for(candidate)}
+            if meanings <= {module}:
+                break
+        if not meanings:
+            AddImportsVisitor.add_needed_import(
+                self._context, package, name, None if candidate == name else candidate
+            )
+        return candidate
+
+    def _note(self, into: list[Finding], node: cst.CSTNode, findings: Sequence[Finding]) -> None:
+        where = Location(self._result.path, self.get_metadata(PositionProvider, node).start.line)
+        into += (finding.at(where) for finding in findings)
+
+
+def _place(arguments: Sequence[cst.Arg], keyword: str, position: int) -> int | None:
+    for place, argument in enumerate(arguments):
+        if argument.star:
+            return None
+        if argument.keyword.value == keyword if argument.keyword else place == position:
+            return place
+    return None
+
+
+def _text(node: cst.BaseExpression) -> str | None:
+    value = node.evaluated_value if isinstance(node, cst.SimpleString | cst.ConcatenatedString) else None
+    return value if isinstance(value, str) else None
+
+
+def _dict(node: cst.BaseExpression) -> dict[str | None, str | None] | None:
+    """A literal with a namespace, a name and nothing else."""
+    if not isinstance(node, cst.Dict) or len(node.elements) != 2:
+        return None
+    return {_text(each.key): _text(each.value) for each in node.elements if isinstance(each, cst.DictElement)}
+
+
+def _string(text: str, old: cst.BaseExpression) -> cst.SimpleString:
+    """In the quotes of the literal that it replaces."""
+    is_single = isinstance(old, cst.SimpleString) and old.quote == "'"
+    return cst.SimpleString(repr(text) if is_single else json.dumps(text, ensure_ascii=False))
+
+
+def _by_keyword(keyword: str, argument: cst.Arg) -> cst.Arg:
+    tight = cst.SimpleWhitespace("")
+    return argument.with_changes(keyword=cst.Name(keyword), equal=cst.AssignEqual(tight, tight))

@@ -1,0 +1,113 @@
+"""Finds everything that a table or a column affects, or that affects it. It is never cut off."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from airflow_lineage_provider.graph.graph import DIRECTIONS, Direction
+from airflow_lineage_provider.model import DatasetId, Job, JobId
+
+
+class JobIndex(Protocol):
+    """Jobs by the datasets that they use."""
+
+    def users(self, nodes: Sequence[DatasetId], direction: Direction) -> Mapping[DatasetId, Sequence[Job]]:
+        """The jobs that read each node (downstream) or write it (upstream). Their datasets are nodes."""
+
+
+@dataclass
+class Reach:
+    """How much of a dataset is affected."""
+
+    depth: int
+    columns: dict[str, str] = field(default_factory=dict)
+    """By lower-case name, since producers disagree on case."""
+    rows: bool = False
+    """The column decides which rows it has, so all of it is affected."""
+    table_level: bool = False
+    """On the way here only table lineage is known, so any column may be affected."""
+
+    def gain(self, other: "Reach") -> bool:
+        """Add what another path reaches, and return whether any of it is new."""
+        before = len(self.columns), self.rows, self.table_level
+        self.columns = other.columns | self.columns
+        self.rows |= other.rows
+        self.table_level |= other.table_level
+        return before != (len(self.columns), self.rows, self.table_level)
+
+
+@dataclass(frozen=True)
+class Impact:
+    dataset: DatasetId
+    column: str | None
+    direction: Direction
+    datasets: dict[DatasetId, Reach]
+    jobs: list[tuple[Job, int]]
+    """Each with its depth, nearest first."""
+    is_column_known: bool
+    """False if no job next to the dataset names the column, as when it is mistyped."""
+    unknown: Sequence[str] = ()
+    """Why the answer may be incomplete, each as a sentence."""
+
+
+def find_impact(index: JobIndex, dataset: DatasetId, column: str | None, direction: Direction) -> Impact:
+    start = Reach(0, {column.lower(): column}) if column else Reach(0, table_level=True)
+    reached, frontier, depth = {dataset: start}, [dataset], 0
+    jobs: dict[JobId, tuple[Job, int]] = {}
+    while frontier:
+        depth += 1
+        grown: dict[DatasetId, None] = {}
+        for node, users in index.users(frontier, direction).items():
+            for job in users:
+                is_hit, beyond = _through(job, node, reached[node], direction, depth)
+                if is_hit:
+                    jobs.setdefault(job.id, (job, depth))
+                for other, reach in beyond.items():
+                    if reached.setdefault(other, reach) is reach or reached[other].gain(reach):
+                        grown[other] = None
+        frontier = list(grown)
+    del reached[dataset]
+    nearest_first = sorted(jobs.values(), key=lambda each: (each[1], each[0].name))
+    return Impact(
+        dataset, column, direction, reached, nearest_first, not column or _is_named(index, dataset, column)
+    )
+
+
+def _through(
+    job: Job, node: DatasetId, reach: Reach, direction: Direction, depth: int
+) -> tuple[bool, dict[DatasetId, Reach]]:
+    """Whether the job is affected, and what of each dataset on its other side."""
+    is_down = direction == "downstream"
+    others = job.outputs if is_down else job.inputs
+    own = [] if reach.table_level else [e for e in job.columns if (e.source if is_down else e.target) == node]
+    if not own:
+        return True, {other: Reach(depth, table_level=True) for other in others}
+
+    # A job may know the columns of some of its datasets and not of others.
+    described = {edge.target if is_down else edge.source for edge in job.columns}
+    beyond = {other: Reach(depth, table_level=True) for other in others if other not in described}
+    for edge in own:
+        near, far, other = (
+            (edge.source_column, edge.target_column, edge.target)
+            if is_down
+            else (edge.target_column, edge.source_column, edge.source)
+        )
+        # Upstream, an edge with no near column chooses the rows, and so affects every column.
+        if reach.rows or not near or near.lower() in reach.columns:
+            found = beyond.setdefault(other, Reach(depth))
+            found.rows |= not far
+            if far:
+                found.columns.setdefault(far.lower(), far)
+    # A job that writes the table may set the column from no other, as it does a constant.
+    return bool(beyond) or not is_down, beyond
+
+
+def _is_named(index: JobIndex, dataset: DatasetId, column: str) -> bool:
+    def names(jobs: Iterable[Job]) -> set[tuple[DatasetId, str]]:
+        edges = [edge for job in jobs for edge in job.columns]
+        return {(e.source, e.source_column.lower()) for e in edges} | {
+            (e.target, e.target_column.lower()) for e in edges
+        }
+
+    sides = (index.users([dataset], side).get(dataset, ()) for side in DIRECTIONS)
+    return any((dataset, column.lower()) in names(jobs) for jobs in sides)

@@ -1,0 +1,93 @@
+"""The task that reports coverage and new findings on a schedule."""
+
+import os
+from collections.abc import Sequence
+from copy import copy
+from datetime import UTC, datetime
+from typing import Any
+
+from airflow_lineage_provider import settings
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.coverage_history import store_coverage
+from airflow_lineage_provider.catalog.findings import read_findings
+from airflow_lineage_provider.catalog.history_reader import HistoryReader
+from airflow_lineage_provider.compat import AirflowException, Context
+from airflow_lineage_provider.operators.base import XCOM_LIMIT, CatalogOperator
+
+
+class LineageCoverageOperator(CatalogOperator):
+    """Reports the team's coverage, and the findings that are new since this task last ran.
+
+    It returns a summary whose `text` is ready for a chat or a mail.
+
+    :param dags: A folder of DAG files to count. By default, only the tasks that have run are counted.
+        (templated)
+    :param fail_under: Fail the task, once it has reported, if the coverage is below this percentage.
+    :param notifiers: Airflow notifiers to call with the report. Their templates have it as `lineage`, as in
+        `text="{{ lineage.text }}"`.
+    """
+
+    template_fields: Sequence[str] = (*CatalogOperator.template_fields, "dags")
+
+    def __init__(
+        self,
+        *,
+        dags: str | os.PathLike[str] | None = None,
+        fail_under: float | None = None,
+        notifiers: Sequence[Any] = (),
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        if fail_under is not None and not (isinstance(fail_under, int | float) and 0 <= fail_under <= 100):
+            raise ValueError(f"fail_under is {fail_under!r}; use a number from 0 to 100.")
+        self.dags = None if dags is None else os.fspath(dags)
+        self.fail_under = fail_under
+        self.notifiers = list(notifiers) if isinstance(notifiers, list | tuple) else [notifiers]
+
+    def _run(self, context: Context) -> dict[str, Any]:
+        from airflow_lineage_provider import team
+        from airflow_lineage_provider.report import coverage as report
+        from airflow_lineage_provider.report import findings as findings_report
+
+        location = self._catalog_location()
+        found = team.coverage(self.dags, catalog=location)
+        self._log_lines(report.lines(found))
+        with Catalog(location) as catalog:
+            now, since = datetime.now(UTC), self._last_report(catalog)
+            new = [
+                (job, record)
+                for job, record in read_findings(catalog)
+                if not since or record.first_seen >= since
+            ]
+            document = report.document(found)
+            result = {
+                "text": report.notification(found, new),
+                "summary": document["summary"] | {"new_findings": len(new)},
+                "owners": document["owners"][:XCOM_LIMIT],
+                "new_findings": findings_report.document(new[:XCOM_LIMIT])["findings"],
+                "until": now.isoformat(),
+            }
+            # Before the result is kept, so that a notifier's failure leaves the findings new for the retry.
+            for notifier in self.notifiers:
+                _notify(notifier, {**context, "lineage": result})
+            by_dag = {dag: report.totals(own) for dag, own in report.by_dag(found).items()}
+            store_coverage(catalog, now.date(), by_dag, settings.number("retention_days"))
+            self._record(catalog, context, "coverage", result)
+        if self.fail_under is not None and not found.reaches(self.fail_under):
+            raise AirflowException(f"{report.headline(found)} It must reach {self.fail_under:g}%.")
+        return result
+
+    def _last_report(self, catalog: Catalog) -> datetime | None:
+        stored = HistoryReader(catalog).of_task(self.dag_id, self.task_id, 1)
+        return (
+            datetime.fromisoformat(stored[0].result["until"])
+            if stored and stored[0].kind == "coverage"
+            else None
+        )
+
+
+def _notify(notifier: Any, context: dict[str, Any]) -> None:
+    """Calling a notifier would swallow its failure, and rendering it changes it, so a copy is driven here."""
+    own = copy(notifier)
+    own.render_template_fields(context)
+    own.notify(context)

@@ -1,0 +1,113 @@
+"""What a change does to lineage, for a terminal, a program or a pull request's comment."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from rich.text import Text
+
+from airflow_lineage_provider.graph.breaking import Break, ChangeReview, Edge
+from airflow_lineage_provider.model import Job, Json
+from airflow_lineage_provider.model.json import dataset_json
+from airflow_lineage_provider.report.impact import owners_of
+from airflow_lineage_provider.report.terminal import count, line, printable
+
+# GitHub refuses a comment of more than 65,536 characters.
+_MARKDOWN_ROWS = 100
+
+
+def document(review: ChangeReview) -> Json:
+    return {
+        **{key: [_edge(edge) for edge in edges] for key, _, _, edges in _groups(review)},
+        "breaking": [
+            dataset_json(each.dataset)
+            | {
+                "column": each.column,
+                "readers": [
+                    {"name": job.name, "owners": list(owners_of(job)), "certain": job not in each.may_read}
+                    for job in each.readers
+                ],
+            }
+            for each in review.breaking
+        ],
+        "unknown": list(review.unknown),
+    }
+
+
+def lines(review: ChangeReview) -> Iterator[Text]:
+    for _, sign, style, edges in _groups(review):
+        yield from (line((f"{sign} {edge.job} {_verb(edge)} {_subject(edge)}", style)) for edge in edges)
+    for each in review.breaking:
+        yield line()
+        yield line(("breaking", "bold red"), f"  {_subject(each)} is no longer written")
+        yield from (line(f"  {_how(each, job)} {job.name}  ", (_owners(job), "dim")) for job in each.readers)
+    yield from (line(("unknown", "yellow"), f"  {note}") for note in review.unknown)
+    yield line(summary(review))
+
+
+def summary(review: ChangeReview) -> str:
+    unknown = f" {count(len(review.unknown), 'thing')} could not be compared." if review.unknown else ""
+    if not (review.added or review.removed or review.rewired):
+        return f"No {'known ' * bool(unknown)}lineage changes.{unknown}"
+    rewired = f", {len(review.rewired):,} rewired" if review.rewired else ""
+    edges = f"{count(len(review.added), 'edge')} added, {len(review.removed):,} removed{rewired}"
+    return f"{edges}; {count(len(review.breaking), 'breaking change')}.{unknown}"
+
+
+def markdown(review: ChangeReview) -> Iterator[str]:
+    yield from ("### Lineage", "", summary(review))
+    readers = [
+        (_code(_subject(each)), f"{_how(each, job)} {_code(job.name)}", _code(_owners(job)))
+        for each in review.breaking
+        for job in each.readers
+    ]
+    yield from _table("Breaking", ("No longer written", "Still", "Owners"), readers)
+    edges = [
+        (key.capitalize(), _code(edge.job), f"{_verb(edge)} {_code(_subject(edge))}")
+        for key, _, _, some in _groups(review)
+        for edge in some
+    ]
+    yield from _table("Edges", ("Change", "Job", "Edge"), edges)
+    yield from _table("Not known", ("Why",), [(_code(note),) for note in review.unknown])
+
+
+def _groups(review: ChangeReview) -> list[tuple[str, str, str, Sequence[Edge]]]:
+    return [
+        ("removed", "-", "red", review.removed),
+        ("added", "+", "green", review.added),
+        ("rewired", "~", "yellow", review.rewired),
+    ]
+
+
+def _edge(edge: Edge) -> Json:
+    return {"job": edge.job, "side": edge.side, **dataset_json(edge.dataset), "column": edge.column}
+
+
+def _verb(edge: Edge) -> str:
+    return "reads" if edge.side == "input" else "writes"
+
+
+def _subject(about: Edge | Break) -> str:
+    return f"{about.dataset}, column {about.column}" if about.column else str(about.dataset)
+
+
+def _how(broken: Break, job: Job) -> str:
+    return "perhaps read by" if job in broken.may_read else "read by"
+
+
+def _owners(job: Job) -> str:
+    return ", ".join(owners_of(job)) or "no owner"
+
+
+def _table(title: str, head: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    if rows:
+        yield from ("", f"#### {title}", "")
+        yield from (f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows[:_MARKDOWN_ROWS]))
+    if len(rows) > _MARKDOWN_ROWS:
+        yield from ("", f"There are {len(rows) - _MARKDOWN_ROWS:,} more. `--format json` lists them all.")
+
+
+def _code(text: str) -> str:
+    """A code span, in which a name is neither markup nor a mention of someone."""
+    text = printable(text)[:200].replace("|", "\\|")
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

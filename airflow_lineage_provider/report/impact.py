@@ -1,0 +1,98 @@
+"""What a table or a column affects, as text, JSON or CSV."""
+
+import csv
+import io
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from airflow_lineage_provider.graph.impact import Impact, Reach
+from airflow_lineage_provider.model import DatasetId, Job, Json
+from airflow_lineage_provider.model.json import dataset_json
+from airflow_lineage_provider.report.terminal import count, line, printable
+
+
+def document(impact: Impact) -> Json:
+    return {
+        "dataset": dataset_json(impact.dataset),
+        "column": impact.column,
+        "direction": impact.direction,
+        "datasets": [
+            dataset_json(dataset) | {"depth": reach.depth, "columns": _columns(reach), "rows": reach.rows}
+            for dataset, reach in _datasets(impact)
+        ],
+        "jobs": [
+            {"name": job.name, "origin": job.origin, "owners": list(owners_of(job)), "depth": depth}
+            for job, depth in impact.jobs
+        ],
+        "warnings": list(_warnings(impact)),
+    }
+
+
+def lines(impact: Impact) -> Iterator[Text]:
+    subject = f"{impact.dataset}, column {impact.column}" if impact.column else str(impact.dataset)
+    yield line((f"{impact.direction.capitalize()} of {subject}", "bold"))
+    if impact.datasets:
+        yield from (line(), line(("Depth  Dataset", "dim")))
+    for dataset, reach in _datasets(impact):
+        yield line(f"{reach.depth:>5}  {dataset}", (f"  {_extent(reach)}" if impact.column else "", "cyan"))
+    if impact.jobs:
+        yield from (line(), line(("Depth  Job", "dim")))
+    for job, depth in impact.jobs:
+        yield line(
+            f"{depth:>5}  {job.name}", (f"  {job.origin}; {', '.join(owners_of(job)) or 'no owner'}", "dim")
+        )
+    yield line()
+    yield from (line((warning, "yellow")) for warning in _warnings(impact))
+    owners = sorted({owner for job, _ in impact.jobs for owner in owners_of(job)})
+    told = f" Owners: {', '.join(owners)}." if owners else ""
+    yield line(f"{count(len(impact.datasets), 'dataset')} and {count(len(impact.jobs), 'job')}.{told}")
+
+
+def csv_text(impact: Impact) -> str:
+    rows = [
+        *(
+            ("dataset", reach.depth, *dataset, _extent(reach) if impact.column else "", "", "")
+            for dataset, reach in _datasets(impact)
+        ),
+        *(
+            ("job", depth, job.namespace or "", job.name, "", job.origin, ", ".join(owners_of(job)))
+            for job, depth in impact.jobs
+        ),
+    ]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(("kind", "depth", "namespace", "name", "columns", "origin", "owners"))
+    writer.writerows([_as_text(str(cell)) for cell in row] for row in rows)
+    return text.getvalue()
+
+
+def owners_of(job: Job) -> tuple[str, ...]:
+    """A received process names a team in place of owners."""
+    return job.owners or ((job.team,) if job.team else ())
+
+
+def _datasets(impact: Impact) -> list[tuple[DatasetId, Reach]]:
+    return sorted(impact.datasets.items(), key=lambda each: (each[1].depth, each[0]))
+
+
+def _columns(reach: Reach) -> list[str] | None:
+    return None if reach.table_level else sorted(reach.columns.values())
+
+
+def _extent(reach: Reach) -> str:
+    if reach.table_level:
+        return "any column: only table lineage is known"
+    return ", ".join([*sorted(reach.columns.values()), *["which rows it has"] * reach.rows])
+
+
+def _warnings(impact: Impact) -> Iterator[str]:
+    if not impact.is_column_known:
+        yield f"No job's column lineage names {impact.column!r} in this dataset. Check its spelling."
+    yield from impact.unknown
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    cell = printable(cell)
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
