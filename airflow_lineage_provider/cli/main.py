@@ -28,6 +28,7 @@ COMMANDS = {
     "diff": "Show what lineage a change to DAG files adds, removes and breaks.",
     "fix": "Repair the literal datasets in DAG files.",
     "findings": "List what was found in recorded runs: where, how often and whose it is.",
+    "sql": "Show the tables and columns that SQL reads and writes.",
     "load": "Load lineage from a CSV file.",
     "receive": "Take process events from files into the catalog.",
     "catalog": "Fill, browse, export or tidy the catalog.",

@@ -1,0 +1,73 @@
+"""How dialects differ in what a name means. sqlglot knows how they differ in syntax."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import sqlglot
+
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.naming import stores
+
+_OTHER_NAMES = {"ansi": "", "generic": "", "standard": "", "sparksql": "spark", "athena": "trino"}
+_HIVE = {"hive", "spark", "spark2", "databricks"}
+_TRINO = {"trino", "presto"}
+_MYSQL = {"mysql", "doris", "starrocks", "singlestore"}
+_TSQL = {"tsql", "fabric"}
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    syntax: Any
+    tokenizer: Any
+    fold: Callable[[str], str]
+    """From an unquoted name to the one that the database stores."""
+    has_two_part_names: bool
+    needs_schema: bool
+    """Whether a database and a table, with no schema between them, are no name."""
+    has_structs: bool
+    has_lateral_aliases: bool
+    """Whether a SELECT's own alias can be used later in its list, and in its WHERE."""
+    has_row_values: bool
+    """Whether a table's alias can stand for its whole row."""
+    is_tsql: bool
+    is_hive: bool
+
+
+@cache
+def dialect_named(given: str | None) -> Dialect:
+    name = (given or "").strip().lower()
+    of_stores = {key: each.sql_dialect for each in stores() for key in (each.key, each.scheme, *each.aliases)}
+    name = of_stores.get(name) or name
+    name = _OTHER_NAMES.get(name, name)
+    try:
+        syntax = sqlglot.Dialect.get_or_raise(name)
+    except ValueError:
+        known = ", ".join(sorted(each.value for each in sqlglot.Dialects if each.value))
+        raise LineageError(f"There is no SQL dialect {given!r}. Use one of {known}.") from None
+    fold: Callable[[str], str] = str
+    if name in {"snowflake", "oracle", "exasol"}:
+        fold = str.upper
+    elif name in {"postgres", "redshift", "materialize", "risingwave", *_HIVE, *_TRINO}:
+        fold = str.lower
+    return Dialect(
+        name,
+        syntax,
+        # sqlglot would take all that follows a word such as BEGIN or REPLACE for one string.
+        type("Tokenizer", (syntax.tokenizer_class,), {"COMMANDS": set()}),
+        fold,
+        has_two_part_names=name in {"hive", "teradata", "clickhouse", "sqlite", *_MYSQL},
+        needs_schema=name in {"postgres", "redshift", "snowflake", "bigquery", *_TSQL, *_TRINO},
+        has_structs=name in {"bigquery", "duckdb", "clickhouse", *_HIVE, *_TRINO},
+        has_lateral_aliases=name
+        in {"snowflake", "redshift", "spark", "databricks", "duckdb", "clickhouse", "teradata"},
+        has_row_values=name in {"postgres", "bigquery", "duckdb"},
+        is_tsql=name in _TSQL,
+        is_hive=name in _HIVE,
+    )
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())

@@ -1,0 +1,47 @@
+"""The way into the package."""
+
+from collections.abc import Mapping, Sequence
+
+from airflow_lineage_provider.sql.result import FindTable, SqlLineage, SqlWarning
+
+MAX_CHARACTERS = 1_000_000
+MAX_SECONDS = 10.0
+
+
+def sql_lineage(
+    sql: str | Sequence[str],
+    dialect: str | None = None,
+    *,
+    default_database: str | None = None,
+    default_schema: str | None = None,
+    schemas: Mapping[str, Sequence[str]] | FindTable | None = None,
+    strict: bool = False,
+    seconds: float = MAX_SECONDS,
+) -> SqlLineage:
+    """The lineage of a script, or of several that run in one session. What is not known gives a warning.
+
+    :param dialect: sqlglot's name for it, or a store's. None is standard SQL.
+    :param schemas: Each table's columns in their order, or a function that finds a table by its name.
+    :param strict: Give only what a run of this very text does. An INSERT with no column list, into a table
+        whose columns are not known, then gives no column edges, where it would take the names of its SELECT.
+        The body of a procedure that is only being defined is not read.
+    :raises LineageError: If the dialect is not known.
+    """
+    from airflow_lineage_provider.sql.dialects import dialect_named
+    from airflow_lineage_provider.sql.limits import Deadline, TooLargeError
+    from airflow_lineage_provider.sql.names import Names
+    from airflow_lineage_provider.sql.script import run_script
+    from airflow_lineage_provider.sql.session import Session
+
+    texts = [sql] if isinstance(sql, str) else sql
+    names = Names(dialect_named(dialect), default_database, default_schema, schemas or {})
+    session = Session(names, Deadline(seconds), strict)
+    try:
+        if sum(map(len, texts)) > MAX_CHARACTERS:
+            raise TooLargeError(f"the SQL has more than {MAX_CHARACTERS:,} characters")
+        for text in texts:
+            run_script(text, session)
+    except TooLargeError as error:
+        # A later statement may drop or rename what an earlier one wrote, so a part is not an answer.
+        return SqlLineage(warnings=(SqlWarning("sql-too-large", str(error)),))
+    return session.lineage()

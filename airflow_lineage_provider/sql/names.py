@@ -1,0 +1,107 @@
+"""Spells names as the database stores them, and completes a table's with the session's defaults."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from sqlglot import exp
+
+from airflow_lineage_provider.sql.dialects import Dialect
+from airflow_lineage_provider.sql.result import UNKNOWN, FindTable, Table
+
+
+def is_unknown(name: str) -> bool:
+    return UNKNOWN in name.lower()
+
+
+class Names:
+    def __init__(
+        self,
+        dialect: Dialect,
+        database: str | None,
+        schema: str | None,
+        schemas: Mapping[str, Sequence[str]] | FindTable,
+    ) -> None:
+        self.dialect = dialect
+        self.database, self.search_path = database, [schema] if schema else []
+        self._first_defaults = database, schema
+        self._schemas = schemas
+        self._tables: dict[str, Table] = {}
+
+    def spell(self, node: Any) -> str:
+        """The stored form of an identifier, or of the last part of a column's name."""
+        while isinstance(node, exp.Column | exp.ColumnDef | exp.Ordered):
+            node = node.this
+        name: str = node.name
+        if node.args.get("temporary") or node.args.get("global_"):
+            return f"{'##' if node.args.get('global_') else '#'}{name}"
+        if isinstance(node, exp.Parameter):
+            return f"@{name}"
+        return name if node.args.get("quoted") else self.dialect.fold(name)
+
+    def parts(self, table: Any) -> list[str]:
+        """The parts of a table's name as written. One that is not a plain name is UNKNOWN."""
+        this = table.this
+        if type(this).__name__ == "DynamicIdentifier" or (
+            isinstance(this, exp.Anonymous) and this.name.upper() == "IDENTIFIER"
+        ):
+            given = this.expressions[0] if this.expressions else this.this
+            if not isinstance(given, exp.Literal):
+                return [UNKNOWN]
+            return self.parts(exp.to_table(given.name, dialect=self.dialect.syntax))
+        plain = (exp.Identifier, exp.Parameter) if self.dialect.is_tsql else exp.Identifier
+        parts = [self.spell(part) if isinstance(part, plain) else UNKNOWN for part in table.parts]
+        if table.catalog and not table.db:  # `shop..orders`
+            parts.insert(1, "dbo" if self.dialect.is_tsql else self.dialect.fold("public"))
+        return parts or [UNKNOWN]
+
+    def table(self, parts: Sequence[str], *, is_new: bool = False) -> Table:
+        """The table of this name, in the first schema of the search path that has it."""
+        paths: Sequence[str | None] = self.search_path[: 1 if is_new or len(parts) > 1 else None] or [None]
+        names = [self._complete(parts, self.database, schema) for schema in paths]
+        for name in names:
+            if found := self._tables.get(self._key(name)) or self._find(name):
+                return self._tables.setdefault(self._key(name), found)
+        if len(names) > 1:
+            return Table(UNKNOWN)
+        return self._tables.setdefault(self._key(names[0]), Table(names[0]))
+
+    def use(self, kind: str, parts: Sequence[str]) -> None:
+        if len(parts) > 1:
+            self.database, self.search_path = parts[-2], [parts[-1]]
+        elif kind == "CATALOG" or (kind != "SCHEMA" and self.dialect.name == "snowflake"):
+            first = "PUBLIC" if self.dialect.name == "snowflake" else "default"
+            self.database, self.search_path = parts[0], [first]
+        elif self.dialect.has_two_part_names:
+            self.database, self.search_path = None, [parts[0]]
+        elif kind == "SCHEMA" or self.dialect.is_hive or self.dialect.name in ("trino", "presto"):
+            self.search_path = [parts[0]]
+        else:
+            self.database = parts[0]
+
+    def _key(self, name: str) -> str:
+        """Where unquoted names are not folded, two spellings of a name are taken for one table."""
+        return name.lower() if self.dialect.fold is str else name
+
+    def _complete(self, parts: Sequence[str], database: str | None, schema: str | None) -> str:
+        if self.dialect.has_two_part_names:
+            database, schema = None, schema or database
+        if len(parts) == 1 and schema:
+            parts = [schema, *parts]
+        if database and (len(parts) == 2 or (len(parts) == 1 and not self.dialect.needs_schema)):
+            parts = [database, *parts]
+        return ".".join(parts)
+
+    def _find(self, name: str) -> Table | None:
+        if callable(self._schemas):
+            return self._schemas(name)
+        alike = self._given.get(name.lower(), [])
+        return next((table for table in alike if table.name == name), alike[0] if len(alike) == 1 else None)
+
+    @cached_property
+    def _given(self) -> dict[str, list[Table]]:
+        tables: dict[str, list[Table]] = {}
+        for name, columns in () if callable(self._schemas) else self._schemas.items():
+            whole = self._complete(name.split("."), *self._first_defaults)
+            tables.setdefault(whole.lower(), []).append(Table(whole, columns))
+        return tables

@@ -1,0 +1,187 @@
+"""Works out the relation that a query gives.
+
+sqlglot's own `lineage` needs the schema of every table, and keeps no row columns.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import Any
+
+from sqlglot import exp
+
+from airflow_lineage_provider.sql.expressions import Values
+from airflow_lineage_provider.sql.from_clause import FromClause
+from airflow_lineage_provider.sql.relations import (
+    Field,
+    Item,
+    Relation,
+    Rest,
+    gap,
+    leading,
+    merged,
+    stacked,
+    through,
+)
+from airflow_lineage_provider.sql.scope import Member, Scope
+from airflow_lineage_provider.sql.session import Session
+
+Ctes = Mapping[str, Relation]
+
+_FILTERS = {"prewhere": "", "where": "", "connect": "", "having": "HAVING", "qualify": "HAVING"}
+_ORDERS = ("order", "sort", "cluster", "distribute")
+
+
+class Queries:
+    """`write` runs an INSERT, UPDATE, DELETE or MERGE inside a WITH, and gives what it returns."""
+
+    def __init__(self, session: Session, write: Callable[[Any, Ctes], Relation]) -> None:
+        self._session, self._write, self._spell = session, write, session.names.spell
+
+    def subquery(self, node: Any, scope: Scope) -> Relation:
+        return self.read(node, scope, scope.ctes)
+
+    def read(self, node: Any, outer: Scope | None, ctes: Ctes) -> Relation:
+        self._session.deadline.check()
+        if isinstance(node, exp.Insert | exp.Update | exp.Delete | exp.Merge):
+            return self._write(node, ctes)
+        ctes = self.with_ctes(node, outer, ctes)
+        if isinstance(node, exp.Subquery | exp.Paren):
+            return self.read(node.this, outer, ctes)
+        if isinstance(node, exp.SetOperation):
+            return self._set_operation(node, outer, ctes)
+        scope = Scope(self._session, outer, ctes)
+        if isinstance(node, exp.Select):
+            return self.select(node, scope)
+        if isinstance(node, exp.Values):
+            return self.values(node.expressions, scope)
+        if isinstance(node, exp.Table):
+            FromClause(self, scope).add(node)
+            return Relation(tuple(scope.star), frozenset(scope.rows))
+        for table in node.find_all(exp.Table):
+            FromClause(self, Scope(self._session, outer, ctes)).add(table)
+        return Relation.opaque(gap("unsupported-sql", f"columns are not followed through {node.key.upper()}"))
+
+    def with_ctes(self, node: Any, outer: Scope | None, ctes: Ctes) -> Ctes:
+        clause = node.args.get("with_")
+        if not clause:
+            return ctes
+        known = dict(ctes)
+        # These dialects have no word for it, or do not need the word.
+        dialect = self._session.dialect
+        may_recur = clause.args.get("recursive") or dialect.is_tsql or dialect.name in ("oracle", "snowflake")
+        for cte in clause.expressions:
+            if cte.args.get("scalar"):
+                self._session.variables.add(cte.alias.lower())
+                continue
+            name, body = cte.alias.lower(), cte.this.unnest()
+            columns = [self._spell(each) for each in cte.args["alias"].columns]
+            if may_recur and isinstance(body, exp.Union) and _mentions(body.expression, name):
+                self._recur(name, body, columns, outer, known)
+            else:
+                known[name] = self.read(cte.this, outer, known).renamed(columns)
+        return known
+
+    def _recur(
+        self, name: str, body: Any, columns: list[str], outer: Scope | None, known: dict[str, Relation]
+    ) -> None:
+        """Sources move between columns with each round, so go round until none does."""
+        anchor = body
+        while isinstance(anchor, exp.SetOperation):
+            anchor = anchor.this
+        relation = self.read(anchor, outer, known).renamed(columns)
+        while known.get(name) != relation:
+            known[name] = relation
+            relation = self.read(body, outer, known).renamed(columns)
+
+    def values(self, rows: list[Any], scope: Scope) -> Relation:
+        values = Values(scope, self.subquery)
+        relations = (
+            Relation(tuple(Field("", values.sources(each)) for each in cells))
+            for cells in (row.expressions if isinstance(row, exp.Tuple) else [row] for row in rows)
+        )
+        return Relation(reduce(stacked, relations).items, frozenset(scope.rows))
+
+    def _set_operation(self, node: Any, outer: Scope | None, ctes: Ctes) -> Relation:
+        steps = [node]
+        while isinstance(steps[-1].this, exp.SetOperation) and not steps[-1].this.args.get("with_"):
+            steps.append(steps[-1].this)
+        relation = self.read(steps[-1].this, outer, ctes)
+        for step in reversed(steps):
+            other = self.read(step.expression, outer, ctes)
+            if isinstance(step, exp.Except):
+                rows = relation.rows | other.rows | through(other.everything(), "FILTER")
+                relation = Relation(relation.items, rows)
+            else:
+                relation = (merged if step.args.get("by_name") else stacked)(relation, other)
+        scope = Scope(self._session, None, ctes)
+        scope.add(Member((), relation))
+        self._keys(node.args.get("order"), "SORT", list(relation.items), Values(scope, self.subquery))
+        return Relation(relation.items, frozenset(scope.rows))
+
+    def select(self, node: Any, scope: Scope) -> Relation:
+        values, tables, args = Values(scope, self.subquery), FromClause(self, scope), node.args
+        if args.get("from_"):
+            tables.add(args["from_"].this)
+        # Hive's LATERAL VIEW may stand before a join that uses it, or after one that it uses.
+        for each in sorted([*(args.get("joins") or ()), *(args.get("laterals") or ())], key=_position):
+            tables.join(each) if isinstance(each, exp.Join) else tables.add(each)
+        if args.get("match"):
+            return Relation.opaque(gap("unsupported-sql", "columns are not followed through MATCH_RECOGNIZE"))
+        if args.get("connect"):
+            scope.pseudo_columns |= {"level"}
+        scope.windows = {each.name.lower(): each for each in args.get("windows") or ()}
+        items = [item for each in node.expressions for item in self.projected(each, values)]
+        for key, clause in _FILTERS.items():
+            values.restrict(args.get(key), "FILTER", clause)
+        if (group := args.get("group")) and group.args.get("all"):
+            for each in node.expressions:
+                if not each.find(exp.AggFunc, exp.Window):
+                    values.restrict(each, "GROUP_BY", "SELECT")
+        self._keys(group, "GROUP_BY", items, values)
+        self._keys(args.get("distinct") and args["distinct"].args.get("on"), "GROUP_BY", items, values)
+        for key in _ORDERS:
+            self._keys(args.get(key), "SORT", items, values)
+        return Relation(tuple(items), frozenset(scope.rows))
+
+    def projected(self, node: Any, values: Values) -> list[Item]:
+        if isinstance(node, exp.Star | exp.Column) and node.is_star:
+            return values.star(node)
+        if isinstance(node, exp.Dot) and node.is_star:
+            return [Rest(sources=through(values.sources(node.this), "TRANSFORMATION"))]
+        if isinstance(node, exp.Aliases):
+            return [Field(self._spell(each), values.sources(node.this)) for each in node.expressions]
+        if node.find(exp.Columns, exp.Apply, exp.QueryTransform):
+            return [
+                Rest(
+                    sources=gap(
+                        "unsupported-sql", "columns that a pattern or a script picks are not followed"
+                    )
+                )
+            ]
+        field = values.field(node)
+        if node.alias:
+            values.scope.aliases[field.name.lower()] = field
+        return [field]
+
+    def _keys(self, clause: Any, subtype: str, items: list[Item], values: Values) -> None:
+        """The keys of GROUP BY or ORDER BY, where a number is a position in the SELECT list."""
+        for each in clause.iter_expressions() if clause else ():
+            key = each.this if isinstance(each, exp.Ordered) else each
+            if isinstance(key, exp.Literal) and key.is_int:
+                for field in leading(items)[int(key.name) - 1 : int(key.name)]:
+                    values.scope.rows |= through(field.sources, subtype)
+            elif key.name.upper() != "ALL":
+                selected = Relation(tuple(items)).named(key.name) if isinstance(key, exp.Column) else []
+                if subtype == "SORT" and len(selected) == 1 and not key.table:
+                    values.scope.rows |= through(selected[0].sources, subtype)
+                else:
+                    values.restrict(key, subtype)
+
+
+def _mentions(node: Any, name: str) -> bool:
+    return any(table.name.lower() == name and not table.db for table in node.find_all(exp.Table))
+
+
+def _position(node: Any) -> int:
+    first = node.find(exp.Identifier) if node.parent.args.get("laterals") else None
+    return int(first.meta.get("start", 0)) if first else 0

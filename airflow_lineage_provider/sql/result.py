@@ -1,0 +1,81 @@
+"""What is known of a script. Tables have dotted names, and files have URIs."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from airflow_lineage_provider.model import ColumnEdge, DatasetId, Json
+
+UNKNOWN = "__unknown_until_run__"
+"""Stands in SQL for text that only a run can know. A name that holds it gives a warning and no lineage."""
+
+_DIRECT = ("IDENTITY", "TRANSFORMATION", "AGGREGATION")
+_HIDING_TABLES = ("dynamic-sql", "sql-not-parsed", "sql-too-large", "unknown-table")
+
+
+class Table(NamedTuple):
+    """A table as its database spells it. It has no columns if they are not known."""
+
+    name: str
+    columns: Sequence[str] = ()
+
+
+FindTable = Callable[[str], Table | None]
+
+
+class SqlWarning(NamedTuple):
+    """Why some lineage is missing."""
+
+    code: str
+    message: str
+
+
+class SqlEdge(NamedTuple):
+    source: str
+    source_column: str
+    target: str
+    target_column: str
+    """Empty if the source column filters, joins, groups or sorts the target's rows."""
+    subtype: str
+
+    @property
+    def type(self) -> str:
+        return "DIRECT" if self.subtype in _DIRECT else "INDIRECT"
+
+
+@dataclass(frozen=True)
+class SqlLineage:
+    inputs: tuple[str, ...] = ()
+    """A table that is written is an input only if another table is made from it."""
+    outputs: tuple[str, ...] = ()
+    columns: tuple[SqlEdge, ...] = ()
+    row_columns: tuple[SqlEdge, ...] = ()
+    warnings: tuple[SqlWarning, ...] = ()
+    schemas: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """All the columns of each input and output, where they were given or the script defines them."""
+
+    @property
+    def unknown_tables(self) -> str | None:
+        """Why the script may read or write more tables than are listed."""
+        return next((each.message for each in self.warnings if each.code in _HIDING_TABLES), None)
+
+    def edges(self, dataset_of: Callable[[str], DatasetId | None]) -> tuple[ColumnEdge, ...]:
+        """The model's edges, between the tables that stand for a dataset."""
+        datasets = {name: dataset_of(name) for name in (*self.inputs, *self.outputs)}
+        return tuple(
+            ColumnEdge(source, edge.source_column, target, edge.target_column, edge.type, edge.subtype)
+            for edge in (*self.columns, *self.row_columns)
+            if (source := datasets.get(edge.source)) and (target := datasets.get(edge.target))
+        )
+
+    def to_json(self) -> Json:
+        return {
+            "inputs": list(self.inputs),
+            "outputs": list(self.outputs),
+            "columns": [edge._asdict() | {"type": edge.type} for edge in self.columns],
+            "row_columns": [
+                {key: value for key, value in edge._asdict().items() if key != "target_column"}
+                for edge in self.row_columns
+            ],
+            "warnings": [warning._asdict() for warning in self.warnings],
+        }

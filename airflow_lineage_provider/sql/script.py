@@ -1,0 +1,220 @@
+"""Runs a script's statements in their order, against a session instead of a database."""
+
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+from sqlglot.tokens import Token, TokenType
+
+from airflow_lineage_provider.sql.definitions import Statements
+from airflow_lineage_provider.sql.dialects import word_set
+from airflow_lineage_provider.sql.limits import TooLargeError
+from airflow_lineage_provider.sql.parsing import TEMPORARY_WORDS, created_name, name_at, parse, prepared
+from airflow_lineage_provider.sql.relations import Relation, gap
+from airflow_lineage_provider.sql.session import Session
+from airflow_lineage_provider.sql.splitting import CONTROL, nesting, routine, statements, word
+
+_NO_LINEAGE = word_set(
+    "ANALYZE ANALYSE VACUUM GRANT REVOKE COMMENT SHOW DESCRIBE DESC EXPLAIN LOCK UNLOCK OPTIMIZE REFRESH "
+    "MSCK REINDEX CLUSTER PRAGMA RESET UNSET RELEASE PRINT RAISE RAISERROR THROW ASSERT CHECKPOINT "
+    "COLLECT UNCACHE DISCARD NOTIFY LEAVE BREAK CONTINUE ITERATE NULL OPEN CLOSE FETCH DEALLOCATE FLUSH "
+    "DELIMITER /"
+)
+_BODIES = ("HEREDOC_STRING", "RAW_STRING")
+
+
+def run_script(sql: str, session: Session) -> None:
+    sql = prepared(sql)
+    try:
+        tokens = session.dialect.tokenizer(dialect=session.dialect.syntax).tokenize(sql)
+    except SqlglotError:
+        session.warn("sql-not-parsed", "the SQL has a quote or a comment that is not closed")
+        return
+    if "{%" in sql and any(sql.startswith("{%", token.start) for token in tokens):
+        session.warn(
+            "dynamic-sql", "the SQL is a template whose statements are known only when it is rendered"
+        )
+        return
+    script = _Script(sql, session)
+    for statement in statements(tokens, session.dialect.is_tsql):
+        session.deadline.check()
+        kind = routine(statement)
+        if kind and (session.strict or kind not in ("PROCEDURE", "PROC", "TASK")):
+            if any(each.token_type.name.endswith("STRING") for each in statement[-4:]) or _bodies(statement):
+                continue
+            session.warn(
+                "dynamic-sql", f"the definition of a {kind.lower()}, and what follows it, is not read"
+            )
+            return
+        script.run(statement)
+
+
+class _Script:
+    def __init__(self, sql: str, session: Session) -> None:
+        self._sql, self._session, self._statements = sql, session, Statements(session)
+        self._is_declaring = False
+
+    def run(self, tokens: list[Token]) -> None:
+        try:
+            if not self._run(tokens):
+                self._give_up(tokens)
+        except RecursionError:
+            raise TooLargeError("the SQL is nested too deeply") from None
+        except (SqlglotError, AttributeError, LookupError, TypeError, ValueError):
+            # sqlglot accepts much that no database does, and its tree then has any shape.
+            self._give_up(tokens)
+
+    def _run(self, tokens: list[Token]) -> bool:
+        session, words = self._session, [word(token) for token in tokens[:4]]
+        head = words[0]
+        if self._transaction(words, tokens) or self._defaults(words, tokens):
+            return True
+        if head in CONTROL or routine(tokens) or self._is_declaring or head in ("SET", "LET", "RETURN"):
+            self._control(tokens)
+        elif head in ("CALL", "EXEC", "EXECUTE", "PERFORM", "PREPARE"):
+            if words[1:2] == ["IMMEDIATE"] and len(tokens) == 3 and not words[2]:
+                run_script(tokens[2].text, session)
+            else:
+                session.warn(
+                    "dynamic-sql", f"what {head} on line {tokens[0].line} reads and writes is not known"
+                )
+        elif head == "UNLOAD":
+            self._unload(tokens)
+        elif head == "RENAME" and words[1] == "TABLE":
+            start = 2
+            while start < len(tokens):
+                old = name_at(tokens, start)
+                new = name_at(tokens, start + len(old) + 1)
+                self._statements.rename(self._parts(old), self._parts(new))
+                start += len(old) + len(new) + 2
+        elif session.is_procedural and ":=" in words:
+            self._subqueries(tokens)
+        elif head not in _NO_LINEAGE and not _is_about_no_table(tokens):
+            return self._statements.run(parse(tokens, self._sql, session))
+        return True
+
+    def _give_up(self, tokens: list[Token]) -> None:
+        dialect = self._session.dialect.name or "standard"
+        problem = f"the statement on line {tokens[0].line} cannot be read as {dialect} SQL"
+        self._session.warn("sql-not-parsed", problem)
+        # Its later readers must not take a temporary table for a stored one.
+        start = created_name(tokens) if word(tokens[0]) == "CREATE" else None
+        if start and any(word(token) in TEMPORARY_WORDS for token in tokens[:start]):
+            parts = [self._session.dialect.fold(each.text) for each in name_at(tokens, start)[::2]]
+            table = self._session.table(parts, is_new=True, is_temporary=True)
+            self._session.create(table, Relation.opaque(gap("sql-not-parsed", problem)))
+
+    def _transaction(self, words: list[str], tokens: list[Token]) -> bool:
+        session, head = self._session, words[0]
+        # A bare BEGIN before a statement opens a block. Before a semicolon, it opens a transaction.
+        is_bare = len(tokens) == 1 and self._sql[tokens[0].end + 1 :][:80].lstrip().startswith(";")
+        is_named = "TRANSACTION" in tokens[0].text.upper() or bool(
+            {"TRAN", "TRANSACTION", "WORK"} & set(words)
+        )
+        if head == "START" or (head == "BEGIN" and (is_bare or is_named or "ISOLATION" in words)):
+            session.savepoints = {"": dict(session.written)}
+        elif head in ("SAVEPOINT", "SAVE"):
+            session.savepoints[tokens[-1].text.lower()] = dict(session.written)
+        elif head == "COMMIT" or (head == "END" and is_bare and not session.is_procedural):
+            session.savepoints = {}
+        elif head in ("ROLLBACK", "ABORT"):
+            name = tokens[-1].text.lower()
+            saved = session.savepoints.get(name if "TO" in words or name in session.savepoints else "")
+            # Inside control flow, it is what happens when something goes wrong.
+            if saved is not None and not session.is_procedural:
+                session.written = dict(saved)
+        else:
+            return False
+        return True
+
+    def _defaults(self, words: list[str], tokens: list[Token]) -> bool:
+        names = self._session.names
+        if words[0] in ("USE", "DATABASE"):
+            kind = words[1] if len(tokens) > 2 and tokens[2].token_type is not TokenType.DOT else ""
+            if kind in ("", "DATABASE", "SCHEMA", "CATALOG"):
+                names.use(kind, self._parts(name_at(tokens, 2 if kind else 1)))
+        elif words[0] == "SET" and "SEARCH_PATH" in words:
+            listed = [
+                part.strip() if not word(token) else names.dialect.fold(part)
+                for token in tokens[words.index("SEARCH_PATH") + 2 :]
+                for part in token.text.split(",")
+            ]
+            names.search_path = [
+                each for each in listed if each not in ("", "$user", "pg_catalog", "pg_temp")
+            ]
+        elif words[:2] == ["SET", "SCHEMA"] or words == ["ALTER", "SESSION", "SET", "CURRENT_SCHEMA"]:
+            last = tokens[-1]
+            names.search_path = [names.dialect.fold(last.text) if word(last) else last.text]
+        else:
+            return False
+        return True
+
+    def _control(self, tokens: list[Token]) -> None:
+        """Note a block's variables, so that none is taken for a column, and read the queries in it."""
+        session, head, is_routine = self._session, word(tokens[0]), bool(routine(tokens))
+        session.is_procedural |= head not in ("SET", "GO", "DECLARE")
+        if head == "BEGIN":
+            self._is_declaring = False
+        elif head == "DECLARE" or is_routine:
+            # PL/SQL and PL/pgSQL declare many variables after one word, up to BEGIN.
+            opens = head == "DECLARE" or session.dialect.name == "oracle"
+            self._is_declaring = opens and session.dialect.name in (
+                "oracle",
+                "postgres",
+                "redshift",
+                "snowflake",
+            )
+        if not session.dialect.is_tsql and (
+            head in ("DECLARE", "FOR", "LET") or is_routine or self._is_declaring
+        ):
+            depth = 0
+            for token in tokens:
+                depth += nesting(token)
+                if depth <= is_routine:
+                    session.variables.add(token.text.lower())
+        if head == "DECLARE" and [word(token) for token in tokens[3:5]] == ["TABLE", "("]:
+            create = [Token(TokenType.CREATE, "CREATE"), tokens[3], *tokens[1:3], *tokens[4:]]
+            self._statements.run(parse(create, self._sql, session))
+        self._subqueries(tokens)
+        if is_routine or head == "DO":
+            for body in _bodies(tokens):
+                run_script(body, session)
+                session.is_procedural, session.variables = False, set()
+
+    def _subqueries(self, tokens: list[Token]) -> None:
+        depth, start = 0, None
+        for index, token in enumerate(tokens):
+            depth += nesting(token)
+            if (
+                start is None
+                and index
+                and word(token) in ("SELECT", "WITH")
+                and nesting(tokens[index - 1]) > 0
+            ):
+                start, depth = index, 1
+            elif start is not None and not depth:
+                self._query(tokens[start:index])
+                start = None
+
+    def _query(self, tokens: list[Token]) -> None:
+        if not self._statements.run(parse(tokens, self._sql, self._session)):
+            self._give_up(tokens)
+
+    def _unload(self, tokens: list[Token]) -> None:
+        if word(tokens[2]):
+            self._subqueries(tokens)
+        else:
+            run_script(tokens[2].text, self._session)
+        place = max(index for index, token in enumerate(tokens[:-1]) if word(token) == "TO")
+        self._session.write_file(tokens[place + 1].text)
+
+    def _parts(self, name: list[Token]) -> list[str]:
+        text = self._sql[name[0].start : name[-1].end + 1]
+        return self._session.names.parts(exp.to_table(text, dialect=self._session.dialect.syntax))
+
+
+def _bodies(tokens: list[Token]) -> list[str]:
+    return [token.text for token in tokens if token.token_type.name in _BODIES]
+
+
+def _is_about_no_table(tokens: list[Token]) -> bool:
+    """CREATE INDEX, ALTER SESSION, DROP SCHEMA and the like."""
+    return word(tokens[0]) in ("CREATE", "ALTER", "DROP") and created_name(tokens) is None
