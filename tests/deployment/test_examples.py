@@ -42,7 +42,7 @@ def test_the_readmes_dag_runs(airflow):
 
 def test_every_module_imports():
     # These need a vendor's SDK, Airflow's API server, or a migration under way.
-    special = ("acceldata", "atlan", "__main__", "migrations.env", *(() if HAS_PLUGIN_PAGES else (".web.",)))
+    special = ("acceldata", "__main__", "migrations.env", *(() if HAS_PLUGIN_PAGES else (".web.",)))
     found = pkgutil.walk_packages(
         airflow_lineage_provider.__path__, "airflow_lineage_provider.", lambda _: None
     )

@@ -17,7 +17,6 @@ PACKAGE = "airflow_lineage_provider"
 EXTRAS = {
     "catalog export --catalog postgresql://127.0.0.1:9/lineage": "postgres",
     "catalog sync acceldata --conn-id backend": "acceldata",
-    "catalog sync atlan --conn-id backend": "atlan",
     "catalog sync glue --connection glue": "amazon",
     "catalog sync iceberg --connection lakehouse": "iceberg",
     "catalog sync s3 --connection lake --prefix s3://lake/raw/": "amazon",
