@@ -34,12 +34,11 @@ def _acceldata(source: Source, selection: Selection, declared: Mapping[str, str]
 
 def _atlan(source: Source, selection: Selection, declared: Mapping[str, str]) -> Iterator[Crawl]:
     from airflow_lineage_provider.connections.atlan import atlan_client
-
-    client = atlan_client(source.conn_id)
     from airflow_lineage_provider.crawlers import atlan
 
-    names = chosen(atlan.connection_names(client), source.connections, source.namespaces, "Atlan")
-    yield from atlan.crawl(client, names, {**declared, **source.namespaces})
+    with atlan_client(source.conn_id) as client:
+        names = chosen(atlan.connection_names(client), source.connections, source.namespaces, "Atlan")
+        yield from atlan.crawl(client, names, {**declared, **source.namespaces})
 
 
 def _glue(source: Source, selection: Selection, declared: Mapping[str, str]) -> Iterator[Crawl]:

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import compress
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.outbox import PendingChange, Queue
+from airflow_lineage_provider.catalog.outbox import RUN_EVENTS, PendingChange, Queue
 from airflow_lineage_provider.delivery.target import Receipt, Target
 from airflow_lineage_provider.model import LineageSource, keys
 from airflow_lineage_provider.progress import Progress, no_progress
@@ -24,6 +24,8 @@ class Delivery:
     refused: dict[str, str] = field(default_factory=dict)
     """The reason, by job name."""
     stopped: str | None = None
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Why a job, by its name, waits for an asset. Its events do not count as pending."""
 
     @property
     def failed(self) -> bool:
@@ -46,6 +48,8 @@ def deliver(
     for target, queue in zip(targets, queues, strict=True) if total else ():
         for names, receipt in _receipts(source, target, queue):
             result.sent += sum(receipt.accepted)
+            result.skipped |= {names(index): reason for index, reason in receipt.skipped.items()}
+            total -= RUN_EVENTS * len(receipt.skipped)
             result.pending = total - result.sent
             if len(result.refused) < MAX_REFUSALS_KEPT:
                 result.refused |= {names(index): reason for index, reason in sorted(receipt.refused.items())}
@@ -70,7 +74,7 @@ def _receipts(
         queue.acknowledge(
             completed, [change.key for change, accepted in outcomes if 0 < accepted < change.events]
         )
-        is_whole &= len(completed) == len(page)
+        is_whole &= len(completed) + len(receipt.skipped) == len(page)
         yield partial(_job_name, source, page), receipt
     # A dataset can go only once no job there uses it.
     for records in queue.deprecated_datasets(target.page_size) if is_whole and target.removes else ():

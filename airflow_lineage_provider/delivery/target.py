@@ -18,6 +18,8 @@ class Receipt:
     """Why a change, by its place in the page, was refused."""
     stopped: str | None = None
     """Why it is no use sending more."""
+    skipped: dict[int, str] = field(default_factory=dict)
+    """Why a change waits for an asset that the target lacks. It stays queued, and is no failure."""
 
 
 class Target(QueueOwner, Protocol):

@@ -95,7 +95,7 @@ class Store:
             entity["status"] = sent.get("status", entity["status"])
             if with_metadata and overwrite:
                 entity["businessAttributes"] = {}
-            for name, values in sent.get("businessAttributes", {}).items() if with_metadata else ():
+            for name, values in (sent.get("businessAttributes") or {}).items() if with_metadata else ():
                 entity["businessAttributes"].setdefault(name, {}).update(values)
             self._link(entity, ends)
             if before != self.shown(entity, True):
@@ -168,10 +168,10 @@ class Store:
         defined = {
             (each["name"], one["name"]): one for each in self.metadata_sets for one in each["attributeDefs"]
         }
-        for name, values in sent.get("businessAttributes", {}).items():
+        for name, values in (sent.get("businessAttributes") or {}).items():
             for key in values:
                 options = defined.get((name, key), {}).get("options", {})
-                for option, value in (("applicableAssetTypes", kind), ("applicableConnections", connection)):
+                for option, value in (("assetTypesList", kind), ("applicableConnections", connection)):
                     if value not in json.loads(options.get(option, "[]")):
                         raise RefusalError(400, f"{name}.{key} does not apply to {value}")
         return {

@@ -28,7 +28,8 @@ class Entity(Struct, frozen=True, rename="camel"):
 
     @property
     def reference(self) -> Json:
-        return {"typeName": self.type_name, "uniqueAttributes": {"qualifiedName": self.qualified_name}}
+        unique = {"qualifiedName": self.qualified_name}
+        return {"typeName": self.type_name, "uniqueAttributes": unique, "attributes": {}}
 
     def related(self, *relationships: str, ever: bool = False) -> set[str]:
         """The GUIDs of the active entities at the other end. With `ever`, also of those that once were."""

@@ -1,11 +1,12 @@
 """One run of a loader instance or a receiver in Atlan."""
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from more_itertools import chunked
 
 from airflow_lineage_provider.catalog.outbox import RUN_EVENTS, PendingChange
+from airflow_lineage_provider.delivery import Delivery, Receipt
 from airflow_lineage_provider.delivery.targets.atlan import processes
 from airflow_lineage_provider.delivery.targets.atlan.addresses import Addresses, column_address
 from airflow_lineage_provider.delivery.targets.atlan.archive import Archiver
@@ -24,6 +25,10 @@ METADATA_PROPERTY = "Loader Instance"
 _PROCESSES = {"Process", "ColumnProcess"}
 
 
+class NotArchivedError(AtlanError):
+    """Atlan refused to archive some records. The others were archived."""
+
+
 class Instance:
     def __init__(
         self, client: AtlanClient, source: LineageSource, connections: Iterable[Connection], *, dry_run: bool
@@ -39,13 +44,25 @@ class Instance:
                 f"Atlan has no connection {source.connection!r} for the processes, or the API key cannot see "
                 "it. Create it there, and give its qualified name, such as default/custom-etl/1234567890."
             )
-        names = source.metadata_set or METADATA_SET, source.metadata_property or METADATA_PROPERTY
         self.changes = AtlanChanges()
         self.creatable: Container[DatasetId] | None = None
         """The datasets that a row may create. None means all, as for a receiver."""
-        self._tenant = Tenant(client, Tag(client, *names, source.name), self.changes, dry_run=dry_run)
+        self._tenant = Tenant(client, _tag(client, source), self.changes, dry_run=dry_run)
         self._archiver = Archiver(self._tenant)
         self._compare = dry_run
+
+    def check_tag(self, earlier: LineageSource) -> None:
+        """Refuse new names for the tag, which would disown what carries the old one."""
+        if _tag_names(earlier) != _tag_names(self.source):
+            client = self._tenant.client
+            old = _tag(client, earlier)
+            names = (each.qualified_name for each in client.search(ACTIVE, old.filter)) if old.exists else ()
+            if any(any(map(old.marks, client.named(some))) for some in chunked(names, TERMS)):
+                set_name, property_name = _tag_names(earlier)
+                raise LineageError(
+                    f"This instance's records in Atlan are tagged with {property_name!r} of {set_name!r}. "
+                    "Keep that metadata set and property, or rename them in Atlan first."
+                )
 
     def survey(self, records: Iterable[DatasetRecord]) -> tuple[set[DatasetId], set[DatasetId]]:
         """The datasets that others have in Atlan, and those that this instance made, archived or not."""
@@ -68,19 +85,15 @@ class Instance:
                     others.add(dataset)
         return others, own
 
-    def send(
-        self, changes: Sequence[PendingChange], records: Mapping[DatasetId, DatasetRecord]
-    ) -> dict[int, str]:
-        """Returns why some were refused, by their place."""
-
+    def send(self, changes: Sequence[PendingChange], records: Mapping[DatasetId, DatasetRecord]) -> Receipt:
         def may_create(dataset: DatasetId) -> bool:
             return self.creatable is None or dataset in self.creatable
 
         shared = self.source, self._tenant, self.addresses, self._archiver
         return Page(*shared, changes, records, may_create, self._compare).send()
 
-    def remove(self, records: Sequence[DatasetRecord]) -> dict[int, str]:
-        """Archive those that this instance made. Returns why some were refused, by their place."""
+    def remove(self, records: Sequence[DatasetRecord]) -> Receipt:
+        """Archive those that this instance made."""
         at = {place: address for place, each in enumerate(records) if (address := self.addresses.find(each))}
         found = self._tenant.locate(at.values())
         places = {
@@ -88,36 +101,41 @@ class Instance:
             for place, address in at.items()
             if address in found and self._tenant.owns(found[address])
         }
-        return {
+        refused = {
             place: why
             for guid, why in self._archiver.assets(places).items()
             for place in ([places[guid]] if guid in places else places.values())
         }
+        return Receipt([int(place not in refused) for place in range(len(records))], refused)
 
-    def plan(self, jobs: Iterable[Job], records: Mapping[DatasetId, DatasetRecord]) -> dict[str, str]:
-        """A dry run's `send`. Returns why some would be refused, by job name."""
-        return {
-            self.source.job_name(page[place]): why
-            for page in chunked(jobs, PAGE_SIZE)
-            for place, why in self.send(
-                [PendingChange(0, job, False, 0, RUN_EVENTS) for job in page], records
-            ).items()
-        }
+    def plan(self, jobs: Iterable[Job], records: Mapping[DatasetId, DatasetRecord]) -> Delivery:
+        """A dry run's `send`. It tells which jobs would be refused or skipped."""
+        planned, name = Delivery(), self.source.job_name
+        for page in chunked(jobs, PAGE_SIZE):
+            receipt = self.send([PendingChange(0, job, False, 0, RUN_EVENTS) for job in page], records)
+            planned.refused |= {name(page[place]): why for place, why in receipt.refused.items()}
+            planned.skipped |= {name(page[place]): why for place, why in receipt.skipped.items()}
+        return planned
 
-    def census(self, in_file: Callable[[int], bool]) -> tuple[int, int]:
-        """How many processes carry the tag, and how many of them belong to no job of the file."""
+    def census(self, in_file: Callable[[int], bool]) -> tuple[int, list[int | None]]:
+        """How many processes carry the tag, and the job's key of each that the file does not have."""
         found = [each for each in self._tagged if each.type_name == "Process"]
         self._compare |= bool(self._tagged)
-        return len(found), len(self._confirmed(each for each in found if not _has_row(each, in_file)))
+        strays = self._confirmed(each for each in found if not _has_row(each, in_file))
+        return len(found), [processes.job_key(each.qualified_name) for each in strays]
 
     def sweep(
-        self, jobs: Sequence[Job], records: Mapping[DatasetId, DatasetRecord], in_file: Callable[[int], bool]
+        self,
+        jobs: Collection[Job],
+        records: Mapping[DatasetId, DatasetRecord],
+        in_file: Callable[[int], bool],
+        within: Container[str] | None = None,
     ) -> None:
-        """Archive what carries the tag and is not among the jobs.
+        """Archive what carries the tag and is not among the jobs, or only what is `within` these names.
 
         `in_file` is true for the key of each job that has a row, even a skipped one, which keeps its process.
         """
-        wanted = self._archiver.wanted = self._names(jobs, records) if self._tagged else set()
+        wanted = self._archiver.wanted = self.names(jobs, records) if self._tagged else set()
         written = {keys.owned_job_key(self.source.name, job.name) for job in jobs}
 
         def is_held(process: Entity) -> bool:
@@ -125,7 +143,9 @@ class Instance:
             return is_here and _has_row(process, in_file) and not _has_row(process, written.__contains__)
 
         extra = (each for each in self._tagged if each.qualified_name not in wanted and not is_held(each))
-        self._archive(self._confirmed(extra))
+        self._archive(
+            self._confirmed(each for each in extra if within is None or each.qualified_name in within)
+        )
 
     def leave(self, connection: str) -> None:
         """Archive the instance's processes under a connection that it no longer writes to."""
@@ -139,7 +159,7 @@ class Instance:
         refused = self._archiver.processes(each for each in strays if each.type_name in _PROCESSES)
         refused |= self._archiver.assets(assets)
         if refused:
-            raise AtlanError(f"Not every record can be archived. {next(iter(refused.values()))}")
+            raise NotArchivedError(f"Not every record can be archived. {next(iter(refused.values()))}")
 
     @cached_property
     def _tagged(self) -> list[Entity]:
@@ -150,7 +170,7 @@ class Instance:
         stored = self._tenant.client.named(each.qualified_name for each in indexed)
         return [each for each in stored if each.is_active and self._tenant.tag.marks(each)]
 
-    def _names(self, jobs: Sequence[Job], records: Mapping[DatasetId, DatasetRecord]) -> set[str]:
+    def names(self, jobs: Iterable[Job], records: Mapping[DatasetId, DatasetRecord]) -> set[str]:
         """Every qualified name that the jobs may use."""
         names: set[str] = set()
         for job in jobs:
@@ -164,6 +184,14 @@ class Instance:
                 names.update(name for each in address.ancestry() for name in each.qualified_names)
             names.update(processes.process_names(self.source, job))
         return names
+
+
+def _tag_names(source: LineageSource) -> tuple[str, str]:
+    return source.metadata_set or METADATA_SET, source.metadata_property or METADATA_PROPERTY
+
+
+def _tag(client: AtlanClient, source: LineageSource) -> Tag:
+    return Tag(client, *_tag_names(source), source.name)
 
 
 def _has_row(process: Entity, has_job: Callable[[int], bool]) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from more_itertools import map_reduce
 
 from airflow_lineage_provider.catalog.outbox import PendingChange
+from airflow_lineage_provider.delivery.target import Receipt
 from airflow_lineage_provider.delivery.targets.atlan import processes
 from airflow_lineage_provider.delivery.targets.atlan.addresses import (
     Addresses,
@@ -34,12 +35,12 @@ class Page:
     """Read even the processes that the catalog takes to be new."""
 
     _refused: dict[int, str] = field(default_factory=dict)
+    _skipped: dict[int, str] = field(default_factory=dict)
     _at: dict[DatasetId, Address] = field(default_factory=dict)
     _found: dict[Address, Entity] = field(default_factory=dict)
     _failed: dict[Address, str] = field(default_factory=dict)
 
-    def send(self) -> dict[int, str]:
-        """Returns why some changes, by their place in the page, were refused."""
+    def send(self) -> Receipt:
         self._provide_assets()
         self._provide_columns()
         stored = self._stored_processes()
@@ -50,12 +51,17 @@ class Page:
         }
         self._save(columns, stored)
         self._clear({place: parents[place] + some for place, some in columns.items()}, stored)
-        return self._refused
+        left = self._refused.keys() | self._skipped.keys()
+        accepted = [0 if place in left else change.events for place, change in enumerate(self.changes)]
+        return Receipt(accepted, self._refused, skipped=self._skipped)
+
+    def _is_open(self, place: int) -> bool:
+        return place not in self._refused and place not in self._skipped
 
     def _jobs(self) -> list[tuple[int, Job]]:
         """Those that are still to be written."""
         active = ((place, each.job) for place, each in enumerate(self.changes) if not each.deprecated)
-        return [(place, job) for place, job in active if place not in self._refused]
+        return [(place, job) for place, job in active if self._is_open(place)]
 
     def _provide_assets(self) -> None:
         for place, job in self._jobs():
@@ -67,7 +73,7 @@ class Page:
         self._found = self.tenant.locate({each: 0 for at in self._at.values() for each in at.ancestry()})
         for place, job in self._jobs():
             if missing := next((each for each in job.datasets if not self._can_have(each)), None):
-                self._refused[place] = (
+                self._skipped[place] = (
                     f"{self._at[missing].qualified_name} is not in Atlan, and no row may create it. "
                     "Crawl it, set the row's CREATE flag to TRUE, or remove the row."
                 )
@@ -162,7 +168,7 @@ class Page:
         places = {
             name: place
             for place, change in enumerate(self.changes)
-            if place not in self._refused and (self.compare or change.deprecated or change.previous)
+            if self._is_open(place) and (self.compare or change.deprecated or change.previous)
             for job in filter(None, (change.job, change.previous))
             for name in processes.process_names(self.source, job)
         }

@@ -91,7 +91,7 @@ class Tag:
         return set(json.loads(text_at(self._property, "options", option) or "[]"))
 
     def _applies(self, connections: Set[str]) -> bool:
-        types = self._listed("applicableAssetTypes")
+        types = self._listed("assetTypesList")
         return types >= TAGGED_TYPES and self._listed("applicableConnections") >= connections
 
     def _definition(self, connections: Set[str]) -> Json:
@@ -101,7 +101,7 @@ class Tag:
             option: json.dumps(sorted(self._listed(option) | more))
             for option, more in (
                 ("applicableConnections", everywhere),
-                ("applicableAssetTypes", TAGGED_TYPES),
+                ("assetTypesList", TAGGED_TYPES),
             )
         }
         attributes = list(list_at(self._set, "attributeDefs"))

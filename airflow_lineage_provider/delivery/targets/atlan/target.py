@@ -34,20 +34,18 @@ class AtlanTarget:
         changes: Sequence[PendingChange],
         datasets: Mapping[DatasetId, DatasetRecord],
     ) -> Callable[[], Receipt]:
-        send = partial(self._instance.send, changes, datasets)
-        return partial(_receipt, send, [change.events for change in changes])
+        return partial(_receipt, partial(self._instance.send, changes, datasets), len(changes))
 
     def remove(self, source: LineageSource, datasets: Sequence[DatasetRecord]) -> Receipt:
-        return _receipt(partial(self._instance.remove, datasets), [1] * len(datasets))
+        return _receipt(partial(self._instance.remove, datasets), len(datasets))
 
 
 def atlan_among(targets: Iterable[Target]) -> AtlanTarget | None:
     return next((target for target in targets if isinstance(target, AtlanTarget)), None)
 
 
-def _receipt(send: Callable[[], dict[int, str]], events: list[int]) -> Receipt:
+def _receipt(send: Callable[[], Receipt], size: int) -> Receipt:
     try:
-        refused = send()
+        return send()
     except AtlanError as error:
-        return Receipt([0] * len(events), stopped=str(error))
-    return Receipt([0 if place in refused else count for place, count in enumerate(events)], refused)
+        return Receipt([0] * size, stopped=str(error))
