@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from airflow_lineage_provider import datasets
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.check.result import CheckResult, DatasetResult
-from airflow_lineage_provider.linking.link import Link
+from airflow_lineage_provider.linking.link import Link, unlinked
 from airflow_lineage_provider.linking.linker import Linker
 from airflow_lineage_provider.linking.lookups import Lookup, lookup_of
 from airflow_lineage_provider.model import DatasetId, Finding, Job, JobId, Json, Location, Severity
@@ -47,6 +47,8 @@ class CollectedDataset:
     """As given, with only the facets that linking reads."""
     unlinkable: str | None
     """Why there is nothing to look up."""
+    is_dropped: bool = False
+    """Whether Airflow leaves it out of its events, so that no backend sees it."""
     places: list[Location] = field(default_factory=list)
     occurrences: int = 0
     columns: list[tuple[str, str | None]] = field(default_factory=list)
@@ -84,19 +86,21 @@ class DatasetCollector:
         self.events = 0
         self.problems: list[Finding] = []
         self._problem_counts: Counter[str] = Counter()
-        self._entries: dict[tuple[str, str, str, str | None], CollectedDataset] = {}
+        self._entries: dict[tuple[str, str, str, str | None, bool], CollectedDataset] = {}
         self._jobs: dict[JobId, Job] = {}
 
-    def entry(self, dataset: Json, unlinkable: str | None = None) -> CollectedDataset:
+    def entry(
+        self, dataset: Json, unlinkable: str | None = None, *, is_dropped: bool = False
+    ) -> CollectedDataset:
         """The dataset's entry, which is made on its first appearance."""
         ref = dataset_id(dataset)
         facets = {
             name: _content(facet) for name in _LINKING_FACETS if (facet := get(dataset, "facets", name))
         }
-        key = (ref.namespace, ref.name, _canonical(facets) if facets else "", unlinkable)
+        key = (ref.namespace, ref.name, _canonical(facets) if facets else "", unlinkable, is_dropped)
         if (entry := self._entries.get(key)) is None:
             kept = {"namespace": ref.namespace, "name": ref.name, "facets": facets}
-            entry = self._entries[key] = CollectedDataset(kept, unlinkable)
+            entry = self._entries[key] = CollectedDataset(kept, unlinkable, is_dropped)
         entry.columns = entry.columns or _columns(dataset)
         return entry
 
@@ -180,6 +184,10 @@ def _checked(
     link = after_repair = None
     if linker and entry.unlinkable:
         link = Link(status="out_of_scope", source_type=None, message=entry.unlinkable)
+    elif linker and entry.is_dropped:
+        fix = "declare it with a builder, or use the mode repair"
+        link = unlinked(None, "format", "Airflow drops it, so it never reaches the backend", fix)
+        after_repair = linker.link(repaired or entry.dataset)
     elif linker:
         link = linker.link(entry.dataset)
         after_repair = linker.link(repaired) if repaired and link.status != "linked" else None

@@ -65,7 +65,7 @@ def run(args: Namespace, output: Output) -> int:
             # It imports Airflow, which takes seconds.
             from airflow_lineage_provider.dags.collect import add_dag_folder
 
-            add_dag_folder(collector, args.dags)
+            add_dag_folder(collector, args.dags, catalog)
         _add_files(collector, args.files, args.fix)
         result = collector.result(catalog)
     if args.write_baseline:

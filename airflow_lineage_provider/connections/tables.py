@@ -11,6 +11,7 @@ from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.naming import Quirk, store_for
 from airflow_lineage_provider.naming.names import is_quoted, split_parts, unquote
 from airflow_lineage_provider.redaction import redact
+from airflow_lineage_provider.sql.warehouse import Warehouse
 
 # Their host is the path of a file.
 _EMBEDDED = ("duckdb", "sqlite")
@@ -43,8 +44,7 @@ class ConnectionTables:
         if len(parts) < 3 and info.database:
             parts.insert(0, info.database)
         name = ".".join(parts)
-        namespace = f"{info.scheme}://{info.authority}" if info.authority else info.scheme
-        return DatasetId(namespace, name.upper() if info.is_uppercase_names else name)
+        return DatasetId(self.namespace, name.upper() if info.is_uppercase_names else name)
 
     def _from_address(self, table: str) -> DatasetId:
         """With no SQL operator to agree with, the naming table reads the connection's address."""
@@ -85,6 +85,11 @@ class ConnectionTables:
         describe = getattr(self.hook, "get_openlineage_database_info", None)
         return describe(self.connection) if describe else None
 
+    @property
+    def namespace(self) -> str:
+        info = self.info
+        return f"{info.scheme}://{info.authority}" if info.authority else str(info.scheme)
+
     @cached_property
     def _default_schema(self) -> str | None:
         """Some hooks ask the database. One that is down is asked once, since each attempt delays the task."""
@@ -99,6 +104,20 @@ class ConnectionTables:
             raise
         # Where a database is all the schema there is, as in MySQL, the hook reports neither.
         return schema or (None if self.info.database else self.connection.schema)
+
+
+def in_warehouse(warehouse: Warehouse, table: str) -> DatasetId | None:
+    """The name that `locate` will give, from what the catalog knows. None if that leaves out a part."""
+    namespace = warehouse.namespace or ""
+    store = store_for(namespace)
+    parts = _as_reported([part.strip() for part in split_parts(table)], namespace)
+    database, schema = warehouse.default_database, warehouse.default_schema
+    defaults = [schema or database] if store and max(store.part_counts) == 2 else [database, schema]
+    added = defaults[: max(0, len(defaults) + 1 - len(parts))]
+    if not namespace or not all(added):
+        return None
+    name = ".".join(map(str, (*added, *parts)))
+    return DatasetId(namespace, name.upper() if store and store.upper_case else name)
 
 
 def _as_reported(parts: list[str], scheme: str) -> list[str]:

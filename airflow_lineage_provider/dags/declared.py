@@ -6,12 +6,21 @@ from typing import Any
 
 from airflow_lineage_provider.compat.tasks import declared_inlets, declared_outlets, names_upstream_task
 from airflow_lineage_provider.dags.options import Options, options_for
-from airflow_lineage_provider.dags.validator import TaskDataset, TaskValidator
+from airflow_lineage_provider.dags.validator import Locate, TaskDataset, TaskValidator
 from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.model.tree import dataset_id
 from airflow_lineage_provider.validation import CREDENTIALS, Policy, as_dataset, is_asset, repair
 
-__all__ = ["SIDES", "TaskDataset", "declared_datasets", "listed_datasets", "pair_assets", "places"]
+__all__ = [
+    "SIDES",
+    "TaskDataset",
+    "declared_datasets",
+    "judge_declared",
+    "listed_datasets",
+    "pair_assets",
+    "places",
+    "task_validator",
+]
 
 SIDES = ("inlets", "outlets")
 
@@ -24,7 +33,10 @@ def declared_datasets(
     `context` is that of any running task of the same DAG run. Without one, Jinja and `from_connection`
     placeholders are left `pending`. Nothing is logged, and the task is not changed.
     """
-    judge = _judge(task, context, policy)
+    return judge_declared(task, task_validator(task, context, policy))
+
+
+def judge_declared(task: Any, judge: TaskValidator) -> list[TaskDataset]:
     return [declared for side in SIDES for declared in _judge_all(places(task, side), judge)]
 
 
@@ -35,7 +47,7 @@ def listed_datasets(
     policy: Policy | None = None,
 ) -> list[TaskDataset]:
     """Judge a loose list as if the task declared it. Their places are `datasets[0]` and so on."""
-    return _judge_all(_flat(objects, "datasets"), _judge(task, context, policy))
+    return _judge_all(_flat(objects, "datasets"), task_validator(task, context, policy))
 
 
 def places(task: Any, side: str) -> list[tuple[str, object]]:
@@ -79,9 +91,11 @@ def _repaired_identity(declared: TaskDataset, policy: Policy) -> DatasetId | Non
     return dataset_id(repaired)
 
 
-def _judge(task: Any, context: Mapping[str, Any] | None, policy: Policy | None) -> TaskValidator:
+def task_validator(
+    task: Any, context: Mapping[str, Any] | None, policy: Policy | None, locate: Locate | None = None
+) -> TaskValidator:
     if context is None:
-        return TaskValidator(task, options_for(task, policy), None)
+        return TaskValidator(task, options_for(task, policy), None, locate)
     return TaskValidator(task, options_for(task, policy, context.get("dag_run")), lambda: context)
 
 

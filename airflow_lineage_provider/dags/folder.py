@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,9 +16,11 @@ from typing import Any
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.compat import conf
 from airflow_lineage_provider.compat.tasks import dag_files, empty_dag_bag
-from airflow_lineage_provider.dags.declared import TaskDataset, declared_datasets
-from airflow_lineage_provider.dags.options import options_for
+from airflow_lineage_provider.dags.declared import TaskDataset, judge_declared, task_validator
+from airflow_lineage_provider.dags.options import Options
 from airflow_lineage_provider.dags.source_lines import SourceLines
+from airflow_lineage_provider.dags.sql_tasks import SqlReader, TaskSql
+from airflow_lineage_provider.dags.warehouses import TaskWarehouses
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Finding, Location
 from airflow_lineage_provider.redaction import redact
@@ -37,22 +40,41 @@ class Declaration:
 class DagTask:
     task: Any
     location: Location
+    options: Options
     declared: list[TaskDataset]
+    sql: TaskSql
+    lines: SourceLines
+
+    def declarations(self) -> Iterator[Declaration]:
+        file, ids = self.location.file or "", (self.task.dag_id, self.task.task_id)
+        for declared in self.declared:
+            yield Declaration(file, self.lines.line(self.task, declared.place), *ids, declared)
+        for declared in self.sql.datasets:
+            yield Declaration(file, self.lines.line(self.task, "sql"), *ids, declared)
 
 
 @dataclass(frozen=True)
 class DagFolder:
     dag_ids: tuple[str, ...]
-    declarations: tuple[Declaration, ...]
+    tasks: tuple[DagTask, ...]
+    """Every task, with or without lineage."""
     problems: tuple[Finding, ...]
     """Files that cannot be imported, and options that the listener would ignore."""
     has_failures: bool = False
-    tasks: tuple[DagTask, ...] = ()
-    """Every task, with or without lineage."""
+
+    @cached_property
+    def declarations(self) -> tuple[Declaration, ...]:
+        """Finding their lines takes about as long as importing the files."""
+        return tuple(each for task in self.tasks for each in task.declarations())
 
 
-def read_dag_folder(path: str | os.PathLike[str], policy: Policy | None = None) -> DagFolder:
-    """Import a folder of DAG files, or one file, as Airflow would. Files are named by way of `path`."""
+def read_dag_folder(
+    path: str | os.PathLike[str], policy: Policy | None = None, warehouses: TaskWarehouses | None = None
+) -> DagFolder:
+    """Import a folder of DAG files, or one file, as Airflow would. Files are named by way of `path`.
+
+    SQL is read, and `from_connection` is resolved, only if `warehouses` is given.
+    """
     given, root = Path(path), Path(path).absolute()
     if not root.exists():
         raise LineageError(f"{given} does not exist. Give a folder of DAG files, or one file.")
@@ -61,16 +83,19 @@ def read_dag_folder(path: str | os.PathLike[str], policy: Policy | None = None) 
     with _silence(), _importable(root if root.is_dir() else root.parent):
         bag = empty_dag_bag(str(root))
         for file in sorted(dag_files(str(root), safe_mode=_safe_mode())):
-            folders.append(_read_file(bag, file, str(given / Path(file).relative_to(root)), policy))
+            shown = str(given / Path(file).relative_to(root))
+            folders.append(_read_file(bag, file, shown, policy, warehouses))
     return _join(folders)
 
 
 def read_dag(dag: Any, policy: Policy | None = None) -> DagFolder:
     """Read the declared datasets of a DAG that is already imported."""
-    return _read_dag(dag, dag.fileloc, SourceLines(dag.fileloc), policy or settings.policy())
+    return _read_dag(dag, dag.fileloc, SourceLines(dag.fileloc), policy or settings.policy(), None)
 
 
-def _read_file(bag: Any, file: str, shown: str, policy: Policy) -> DagFolder:
+def _read_file(
+    bag: Any, file: str, shown: str, policy: Policy, warehouses: TaskWarehouses | None
+) -> DagFolder:
     lines = SourceLines(file)
     bag.import_errors.clear()
     try:
@@ -81,22 +106,23 @@ def _read_file(bag: Any, file: str, shown: str, policy: Policy) -> DagFolder:
     failures = [
         each for error in bag.import_errors.values() for each in _failure(file, shown, str(error), policy)
     ]
-    read = [_read_dag(dag, shown, lines, policy) for dag in sorted(dags, key=lambda dag: dag.dag_id)]
+    in_order = sorted(dags, key=lambda dag: dag.dag_id)
+    read = [_read_dag(dag, shown, lines, policy, warehouses) for dag in in_order]
     return _join([*read, DagFolder((), (), tuple(failures), bool(bag.import_errors))])
 
 
-def _read_dag(dag: Any, file: str, lines: SourceLines, policy: Policy) -> DagFolder:
-    tasks = tuple(
-        DagTask(task, Location(file, lines.made_at(task)), declared_datasets(task, policy=policy))
-        for task in dag.tasks
-    )
-    declarations = tuple(
-        Declaration(file, lines.line(each.task, declared.place), dag.dag_id, each.task.task_id, declared)
-        for each in tasks
-        for declared in each.declared
-    )
-    problems = tuple(problem for task in dag.tasks for problem in options_for(task, policy).problems)
-    return DagFolder((dag.dag_id,), declarations, problems, tasks=tasks)
+def _read_dag(
+    dag: Any, file: str, lines: SourceLines, policy: Policy, warehouses: TaskWarehouses | None
+) -> DagFolder:
+    reader = warehouses and SqlReader(dag, warehouses)
+    tasks = []
+    for task in dag.tasks:
+        judge = task_validator(task, None, policy, warehouses.locate if warehouses else None)
+        sql = reader.read(task, judge) if reader else TaskSql()
+        location = Location(file, lines.made_at(task))
+        tasks.append(DagTask(task, location, judge.options, judge_declared(task, judge), sql, lines))
+    problems = tuple(problem for each in tasks for problem in each.options.problems)
+    return DagFolder((dag.dag_id,), tuple(tasks), problems)
 
 
 def _failure(file: str, shown: str, trace: str, policy: Policy) -> list[Finding]:
@@ -110,10 +136,9 @@ def _failure(file: str, shown: str, trace: str, policy: Policy) -> list[Finding]
 def _join(folders: list[DagFolder]) -> DagFolder:
     return DagFolder(
         tuple(dag_id for folder in folders for dag_id in folder.dag_ids),
-        tuple(declaration for folder in folders for declaration in folder.declarations),
+        tuple(task for folder in folders for task in folder.tasks),
         tuple(dict.fromkeys(problem for folder in folders for problem in folder.problems)),
         any(folder.has_failures for folder in folders),
-        tuple(task for folder in folders for task in folder.tasks),
     )
 
 

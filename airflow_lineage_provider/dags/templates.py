@@ -20,7 +20,7 @@ GetContext = Callable[[], Mapping[str, Any]]
 # Airflow masks a password such as "postgres" wherever it stands, so only these expressions are suspected.
 _SENSITIVE = re.compile(r"(?i)passw|passphrase|secret|token|(api|access|private)_?key|authorization")
 _MASK = "***"
-_LOOKUP = re.compile(r"\{\{ *[\w.]+ *\}\}")
+LOOKUP = re.compile(r"\{\{ *[\w.]+ *\}\}")
 # A description may well talk about Jinja, so only the facets that name a dataset or its place are rendered.
 _NAMING_FACETS = ("catalog", "columnLineage", "dataSource", "symlinks")
 _PER_TASK_INSTANCE = {
@@ -81,10 +81,10 @@ class Renderer:
             return text
         if self._get_context is None:
             raise NotYetKnownError("what its Jinja gives")
-        if "{" in _LOOKUP.sub("", text):
+        if "{" in LOOKUP.sub("", text):
             return self._evaluate(text)
         # Compiling is the slow part, and a task's names tend to share their few expressions.
-        return _LOOKUP.sub(lambda match: self._evaluate(match[0]), text)
+        return LOOKUP.sub(lambda match: self._evaluate(match[0]), text)
 
     def _evaluate(self, source: str) -> str:
         if source not in self._rendered:
@@ -93,7 +93,7 @@ class Renderer:
                 environment, self._has_masked = environment.overlay(finalize=mask_known_secrets), True
             tree = environment.parse(source)
             names = meta.find_undeclared_variables(tree)
-            values = {name: self._value(name) for name in names if name in self._context}
+            values = {name: self.value(name) for name in names if name in self._context}
             self._rendered[source] = environment.from_string(tree).render(values)
         return self._rendered[source]
 
@@ -107,7 +107,7 @@ class Renderer:
     def _context(self) -> Mapping[str, Any]:
         return self._get_context() if self._get_context else {}
 
-    def _value(self, name: str) -> Any:
+    def value(self, name: str) -> Any:
         """What the variable is for this task, or will be if the context is another task's."""
         running = self._context.get("task")
         if running is None or running.task_id == self._task.task_id:

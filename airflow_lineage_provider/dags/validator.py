@@ -1,5 +1,6 @@
 """What is wrong with one dataset of a task, and what the task's mode emits for it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -27,6 +28,9 @@ from airflow_lineage_provider.validation.declared import AIRFLOW_ASSET, dropped
 from airflow_lineage_provider.validation.entities import entity_fields
 from airflow_lineage_provider.validation.identity import UNRENDERED_JINJA, UNRESOLVED_CONNECTION
 
+Locate = Callable[[str, str], DatasetId | None]
+"""From a connection's ID and a table to its dataset, where that is known outside a run."""
+
 
 @dataclass(frozen=True)
 class TaskDataset:
@@ -45,6 +49,12 @@ class TaskDataset:
     @property
     def is_output(self) -> bool:
         return self.place.startswith(("outlets", "outputs"))
+
+    @property
+    def is_dropped(self) -> bool:
+        """Whether it names a dataset that will not reach the event. An Asset may only schedule."""
+        is_lost = self.emitted is None and not self.pending and not is_asset(self.resolved)
+        return is_lost and connection_id(self.resolved) is None and as_dataset(self.resolved) is not None
 
     @property
     def identity(self) -> DatasetId:
@@ -70,8 +80,10 @@ class TaskDataset:
 class TaskValidator:
     """Judges for one task. `get_context` gives the context of any running task of the same run."""
 
-    def __init__(self, task: Any, options: Options, get_context: GetContext | None) -> None:
-        self.options = options
+    def __init__(
+        self, task: Any, options: Options, get_context: GetContext | None, locate: Locate | None = None
+    ) -> None:
+        self.options, self._locate = options, locate
         self._is_in_run = get_context is not None
         self._renderer = Renderer(task, get_context)
         self._databases: dict[str, ConnectionTables] = {}
@@ -90,6 +102,10 @@ class TaskValidator:
         if conn_id is None:
             return self._verdict(place, obj, rendered)
         if not self._is_in_run:
+            if found := self._locate and self._locate(conn_id, rendered.name):
+                return self._verdict(
+                    place, obj, with_fields(rendered, namespace=found.namespace, name=found.name)
+                )
             return self._pending(place, obj, NotYetKnownError(f"connection {conn_id!r}"))
         try:
             namespace, name = self._databases.setdefault(conn_id, ConnectionTables(conn_id)).locate(

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack
 from itertools import islice
 from typing import Any, Literal
 
@@ -25,7 +25,8 @@ _FAILURE_LENGTH = 500
 class CorrelationCheckOperator(CatalogOperator):
     """Checks that datasets are valid and will link, before the tasks that use them run.
 
-    With neither `datasets` nor `events_file`, it checks every inlet and outlet of its own DAG.
+    With neither `datasets` nor `events_file`, it checks its own DAG: every inlet and outlet, and the tables
+    of every SQL task.
 
     :param datasets: Datasets to check. Jinja and `from_connection` work in them as they do in an outlet.
     :param events_file: A file of events or bare datasets to check. (templated)
@@ -69,11 +70,15 @@ class CorrelationCheckOperator(CatalogOperator):
         self.html = html
 
     def _run(self, context: Context) -> dict[str, Any]:
-        collector = self._collector(context)
-        with self._open_catalog(collector) as catalog:
+        with ExitStack() as stack:
+            own = self._open_own_catalog(stack)
+            collector = self._collector(context, own)
+            catalog = (
+                own if own and self.acceldata_conn_id is None else stack.enter_context(self._ask(collector))
+            )
             result = collector.result(catalog)
             self._log_lines(check_text.lines(result))
-            self._store(catalog, context, result)
+            self._store(own, context, result)
         if self.html:
             from airflow_lineage_provider.report.html import write_check_page
 
@@ -87,30 +92,38 @@ class CorrelationCheckOperator(CatalogOperator):
             self.log.warning("%s", message)
         return report.summary(result) | {"failures": failures}
 
-    def _collector(self, context: Context) -> DatasetCollector:
+    def _collector(self, context: Context, catalog: Catalog | None) -> DatasetCollector:
         collector = DatasetCollector(settings.policy())
         if self.datasets is None and self.events_file is None:
-            add_running_dag(collector, self.dag, context)
+            add_running_dag(collector, self.dag, context, catalog)
         if self.datasets is not None:
             add_listed(collector, self.datasets, self, context)
         if self.events_file is not None:
             read_events(collector, [os.fspath(self.events_file)], progress=logged_progress(self.log.info))
         return collector
 
-    def _open_catalog(self, collector: DatasetCollector) -> AbstractContextManager[Catalog]:
-        if self.acceldata_conn_id is None:
-            return open_for_reading(self._catalog_location())
+    def _open_own_catalog(self, stack: ExitStack) -> Catalog | None:
+        """Where ADOC is asked, the catalog only names SQL's tables and keeps the result, so it may fail."""
+        try:
+            return stack.enter_context(open_for_reading(self._catalog_location()))
+        except Exception as error:
+            if self.acceldata_conn_id is None:
+                raise
+            if isinstance(error, MissingCatalogError):
+                self.log.info("There is no catalog to keep the result in.")
+            else:
+                self.log.warning("The result could not be kept in the catalog: %s", error)
+            return None
+
+    def _ask(self, collector: DatasetCollector) -> AbstractContextManager[Catalog]:
         from airflow_lineage_provider.connections.acceldata import ask_acceldata
 
-        return ask_acceldata(self.acceldata_conn_id, collector.wanted_assets())
+        return ask_acceldata(str(self.acceldata_conn_id), collector.wanted_assets())
 
-    def _store(self, checked: Catalog, context: Context, result: CheckResult) -> None:
-        """Keep the result for the Lineage page. What ADOC answered is no place for it, being in memory."""
+    def _store(self, catalog: Catalog | None, context: Context, result: CheckResult) -> None:
+        """Keep the result for the Lineage page."""
         try:
-            is_own = self.acceldata_conn_id is None
-            with nullcontext(checked) if is_own else open_for_reading(self._catalog_location()) as catalog:
+            if catalog:
                 self._record(catalog, context, "check", report.document(result, _STORED_DATASETS))
-        except MissingCatalogError:
-            self.log.info("There is no catalog to keep the result in.")
         except Exception as error:  # noqa: BLE001 - nothing that goes wrong here may change the verdict
             self.log.warning("The result could not be kept in the catalog: %s", error)

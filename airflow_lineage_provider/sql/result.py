@@ -53,6 +53,8 @@ class SqlLineage:
     warnings: tuple[SqlWarning, ...] = ()
     schemas: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """All the columns of each input and output, where they were given or the script defines them."""
+    traced: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The columns that are written in each output whose column lineage has no gap."""
 
     @property
     def unknown_tables(self) -> str | None:

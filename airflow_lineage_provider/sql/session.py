@@ -162,11 +162,19 @@ class Session:
             return column if is_exact else spellings.setdefault((table, column.lower()), column)
 
         edges = set()
+        traced = {
+            target: [spelled(target, field.name) for field in content.fields if field.name]
+            for target, content in outputs.items()
+            if all(
+                (field.name and not is_unknown(field.name)) or not field.sources for field in content.fields
+            )
+        }
         for target, content in outputs.items():
             for name, sources in self._reaching(target, content):
                 for each in sorted(sources):
                     if isinstance(each, Gap):
                         self.warn(*each)
+                        traced.pop(target, None)
                     else:
                         source, written = spelled(each.table, each.column), name and spelled(target, name)
                         edges.add(SqlEdge(each.table, source, target, written, each.subtype))
@@ -182,6 +190,7 @@ class Session:
             tuple(sorted(edge for edge in edges if not edge.target_column)),
             tuple(self._warnings),
             {name: self._columns[name] for name in (*inputs, *outputs) if self._columns.get(name)},
+            traced,
         )
 
     def _reaching(self, target: str, content: Relation) -> list[tuple[str, Sources]]:

@@ -1,5 +1,6 @@
 """Judges a dataset against the naming spec, and repairs what has exactly one right answer."""
 
+from airflow_lineage_provider.validation.columns import check_columns
 from airflow_lineage_provider.validation.declared import (
     as_dataset,
     is_asset,
@@ -33,6 +34,7 @@ __all__ = [
     "Policy",
     "Rule",
     "as_dataset",
+    "check_columns",
     "is_asset",
     "repair",
     "repair_json",
