@@ -24,7 +24,12 @@ def as_json(example):
 
 
 def regenerated(page):
-    tables = {"builders": _builders, "errors": lambda: _rules("error"), "warnings": lambda: _rules("warning")}
+    tables = {
+        "builders": _builders,
+        "errors": lambda: _rules("error"),
+        "warnings": lambda: _rules("warning"),
+        "backends": _backend_rules,
+    }
     return _TABLE.sub(lambda match: match[1] + _markdown(tables[match[2]]()) + match[3], page)
 
 
@@ -50,10 +55,17 @@ def _signature(name):
 def _rules(severity):
     yield "Code", "Fault", "Wrong", "Right", "Repaired"
     for rule in sorted(RULES.values(), key=lambda rule: rule.code):
-        if rule.severity == severity:
+        if rule.severity == severity and not rule.backend:
             mended = not isinstance(rule.bad, str) and repair_json(as_json(rule.bad)) == as_json(rule.good)
             mended = mended or rule.code in ("dropped-by-airflow", "namespace-alias")
             yield f"`{rule.code}`", rule.summary, _example(rule.bad), _example(rule.good), "yes" * mended
+
+
+def _backend_rules():
+    yield "Code", "Severity", "Fault", "Source"
+    for rule in sorted(RULES.values(), key=lambda rule: rule.code):
+        if rule.backend:
+            yield f"`{rule.code}`", rule.severity, rule.summary, rule.source
 
 
 def _example(example):
@@ -73,5 +85,5 @@ def _markdown(rows):
 
 
 if __name__ == "__main__":
-    for name in ("builders.md", "rules.md"):
+    for name in ("builders.md", "rules.md", "backend-rules.md"):
         (DOCS / name).write_text(regenerated((DOCS / name).read_text()))

@@ -15,11 +15,12 @@ from airflow_lineage_provider.progress import Progress, no_progress
 from airflow_lineage_provider.redaction import redact_job
 from airflow_lineage_provider.redaction.sql import redact_sql
 from airflow_lineage_provider.validation import CREDENTIALS, NOT_AN_EVENT, NOTHING_TO_CHECK, validate_json
-from airflow_lineage_provider.validation.runs import OpenRuns
-
-SIDES = ("inputs", "outputs")
+from airflow_lineage_provider.validation.events import SIDES, validate_event
+from airflow_lineage_provider.validation.runs import OpenRuns, RunJobs
 
 _EVENT_KEYS = frozenset({"run", "job", "eventType", "dataset", *SIDES})
+# Without any of these, an item is only a list of datasets.
+_ENVELOPE_KEYS = frozenset({"run", "job", "eventType", "eventTime"})
 _FORMS = "give OpenLineage events or datasets, as one JSON object, an array or JSON Lines"
 _MAX_REMEMBERED = 50_000
 _encode = msgspec.json.Encoder().encode
@@ -46,7 +47,7 @@ def read_events(
             progress("Reading events", number, None)
     if unreadable and not has_json:
         raise LineageError(f"{unreadable} Nothing could be read: {_FORMS}.")
-    for place, findings in reader.runs.findings(collector.policy):
+    for place, findings in (*reader.runs.findings(collector.policy), *reader.jobs.findings()):
         collector.report(place, findings)
     return refused
 
@@ -70,7 +71,8 @@ def _items(collector: DatasetCollector, paths: Sequence[str]) -> Iterator[tuple[
 
 class _Reader:
     def __init__(self, collector: DatasetCollector) -> None:
-        self.runs = OpenRuns()
+        self.runs, self.jobs = OpenRuns(), RunJobs(collector.policy)
+        self._reported: set[tuple[str, Finding]] = set()
         self._collector = collector
         # Most datasets repeat to the letter, in each event of a run and in every run.
         self._judged: dict[int, tuple[CollectedDataset, list[Finding]]] = {}
@@ -91,6 +93,7 @@ class _Reader:
 
     def _event(self, event: Json, place: Location) -> None:
         self._collector.events += 1
+        self._envelope(event, place)
         if run_id := text_at(event, "run", "runId"):
             self.runs.saw(run_id, text_at(event, "eventType"), text_at(event, "job", "name"), place)
         if event.get("dataset") is not None:
@@ -105,6 +108,17 @@ class _Reader:
                 job = job or self._job(event)
                 if entry := self._dataset(dataset, _inside(place, f"{side}[{index}]")):
                     (entry.readers if side == "inputs" else entry.writers).add(job)
+
+    def _envelope(self, event: Json, place: Location) -> None:
+        """A producer repeats its fault in every event, so each is reported once for a job."""
+        if _ENVELOPE_KEYS.isdisjoint(event):
+            return
+        job = text_at(event, "job", "name")
+        for finding in (*validate_event(event, self._collector.policy), *self.jobs.saw(event, place)):
+            if (job, finding) not in self._reported:
+                if len(self._reported) < _MAX_REMEMBERED:
+                    self._reported.add((job, finding))
+                self._collector.report(place, [finding])
 
     def _job(self, event: Json) -> JobId:
         airflow = get(event, "run", "facets", "airflow")

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import msgspec
 
-from airflow_lineage_provider.check.events import SIDES, is_event
+from airflow_lineage_provider.check.events import is_event
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.atomic import replacing
 from airflow_lineage_provider.model import Json
 from airflow_lineage_provider.redaction import redact_tree
 from airflow_lineage_provider.validation import Policy, repair_json
+from airflow_lineage_provider.validation.events import SIDES
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from airflow_lineage_provider.datasets.generic import build
 
 
 def abfss(*, container: str, account: str, path: str, **details: Unpack[Details]) -> Dataset:
-    """A path in Azure Data Lake Storage Gen2."""
+    """A path in Azure Data Lake Storage Gen2. It has no leading slash, as in Spark's events."""
     return build("abfss", container=container, account=account, path=path, **details)
 
 
@@ -48,9 +48,11 @@ def local_file(*, path: str | PathLike[str], **details: Unpack[Details]) -> Data
     return build("local_file", path=path, **details)
 
 
-def remote_file(*, host: str, path: str, **details: Unpack[Details]) -> Dataset:
-    """A file or a folder on another machine."""
-    return build("remote_file", host=host, path=path, **details)
+def remote_file(
+    *, host: str, path: str, port: int | str | None = None, **details: Unpack[Details]
+) -> Dataset:
+    """A file or a folder on another machine. Airflow's SFTP and FTP operators give the port."""
+    return build("remote_file", host=host, port=port, path=path, **details)
 
 
 def s3(*, bucket: str, key: str, **details: Unpack[Details]) -> Dataset:
@@ -70,8 +72,8 @@ def wasbs(
     container: str,
     account: str,
     key: str,
-    endpoint: Literal["dfs", "blob"] = "dfs",
+    endpoint: Literal["dfs", "blob"] | None = "blob",
     **details: Unpack[Details],
 ) -> Dataset:
-    """A blob or a folder in Azure Blob Storage."""
+    """A blob or a folder in Azure Blob Storage. `endpoint=None` gives the name of Airflow's transfers."""
     return build("wasbs", container=container, account=account, endpoint=endpoint, key=key, **details)

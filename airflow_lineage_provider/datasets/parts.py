@@ -47,7 +47,11 @@ def text(argument: str, value: object) -> str:
 def identity(store: Store, parts: Mapping[str, object]) -> DatasetId:
     mask = Mask()
     given = dict(parts)
-    template = store.namespace
+    template, name_template = store.namespace, store.name
+    if store.other_namespace and "endpoint" in given and given["endpoint"] is None:
+        template = store.other_namespace
+    if Quirk.OPTIONAL_SCHEMA in store.quirks and given.get("schema") is None:
+        name_template = name_template.replace(".{schema}", "")
     if "port" in store.namespace_fields and given.get("port") is None:
         given["port"] = store.port
         if store.optional_port and store.port is None:
@@ -57,9 +61,11 @@ def identity(store: Store, parts: Mapping[str, object]) -> DatasetId:
     values = {
         field: _value(store, field, mask.hide(text(field, given.get(field))), mask)
         for field in store.fields
-        if f"{{{field}}}" in template + store.name
+        if f"{{{field}}}" in template + name_template
     }
-    namespace, name = template.format_map(values), store.name.format_map(values)
+    namespace, name = template.format_map(values), name_template.format_map(values)
+    if Quirk.NO_LEADING_SLASH in store.quirks:
+        name = name.lstrip("/") or "/"
     return checked(
         DatasetId(mask.show(namespace), mask.show(name)), store.namespace_fields, store.name_fields
     )

@@ -29,6 +29,19 @@ def cosmos_db(*, host: str, database: str, table: str, **details: Unpack[Details
     return build("cosmos_db", host=host, database=database, table=table, **details)
 
 
+def databricks(
+    *,
+    host: str,
+    catalog: str,
+    schema: str,
+    table: str,
+    port: int | str | None = None,
+    **details: Unpack[Details],
+) -> Dataset:
+    """A Databricks table, as Airflow's operators and dbt name it. `host` is the workspace's."""
+    return build("databricks", host=host, port=port, catalog=catalog, schema=schema, table=table, **details)
+
+
 def fabric_warehouse(
     *,
     host: str,
@@ -98,9 +111,15 @@ def snowflake(*, account: str, database: str, schema: str, table: str, **details
 
 
 def spanner(
-    *, project: str, instance: str, database: str, schema: str, table: str, **details: Unpack[Details]
+    *,
+    project: str,
+    instance: str,
+    database: str,
+    table: str,
+    schema: str | None = None,
+    **details: Unpack[Details],
 ) -> Dataset:
-    """A Spanner table."""
+    """A Spanner table. In GoogleSQL, most are in no schema."""
     return build(
         "spanner",
         project=project,

@@ -24,6 +24,13 @@ def path_name(path: str) -> str:
     return re.sub("//+", "/", path).rstrip("/" + whitespace) or "/"
 
 
+def file_name(store: Store, path: str) -> str:
+    """The name that the store's producers give the path of a URI."""
+    if store.layout == "object":
+        return object_name(path)
+    return object_name(path_name(path)) if Quirk.NO_LEADING_SLASH in store.quirks else path_name(path)
+
+
 def split_parts(name: str) -> list[str]:
     """The parts of a dotted name, quotes included. A dot between quotes does not split."""
     if not has_quote(name):
@@ -57,7 +64,7 @@ def table_namer(namespace: str) -> Callable[[str, str, str], str]:
     An empty part is absent. A store with two-part names takes the schema, or the database if there is none.
     """
     store = store_for(namespace)
-    if store is None or store.holds_files or Quirk.KNOWN_BY_FACETS in store.quirks:
+    if store is None or store.holds_files or {Quirk.KNOWN_BY_FACETS, Quirk.KEPT_BY_LOADS} & set(store.quirks):
         return _join
     if len(store.name_fields) > 2:
         join: Callable[[str, str, str], str] = _join

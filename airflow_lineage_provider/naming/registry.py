@@ -6,7 +6,7 @@ from functools import lru_cache
 from airflow_lineage_provider.naming.aws import parse_glue_arn
 from airflow_lineage_provider.naming.store import Store
 from airflow_lineage_provider.naming.table import TABLE
-from airflow_lineage_provider.naming.urls import split_url
+from airflow_lineage_provider.naming.urls import Url, split_host, split_url
 
 _by_key = {store.key: store for store in TABLE}
 _by_scheme = {scheme: store for store in TABLE for scheme in (store.scheme, *store.aliases) if scheme}
@@ -23,7 +23,7 @@ def store_named(key: str) -> Store | None:
 
 
 def revision() -> int:
-    """GraphDiff whenever a store is registered, so that a cache of verdicts can tell that it is stale."""
+    """Changes whenever a store is registered, so that a cache of verdicts can tell that it is stale."""
     return _revision
 
 
@@ -38,6 +38,15 @@ def store_for(namespace: str) -> Store | None:
     if scheme == "file":
         return _by_key["remote_file" if url and url.authority else "local_file"]
     return _by_scheme.get(scheme)
+
+
+def through_protocol(url: Url) -> Url:
+    """The URL as its store spells it, if its scheme is one of a store's `protocols`."""
+    for store in TABLE:
+        if url.authority and (usual := dict(store.protocols).get(url.dialect)):
+            host, port = split_host(url.authority)
+            return url._replace(scheme=store.scheme, authority=f"{host}:{port or usual}")
+    return url
 
 
 def register_store(store: Store) -> None:

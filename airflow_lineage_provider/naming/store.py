@@ -36,6 +36,11 @@ def field_pattern(field: str) -> str:
     return _PATTERNS.get(field, r"[^/:@?#;,]+")
 
 
+def _single_label(field: str) -> str:
+    """With no domain after it in the template, a dot in an account would take in any domain."""
+    return r"[\w-]+" if field == "account" else field_pattern(field)
+
+
 def _as_pattern(template: str, pattern_of: Callable[[str], str]) -> str:
     return "".join(
         f"(?P<{piece}>{pattern_of(piece)})" if index % 2 else re.escape(piece)
@@ -60,8 +65,14 @@ class Store:
     other_ports: tuple[int, ...] = ()
     """Ports that are as usual as `port`. With any, repair cannot know which one a namespace left out."""
     optional_port: bool = False
+    jdbc_port: int | None = None
+    """The port that OpenLineage's Java client assumes, where that is not `port`."""
     aliases: tuple[str, ...] = ()
     """Other schemes that mean this store."""
+    protocols: tuple[tuple[str, int], ...] = ()
+    """Schemes by which it is reached, each with its usual port. Some producers keep them, so repair does."""
+    other_namespace: str | None = None
+    """A namespace template that producers use in place of the spec's. It is also right."""
     other_names: tuple[str, ...] = ()
     """Name templates that are also right."""
     rooted: bool = True
@@ -142,6 +153,13 @@ class Store:
         """The fields of a namespace that follows the template exactly."""
         match = self._pattern.fullmatch(namespace) if len(namespace) <= _LONGEST_NAMESPACE else None
         return match and {field: value for field, value in match.groupdict().items() if value}
+
+    def read_other_namespace(self, namespace: str) -> dict[str, str] | None:
+        """The fields of a namespace that follows `other_namespace` exactly."""
+        if self.other_namespace is None or len(namespace) > _LONGEST_NAMESPACE:
+            return None
+        match = re.fullmatch(_as_pattern(self.other_namespace, _single_label), namespace)
+        return match and match.groupdict()
 
     def read_name(self, name: str) -> dict[str, str] | None:
         """The fields of a name that follows the template exactly."""

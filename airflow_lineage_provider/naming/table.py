@@ -1,4 +1,4 @@
-"""The naming table: every row of the OpenLineage naming spec, and Iceberg."""
+"""The naming table: every row of the OpenLineage naming spec, with Databricks and Iceberg."""
 
 from airflow_lineage_provider.naming import endpoints
 from airflow_lineage_provider.naming.quirks import Quirk
@@ -27,7 +27,7 @@ TABLE = (
         sql_dialect="athena",
         default_catalog="AwsDataCatalog",
         short_address=endpoints.athena,
-        quirks=(Quirk.COMPOSED_HOST,),
+        quirks=(Quirk.COMPOSED_HOST, Quirk.SHARES_GLUE_TABLES),
     ),
     Store(
         "glue",
@@ -55,7 +55,7 @@ TABLE = (
         other_names=(_THREE,),
         sql_dialect="tsql",
         same_server_as="mssql",
-        quirks=(Quirk.COMMA_BEFORE_PORT,),
+        quirks=(Quirk.COMMA_BEFORE_PORT, Quirk.INSTANCE_IN_PATH),
     ),
     Store(
         "bigquery",
@@ -92,10 +92,25 @@ TABLE = (
         _THREE,
         title="CrateDB",
         port=4200,
+        jdbc_port=5432,
         aliases=("cratedb",),
         sql_dialect="postgres",
     ),
-    Store("db2", "db2://{host}:{port}", _THREE, title="DB2", port=50000, aliases=("ibm_db_sa",)),
+    # The spec has only Unity Catalog. Airflow and dbt use this scheme, and may not know the catalog.
+    Store(
+        "databricks",
+        "databricks://{host}:{port}",
+        _CATALOG,
+        title="Databricks",
+        optional_port=True,
+        other_names=("{schema}.{table}",),
+        sql_dialect="databricks",
+        same_server_as="unity_catalog",
+        quirks=(Quirk.KEPT_BY_LOADS,),
+    ),
+    Store(
+        "db2", "db2://{host}:{port}", _THREE, title="DB2", port=50000, jdbc_port=6789, aliases=("ibm_db_sa",)
+    ),
     # The metastore listens on 9083 and HiveServer2 on 10000.
     Store(
         "hive",
@@ -166,13 +181,22 @@ TABLE = (
         short_address=endpoints.snowflake,
         quirks=(Quirk.ACCOUNT_AS_HOST, Quirk.COMPOSED_HOST),
     ),
-    Store("spanner", "spanner://{project}:{instance}", _THREE, title="Spanner"),
+    Store(
+        "spanner",
+        "spanner://{project}:{instance}",
+        _THREE,
+        title="Spanner",
+        other_namespace="spanner://{project}/{instance}",
+        other_names=(_TWO,),
+        quirks=(Quirk.OPTIONAL_SCHEMA,),
+    ),
     Store(
         "trino",
         "trino://{host}:{port}",
         _CATALOG,
         title="Trino",
         port=8080,
+        jdbc_port=443,
         sql_dialect="trino",
         quirks=(Quirk.FOLDS_TO_LOWER_CASE,),
     ),
@@ -192,7 +216,7 @@ TABLE = (
         title="ABFSS (Azure Data Lake Gen2)",
         aliases=("abfs",),
         rooted=False,
-        quirks=(Quirk.ROOT_HAS_A_NAME,),
+        quirks=(Quirk.NO_LEADING_SLASH, Quirk.ROOT_HAS_A_NAME),
     ),
     Store("dbfs", "dbfs://{workspace}", "{path}", title="DBFS", rooted=False),
     Store("gcs", "gs://{bucket}", "{key}", title="GCS", aliases=("gcs",)),
@@ -207,7 +231,15 @@ TABLE = (
         quirks=(Quirk.SYMLINK_TO_BROKER,),
     ),
     Store("local_file", "file", "{path}", title="Local file system"),
-    Store("remote_file", "file://{host}", "{path}", title="Remote file system", quirks=(Quirk.REMOTE_FILES,)),
+    Store(
+        "remote_file",
+        "file://{host}:{port}",
+        "{path}",
+        title="Remote file system",
+        optional_port=True,
+        protocols=(("sftp", 22), ("ftp", 21)),
+        quirks=(Quirk.REMOTE_FILES,),
+    ),
     Store("box", "box://{host}:{port}/{enterprise_id}", "{key}", title="Box", port=443),
     Store("filenet", "filenet://{host}:{port}/{repository_id}", "{key}", title="FileNet"),
     Store("s3", "s3://{bucket}", "{key}", title="S3", aliases=("s3a", "s3n"), short_address=endpoints.s3),
@@ -218,6 +250,7 @@ TABLE = (
         "{key}",
         title="WASBS (Azure Blob Storage)",
         aliases=("wasb",),
+        other_namespace="wasbs://{container}@{account}",
         same_server_as="abfss",
     ),
     PUBSUB,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 _SCHEME = re.compile(r"[A-Za-z][\w+.:-]{0,63}", re.ASCII)
 _HOSTLESS = re.compile(r"(file|dbfs|hdfs):(?=/(?!/)|$)", re.IGNORECASE)
-_ORACLE = re.compile(r"(jdbc:oracle:[a-z]+):@(?:(?:tcps?:)?//)?", re.IGNORECASE)
+_ORACLE = re.compile(r"((?:jdbc:)?oracle:[a-z]+):@(?:(?:tcps?:)?//)?", re.IGNORECASE)
 _QUERY = re.compile(r"\?(?:[\w.%-]+=|$)")
 _PROPERTIES = re.compile(r"[?;]|:[A-Za-z]\w*=")
 
@@ -20,7 +20,8 @@ class Url(NamedTuple):
 
     @property
     def is_jdbc(self) -> bool:
-        return self.scheme.lower().startswith("jdbc:")
+        """Producers that cut off `jdbc:` leave Oracle's driver in the scheme."""
+        return self.scheme.lower().startswith(("jdbc:", "oracle:"))
 
     @property
     def dialect(self) -> str:
@@ -54,9 +55,9 @@ def split_url(text: str) -> Url | None:
 
 
 def _oracle_address(text: str) -> str:
-    """`host:port/service`, which Oracle also writes as `host:port:SID` and as a TNS descriptor."""
+    """`host:port/service`, which Oracle also writes as `host[:port]:SID` and as a TNS descriptor."""
     if not text.startswith("("):
-        return re.sub(r"^([^:/]+:[0-9]+):", r"\1/", text)
+        return re.sub(r"^([^:/]+(?::[0-9]+)?):(?=[A-Za-z])", r"\1/", text)
     hosts, ports, services = (
         re.findall(rf"(?i)\( ?(?:{key}) ?= ?([\w.-]+) ?\)", text)
         for key in ("host", "port", "service_name|sid")

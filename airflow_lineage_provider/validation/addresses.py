@@ -4,6 +4,7 @@ import re
 
 from airflow_lineage_provider.jinja import has_hole
 from airflow_lineage_provider.naming import Quirk, parse_glue_arn
+from airflow_lineage_provider.naming.store import REGION
 from airflow_lineage_provider.naming.urls import is_port, split_host
 from airflow_lineage_provider.validation import examples
 from airflow_lineage_provider.validation.empty_values import UNUSUAL_NAMESPACE, has_placeholder_host
@@ -100,6 +101,29 @@ SNOWFLAKE_REGION = rule(
 )
 
 
+SNOWFLAKE_LOCATOR = rule(
+    "snowflake-locator",
+    "warning",
+    "An account locator lacks the region or the cloud that producers add.",
+    bad=("snowflake://xy12345.us-east-1", examples.SNOWFLAKE[1]),
+    good=("snowflake://xy12345.us-east-1.aws", examples.SNOWFLAKE[1]),
+)
+
+
+@by_namespace
+def locator(subject: Subject) -> Fault | None:
+    url = subject.url
+    if not url or not subject.has(Quirk.ACCOUNT_AS_HOST) or has_placeholder_host(subject):
+        return None
+    short = re.fullmatch(rf"[a-z0-9]+|([a-z0-9_]+\.{REGION})", url.authority)
+    if not short:
+        return None
+    # Snowflake's default region is us-west-2, but every producer writes us-west-1.
+    whole = f"{url.authority}.aws" if short[1] else f"{url.authority}.us-west-1.aws"
+    problem = "is an account locator, which Airflow, dbt and Spark complete"
+    return Fault(SNOWFLAKE_LOCATOR, "namespace", problem, namespace=str(url._replace(authority=whole)))
+
+
 def suspect_host(subject: Subject) -> Fault | None:
     if not subject.url:
         return None
@@ -121,9 +145,6 @@ def _is_file_name(subject: Subject) -> bool:
 
 def _usual(subject: Subject) -> str:
     """The namespace without what is right, though the spec's template has no room for it."""
-    if subject.has(Quirk.REMOTE_FILES):
-        # Airflow's SFTP and FTP operators report the port.
-        return re.sub(r":[0-9]{1,5}$", "", subject.namespace)
     return re.sub(_OTHER_AZURE, lambda match: f".{match[1] or 'core'}.windows.net", subject.namespace)
 
 

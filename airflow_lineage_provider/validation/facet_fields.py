@@ -40,15 +40,25 @@ MALFORMED_FACET = rule(
 
 
 def check_facet_fields(dataset: Any, policy: Policy) -> Iterator[Finding]:
-    for holder in HOLDERS:
-        facets = get(dataset, holder)
-        if not isinstance(facets, dict):
-            if facets is not None:
-                yield from policy.finding(MALFORMED_FACET, f"{holder} is not an object", "map keys to facets")
-            continue
-        for key, facet in facets.items():
-            if facet is not None and not get(facet, "_deleted"):
-                yield from _check(str(key), facet, _classes(holder).get(str(key).lower()), policy)
+    for holder, own in zip(HOLDERS, _BASES, strict=True):
+        if (facets := get(dataset, holder)) is not None:
+            # Producers also put a facet in another holder than its own.
+            yield from _check_holder(holder, facets, _classes(*_BASES, own), policy)
+
+
+def check_event_facet_fields(event: Any, policy: Policy) -> Iterator[Finding]:
+    for owner, base in (("run", facet_v2.RunFacet), ("job", facet_v2.JobFacet)):
+        if (facets := get(event, owner, "facets")) is not None:
+            yield from _check_holder(f"{owner}.facets", facets, _classes(base), policy)
+
+
+def _check_holder(holder: str, facets: Any, classes: dict[str, type], policy: Policy) -> Iterator[Finding]:
+    if not isinstance(facets, dict):
+        yield from policy.finding(MALFORMED_FACET, f"{holder} is not an object", "map keys to facets")
+        return
+    for key, facet in facets.items():
+        if facet is not None and not get(facet, "_deleted"):
+            yield from _check(str(key), facet, classes.get(str(key).lower().replace("_", "")), policy)
 
 
 MISSING_FACET_FIELD = rule(
@@ -100,14 +110,15 @@ def _walk(node: Any, kind: type, path: str, missing: dict[str, None], malformed:
 
 
 @cache
-def _classes(holder: str) -> dict[str, type]:
-    """By lower-case facet key. Producers also put a facet in another holder than its own."""
-    own = _BASES[HOLDERS.index(holder)]
-    classes: dict[str, type] = {"catalog": CatalogDatasetFacet, "tags": TagsDatasetFacet}
-    for base in (*_BASES, own):
-        for kind in base.__subclasses__():
+def _classes(*bases: type) -> dict[str, type]:
+    """By facet key, in lower case and without underscores. A later base wins."""
+    backported: dict[str, type] = {"catalog": CatalogDatasetFacet, "tags": TagsDatasetFacet}
+    classes = backported if facet_v2.DatasetFacet in bases else {}
+    for base in bases:
+        kinds: list[type] = base.__subclasses__()
+        for kind in kinds:
             if kind.__module__.startswith("openlineage.client.generated.") and attrs.has(kind):
-                key = re.sub("(Input|Output)?DatasetFacet$", "", kind.__name__).lower()
+                key = re.sub("((Input|Output)?Dataset|Run|Job)Facet$", "", kind.__name__).lower()
                 classes[_KEYS.get(key, key)] = kind
     return classes
 

@@ -1,11 +1,12 @@
 """Checks that an Iceberg table's facets let a catalog find it."""
 
+import re
 from typing import Any
 
 from airflow_lineage_provider.jinja import has_jinja
 from airflow_lineage_provider.model import Finding
-from airflow_lineage_provider.model.tree import get, table_symlinks
-from airflow_lineage_provider.naming import parse_glue_arn
+from airflow_lineage_provider.model.tree import get, table_symlinks, text_at
+from airflow_lineage_provider.naming import parse_glue_arn, store_for
 from airflow_lineage_provider.validation import examples
 from airflow_lineage_provider.validation.facet_fields import MISSING_FACET_FIELD
 from airflow_lineage_provider.validation.policy import Policy
@@ -31,6 +32,8 @@ ICEBERG_URI_MISMATCH = rule(
 def check_iceberg(dataset: Any, policy: Policy) -> list[Finding]:
     catalog = get(dataset, "facets", "catalog")
     if get(catalog, "framework") != "iceberg":
+        return []
+    if _is_named_as_a_table(text_at(dataset, "namespace")):
         return []
     kind, uri = get(catalog, "type"), get(catalog, "metadataUri")
     usable = [
@@ -58,6 +61,12 @@ def check_iceberg(dataset: Any, policy: Policy) -> list[Finding]:
     return policy.finding(
         ICEBERG_URI_MISMATCH, message, "write both exactly as the catalog's connection does"
     )
+
+
+def _is_named_as_a_table(namespace: str) -> bool:
+    """S3 Tables and Snowflake manage the files themselves, so Spark names the table, and not its path."""
+    store = store_for(namespace)
+    return bool(store and store.layout == "table") or bool(re.match(r"arn:aws[a-z-]*:s3tables:", namespace))
 
 
 def _is_usable(namespace: str, kind: object) -> bool:

@@ -10,20 +10,22 @@ from typing import NamedTuple
 
 from airflow_lineage_provider.jinja import Mask, has_jinja
 from airflow_lineage_provider.model import DatasetId, Finding
+from airflow_lineage_provider.naming import Quirk, store_for
 from airflow_lineage_provider.naming.registry import revision
 from airflow_lineage_provider.redaction import redact, redact_name
 from airflow_lineage_provider.validation import (
     addresses,
     empty_values,
     examples,
+    instances,
     misplaced_parts,
     names,
     schemes,
 )
-from airflow_lineage_provider.validation.addresses import HOST_CASE, MISSING_PORT
+from airflow_lineage_provider.validation.addresses import HOST_CASE, MISSING_PORT, SNOWFLAKE_LOCATOR
 from airflow_lineage_provider.validation.misplaced_parts import PATH_IN_NAMESPACE, QUERY_IN_NAMESPACE
 from airflow_lineage_provider.validation.names import SLASHES
-from airflow_lineage_provider.validation.partitions import partition
+from airflow_lineage_provider.validation.partitions import partition, scratch
 from airflow_lineage_provider.validation.policy import Policy
 from airflow_lineage_provider.validation.rules import rule
 from airflow_lineage_provider.validation.schemes import (
@@ -38,21 +40,26 @@ _STEPS: tuple[Step, ...] = (
     empty_values.whitespace,
     schemes.glue_arn,
     schemes.second_scheme,
+    instances.connection,
     schemes.scheme,
     schemes.endpoint,
     empty_values.blank_namespace,
     misplaced_parts.uri_in_name,
+    misplaced_parts.port_in_name,
     misplaced_parts.query,
     misplaced_parts.path,
     addresses.host_case,
     addresses.port,
+    addresses.locator,
     addresses.suspect_host,
     names.slashes,
     names.quotes,
     empty_values.blank_name,
     names.form,
     names.case,
+    scratch,
 )
+_TEMPLATE_STEPS = (misplaced_parts.path, addresses.port)
 _JDBC = (REDSHIFT_JDBC_NAMESPACE, JDBC_NAMESPACE)
 _PARTS_OF_A_URL = (
     CLOUD_ENDPOINT,
@@ -149,7 +156,7 @@ def _round(
     made: list[Fault] = []
     left: list[Fault] = []
     for step in [empty_values.blank_name] if is_connection else _steps(policy, stores):
-        if (fault := step(subject)) is None:
+        if (fault := step(subject)) is None or (step in _TEMPLATE_STEPS and is_producers_form(subject)):
             continue
         if fault.repairs and fault.rule.code not in policy.ignore:
             made.append(fault)
@@ -157,9 +164,17 @@ def _round(
             subject = Subject.of(namespace, subject.name if fault.name is None else fault.name, loose)
         else:
             left.append(fault._replace(problem=mask.show(fault.problem), advice=mask.show(fault.advice)))
-    if all(fault.about == "name" for fault in left) and (fault := addresses.form(subject)):
-        left.append(fault)
+    if all(each.about == "name" for each in left) and (fault := addresses.form(subject)):
+        left += [] if is_producers_form(subject) else [fault]
     return DatasetId(mask.show(subject.namespace), mask.show(subject.name)), made, left
+
+
+def is_producers_form(subject: Subject) -> bool:
+    """Whether the namespace departs from the spec's template as a real producer's does."""
+    store = subject.store
+    return bool(store and store.read_other_namespace(subject.namespace)) or instances.names_an_instance(
+        subject
+    )
 
 
 UNRENDERED_JINJA = rule(
@@ -218,19 +233,27 @@ def _aliases(policy: Policy) -> dict[str, str]:
     plain = replace(policy, aliases={})
     table: dict[str, str] = {}
     for source, target in policy.aliases.items():
-        table[source] = _spelling(target, plain)
-        table.setdefault(_spelling(source, plain), table[source])
+        table[source] = repair_namespace(target, plain)
+        table.setdefault(repair_namespace(source, plain), table[source])
     return table
 
 
 def judge_namespace(namespace: str, policy: Policy) -> tuple[str, list[Finding]]:
-    """The namespace repaired, and what is still wrong with it, whatever names it is used with."""
-    repaired = _spelling(namespace, policy)
+    """The namespace repaired, and what is still wrong with it, whatever names it is used with.
+
+    A load names its processes after this namespace, so it must not change from one release to the next.
+    Later repairs are left as findings.
+    """
+    store = store_for(namespace)
+    later = _PARTS_OF_A_URL if store and Quirk.KEPT_BY_LOADS in store.quirks else (SNOWFLAKE_LOCATOR,)
+    repaired = repair_namespace(
+        namespace, replace(policy, ignore={*policy.ignore, *(each.code for each in later)})
+    )
     findings = judge(repaired, "", policy).findings
     return repaired, [finding for finding in findings if finding.message.startswith("namespace")]
 
 
-def _spelling(namespace: str, policy: Policy) -> str:
+def repair_namespace(namespace: str, policy: Policy) -> str:
     """The namespace repaired, unless that would move a folder or a database out of it."""
     repaired, name = judge(namespace, "", policy).repaired
     return namespace if name.strip("/") else repaired

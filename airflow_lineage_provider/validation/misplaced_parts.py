@@ -5,9 +5,9 @@ from urllib.parse import unquote as decode
 
 from airflow_lineage_provider.jinja import has_hole
 from airflow_lineage_provider.naming import Quirk, Store, parse_glue_arn, store_for
-from airflow_lineage_provider.naming.names import object_name, path_name, split_parts, unquote
+from airflow_lineage_provider.naming.names import file_name, split_parts, unquote
 from airflow_lineage_provider.naming.store import field_pattern
-from airflow_lineage_provider.naming.urls import Url, query_values, split_host, split_url
+from airflow_lineage_provider.naming.urls import Url, is_port, query_values, split_host, split_url
 from airflow_lineage_provider.validation import examples
 from airflow_lineage_provider.validation.names import SLASHES
 from airflow_lineage_provider.validation.rules import rule
@@ -35,9 +35,31 @@ def uri_in_name(subject: Subject) -> Fault | None:
     other = store_for(subject.name)
     if other and other.scheme == store.scheme and same_host and not (url and url.path.strip("/")):
         namespace = f"{store.scheme}://{inner.authority}" if inner.authority else subject.namespace
-        name = (object_name if store.layout == "object" else path_name)(inner.path + inner.query)
+        name = file_name(store, inner.path + inner.query)
         return Fault(URI_IN_NAME, "name", problem, namespace=namespace, name=name)
     return Fault(URI_IN_NAME, "name", problem, "split it into a namespace and a name with datasets.from_uri")
+
+
+PORT_IN_NAME = rule(
+    "port-in-name",
+    "warning",
+    "The name starts with the server's port.",
+    bad=("oracle://db", "1521/SALES.APP.ORDERS"),
+    good=("oracle://db:1521", "SALES.APP.ORDERS"),
+)
+
+
+def port_in_name(subject: Subject) -> Fault | None:
+    """A producer that reads `host/1521/SERVICE` as a host and a database gives this."""
+    store, url = subject.store, subject.url
+    if not store or not url or store.layout != "table" or "port" not in store.namespace_fields:
+        return None
+    misplaced = re.fullmatch(r"([0-9]{3,5})[/:]([^/:]+\.[^/:]+)", subject.name)
+    host, port = split_host(url.authority)
+    if not misplaced or not host or not is_port(misplaced[1]) or port not in (None, misplaced[1]):
+        return None
+    namespace = str(url._replace(authority=f"{host}:{misplaced[1]}"))
+    return Fault(PORT_IN_NAME, "name", "starts with a port", namespace=namespace, name=misplaced[2])
 
 
 QUERY_IN_NAMESPACE = rule(
@@ -142,7 +164,7 @@ def _cut(store: Store, url: Url) -> tuple[str, str]:
 
 def _file(store: Store, folder: str, name: str) -> str | None:
     start, end = folder.strip("/"), name.strip("/")
-    root = "/" if store.layout == "path" else ""
+    root = "/" if store.layout == "path" and Quirk.NO_LEADING_SLASH not in store.quirks else ""
     if end in ("", start):
         return root + start
     # With an overlap, the name may repeat the folder or lie inside it.

@@ -1,4 +1,4 @@
-"""Finds the partition at the end of a name."""
+"""Finds the part of a name that changes from run to run: a partition, or a scratch folder."""
 
 import re
 
@@ -48,3 +48,29 @@ def _without_folders(name: str) -> str:
     while len(name) <= _LONGEST_NAME and (folder := _LAST_DATE.search(name)):
         name = name[: folder.start()]
     return name
+
+
+SCRATCH_FOLDER = rule(
+    "scratch-folder",
+    "warning",
+    "The name is a scratch folder of one run.",
+    bad=("gs://scratch", ".spark-bigquery-application_1700000000000_0001"),
+    good=("bigquery", "acme.sales.orders"),
+)
+_ENGINES_SCRATCH = re.compile(
+    r"(?:^|/)(?:\.spark-(?:bigquery|staging)-|\.hive-staging|\.sparkStaging/|_temporary/)"
+)
+_SCRATCH_WORD = re.compile(r"(?i)(?<![a-z])(?:te?mp|scratch|staging)(?![a-z])")
+_ONE_RUN = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|application_[0-9]{13}_[0-9]")
+
+
+def scratch(subject: Subject) -> Fault | None:
+    name = subject.name
+    if not subject.store or not subject.store.holds_files:
+        return None
+    if not _ENGINES_SCRATCH.search(name) and not (
+        _ONE_RUN.search(name) and _SCRATCH_WORD.search(f"{subject.namespace}/{name}")
+    ):
+        return None
+    problem = "is a scratch folder for one run, so each run adds a dataset that nothing else reads"
+    return Fault(SCRATCH_FOLDER, "name", problem, "name the table or the folder where the data ends up")

@@ -8,6 +8,8 @@ from airflow_lineage_provider.model import Finding, Severity
 from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.validation.rules import RULES, Rule
 
+BACKENDS = ("marquez", "datahub", "openmetadata", "atlan", "acceldata")
+
 
 @dataclass(frozen=True)
 class Policy:
@@ -19,6 +21,8 @@ class Policy:
     aliases: Mapping[str, str] = field(default_factory=dict, hash=False)
     """From a namespace to the one that repair puts in its place."""
     trim_partitions: bool = False
+    backend: str | None = None
+    """One of `BACKENDS`, whose own rules then apply too."""
 
     def __post_init__(self) -> None:
         codes = [self.ignore] if isinstance(self.ignore, str) else self.ignore
@@ -26,6 +30,8 @@ class Policy:
             raise ValueError("ignore must be a list of codes.")
         if not isinstance(self.trim_partitions, bool):
             raise ValueError("trim_partitions must be True or False.")
+        if self.backend is not None and self.backend not in BACKENDS:
+            raise ValueError(f"backend is {self.backend!r}; use one of {', '.join(BACKENDS)}.")
         # Copies, because verdicts are cached by policy.
         object.__setattr__(self, "ignore", frozenset(codes))
         object.__setattr__(self, "severities", _texts("severities", self.severities))

@@ -4,10 +4,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar, cast
 
-from airflow_lineage_provider.model import Finding
-from airflow_lineage_provider.model.tree import get, is_node, put, rewrite
+from airflow_lineage_provider.model import DatasetId, Finding
+from airflow_lineage_provider.model.tree import get, is_node, put, rewrite, text_at
 from airflow_lineage_provider.redaction import redact_name, redact_settings
 from airflow_lineage_provider.validation import examples
+from airflow_lineage_provider.validation.backends import backend_of, is_final
 from airflow_lineage_provider.validation.empty_values import EMPTY_NAME, EMPTY_NAMESPACE
 from airflow_lineage_provider.validation.facet_fields import check_facet_fields
 from airflow_lineage_provider.validation.iceberg import check_iceberg
@@ -60,6 +61,8 @@ def validate_json(value: object, policy: Policy | None = None, templates: bool =
     review = _Review(policy, templates)
     repaired = review.dataset(value)
     findings = [*review.findings, *check_iceberg(repaired, policy)]
+    if (backend := backend_of(policy)) and is_final(value):
+        findings += backend.check_dataset(value, policy)
     return list(dict.fromkeys([*findings, *check_facet_fields(value, policy)]))
 
 
@@ -110,6 +113,14 @@ FACET_VALUE_CASE = rule(
     good=examples.iceberg(examples.REST),
 )
 
+COLUMN_WITHOUT_TABLE = rule(
+    "column-without-table",
+    "warning",
+    "Column lineage has an empty name, as Airflow gives a column whose table it cannot tell.",
+    bad="`select id from orders join refunds using (day)`",
+    good="`select orders.id from orders join refunds using (day)`",
+)
+
 
 class _Review:
     """One pass over a dataset, which gathers findings as it builds the repaired copy."""
@@ -136,11 +147,19 @@ class _Review:
             return self._incomplete(place, node)
         loose = place == "symlink" and get(node, "type") != "LOCATION"
         findings, repaired = judge(namespace, name, self._policy, templates=self._templates, loose=loose)
+        if place == "column lineage" and not name:
+            findings, repaired = self._without_table(node, findings), DatasetId(repaired.namespace, name)
         if findings:
             self._report(place, findings)
         if repaired.namespace != namespace:
             node = put(node, "namespace", repaired.namespace)
         return node if repaired.name == name else put(node, "name", repaired.name)
+
+    def _without_table(self, node: Any, findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+        message = f"does not say which table the column {quoted(text_at(node, 'field'))} comes from"
+        fix = "put the table's name or alias before the column in the SQL"
+        others = (finding for finding in findings if finding.code != EMPTY_NAME.code)
+        return (*others, *self._policy.finding(COLUMN_WITHOUT_TABLE, message, fix))
 
     def _incomplete(self, place: str, node: Any) -> Any:
         cleared = _cleared_identity(node, self._templates)

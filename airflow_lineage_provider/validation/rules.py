@@ -18,6 +18,10 @@ class Rule(NamedTuple):
     summary: str
     bad: Example
     good: Example
+    backend: str | None = None
+    """The backend whose own rule this is. It applies only when a policy names that backend."""
+    source: str = ""
+    """Where that backend's behaviour can be read."""
 
 
 _rules: dict[str, Rule] = {}
@@ -25,6 +29,15 @@ RULES: Mapping[str, Rule] = MappingProxyType(_rules)
 """Every rule, by its code. Importing the `validation` package declares them all."""
 
 
-def rule(code: str, severity: Severity, summary: str, *, bad: Example, good: Example) -> Rule:
-    _rules[code] = Rule(code, severity, summary, bad, good)
+def rule(
+    code: str,
+    severity: Severity,
+    summary: str,
+    *,
+    bad: Example,
+    good: Example,
+    backend: str | None = None,
+    source: str = "",
+) -> Rule:
+    _rules[code] = Rule(code, severity, summary, bad, good, backend, source)
     return _rules[code]

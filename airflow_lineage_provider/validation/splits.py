@@ -2,12 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
 from airflow_lineage_provider.model import DatasetId, Finding
-from airflow_lineage_provider.naming import Quirk, parse_glue_arn, store_for
+from airflow_lineage_provider.naming import Quirk, parse_glue_arn, parse_glue_name, store_for, store_named
+from airflow_lineage_provider.naming.aws import athena_region
+from airflow_lineage_provider.naming.registry import through_protocol
 from airflow_lineage_provider.naming.urls import split_host, split_url
 from airflow_lineage_provider.redaction import redact_name
 from airflow_lineage_provider.validation.identity import judge
@@ -36,9 +38,14 @@ SPLIT_IDENTITY = rule(
 
 
 def split_identities(
-    identities: Iterable[DatasetId], policy: Policy | None = None
+    identities: Iterable[DatasetId],
+    policy: Policy | None = None,
+    symlinks: Mapping[DatasetId, Sequence[DatasetId]] | None = None,
 ) -> dict[DatasetId, Finding]:
-    """A finding for each namespace and name of which another spelling is among the rest."""
+    """A finding for each namespace and name of which another spelling is among the rest.
+
+    `symlinks` gives the tables that each dataset's TABLE symlinks name.
+    """
     policy = policy or DEFAULT_POLICY
     spellings: defaultdict[_Key, list[DatasetId]] = defaultdict(list)
     for identity in dict.fromkeys(identities):
@@ -58,14 +65,61 @@ def split_identities(
         for vague in filter(None, map(spellings.get, _vaguer(key))):
             others |= {identity: vague[0] for identity in group if identity not in others}
             others |= {identity: group[0] for identity in vague if identity not in others}
-    fix = "use one spelling everywhere, or declare a namespace alias"
+    fixes = dict.fromkeys(others, "use one spelling everywhere, or declare a namespace alias")
+    for identity, other in _rival_claims(spellings, symlinks or {}, policy):
+        if identity not in others:
+            others[identity], fixes[identity] = other, "both claim one table: name it in one way in every job"
     return {
         identity: finding
         for identity, other in others.items()
         for finding in policy.finding(
-            SPLIT_IDENTITY, f"{_shown(identity)} is probably the same dataset as {_shown(other)}", fix
+            SPLIT_IDENTITY,
+            f"{_shown(identity)} is probably the same dataset as {_shown(other)}",
+            fixes[identity],
         )
     }
+
+
+def _rival_claims(
+    spellings: Mapping[_Key, list[DatasetId]],
+    symlinks: Mapping[DatasetId, Sequence[DatasetId]],
+    policy: Policy,
+) -> Iterator[tuple[DatasetId, DatasetId]]:
+    """Pairs that claim one table. A dataset and the very name in its symlink are none, being joined."""
+    by_symlink: defaultdict[_Key, dict[_Key, DatasetId]] = defaultdict(dict)
+    links: defaultdict[_Key, set[_Key]] = defaultdict(set)
+    for own, group in spellings.items():
+        for identity in group:
+            for link in filter(all, symlinks.get(identity, ())):
+                table = _key(judge(link.namespace, link.name, policy, templates=True, loose=True).repaired)
+                links[own].add(table)
+                by_symlink[table].setdefault(own, identity)
+    in_glue: defaultdict[tuple[str, ...], dict[_Key, DatasetId]] = defaultdict(dict)
+    in_athena: defaultdict[tuple[str, ...], dict[_Key, DatasetId]] = defaultdict(dict)
+    for own, group in spellings.items():
+        for table in (own, *links.get(own, ())):
+            if glue_table := _glue_table(table):
+                (in_glue if table.store == "glue" else in_athena)[glue_table][own] = group[0]
+    rivals = [(claims, claims) for claims in by_symlink.values()]
+    for shared in in_glue.keys() & in_athena.keys():
+        rivals += [(in_glue[shared], in_athena[shared]), (in_athena[shared], in_glue[shared])]
+    for ours, theirs in rivals:
+        for own, identity in ours.items():
+            apart = (key for key in theirs if key != own and key not in links[own] and own not in links[key])
+            if rival := next(apart, None):
+                yield identity, theirs[rival]
+
+
+def _glue_table(key: _Key) -> tuple[str, ...] | None:
+    """The region, database and table. Athena's names do not say which account it is."""
+    if key.store == "glue":
+        table = parse_glue_name(key.parts[0])
+        return table and (key.path.partition(":")[0], *table)
+    store = store_named(key.store)
+    if not store or Quirk.SHARES_GLUE_TABLES not in store.quirks or not (region := athena_region(key.path)):
+        return None
+    is_default = key.parts[:-2] in ((), (str(store.default_catalog).lower(),))
+    return (region, *key.parts[-2:]) if is_default else None
 
 
 def _shown(identity: DatasetId) -> str:
@@ -74,7 +128,12 @@ def _shown(identity: DatasetId) -> str:
 
 def _key(identity: DatasetId) -> _Key:
     namespace, name = identity.namespace.lower(), identity.name.lower().strip("/")
-    store, url = store_for(namespace), split_url(namespace)
+    if url := split_url(namespace):
+        namespace = str(through_protocol(url))
+    store = store_for(namespace)
+    if store and (fields := store.read_other_namespace(namespace)):
+        namespace = store.namespace.format_map({"endpoint": "blob"} | fields)
+    url = split_url(namespace)
     parts = tuple(name.split(".")) if store and store.layout == "table" else (name,)
     if arn := parse_glue_arn(namespace):
         return _Key("glue", "", None, f"{arn.region}:{arn.account_id}", parts)
@@ -84,6 +143,10 @@ def _key(identity: DatasetId) -> _Key:
     host, port = split_host(url.authority)
     if "," in url.authority:
         host, port = split_host(min(url.authority.split(",")))
+    if store and store.jdbc_port and port == str(store.jdbc_port):
+        port = str(store.port)
+    if store and Quirk.ACCOUNT_AS_HOST in store.quirks:
+        host = re.sub(r"\.privatelink$", ".aws", host)
     host = "localhost" if host in ("127.0.0.1", "[::1]") else host.rstrip(".")
     if store and "host" not in store.namespace_fields and Quirk.ACCOUNT_AS_HOST not in store.quirks:
         # A bucket or a cluster is not known by its first label, as a machine is.

@@ -4,12 +4,14 @@ import re
 
 from airflow_lineage_provider.jinja import Mask, has_jinja
 from airflow_lineage_provider.model import DatasetId
-from airflow_lineage_provider.naming import Store, store_for
+from airflow_lineage_provider.naming import Quirk, Store, store_for
 from airflow_lineage_provider.naming.names import is_quoted, split_parts, unquote
+from airflow_lineage_provider.naming.registry import through_protocol
 from airflow_lineage_provider.naming.urls import split_url
 from airflow_lineage_provider.redaction import redact_name
-from airflow_lineage_provider.validation.identity import judge
+from airflow_lineage_provider.validation.identity import is_producers_form, judge
 from airflow_lineage_provider.validation.policy import DEFAULT_POLICY
+from airflow_lineage_provider.validation.steps import Subject
 
 _PUBSUB = r"(?://pubsub\.googleapis\.com/)?projects/[^/]+/(?:topics|subscriptions)/[^/]+/?"
 _BIGQUERY = r"(?://bigquery\.googleapis\.com/)?(projects/[^/]+/datasets/[^/]+/tables/[^/]+)"
@@ -26,7 +28,7 @@ def read_uri(uri: str, table: str = "") -> DatasetId | None:
         given = ("file", uri)
     elif split_url(uri) or re.match(r"(?i)(arn:)?aws[a-z-]*:(glue|s3):", uri):
         # A URI is a namespace with the name left in it, which is a fault that repair knows.
-        given = (uri, table)
+        given = (_as_namespace(uri, table), table)
     else:
         return None
     namespace, name = judge(*given, DEFAULT_POLICY, templates=True).repaired
@@ -37,7 +39,8 @@ def read_uri(uri: str, table: str = "") -> DatasetId | None:
     if store.holds_files:
         return DatasetId(namespace, name or "/")
     url = split_url(namespace)
-    if store.layout == "table" and url and url.path and (whole := _whole_name(store, url.path, table)):
+    has_scope = store.layout == "table" and not is_producers_form(Subject.of(namespace, name, False))
+    if has_scope and url and url.path and (whole := _whole_name(store, url.path, table)):
         namespace, name = judge(str(url._replace(path="")), whole, DEFAULT_POLICY, templates=True).repaired
     if store.upper_case:
         kept = {unquote(part) for part in split_parts(mask.hide(table)) if is_quoted(part)}
@@ -46,6 +49,15 @@ def read_uri(uri: str, table: str = "") -> DatasetId | None:
             ".".join(part if part in kept or is_quoted(part) else part.upper() for part in parts)
         )
     return DatasetId(namespace, name)
+
+
+def _as_namespace(uri: str, table: str) -> str:
+    url, store = split_url(uri), store_for(uri)
+    if url and store is None:
+        return uri if (own := through_protocol(url)) is url else str(own)
+    # The user says that `table` completes the URL, so its path is a database, as in a connection's URL.
+    is_connection = table and store and Quirk.INSTANCE_IN_PATH in store.quirks
+    return f"jdbc:{uri}" if is_connection and url and not url.is_jdbc else uri
 
 
 def _whole_name(store: Store, path: str, table: str) -> str | None:

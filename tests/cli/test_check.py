@@ -154,8 +154,9 @@ def test_an_object_an_array_and_lines_read_alike(cli, tmp_path, encoding, indent
 
 
 def test_dataset_events_and_job_events_are_read(check):
-    job_event = {"job": {"namespace": "n", "name": "j"}, "inputs": None, "outputs": [ORDERS]}
-    document = check([{"eventTime": "2025-01-01T00:00:00Z", "dataset": SALES}, job_event]).json
+    common = {key: RUN[0][key] for key in ("eventTime", "producer", "schemaURL")}
+    job_event = common | {"job": {"namespace": "n", "name": "j"}, "inputs": None, "outputs": [ORDERS]}
+    document = check([common | {"dataset": SALES}, job_event]).json
     assert [each["where"] for each in document["datasets"]] == [
         ["events.jsonl:1 dataset"],
         ["events.jsonl:2 outputs[0]"],

@@ -48,8 +48,8 @@ def named(oracle):
     return oracle.get_namespace(), oracle.get_name()
 
 
-def test_the_table_has_every_store_of_the_spec():
-    assert len(STORES) == 37
+def test_the_table_has_every_store_of_the_spec_and_databricks():
+    assert len(STORES) == 38
 
 
 @pytest.fixture
@@ -61,8 +61,11 @@ def client():
 @pytest.mark.parametrize(("name", "oracle"), ORACLES.items())
 def test_a_builder_agrees_with_the_clients_naming_class(client, name, oracle):
     store = store_named(name)
-    values = [str(value) for field, value in arguments(store).items() if field != "endpoint"]
-    assert identity(example(store)) == named(getattr(client, oracle)(*values))
+    # The client's classes take these as they are given, and have no room for an endpoint or an SFTP port.
+    changes = {"abfss": {"path": "raw/orders"}, "remote_file": {"port": None}}.get(name, {})
+    given = arguments(store) | changes
+    values = [str(value) for field, value in given.items() if field != "endpoint" and value]
+    assert identity(example(store, **changes)) == named(getattr(client, oracle)(*values))
 
 
 @pytest.mark.newest
@@ -125,7 +128,9 @@ def test_the_signature_follows_the_naming_table(store):
 @pytest.mark.parametrize("bad", [" ", None, 1.5, "None", "https://etl:hunter2@db"])
 def test_a_bad_argument_is_named(store, bad):
     for field in store.fields:
-        if (field, bad) != ("port", None):
+        if bad is not None or (
+            field not in ("port", "endpoint") and (store.key, field) != ("spanner", "schema")
+        ):
             with pytest.raises(ValueError, match=f"^{field}") as raised:
                 example(store, **{field: bad})
             assert "hunter2" not in str(raised.value)

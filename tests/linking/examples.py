@@ -80,7 +80,10 @@ def write_catalog(path, connections=ASSEMBLIES):
 def event(*outputs, inputs=(), kind="COMPLETE", run="1", job="orders.load"):
     return {
         "eventType": kind,
-        "run": {"runId": run},
+        "eventTime": "2025-03-01T10:00:00Z",
+        "producer": "https://example.com/etl",
+        "schemaURL": "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/RunEvent",
+        "run": {"runId": f"0195a000-0000-7000-8000-{run:0>12}"},
         "job": {"namespace": "airflow", "name": job},
         "inputs": list(inputs),
         "outputs": list(outputs),

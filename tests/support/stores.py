@@ -6,7 +6,7 @@ from airflow_lineage_provider.naming import stores
 STORES = [store for store in stores() if store.key != "iceberg"]
 
 _VALUES = {
-    "account": "acme",
+    "account": "acme-prod",
     "account_id": "123456789012",
     "endpoint": "dfs",
     "host": "db.example.com",

@@ -107,7 +107,7 @@ def test_every_file_store_has_slashes_and_partitions_checked(store):
         ("postgres://{{ conn.db.host }}:{{ conn.db.port }}", "{{ params.table }}"),
         ("postgres://{{ var.value.address }}", "shop.{{ params.table }}"),
         ("{{ var.value.namespace }}", "orders"),
-        ("snowflake://acme", "{% if x %}a{% else %}b{% endif %}.PUBLIC.ORDERS"),
+        ("snowflake://acme-prod", "{% if x %}a{% else %}b{% endif %}.PUBLIC.ORDERS"),
         ("arn:aws:glue:{{ params.Region }}:{{ params.account }}", "table/{{ params.a.b }}/orders"),
         ("pubsub", "topic:{{ params.project }}:orders"),
         ("file", "{{ var.value.home }}/orders"),

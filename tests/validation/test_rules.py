@@ -1,6 +1,6 @@
 import pytest
 
-from airflow_lineage_provider.validation import RULES, validate_json
+from airflow_lineage_provider.validation import BACKENDS, RULES, Policy, validate_json
 from tests.doc_tables import DOCS, as_json, regenerated
 
 SHOWN = [rule for rule in RULES.values() if not isinstance(rule.bad, str)]
@@ -8,13 +8,20 @@ SHOWN = [rule for rule in RULES.values() if not isinstance(rule.bad, str)]
 
 @pytest.mark.parametrize("rule", SHOWN, ids=lambda rule: rule.code)
 def test_the_bad_example_gives_the_code_and_the_good_one_nothing(rule):
-    assert (rule.code, rule.severity) in [
-        (found.code, found.severity) for found in validate_json(as_json(rule.bad))
-    ]
-    assert validate_json(as_json(rule.good)) == []
+    policy = Policy(backend=rule.backend)
+    found = validate_json(as_json(rule.bad), policy)
+    assert (rule.code, rule.severity) in [(each.code, each.severity) for each in found]
+    assert isinstance(rule.good, str) or validate_json(as_json(rule.good), policy) == []
+    if rule.backend:
+        assert rule.code not in [each.code for each in validate_json(as_json(rule.bad))]
 
 
-@pytest.mark.parametrize("name", ["builders.md", "rules.md"])
+def test_each_rule_of_a_backend_cites_its_source():
+    assert {rule.backend for rule in RULES.values() if rule.source} == set(BACKENDS)
+    assert [rule.code for rule in RULES.values() if rule.backend and not rule.source] == []
+
+
+@pytest.mark.parametrize("name", ["builders.md", "rules.md", "backend-rules.md"])
 def test_the_docs_tables_are_current(name):
     page = (DOCS / name).read_text()
     assert "<!-- generated: " in page

@@ -1,0 +1,69 @@
+"""What each backend does beyond the spec: what it refuses, drops and merges, and how it names a dataset."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from airflow_lineage_provider.jinja import has_jinja
+from airflow_lineage_provider.model import DatasetId, Finding
+from airflow_lineage_provider.model.tree import dataset_id, table_symlinks
+from airflow_lineage_provider.redaction import redact
+from airflow_lineage_provider.validation.backends.acceldata import Acceldata
+from airflow_lineage_provider.validation.backends.atlan import Atlan
+from airflow_lineage_provider.validation.backends.backend import Backend, shown
+from airflow_lineage_provider.validation.backends.datahub import DataHub
+from airflow_lineage_provider.validation.backends.marquez import Marquez
+from airflow_lineage_provider.validation.backends.openmetadata import OpenMetadata
+from airflow_lineage_provider.validation.empty_values import CONNECTION_PREFIX
+from airflow_lineage_provider.validation.policy import Policy
+from airflow_lineage_provider.validation.steps import quoted
+
+_BACKENDS: dict[str | None, Backend] = {
+    "marquez": Marquez(),
+    "datahub": DataHub(),
+    "openmetadata": OpenMetadata(),
+    "atlan": Atlan(),
+    "acceldata": Acceldata(),
+}
+
+
+def backend_of(policy: Policy) -> Backend | None:
+    return _BACKENDS.get(policy.backend)
+
+
+def is_final(dataset: Any) -> bool:
+    """Whether its names are those that a backend will get, with nothing missing or still to be filled in."""
+    own = dataset_id(dataset)
+    texts = [text for name in (own, *table_symlinks(dataset)) for text in name]
+    return all(own) and not own.namespace.startswith(CONNECTION_PREFIX) and not any(map(has_jinja, texts))
+
+
+def backend_name(dataset: Any, policy: Policy) -> str | None:
+    """The name or URN under which the policy's backend shows a dataset, if it does and that is known."""
+    backend = backend_of(policy)
+    name = backend.name(dataset) if backend and is_final(dataset) else None
+    return name and redact(name)
+
+
+def merged_datasets(datasets: Iterable[Any], policy: Policy) -> dict[DatasetId, Finding]:
+    """A finding for each dataset that the backend cannot tell from a different one among the rest."""
+    backend = backend_of(policy)
+    if backend is None or backend.merges is None:
+        return {}
+    tables: defaultdict[str, dict[DatasetId, DatasetId]] = defaultdict(dict)
+    for dataset in filter(is_final, datasets):
+        if key := backend.merge_key(dataset):
+            own = dataset_id(dataset)
+            # A folder and the table that its symlink names are meant to merge.
+            tables[key][own] = next(iter(table_symlinks(dataset)), own)
+    found = {}
+    for key, group in tables.items():
+        one_of_each = {table: own for own, table in group.items()}
+        for own, table in group.items():
+            if other := next((each for its, each in one_of_each.items() if its != table), None):
+                message = (
+                    f"{backend.title} takes {shown(own)} and {shown(other)} for one dataset, {quoted(key)}"
+                )
+                for finding in policy.finding(backend.merges, message, backend.merge_advice):
+                    found[own] = finding
+    return found

@@ -1,0 +1,40 @@
+"""What is asked of a backend. Each answers for its default settings."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from airflow_lineage_provider.model import DatasetId, Finding, Json
+from airflow_lineage_provider.validation.policy import Policy
+from airflow_lineage_provider.validation.rules import Rule
+from airflow_lineage_provider.validation.steps import quoted
+
+
+class Backend(ABC):
+    """A dataset is its JSON or the client's object, with the names as they are sent."""
+
+    title: str
+    merges: Rule | None = None
+    """The rule for two datasets that have one `merge_key`."""
+    merge_advice = ""
+
+    @abstractmethod
+    def name(self, dataset: Any) -> str | None:
+        """The name under which it appears. None if it will not appear, or if that is not documented."""
+
+    @abstractmethod
+    def check_dataset(self, dataset: Any, policy: Policy) -> Iterable[Finding]: ...
+
+    def merge_key(self, dataset: Any) -> str | None:
+        return self.name(dataset)
+
+    def check_event(self, event: Json, policy: Policy) -> Iterable[Finding]:
+        return ()
+
+    def check_ending(self, event: Json, left_out: Sequence[str], policy: Policy) -> Iterable[Finding]:
+        """`left_out` has `inputs` or `outputs` if this is a COMPLETE without what its run had before."""
+        return ()
+
+
+def shown(dataset: DatasetId) -> str:
+    return " ".join(map(quoted, dataset))

@@ -1,0 +1,117 @@
+"""DataHub makes a URN of a platform and a name. The host is no part of it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from airflow_lineage_provider.model import DatasetId, Finding, Json
+from airflow_lineage_provider.model.tree import dataset_id, list_at, table_symlinks
+from airflow_lineage_provider.validation import examples
+from airflow_lineage_provider.validation.backends.backend import Backend, shown
+from airflow_lineage_provider.validation.policy import Policy
+from airflow_lineage_provider.validation.rules import rule
+from airflow_lineage_provider.validation.steps import quoted
+
+_SOURCE = "`OpenLineageToDataHub.java`"
+_PLATFORMS = {"awsathena": "athena", "sqlserver": "mssql"}
+_FILE_PLATFORMS = {
+    **dict.fromkeys(("s3", "s3a", "s3n"), "s3"),
+    **dict.fromkeys(("gs", "gcs"), "gcs"),
+    **dict.fromkeys(("abfs", "abfss", "wasb", "wasbs"), "abs"),
+    "dbfs": "dbfs",
+    "file": "file",
+}
+# What `java.net.URI` throws on. It takes brackets only round an IPv6 address and after the path.
+_NO_JAVA_URI = re.compile(
+    r"""[\s\x00-\x1f\x7f-\x9f"<>\\^`{|}]|%(?![0-9a-fA-F]{2})|#.*#|^[^/]*//[^/?#]*/[^?#]*[\[\]]""", re.DOTALL
+)
+
+DATAHUB_DROPS_DATASET = rule(
+    "datahub-drops-dataset",
+    "error",
+    "The namespace and name make no valid Java URI, so the dataset is dropped with only a log line.",
+    bad=("s3://lake", "raw/daily orders"),
+    good=examples.S3,
+    backend="datahub",
+    source=_SOURCE,
+)
+DATAHUB_UNKNOWN_PLATFORM = rule(
+    "datahub-unknown-platform",
+    "warning",
+    "A namespace with no `://`, such as a Glue ARN, becomes a platform of its own.",
+    bad=examples.GLUE_TABLE,
+    good="`datasets.glue(..., location=...)`, which has a TABLE symlink",
+    backend="datahub",
+    source=_SOURCE,
+)
+DATAHUB_MERGES = rule(
+    "datahub-merges",
+    "warning",
+    "Two datasets get one URN, since it has no host.",
+    bad="`shop.public.orders` on `postgres://eu:5432` and on `postgres://us:5432`",
+    good="a platform instance for each server",
+    backend="datahub",
+    source=_SOURCE,
+)
+DATAHUB_CLEARS_EDGES = rule(
+    "datahub-clears-edges",
+    "warning",
+    "A COMPLETE event without its run's datasets clears the job's edges.",
+    bad="datasets in START alone",
+    good="the datasets in COMPLETE too",
+    backend="datahub",
+    source="`DatahubJob.java`",
+)
+
+
+class DataHub(Backend):
+    title = "DataHub"
+    merges = DATAHUB_MERGES
+    merge_advice = "send each server's events with a platform instance of its own, or rename one dataset"
+
+    def name(self, dataset: Any) -> str | None:
+        platform, name = own = _resolved(dataset)
+        if "://" in own.namespace:
+            if _NO_JAVA_URI.search(uri := _uri(own)):
+                return None
+            scheme, _, rest = uri.partition("://")
+            if scheme in _FILE_PLATFORMS:
+                platform, name = (
+                    _FILE_PLATFORMS[scheme],
+                    rest.rstrip("/") if scheme == "file" else rest.strip("/"),
+                )
+            else:
+                platform = _PLATFORMS.get(scheme, scheme)
+        return f"urn:li:dataset:(urn:li:dataPlatform:{platform},{name},PROD)"
+
+    def check_dataset(self, dataset: Any, policy: Policy) -> Iterator[Finding]:
+        own = _resolved(dataset)
+        if "://" in own.namespace and _NO_JAVA_URI.search(_uri(own)):
+            message = f"DataHub drops {shown(own)} in silence, since it makes no valid Java URI"
+            fix = "name it without spaces, quotes, brackets, braces or a bare %"
+            yield from policy.finding(DATAHUB_DROPS_DATASET, message, fix)
+        elif "://" not in own.namespace and ":" in own.namespace:
+            message = f"DataHub takes {quoted(own.namespace)} for a platform, so this meets no crawled table"
+            fix = "add a TABLE symlink, as datasets.glue does when it is given location="
+            yield from policy.finding(DATAHUB_UNKNOWN_PLATFORM, message, fix)
+
+    def check_ending(self, event: Json, left_out: Sequence[str], policy: Policy) -> Iterator[Finding]:
+        if left_out and not list_at(event, "inputs") and not list_at(event, "outputs"):
+            message = "COMPLETE has none of its run's datasets, so DataHub clears the job's edges"
+            fix = "repeat the datasets in COMPLETE, or turn on DATAHUB_OPENLINEAGE_USE_PATCH"
+            yield from policy.finding(DATAHUB_CLEARS_EDGES, message, fix)
+
+
+def _resolved(dataset: Any) -> DatasetId:
+    """The last TABLE symlink stands for the dataset. Any that is not Glue's is taken for Hive's."""
+    if not (links := table_symlinks(dataset)):
+        return dataset_id(dataset)
+    namespace, name = links[-1]
+    platform = "glue" if namespace.startswith(("aws:glue:", "arn:aws:glue:")) else "hive"
+    is_glues_form = name.startswith("table/")
+    return DatasetId(platform, name.removeprefix("table/").replace("/", ".") if is_glues_form else name)
+
+
+def _uri(dataset: DatasetId) -> str:
+    has_slash = dataset.namespace.endswith("/") or dataset.name.startswith("/")
+    return ("" if has_slash else "/").join(dataset)
