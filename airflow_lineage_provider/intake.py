@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import DatasetId, Job
 from airflow_lineage_provider.model.tree import dataset_id, get, list_at
@@ -30,8 +32,13 @@ class Intake:
         self._plain_names = lru_cache(maxsize=4096)(self._find_plain_names)
 
     def admit(self, job: Job) -> Job:
-        """The job as it may be stored."""
-        return require_storable(redact_job(job))
+        """The job as it may be stored: without credentials, and with each dataset once on a side."""
+        job = redact_job(job)
+        if len(job.inputs) > 1 or len(job.outputs) > 1:
+            inputs, outputs = tuple(dict.fromkeys(job.inputs)), tuple(dict.fromkeys(job.outputs))
+            if len(inputs) + len(outputs) < len(job.datasets):
+                job = replace(job, inputs=inputs, outputs=outputs)
+        return require_storable(job)
 
     def aliases(self, job: Job) -> list[Alias]:
         found = [(sent, name) for sent in job.datasets if (name := self.normalise(sent)) is not sent]
@@ -75,12 +82,11 @@ class Intake:
 
 def require_storable(job: Job) -> Job:
     """PostgreSQL takes no NUL in the names that have columns of their own."""
-    names = [
-        job.name,
-        job.dag or "",
-        *(part for dataset in job.datasets for part in (dataset.namespace, dataset.name)),
-    ]
-    names += (edge.source_column + edge.target_column for edge in job.columns)
+    names = [job.name, job.dag or ""]
+    for dataset in job.inputs + job.outputs:
+        names += dataset.namespace, dataset.name
+    for edge in job.columns:
+        names += edge.source_column, edge.target_column
     if "\0" in "".join(names):
         raise LineageError(f"The job {redact(job.name)[:200]!r} has a NUL character in a name. Remove it.")
     return job

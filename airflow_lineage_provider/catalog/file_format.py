@@ -29,7 +29,7 @@ from airflow_lineage_provider.model import (
 )
 from airflow_lineage_provider.model.history import Activity, RejectedEvent
 from airflow_lineage_provider.naming import store_for, store_named, stores
-from airflow_lineage_provider.redaction import redact
+from airflow_lineage_provider.redaction import redact, redact_record
 
 Name = Annotated[str, Meta(pattern=r"\S")]
 
@@ -55,7 +55,7 @@ class ConnectionEntry(Struct, forbid_unknown_fields=True):
         elif self.type != "custom" and not self.namespace:
             nearest = get_close_matches(self.type, [store.key for store in stores()], 1)
             advice = repr(nearest[0]) if nearest else "a store's name, such as 'redshift', or 'custom'"
-            raise ValueError(f"the type {self.type!r} is unknown; use {advice}")
+            raise ValueError(f"the type {redact(self.type)!r} is unknown; use {advice}")
 
     def listed(self) -> Iterator[str]:
         """The assets. An S3 folder may be written with its last slash, and an object as its URI."""
@@ -174,7 +174,21 @@ def read_catalog_file(path: str | Path) -> CatalogFile:
         for section in CatalogFile.__struct_fields__:
             getattr(whole, section).extend(getattr(part, section))
     _check(whole, path)
+    for section in CatalogFile.__struct_fields__:
+        setattr(whole, section, [_redacted(entry) for entry in getattr(whole, section)])
     return whole
+
+
+def _redacted(entry: Struct) -> Struct:
+    if not isinstance(entry, ConnectionEntry):
+        return redact_record(entry)
+    # The assets may be millions, and the mirror sees to the properties.
+    cleaned = redact_record(replace(entry, assets=None, properties=None))
+    return replace(
+        cleaned,
+        assets=entry.assets and [redact(str(name)) for name in entry.assets],
+        properties={redact(key): value for key, value in _flattened("", entry.properties or {})},
+    )
 
 
 def _check(file: CatalogFile, path: str | Path) -> None:
@@ -184,7 +198,7 @@ def _check(file: CatalogFile, path: str | Path) -> None:
         ("process", [f"{entry.owner}: {entry.name}" for entry in file.processes]),
     ):
         if repeated := [name for name, times in Counter(names).items() if times > 1]:
-            raise LineageError(f"{path} has the {kind} {repeated[0]!r} twice. Keep one.")
+            raise LineageError(f"{path} has the {kind} {redact(repeated[0])!r} twice. Keep one.")
     refs = {ref for entry in (*file.processes, *file.jobs) for ref in entry.datasets}
     refs.update(DatasetId(entry.namespace, entry.name) for entry in file.datasets)
     for ref in refs:

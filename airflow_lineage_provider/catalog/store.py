@@ -16,6 +16,7 @@ from airflow_lineage_provider.catalog.observed import ObservedJobs
 from airflow_lineage_provider.catalog.outbox import Outbox, QueueOwner
 from airflow_lineage_provider.graph import GraphDiff
 from airflow_lineage_provider.model import LineageSource
+from airflow_lineage_provider.redaction import refuse_credentials
 
 if TYPE_CHECKING:
     from airflow_lineage_provider.validation import Policy
@@ -88,6 +89,7 @@ class Catalog:
         dry_run: bool = False,
     ) -> Iterator[Ledger]:
         """The source's records in one transaction. It adds what it changes to `changes`."""
+        refuse_credentials(source)
         with self.snapshot() if dry_run else self.transaction():
             writes = self.database.writes
             yield Ledger(self.database, self.writer, source, changes or GraphDiff(), crawled, dry_run)

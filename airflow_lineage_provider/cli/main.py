@@ -13,10 +13,12 @@ from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from importlib import import_module
+from typing import NoReturn
 
 from airflow_lineage_provider.cli.output import Output
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.producer import VERSION
+from airflow_lineage_provider.redaction import mask_secrets
 from airflow_lineage_provider.report.terminal import printable
 
 _PROCESS_CONTEXT = "_AIRFLOW_PROCESS_CONTEXT"
@@ -37,9 +39,15 @@ COMMANDS = {
 }
 
 
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        # A connection string without quotes arrives as stray arguments, which the message repeats.
+        super().error(mask_secrets(message))
+
+
 def build_parser(commands: Sequence[str]) -> ArgumentParser:
     """The parser, with the arguments of the given commands."""
-    parser = ArgumentParser(
+    parser = _Parser(
         prog="airflow-lineage",
         description="Make OpenLineage events link to your data catalog.",
         epilog="Exit codes: 0 fine, 1 it ran and found something wrong, 2 it could not run.",
@@ -74,7 +82,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), output.stream.fileno())
         return 141
     except (LineageError, OSError) as error:
-        message = "\n".join(map(printable, str(error).split("\n")))
+        message = "\n".join(map(printable, mask_secrets(str(error)).split("\n")))
         print(f"airflow-lineage: {message}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

@@ -3,18 +3,22 @@
 import re
 from functools import cache, lru_cache
 
+from airflow_lineage_provider.redaction.hints import may_hold_secret
+from airflow_lineage_provider.redaction.logins import login_length
+from airflow_lineage_provider.redaction.prose import mask_secrets
+from airflow_lineage_provider.redaction.settings import SECRET_ENDING
+
 _ROUNDS = 4
-_HINT = re.compile(r"""[@="']|bearer""", re.IGNORECASE)
-_SECRET_WORD = re.compile("pass|pwd|secret|token|key|bearer|credential|sig|auth|odbc_connect", re.IGNORECASE)
+_SECRET_WORD = re.compile(
+    "pass|pwd|secret|token|key|bearer|credential|sig|auth|cookie|odbc_connect", re.IGNORECASE
+)
 
 _PASSWORD = r"pass(?:word|wd|phrase)|pwd"
-_SECRET = (
-    rf"[\w.-]{{0,40}}?(?:{_PASSWORD}|secret|credentials?|[_.-]token|(?:access|session|auth|refresh)token"
-    r"|(?:access|api|account|private|secret)[_.-]?key(?:[_.-]?id)?|odbc_connect)"
-)
+_SECRET = rf"[\w.-]{{0,40}}?(?:{SECRET_ENDING})"
 # These are also ordinary column names, as in the partition folder `token=ETH`, so they need a query around.
 # A short value after `key` is a look-up, since no API key is that short.
-_PARAMETER = r"[\w.-]{0,40}?(?:token|signature)|sig|pass|key(?= ?= ?[^&;\s]{6})|auth|authorization"
+_PARAMETER = r"[\w.-]{0,40}?(?:token|signature|authorization)|sig|pass|key(?= ?= ?[^&;\s]{6})|auth|cookie"
+_NO_FOLDER = r"(?!(?<![^/])(?-i:[a-z_]++=[a-z_-]++/))"
 _USER = r"user(?:[ _]?(?:name|id))?|uid|login"
 _QUOTED = r"""\{(?:[^{}]|\}\})*+\}|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 
@@ -24,19 +28,21 @@ _BARE_LOGIN = (
     r"""(?<![^\s"'(])(?!jdbc:|mailto:|(?:[\w.-]{0,64}[0-9][T_])?[0-9]{1,2}:[0-5][0-9][:@Z+])"""
     r"[\w.%-]++:[^\s/]{1,256}@(?![0-9-]++$)(?=[\w-]++(?:[.:/]\w|$))"
 )
-# In these schemes an `@` is usual in the path, as in a folder named after an e-mail address.
-_FILE_SCHEMES = re.compile(r"(?:s3[an]?|gc?s|file|hdfs|dbfs|abfss?|wasbs?|https?|s?ftp|box)$", re.IGNORECASE)
-# In these, what stands before the `@` is a container.
-_CONTAINER_SCHEMES = ("abfs", "abfss", "wasb", "wasbs", "az", "oci")
 
 
 def redact(text: str) -> str:
-    """Text without the user names, passwords, keys and tokens that it held. Other text is unchanged."""
+    """Text without the user names, passwords, keys and tokens that it held. Other text is unchanged.
+
+    They are taken out of a URL or a list of settings, which is then still a name, and masked in other forms.
+    """
     for _ in range(_ROUNDS):
-        if not _HINT.search(text):
+        has_words = " " in text or "\n" in text or "\t" in text
+        has_marks = has_words or "=" in text or "@" in text or '"' in text or "'" in text
+        if not (has_marks and may_hold_secret(text)):
             return text
         # Taking one secret out can join what stood around it into another.
         cleaned = _without_pairs(_without_logins(text) if "@" in text else text)
+        cleaned = mask_secrets(cleaned) if has_words else cleaned
         if cleaned == text:
             return text
         text = cleaned
@@ -53,31 +59,9 @@ def is_secret_key(name: str) -> bool:
 def _without_logins(text: str) -> str:
     pieces = text.split("://")
     for index in range(1, len(pieces)):
-        pieces[index] = pieces[index][_login_length(pieces[index - 1][-8:].lower(), pieces[index]) :]
+        pieces[index] = pieces[index][login_length(pieces[index - 1][-8:].lower(), pieces[index]) :]
     text = re.sub(r"(?i)(jdbc:oracle:[a-z]{1,8}:)[^\s@:/]{1,128}/\S{1,256}@", r"\1@", "://".join(pieces))
     return re.sub(_BARE_LOGIN, "", text)
-
-
-def _login_length(scheme: str, rest: str) -> int:
-    """How much of what follows `://` is a login. A password may hold any character, unescaped."""
-    if "@" not in rest:
-        return 0
-    word = re.split(r"\s", rest, maxsplit=1)[0]
-    address = re.split(r"[?;&][\w. -]{1,64}=", word, maxsplit=1)[0]
-    authority = address.partition("/")[0]
-    holds_files = _FILE_SCHEMES.search(scheme) is not None
-    if "@" in authority:
-        login = authority.rpartition("@")[0]
-        if ":" not in login:
-            return 0 if scheme.endswith(_CONTAINER_SCHEMES) else len(login) + 1
-        return len(login) + 1 if holds_files else address.rfind("@") + 1
-    if ":" not in authority or authority.startswith(("[", "{")):
-        return 0
-    if re.fullmatch(r"(?:[0-9]{1,5}|None|null|-1|\{\{.*)(?:,.*)?['\").]*", authority.partition(":")[2]):
-        return 0 if holds_files else address.rfind("@") + 1
-    if "@" in word:
-        return (word.find("@") if holds_files else (address if "@" in address else word).rfind("@")) + 1
-    return 0 if "/" in word else rest.partition("\n")[0].find("@", 0, len(word) + 64) + 1
 
 
 def _without_pairs(text: str) -> str:
@@ -110,11 +94,12 @@ def _patterns(secrets: bool) -> list[re.Pattern[str]]:
         rf"; ?(?:{in_query}) ?= ?(?:{_QUOTED}|[^;\n]{{0,256}}+(?=;|\Z)|[^;\s]*+)",
         # Teradata parts its properties with commas, which a password may also hold.
         rf",(?:{anywhere})=(?!(?:true|false)\b)(?:{_QUOTED}|(?:(?!,(?:database|dbs_port)=)[^;\s])*+)",
-        rf"(?<![\w./-])(?:{anywhere}) ?= ?(?!(?:true|false)\b)(?:{_QUOTED}|[^;\s]*+);?",
+        rf"(?<![\w./-]){_NO_FOLDER}(?:{anywhere}) ?= ?(?!(?:true|false)\b)(?:{_QUOTED}|[^;\s]*+);?",
     ]
     if secrets:
         patterns += [
-            rf"(?<=/)(?:{_PASSWORD})=[^;\s]*+",
+            # Teradata's first property follows a slash, and so does the folder in `logs/password=reset/x`.
+            rf"(?<=/){_NO_FOLDER}(?:{_PASSWORD})=[^;\s]*+",
             r"(?<=\s)token=\S++",
             # It is also a plain word, as in the file `reports/bearer bonds_2024.csv`.
             r"(?<![\w/])(?:(?-i:Bearer) |(?<=: )bearer |bearer (?=\S{20}))"

@@ -5,18 +5,26 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from msgspec.structs import replace
+import msgspec
+from msgspec.structs import asdict, replace
 
+from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.jinja import Mask
-from airflow_lineage_provider.model import ColumnEdge, DatasetFacets, DatasetId, InputSql, Job
+from airflow_lineage_provider.model import ColumnEdge, DatasetFacets, DatasetId, InputSql, Job, LineageSource
 from airflow_lineage_provider.model.tree import map_strings
-from airflow_lineage_provider.redaction.sql import MASK, mask_secrets, redact_sql
+from airflow_lineage_provider.redaction.hints import struct_may_hold_secret
+from airflow_lineage_provider.redaction.prose import MASK, mask_secrets
+from airflow_lineage_provider.redaction.sql import redact_sql
 from airflow_lineage_provider.redaction.text import is_secret_key, redact
 
 T = TypeVar("T")
+S = TypeVar("S", bound=msgspec.Struct)
 
 _ROUNDS = 16
 _WRITTEN_BY_HAND = ("query", "description")
+_JOB_PROSE = ("description", "sql", "display_name", "team", "bounded_context", "exempt")
+_PROSE = frozenset({*_JOB_PROSE, "expression", "formula", "message", "fix", "reason"})
+_JSON_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"?')
 _LITERAL = re.compile(r"""(['"])((?:(?!\1)[^\\]|\\.)*+)\1""")
 
 
@@ -52,11 +60,35 @@ def redact_tree(value: T) -> T:
 
 def redact_job(job: Job) -> Job:
     """The job without credentials in any of its text. It is the same object if it had none."""
+    if not struct_may_hold_secret(job):
+        return job
     changes: dict[str, Any] = {}
     for name, change in _JOB_FIELDS.items():
         if (old := getattr(job, name)) and (new := change(old)) != old:
             changes[name] = new
     return replace(job, **changes) if changes else job
+
+
+def redact_record(record: S) -> S:
+    """Any of the model's structs, without credentials in any of its text."""
+    if not struct_may_hold_secret(record):
+        return record
+    plain = msgspec.to_builtins(record)
+    cleaned = map_strings(plain, _redact_stored)
+    return record if cleaned is plain else msgspec.convert(cleaned, type(record))
+
+
+def redact_payload(text: str) -> str:
+    """What was meant to be JSON, without credentials, even those that its escapes disguise."""
+    return redact(mask_secrets(_JSON_STRING.sub(_redact_string, text)))
+
+
+def refuse_credentials(source: LineageSource) -> None:
+    """Backends know jobs by a source's settings, so taking a credential out would rename them all."""
+    for setting, value in asdict(source).items():
+        if value and redact(value) != value:
+            what = f"{source.kind}'s ID" if setting == "name" else setting.replace("_", " ")
+            raise LineageError(f"The {what} holds a credential, which every event would show. Remove it.")
 
 
 def redact_dataset(dataset: DatasetId) -> DatasetId:
@@ -72,6 +104,21 @@ def _redact_field(text: str, label: str) -> str:
         # Airflow writes a task's Assets as a Python literal. A query's last value would take its quote along.
         text = _LITERAL.sub(lambda match: match[1] + redact(match[2]) + match[1], text)
     return redact(text)
+
+
+def _redact_stored(text: str, label: str) -> str:
+    if label == "payload":
+        return redact_payload(text)
+    return mask_secrets(text) if label in _PROSE else _redact_field(text, label)
+
+
+def _redact_string(match: re.Match[str]) -> str:
+    try:
+        text = msgspec.json.decode(match[0], type=str)
+    except (msgspec.DecodeError, UnicodeError):
+        return match[0]
+    cleaned = redact(mask_secrets(text))
+    return match[0] if cleaned == text else msgspec.json.encode(cleaned).decode()
 
 
 def _datasets(datasets: tuple[DatasetId, ...]) -> tuple[DatasetId, ...]:
@@ -94,11 +141,13 @@ def _edge(edge: ColumnEdge) -> ColumnEdge:
 
 _JOB_FIELDS: dict[str, Any] = {
     **dict.fromkeys(("name", "namespace", "dag", "task"), redact),
-    **dict.fromkeys(("description", "sql", "display_name", "team", "bounded_context"), mask_secrets),
+    **dict.fromkeys(_JOB_PROSE, mask_secrets),
     **dict.fromkeys(("inputs", "outputs"), _datasets),
     "columns": lambda edges: tuple(map(_edge, edges)),
     "input_sql": lambda flows: tuple(InputSql(redact_dataset(f.input), mask_secrets(f.sql)) for f in flows),
-    "owners": lambda owners: tuple(map(redact, owners)),
+    # As a name, the owner `user:ann@example.com` would read as a login.
+    "owners": lambda owners: tuple(map(mask_secrets, owners)),
+    "silenced": lambda codes: tuple(map(redact, codes)),
     "dataset_facets": lambda said: tuple(
         DatasetFacets(redact(each.namespace), redact(each.name), redact_tree(each.facets)) for each in said
     ),

@@ -13,6 +13,7 @@ from airflow_lineage_provider.ingest.result import IngestResult
 from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import LineageSource
 from airflow_lineage_provider.progress import Progress, no_progress
+from airflow_lineage_provider.redaction import refuse_credentials
 
 DEFAULT_RECEIVER_ID = "event-receiver"
 
@@ -22,7 +23,9 @@ def receiver_source(receiver_id: str, job_namespace: str, dag_id: str | None = N
         raise LineageError(
             f"The receiver ID is empty or not printable. The default is {DEFAULT_RECEIVER_ID}."
         )
-    return LineageSource(receiver_id, "receiver", job_namespace, dag_id=dag_id)
+    source = LineageSource(receiver_id, "receiver", job_namespace, dag_id=dag_id)
+    refuse_credentials(source)
+    return source
 
 
 def receive(

@@ -13,7 +13,7 @@ from airflow_lineage_provider.ingest.process_events.fields import (
 )
 from airflow_lineage_provider.ingest.process_events.references import References
 from airflow_lineage_provider.model import Attribute, EventType, Json
-from airflow_lineage_provider.redaction import redact
+from airflow_lineage_provider.redaction import redact, redact_record
 
 MAX_NESTING = 40
 MAX_PATH = 200
@@ -64,7 +64,8 @@ class _Expansion:
         root = self._attribute(schema.name, schema.document, schema.document, schema.path, 0)
         if not root.attributes:
             self._warnings.append(f"{field_name(schema.path)} has no properties. Only JSON Schema is read.")
-        return EventType(schema.name, root.description, root.attributes)
+        # Its prose is masked by now, and its names and types are not.
+        return redact_record(EventType(schema.name, root.description, root.attributes))
 
     def _attribute(self, name: str, node: object, document: Json, path: FieldPath, depth: int) -> Attribute:
         if not isinstance(node, dict):

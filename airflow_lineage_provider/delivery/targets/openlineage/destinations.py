@@ -6,6 +6,7 @@ from airflow_lineage_provider.delivery.targets.openlineage.backend import DEFAUL
 from airflow_lineage_provider.delivery.targets.openlineage.file import FileSink
 from airflow_lineage_provider.delivery.targets.openlineage.sink import Sink
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.redaction import redact
 
 
 def events_sink(events: str) -> Sink:
@@ -13,6 +14,10 @@ def events_sink(events: str) -> Sink:
     if events == "-":
         raise LineageError("Standard output is for the result. Give a file or an http(s) URL for the events.")
     if "://" not in events or events.startswith("file://"):
+        if redact(events) != events:
+            raise LineageError(
+                "The events' file has a credential in its name. For a URL, start with https://."
+            )
         return FileSink(events.removeprefix("file://"))
     try:
         url = urlsplit(events)
