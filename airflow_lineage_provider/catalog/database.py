@@ -4,10 +4,12 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from operator import itemgetter
+from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import Table
+from more_itertools import constrained_batches
+from sqlalchemy import Table, func, literal
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.sql.expression import ColumnClause
 
@@ -20,12 +22,28 @@ log = logging.getLogger(__name__)
 
 BATCH = 2000
 """How many records one round of look-ups and inserts takes."""
+PAGE_CHARACTERS = 8_000_000
+"""How much stored text a reader holds at once. A larger record is read alone."""
+
+T = TypeVar("T")
 
 _encode = msgspec.json.Encoder().encode
 
 
 def to_json(value: object) -> str:
     return _encode(value).decode()
+
+
+def length_of(*columns: Any) -> Any:
+    """The characters that these columns of a row hold together."""
+    return sum((func.coalesce(func.length(column), 0) for column in columns), literal(0))
+
+
+def by_length(
+    items: Iterable[T], length: Callable[[T], int], count: int | None = None
+) -> Iterator[Sequence[T]]:
+    """The items in runs of at most `PAGE_CHARACTERS`, and at most `count` to a run."""
+    return constrained_batches(items, PAGE_CHARACTERS, count, length, strict=False)
 
 
 class _Inlined(ColumnClause):  # type: ignore[type-arg]
@@ -81,6 +99,24 @@ class Database:
         while page:
             yield page
             page = self.rows(query.where(order > page[-1][0])) if len(page) == size else ()
+
+    def bounded_pages(
+        self, query: Any, order: Any, length: Any, size: int = BATCH
+    ) -> Iterator[Sequence[Any]]:
+        """Like `pages`, for rows that may be large. `length` is the `length_of` their long columns."""
+        for lengths in self.pages(query.with_only_columns(order, length), order, size):
+            for some in by_length(lengths, itemgetter(1)):
+                yield self.rows(query.where(order.between(some[0][0], some[-1][0])).order_by(order))
+
+    def sorted_keys(self, query: Any, *by: Any) -> Iterator[list[int]]:
+        """Pages of the keys that a query of `(key, length)` gives, in the order of these text columns.
+
+        The database does the sorting, so memory does not grow with the rows.
+        """
+        query = query.order_by(*(column.collate(self._engine.collation) for column in by))
+        with self.reading(), self._connection.execute(query.execution_options(stream_results=True)) as found:
+            for some in by_length(found, itemgetter(1), 500):
+                yield [key for key, _ in some]
 
     def execute(self, statement: Any) -> int:
         """Run a statement that writes, and return the number of rows that it touched."""

@@ -2,6 +2,7 @@
 
 import fcntl
 import math
+import re
 import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,9 +18,17 @@ from sqlalchemy.pool import NullPool
 
 from airflow_lineage_provider.errors import LineageError, needs_extra
 from airflow_lineage_provider.model.keys import key
+from airflow_lineage_provider.redaction import redact
 
 MEMORY = ":memory:"
 WAIT_SECONDS = 3600
+
+# The settings of libpq and ODBC, and a URL whose `//` became `/` on its way through a path.
+_CONNECTION_STRING = re.compile(
+    r"(?:^|[\s;])(?:host|hostaddr|dbname|service|user|password|server|driver|dsn|data source)\s*+="
+    r"|^(?:jdbc|postgres(?:ql)?(?:\+\w+)?):",
+    re.IGNORECASE,
+)
 
 
 class Engine(ABC):
@@ -31,6 +40,8 @@ class Engine(ABC):
     """Starts a transaction that waits for the other writers, so that what it reads stays true."""
     placeholder: str
     list_tables: str
+    collation: str
+    """Orders text by its code points, as Python does."""
 
     def begin_writing_jobs(self, jobs: Iterable[int]) -> str:
         """Starts a transaction that waits at least for the other writers of these jobs."""
@@ -59,8 +70,14 @@ class Sqlite(Engine):
     begin_writing = "BEGIN IMMEDIATE"
     placeholder = "?"
     list_tables = "SELECT name FROM sqlite_master"
+    collation = "BINARY"
 
     def __init__(self, path: str, wait: float) -> None:
+        if _CONNECTION_STRING.search(path) or redact(path) != path:
+            raise LineageError(
+                "The catalog's location looks like a connection string. Give a SQLite file, a URL such as "
+                "postgresql://user@host/database, or an Airflow connection."
+            )
         self.label, self._wait = path, wait
         self._path = None if path == MEMORY else Path(path).expanduser().resolve()
 
@@ -105,6 +122,7 @@ class Postgres(Engine):
     begin_writing = f"SELECT pg_advisory_xact_lock({key('the lineage catalog')})"
     placeholder = "%s"
     list_tables = "SELECT tablename FROM pg_tables WHERE schemaname = ANY (current_schemas(false))"
+    collation = "C"
 
     def __init__(self, url: URL, wait: float) -> None:
         self._wait = wait

@@ -1,14 +1,21 @@
 """Everything in a catalog, as the JSON that `catalog import` reads back."""
 
+import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator, Sequence
+from heapq import merge
+from operator import itemgetter
+from typing import Any
 
+from more_itertools import peekable
 from msgspec import to_builtins
-from sqlalchemy import select
+from sqlalchemy import Table, select
 
 from airflow_lineage_provider.catalog import rows, tables
-from airflow_lineage_provider.catalog.outbox import DEFAULT_TARGET, UNCLAIMED
+from airflow_lineage_provider.catalog.database import among, by_length, length_of
+from airflow_lineage_provider.catalog.outbox import DEFAULT_TARGET, UNCLAIMED, Queue
 from airflow_lineage_provider.catalog.store import Catalog
+from airflow_lineage_provider.files.json_writer import Members, json_pieces
 from airflow_lineage_provider.model import Connection, Json, LineageSource, keys
 from airflow_lineage_provider.model.json import dataset_json, job_json, run_json
 
@@ -17,28 +24,36 @@ _jobs, _datasets, _pending = tables.jobs.c, tables.datasets.c, tables.pending.c
 
 def export(catalog: Catalog) -> Json:
     """Everything in the catalog, as plain values in a stable order."""
+    document: Json = json.loads("".join(export_text(catalog)))
+    return document
+
+
+def export_text(catalog: Catalog) -> Generator[str, None, None]:
+    """The same as JSON, piece by piece, so that memory does not grow with the catalog."""
     with catalog.snapshot():
-        sources = catalog.sources().values()
-        processes = (process for source in sources for process in _processes(catalog, source))
-        datasets = (dataset for source in sources for dataset in _datasets_of(catalog, source))
-        return {
-            "connections": [_connection(catalog, connection) for connection in catalog.mirror.connections()],
-            "instances": [_instance(catalog, source) for source in sources],
-            "processes": sorted(processes, key=lambda p: (p["owner"], p["name"])),
-            "jobs": sorted(_observed(catalog), key=lambda job: (job["namespace"] or "", job["name"])),
-            "datasets": sorted(datasets, key=lambda d: (d["namespace"], d["name"], d["owner"])),
-            "rejected_events": to_builtins(catalog.history.rejections()),
-            "history": to_builtins(catalog.history.activity()),
+        sources = list(catalog.sources().values())
+        sections = {
+            "connections": (_connection(catalog, each) for each in catalog.mirror.connections()),
+            "instances": (_instance(catalog, source) for source in sources),
+            "processes": (process for source in sources for process in _processes(catalog, source)),
+            "jobs": _observed(catalog),
+            "datasets": merge(
+                *(_datasets_of(catalog, source) for source in sources), key=itemgetter("namespace", "name")
+            ),
+            "rejected_events": _newest_first(catalog, tables.rejections),
+            "history": _newest_first(catalog, tables.activity),
         }
+        yield from json_pieces(Members(sections.items()))
+        yield "\n"
 
 
-def _connection(catalog: Catalog, connection: Connection) -> Json:
+def _connection(catalog: Catalog, connection: Connection) -> Members:
     entry: Json = to_builtins(connection)
     if entry.pop("crawled", False):
-        entry["assets"] = list(catalog.mirror.assets(connection.name))
-    if columns := dict(catalog.mirror.columns(connection.name)):
-        entry["columns"] = to_builtins(columns)
-    return entry
+        entry["assets"] = catalog.mirror.assets(connection.name)
+    if columns := peekable(catalog.mirror.columns(connection.name)):
+        entry["columns"] = Members((asset, to_builtins(listed)) for asset, listed in columns)
+    return Members(entry.items())
 
 
 def _instance(catalog: Catalog, source: LineageSource) -> Json:
@@ -50,28 +65,35 @@ def _instance(catalog: Catalog, source: LineageSource) -> Json:
     return entry
 
 
-def _waiting(catalog: Catalog, source: LineageSource, *, datasets: bool) -> defaultdict[int, Json]:
+def _waiting(
+    catalog: Catalog, queues: dict[str, Queue], records: list[int], *, datasets: bool
+) -> defaultdict[int, Json]:
     """By a record's key, the targets that have not accepted it, each with any earlier version of it."""
     waiting: defaultdict[int, Json] = defaultdict(dict)
-    for target, queue in catalog.outbox(source.name).queues().items():
-        query = select(_pending.record_id, _pending.previous)
-        for key, previous in catalog.database.rows(
-            query.where(_pending.queue_id == queue.key, _pending.is_dataset == datasets)
-        ):
+    query = select(_pending.record_id, _pending.previous).where(
+        _pending.is_dataset == datasets, among(_pending.record_id, records)
+    )
+    for target, queue in queues.items():
+        for key, previous in catalog.database.rows(query.where(_pending.queue_id == queue.key)):
             waiting[key][target] = previous and job_json(rows.decode_job(previous))
     return waiting
 
 
+def _in_order(catalog: Catalog, query: Any, listed: Sequence[int]) -> list[Any]:
+    """The rows that have these keys, in that order. The key is the query's first column."""
+    found = catalog.database.rows(query.where(among(query.selected_columns[0], listed)))
+    by_key = {row[0]: row for row in found}
+    return [by_key[key] for key in listed]
+
+
 def _processes(catalog: Catalog, source: LineageSource) -> Iterator[Json]:
-    waiting, for_all = (
-        _waiting(catalog, source, datasets=False),
-        dict.fromkeys(catalog.outbox(source.name).queues()),
-    )
-    query = select(_jobs.id, _jobs.status, _jobs.body, _jobs.dag_id).where(
-        _jobs.owner_id == keys.key(source.name)
-    )
-    for page in catalog.database.pages(query, _jobs.id):
-        for key, status, body, dag in page:
+    queues = catalog.outbox(source.name).queues()
+    for_all = dict.fromkeys(queues)
+    lengths = select(_jobs.id, length_of(_jobs.body)).where(_jobs.owner_id == keys.key(source.name))
+    query = select(_jobs.id, _jobs.status, _jobs.body, _jobs.dag_id)
+    for listed in catalog.database.sorted_keys(lengths, _jobs.name):
+        waiting = _waiting(catalog, queues, listed, datasets=False)
+        for key, status, body, dag in _in_order(catalog, query, listed):
             job = rows.decode_job(body)
             yield {
                 "name": job.name,
@@ -87,10 +109,12 @@ def _processes(catalog: Catalog, source: LineageSource) -> Iterator[Json]:
 
 
 def _datasets_of(catalog: Catalog, source: LineageSource) -> Iterator[Json]:
-    waiting = _waiting(catalog, source, datasets=True)
-    query = select(_datasets.id, *rows.DATASET_COLUMNS).where(_datasets.owner_id == keys.key(source.name))
-    for page in catalog.database.pages(query, _datasets.id):
-        for key, *row in page:
+    queues, own = catalog.outbox(source.name).queues(), _datasets.owner_id == keys.key(source.name)
+    lengths = select(_datasets.id, length_of(_datasets.details)).where(own)
+    query = select(_datasets.id, *rows.DATASET_COLUMNS).where(own)
+    for listed in catalog.database.sorted_keys(lengths, _datasets.namespace, _datasets.name):
+        waiting = _waiting(catalog, queues, listed, datasets=True)
+        for key, *row in _in_order(catalog, query, listed):
             record = rows.decode_dataset(row)
             yield {
                 **dataset_json(record.id),
@@ -102,12 +126,30 @@ def _datasets_of(catalog: Catalog, source: LineageSource) -> Iterator[Json]:
             }
 
 
+def _newest_first(catalog: Catalog, table: Table) -> Iterator[Json]:
+    lengths = catalog.database.rows(select(table.c.id, length_of(table.c.body)).order_by(table.c.id.desc()))
+    for some in by_length(lengths, itemgetter(1)):
+        for _, body in _in_order(catalog, select(table.c.id, table.c.body), [key for key, _ in some]):
+            yield json.loads(body)
+
+
+def _observed_keys(catalog: Catalog) -> Iterator[list[int]]:
+    """A job's namespace has no column, so these are sorted here."""
+    query = select(_jobs.id, _jobs.body).where(_jobs.recorded_at.is_not(None))
+    names = []
+    for page in catalog.database.bounded_pages(query, _jobs.id, length_of(_jobs.body)):
+        for key, body in page:
+            job = rows.decode_job(body)
+            names.append((job.namespace or "", job.name, key, len(body)))
+    return ([name[2] for name in some] for some in by_length(sorted(names), itemgetter(3), 500))
+
+
 def _observed(catalog: Catalog) -> Iterator[Json]:
     connections = {keys.key(each.name): each.name for each in catalog.mirror.connections()}
-    query = select(_jobs.id, _jobs.owner_id, _jobs.body, _jobs.last_run).where(_jobs.recorded_at.is_not(None))
-    for page in catalog.database.pages(query, _jobs.id, 500):
-        histories = catalog.observed.histories(row[0] for row in page)
-        for key, owner, body, last_run in page:
+    query = select(_jobs.id, _jobs.owner_id, _jobs.body, _jobs.last_run)
+    for listed in _observed_keys(catalog):
+        histories = catalog.observed.histories(listed)
+        for key, owner, body, last_run in _in_order(catalog, query, listed):
             job, history = rows.decode_job(body), histories[key]
             runs = sorted(history.runs.items(), key=lambda each: each[1].order, reverse=True)
             yield {

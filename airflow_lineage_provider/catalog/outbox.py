@@ -1,13 +1,14 @@
 """What each of a source's targets has not accepted yet."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, Protocol
 
 from msgspec import Struct
 from sqlalchemy import delete, func, select, text, update
 
 from airflow_lineage_provider.catalog import rows, tables
-from airflow_lineage_provider.catalog.database import Database, among, to_json
+from airflow_lineage_provider.catalog.database import Database, among, by_length, length_of, to_json
 from airflow_lineage_provider.graph import union
 from airflow_lineage_provider.model import DatasetId, DatasetRecord, DatasetStatus, Job, keys
 
@@ -58,7 +59,11 @@ class Queue:
         return int(self._database.values(query)[0] or 0)
 
     def pages(self, size: int) -> Iterator[tuple[list[PendingChange], dict[DatasetId, DatasetRecord]]]:
-        """The changed jobs, each page with the source's records of the datasets in it."""
+        """The changed jobs, each page with the source's records of the datasets in it.
+
+        A page is bounded by its text as well as by `size`. The newest change comes first, so that what a
+        target keeps failing on cannot stand before it.
+        """
         columns = (
             _pending.record_id,
             _jobs.body,
@@ -70,7 +75,12 @@ class Queue:
         query = select(*columns).join_from(tables.pending, tables.jobs, _pending.record_id == _jobs.id)
         # One scan is cheaper than the look-ups of many pages.
         status = None if self.removes or self.pending() <= RUN_EVENTS * size else self._common_status()
-        for found in self._database.pages(query.where(*self._own()), _pending.record_id, size):
+        (newest,) = self._database.values(select(func.max(_pending.changed_at)).where(*self._own()))
+        length = length_of(_jobs.body, _pending.previous)
+        for found in chain.from_iterable(
+            self._database.bounded_pages(query.where(*self._own(), age), _pending.record_id, length, size)
+            for age in ((_pending.changed_at == newest, _pending.changed_at < newest) if newest else ())
+        ):
             page = [
                 PendingChange(
                     key,
@@ -82,11 +92,11 @@ class Queue:
                 )
                 for key, body, state, at, events, old in found
             ]
-            used = (dataset for change in page for dataset in change.job.datasets)
             if status:
-                yield page, {dataset: DatasetRecord(dataset, status=status) for dataset in used}
+                yield page, {dataset: DatasetRecord(dataset, status=status) for dataset in _used(page)}
             else:
-                yield page, rows.read_datasets(self._database, self._source, set(used))
+                for some in self._by_details(page):
+                    yield list(some), rows.read_datasets(self._database, self._source, set(_used(some)))
 
     def deprecated_datasets(self, size: int) -> Iterator[list[DatasetRecord]]:
         """The datasets that the source has deprecated, and that the target has not yet removed."""
@@ -94,7 +104,9 @@ class Queue:
             tables.pending, tables.datasets, _pending.record_id == _datasets.id
         )
         query = query.where(*self._own(datasets=True), _datasets.owner_id == keys.key(self._source))
-        for page in self._database.pages(query, _pending.record_id, size):
+        for page in self._database.bounded_pages(
+            query, _pending.record_id, length_of(_datasets.details), size
+        ):
             yield [rows.decode_dataset(row[1:]) for row in page]
 
     def acknowledge(self, completed: Collection[int], started: Collection[int] = ()) -> None:
@@ -147,6 +159,15 @@ class Queue:
             ).bindparams(queue=self.key, at=changed_at, owner=keys.key(self._source))
         )
 
+    def _by_details(self, page: list[PendingChange]) -> Iterator[Sequence[PendingChange]]:
+        """A dataset's schema goes into the events of every job that uses it, so it counts for each."""
+        key_of = {dataset: keys.dataset_key(dataset) for dataset in _used(page)}
+        query = select(_datasets.id, length_of(_datasets.details)).where(
+            among(_datasets.id, key_of.values()), _datasets.owner_id == keys.key(self._source)
+        )
+        lengths = dict(map(tuple, self._database.rows(query)))
+        return by_length(page, lambda change: sum(lengths.get(key_of[ref], 0) for ref in change.job.datasets))
+
     def _common_status(self) -> DatasetStatus | None:
         """The status that all the source's datasets in use have, if that is all there is to say of them."""
         own = (_datasets.owner_id == keys.key(self._source), _datasets.status != "deprecated")
@@ -162,6 +183,10 @@ class Queue:
         if records:
             these = (*self._own(datasets=datasets), among(_pending.record_id, records))
             self._database.execute(delete(tables.pending).where(*these))
+
+
+def _used(changes: Sequence[PendingChange]) -> Iterator[DatasetId]:
+    return (dataset for change in changes for dataset in change.job.datasets)
 
 
 class Outbox:

@@ -1,11 +1,13 @@
 """`airflow-lineage catalog`: import, export and forget, and the home of the other actions."""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import closing
 from dataclasses import asdict
+from pathlib import Path
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.export import export
+from airflow_lineage_provider.catalog.export import export_text
 from airflow_lineage_provider.catalog.file import store
 from airflow_lineage_provider.catalog.file_format import read_catalog_file
 from airflow_lineage_provider.catalog.forget import forget
@@ -14,6 +16,7 @@ from airflow_lineage_provider.cli.arguments import add_catalog
 from airflow_lineage_provider.cli.output import Output, add_format
 from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.files.atomic import replacing
 from airflow_lineage_provider.report.terminal import count, line
 
 
@@ -59,13 +62,23 @@ def _import(args: Namespace, output: Output) -> int:
 
 
 def _add_export(parser: ArgumentParser) -> None:
+    parser.add_argument("--output", metavar="FILE", help="replace this file, once the export is whole")
     add_catalog(parser)
     add_format(parser, default="json")
 
 
 def _export(args: Namespace, output: Output) -> int:
-    with Catalog(catalog_location(args.catalog, args.catalog_conn_id)) as catalog:
-        output.json(export(catalog))
+    with (
+        Catalog(catalog_location(args.catalog, args.catalog_conn_id)) as catalog,
+        closing(export_text(catalog)) as pieces,
+    ):
+        if args.output in (None, "-"):
+            output.text(pieces)
+        elif Path(args.output).expanduser().resolve() == Path(catalog.database.label).expanduser().resolve():
+            raise LineageError(f"{args.output} is the catalog itself. Write the export to another file.")
+        else:
+            with replacing(args.output) as file:
+                file.writelines(map(str.encode, pieces))
     return 0
 
 

@@ -37,7 +37,7 @@ def run(args: Namespace, output: Output) -> int:
     if args.format == "json":
         output.json(report.document(patched.configuration))
     elif args.format == "yaml":
-        output.stream.write(report.manifest_text(patched.manifest))
+        output.text([report.manifest_text(patched.manifest)])
         Output(sys.stderr).lines(report.warning_lines(patched.configuration))
     else:
         output.lines(report.lines(patched.configuration, patched.additions))

@@ -29,14 +29,20 @@ class FileSink:
 
     def append(self, *events: bytes) -> None:
         self._path.parent.mkdir(parents=True, exist_ok=True)
-        with self._path.open("ab") as file:
-            if is_file := self._path.is_file():
-                fcntl.flock(file, fcntl.LOCK_EX)
-                self._end_last_line(file)
-            file.write(b"\n".join([*events, b""]))
-            file.flush()
-            if is_file:
+        with self._path.open("ab", buffering=0) as file:
+            if not self._path.is_file():
+                _write(file, events)
+                return
+            fcntl.flock(file, fcntl.LOCK_EX)
+            self._end_last_line(file)
+            size = file.seek(0, os.SEEK_END)
+            try:
+                _write(file, events)
                 os.fsync(file.fileno())
+            except OSError:
+                # They all stay pending, so whoever reads the file is spared half an event and repeats.
+                file.truncate(size)
+                raise
 
     def close(self) -> None:
         pass
@@ -56,6 +62,12 @@ class FileSink:
             file.truncate(size - len(tail))
         else:
             file.write(b"\n")
+
+
+def _write(file: IO[bytes], events: Sequence[bytes]) -> None:
+    rest = memoryview(b"\n".join([*events, b""]))
+    while rest:
+        rest = rest[file.write(rest) :]
 
 
 def _is_json(text: bytes) -> bool:
