@@ -50,9 +50,10 @@ def test_an_outage_leaves_events_pending_for_the_next_run(load, backend):
     assert {path for path, _ in backend.requests} == {"/api/v1/lineage"}
 
 
-@pytest.mark.parametrize("status", [429, 500, 502, 503])
+@pytest.mark.parametrize("status", [429, 500, 503])
 def test_retries_are_bounded(load, backend, status, monkeypatch):
-    monkeypatch.setattr(posting, "MAX_FAULTS_IN_A_ROW", 100)
+    monkeypatch.setattr(posting, "MAX_FAULTS_IN_A_ROW", 20)
+    monkeypatch.setattr(posting, "MAX_STALLS_IN_A_ROW", 20)
     answers = itertools.chain([status] * 2, itertools.repeat(201))
     backend.answer = lambda event: next(answers)
     assert load(chain(1), events=backend.url)["events"] == {"sent": 2, "pending": 0}
@@ -60,7 +61,7 @@ def test_retries_are_bounded(load, backend, status, monkeypatch):
     backend.answer = lambda event: status
     backend.requests.clear()
     assert load(chain(300), events=backend.url, code=1)["events"] == {"sent": 0, "pending": 598}
-    assert len(backend.requests) <= (5 if status != 500 else 100 + 6 * (10 + posting.CONCURRENCY))
+    assert len(backend.requests) <= (5 if status == 429 else 20 + 6 * (10 + posting.CONCURRENCY))
 
 
 def test_many_events_that_crash_the_backend_do_not_starve_the_others(load, backend):
@@ -108,7 +109,7 @@ def test_a_retry_sends_only_what_is_owed(load, backend):
     assert (start["eventType"], complete["eventType"], start["run"]) == ("START", "COMPLETE", complete["run"])
 
 
-@pytest.mark.parametrize("answer", [401, 403, 404, (302, {"Location": "/elsewhere"})])
+@pytest.mark.parametrize("answer", [401, 404, (302, {"Location": "/elsewhere"})])
 def test_a_wrong_token_or_address_stops_at_once(load, backend, answer):
     backend.answer = lambda event: answer
     assert load(chain(50), events=backend.url, code=1)["events"] == {"sent": 0, "pending": 100}

@@ -6,16 +6,21 @@ from collections.abc import Callable, Mapping
 from email.utils import parsedate_to_datetime
 
 import requests
-from requests.adapters import HTTPAdapter
+from urllib3.exceptions import ProtocolError, ReadTimeoutError
 
+from airflow_lineage_provider.delivery.targets.openlineage.deadline import DeadlineAdapter
 from airflow_lineage_provider.delivery.targets.openlineage.posting import (
     CONCURRENCY,
     FaultError,
+    ForbiddenError,
     PostError,
     RefusedError,
+    StallError,
     UnavailableError,
 )
 from airflow_lineage_provider.redaction import redact
+
+_REPLY_BYTES = 10_000
 
 
 class HttpPost:
@@ -34,7 +39,7 @@ class HttpPost:
         self._url, self._headers, self._timeout, self._compress = url, headers, timeout, compress
         self._session = requests.Session()
         for scheme in ("http://", "https://"):
-            self._session.mount(scheme, HTTPAdapter(pool_maxsize=CONCURRENCY))
+            self._session.mount(scheme, DeadlineAdapter(pool_maxsize=CONCURRENCY))
         # Proxies and the CA bundle are read from the environment once. It is most of a request's cost.
         found = self._session.merge_environment_settings(url, {}, None, verify, client_cert)
         self._session.proxies, self._session.verify = found["proxies"], found["verify"]
@@ -47,37 +52,56 @@ class HttpPost:
         headers = self._headers()
         try:
             # A redirect would turn the POST into a GET that succeeds, and show the keys to another host.
-            response = self._session.post(
+            with self._session.post(
                 self._url,
                 gzip.compress(event, 3) if self._compress else event,
                 headers=headers,
                 timeout=self._timeout,
                 allow_redirects=False,
-            )
+                stream=True,
+            ) as response:
+                body = _start_of(response)
         except requests.exceptions.SSLError as error:
             if "CERTIFICATE" in str(error):
                 raise PostError("its certificate is not trusted. For a private CA, set `ca_file`") from None
             raise UnavailableError("the TLS handshake failed") from None
-        except requests.Timeout:
-            raise UnavailableError(f"it did not answer within {self._timeout:g} s") from None
         except ValueError:
             raise PostError("its URL or one of its headers is malformed") from None
-        except requests.RequestException:
-            raise UnavailableError("it cannot be reached") from None
+        except requests.RequestException as error:
+            raise self._unanswered(error) from None
         except OSError as error:
             raise PostError(str(error)) from None
         if not 200 <= response.status_code < 300:
-            raise _failure(response, headers)
+            raise _failure(response, body, headers)
 
     def close(self) -> None:
         self._session.close()
 
+    def _unanswered(self, error: requests.RequestException) -> UnavailableError:
+        """Only a backend that was reached can have failed because of the event."""
+        cause, late = next(iter(error.args), None), f"it did not answer within {self._timeout:g} s"
+        if isinstance(cause, ReadTimeoutError):
+            return StallError(late)
+        if isinstance(cause, ProtocolError):
+            return StallError("it dropped the connection")
+        return UnavailableError(late if isinstance(error, requests.Timeout) else "it cannot be reached")
 
-def _failure(response: requests.Response, sent: Mapping[str, str]) -> PostError:
+
+def _start_of(response: requests.Response) -> str:
+    """A short reply is read to its end, which keeps its connection open for the next event."""
+    body = b""
+    for chunk in response.iter_content(_REPLY_BYTES):
+        if len(body := body + chunk) >= _REPLY_BYTES:
+            break
+    return body.decode(errors="replace")
+
+
+def _failure(response: requests.Response, body: str, sent: Mapping[str, str]) -> PostError:
     status = response.status_code
     if status in {401, 403, 407}:
-        return PostError(f"it answered {status}. Check the token or keys")
-    body = response.content[:10_000].decode(errors="replace")
+        return (ForbiddenError if status == 403 else PostError)(
+            f"it answered {status}. Check the token or keys"
+        )
     for value in filter(None, sent.values()):
         body = body.replace(value.removeprefix("Bearer "), "***")
     reason = f"it answered {status} {redact(' '.join(body.split()))[:200]}".strip()
@@ -85,8 +109,10 @@ def _failure(response: requests.Response, sent: Mapping[str, str]) -> PostError:
         return PostError(f"it answered {status}. Check the URL and its path")
     if status == 500:
         return FaultError(reason, _retry_after(response))
-    if status > 500 or status in {408, 429}:
+    if status == 429 or (status == 503 and "Retry-After" in response.headers):
         return UnavailableError(reason, _retry_after(response))
+    if status > 500 or status == 408:
+        return StallError(reason, _retry_after(response))
     return RefusedError(reason)
 
 

@@ -14,8 +14,10 @@ PAUSES = (0.25, 0.5, 1, 2)
 """Seconds before each retry, unless the backend asks for longer."""
 MAX_RETRY_AFTER = 120
 RETRIED_FAULTS = 10
-"""After this many events in a row have failed with a 500, the next get one try each."""
+"""After this many events in a row have failed, the next get one try each."""
 MAX_FAULTS_IN_A_ROW = 1000
+MAX_STALLS_IN_A_ROW = 100
+MAX_FORBIDDEN_IN_A_ROW = 10
 
 Post = Callable[[bytes], None]
 """Returns only once the event is accepted, and otherwise raises a `PostError`."""
@@ -29,6 +31,10 @@ class RefusedError(PostError):
     """This event will never be accepted, but others may be."""
 
 
+class ForbiddenError(RefusedError):
+    """The keys may be wrong, or a firewall may take this event's SQL for an attack."""
+
+
 class UnavailableError(PostError):
     """The backend may take it in a moment."""
 
@@ -39,6 +45,10 @@ class UnavailableError(PostError):
 
 class FaultError(UnavailableError):
     """The backend failed, and this one event may be the cause. DataHub answers 500 to what it cannot read."""
+
+
+class StallError(FaultError):
+    """No answer came, or a gateway had none. An outage is the likelier cause, and a huge event is another."""
 
 
 def retrying(post: Post) -> Post:
@@ -80,6 +90,15 @@ def retrying(post: Post) -> Post:
     return post_with_retries
 
 
+def _most_in_a_row(error: PostError) -> int | None:
+    """How many jobs may fail like this, with none accepted between them, before the backend is to blame."""
+    if isinstance(error, ForbiddenError):
+        return MAX_FORBIDDEN_IN_A_ROW
+    if isinstance(error, StallError):
+        return MAX_STALLS_IN_A_ROW
+    return MAX_FAULTS_IN_A_ROW if isinstance(error, FaultError) else None
+
+
 class PostingSink:
     """Runs go side by side. The events of one run go in order, each after the last was accepted."""
 
@@ -103,13 +122,12 @@ class PostingSink:
                     self._post(event)
                     receipt.accepted[index] += 1
                     self._faults = 0
-            except RefusedError as error:
+            except (RefusedError, FaultError) as error:
                 receipt.refused[index] = str(error)
-            except FaultError as error:
-                receipt.refused[index] = str(error)
-                self._faults += 1
-                if self._faults >= MAX_FAULTS_IN_A_ROW:
-                    receipt.stopped = str(error)
+                if limit := _most_in_a_row(error):
+                    self._faults += 1
+                    if self._faults >= limit:
+                        receipt.stopped = str(error)
             except PostError as error:
                 receipt.stopped = str(error)
 

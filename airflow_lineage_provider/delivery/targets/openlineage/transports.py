@@ -25,6 +25,7 @@ from airflow_lineage_provider.delivery.targets.openlineage.posting import (
     PostError,
     PostingSink,
     RefusedError,
+    StallError,
     UnavailableError,
     retrying,
 )
@@ -162,7 +163,7 @@ def _emitted(transport: Transport) -> Post:
             with lock:
                 transport.emit(_client_event(event))
         except Exception as error:  # noqa: BLE001 (a transport is anyone's code)
-            raise UnavailableError(redact(f"{type(error).__name__}: {error}")[:200]) from None
+            raise StallError(redact(f"{type(error).__name__}: {error}")[:200]) from None
 
     return post
 
