@@ -85,10 +85,27 @@ def is_deeper(value: object, depth: int) -> bool:
     return True
 
 
+def _length_of_value(text: str, start: int) -> int:
+    """`MAX_SIZE` if it is broken. The decoder gets a slice, as its errors count the lines before them."""
+    size = 8192
+    while True:
+        try:
+            length = reached = _decode_from(text[start : start + size])[1]
+        except json.JSONDecodeError as error:
+            length, reached = MAX_SIZE, size if error.msg.startswith("Unterminated") else error.pos
+        except (ValueError, RecursionError):
+            return MAX_SIZE
+        # Near the end of the slice, a word or an escape may only have been cut.
+        if reached < size - 16 or start + size >= len(text):
+            return length
+        size *= 8
+
+
 class _Reader:
     def __init__(self, stream: IO[str]) -> None:
         self._stream, self._text, self._at, self._line = stream, "", 0, 1
         self._more, self._in_array, self._one_a_line = True, False, False
+        self._tried_line = 0
 
     def __iter__(self) -> Iterator[Item]:
         item = None
@@ -103,16 +120,16 @@ class _Reader:
 
     def _next_item(self) -> Item:
         text, start = self._text, self._at
-        if not self._in_array and (end := text.find("\n", start, start + MAX_SIZE)) > 0:
+        # A line of many objects is tried as one item only once.
+        is_tried = self._tried_line == self._line and text[start] == "{"
+        self._tried_line = self._line
+        if not (self._in_array or is_tried) and (end := text.find("\n", start, start + MAX_SIZE)) > 0:
             item = self._parse(end)
             self._one_a_line |= text[start] == "{" and not item.error
             if not item.error or (self._one_a_line and text[start + 1] != "\n") or text[start] not in "{[":
                 return self._take(item)
-        try:
-            end = _decode_from(text, start)[1]
-        except (ValueError, RecursionError):
-            end = start + MAX_SIZE
-        return self._take(self._parse(end)) if end - start < MAX_SIZE else self._broken_item()
+        length = _length_of_value(text, start)
+        return self._take(self._parse(start + length)) if length < MAX_SIZE else self._broken_item()
 
     def _broken_item(self) -> Item:
         """Its brackets cannot be trusted, so the layout says where the next item starts."""

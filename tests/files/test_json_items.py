@@ -148,3 +148,24 @@ def test_any_bytes_give_values_or_errors_in_order(read, data):
         items = read(data)
     assert [item.line for item in items] == sorted(item.line for item in items)
     assert all(item.error or item.value == json.loads(item.text) for item in items)
+
+
+@pytest.mark.parametrize("layout", ["{0} ", '[\n  {{\n    "broken" 1\n  }},\n  {0}\n]\n'])
+def test_the_decoders_see_each_character_only_a_few_times(tmp_path, monkeypatch, layout):
+    seen = []
+    for name in ("parse_item", "_decode_from"):
+        decode = getattr(json_items, name)
+        monkeypatch.setattr(
+            json_items, name, lambda *given, f=decode: seen.append(len(given[0])) or f(*given)
+        )
+    text = layout.format(json.dumps({"a": "x" * 5000})) * 200 + "\n"
+    (tmp_path / "items").write_text(text)
+    assert sum(not item.error for item in read_items(tmp_path / "items")) == 200
+    assert sum(seen) < 10 * len(text)
+
+
+@pytest.mark.parametrize("last", ["true", "123456", '"\\u00e9\\ud83d\\ude00"', '"' + "x" * 100 + '"'])
+def test_an_item_is_whole_wherever_a_slice_cuts_it(tmp_path, last):
+    items = [["x" * size, json.loads(last)] for size in range(8150, 8195)]
+    (tmp_path / "items").write_text(json.dumps([{"a": item} for item in items]))
+    assert [item.value["a"] for item in read_items(tmp_path / "items")] == items

@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 
+from more_itertools import map_reduce
 from msgspec.structs import replace
 
 from airflow_lineage_provider.catalog.history import MAX_REJECTIONS
@@ -27,7 +28,7 @@ from airflow_lineage_provider.model import (
 )
 from airflow_lineage_provider.model.history import RejectedEvent
 from airflow_lineage_provider.progress import Progress, no_progress
-from airflow_lineage_provider.redaction import mask_secrets, redact
+from airflow_lineage_provider.redaction import redact, redact_payload
 
 DEFAULT_NAMESPACE = "default"
 MAX_PAYLOAD_KEPT = 65_536
@@ -41,10 +42,12 @@ class Batch:
         self.skipped: list[Finding] = []
         self.rejections: deque[RejectedEvent] = deque(maxlen=MAX_REJECTIONS)
         self.processes: dict[str, Job] = {}
+        """The latest event of each process."""
         self.details: dict[DatasetId, DatasetDetails] = {}
         self._input_namespace = _namespace(input_namespace, "input")
         self._topic_namespace = _namespace(topic_namespace, "topic")
         self._replace_flows = replace_flows
+        self._earlier: dict[str, _Flows] = {}
 
     def add(self, item: Item, position: str, line: int | None = None) -> Finding | None:
         """Take one event. If it is rejected, return why."""
@@ -52,7 +55,7 @@ class Batch:
         try:
             event = parse_event(item)
         except BadEventError as error:
-            payload = redact(mask_secrets(item.text[: 2 * MAX_PAYLOAD_KEPT]))[:MAX_PAYLOAD_KEPT]
+            payload = redact_payload(item.text[: 2 * MAX_PAYLOAD_KEPT])[:MAX_PAYLOAD_KEPT]
             position = position.encode(errors="replace").decode()  # a file's name may be any bytes
             self.rejections.append(
                 RejectedEvent(position, payload, error.code, str(error), datetime.now(UTC))
@@ -60,7 +63,9 @@ class Batch:
             self.errors.append(input_error(line, error.field, str(error), error.code, position))
             return self.errors[-1]
         self.warnings += [input_warning(line, None, warning, file=position) for warning in event.warnings]
-        self.processes[event.id] = self._updated(self.processes.get(event.id), self._process(event))
+        if not self._replace_flows and event.id in self.processes:
+            self._earlier.setdefault(event.id, _Flows()).add(self.processes[event.id])
+        self.processes[event.id] = self._process(event)
         for ref, details in self._details(event):
             self.details[ref] = _updated_details(self.details.get(ref), details)
         return None
@@ -80,7 +85,15 @@ class Batch:
 
     def processes_over(self, stored: Mapping[str, Job]) -> Iterator[Job]:
         """The batch's processes, as they are after it has been applied to the stored ones."""
-        return (self._updated(stored.get(name), process) for name, process in self.processes.items())
+        for name, latest in self.processes.items():
+            old, earlier = None if self._replace_flows else stored.get(name), self._earlier.get(name)
+            if earlier or (old and (old.inputs, old.outputs) != (latest.inputs, latest.outputs)):
+                flows = _Flows()
+                for job in filter(None, (old, earlier.given_to(latest) if earlier else None, latest)):
+                    flows.add(job)
+                yield flows.given_to(latest)
+            else:
+                yield latest
 
     def assets_over(self, stored: Mapping[DatasetId, DatasetRecord]) -> Iterator[DatasetRecord]:
         for ref, details in self.details.items():
@@ -114,17 +127,24 @@ class Batch:
         for topic_id, found in types.items():
             yield DatasetId(self._topic_namespace, topic_id), DatasetDetails(event_types=tuple(found))
 
-    def _updated(self, old: Job | None, new: Job) -> Job:
-        if old is None or self._replace_flows or (old.inputs, old.outputs) == (new.inputs, new.outputs):
-            return new
-        restated = set(new.inputs)
-        kept_sql = [flow for flow in old.input_sql if flow.input not in restated]
-        return replace(
-            new,
-            inputs=tuple(sorted({*old.inputs, *new.inputs})),
-            outputs=tuple(sorted({*old.outputs, *new.outputs})),
-            input_sql=tuple(sorted([*kept_sql, *new.input_sql], key=lambda flow: flow.input)),
-        )
+
+class _Flows:
+    """What the events of one process add up to. Adding one costs what it holds, however much is here."""
+
+    def __init__(self) -> None:
+        self._inputs: dict[DatasetId, tuple[InputSql, ...]] = {}
+        self._outputs: set[DatasetId] = set()
+
+    def add(self, job: Job) -> None:
+        """An input that is stated again has only its new SQL."""
+        sql = map_reduce(job.input_sql, lambda flow: flow.input)
+        self._inputs.update((ref, tuple(sql.get(ref, ()))) for ref in job.inputs)
+        self._outputs.update(job.outputs)
+
+    def given_to(self, job: Job) -> Job:
+        inputs = tuple(sorted(self._inputs))
+        input_sql = tuple(flow for ref in inputs for flow in self._inputs[ref])
+        return replace(job, inputs=inputs, outputs=tuple(sorted(self._outputs)), input_sql=input_sql)
 
 
 def _updated_details(old: DatasetDetails | None, new: DatasetDetails) -> DatasetDetails:

@@ -1,0 +1,123 @@
+"""Ten times the input, in the shapes that invite quadratic time or unbounded memory.
+
+Each is a whole process on SQLite. Give the names of cases to run only those.
+"""
+
+import json
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.files.json_items import read_items
+from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, LineageSource
+from benchmarks.measure import COMMAND, Run, measure
+
+MAX_RATIO = 12
+MAX_MEGABYTES = 500
+
+SQL = "insert into b select id, total from a where id > 1;\n" * 65_400
+
+
+def receive(folder: Path, events: Iterable[object], separator: str = "\n") -> Run:
+    with (folder / "in.json").open("w") as file:
+        file.writelines(json.dumps(event) + separator for event in events)
+        file.write("\n")
+    return measure(COMMAND, "receive", "in.json", "--catalog", "c.db", "--events", "/dev/null", cwd=folder)
+
+
+def process_event(process: object, source: object, **topic: object) -> object:
+    flow = {"id": f"table{source}", "value": f"select * from table{source}"}
+    return {"Id": f"process{process}", "Input": [flow], "Output": [{"id": "topic", **topic}]}
+
+
+def store(folder: Path, count: int, sql: str) -> None:
+    """Pending jobs, written elsewhere, since a child's peak memory starts at its parent's."""
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(_store, folder, count, sql).result()
+
+
+def _store(folder: Path, count: int, sql: str) -> None:
+    with Catalog(str(folder / "c.db"), create=True) as catalog:
+        step = max(1, 4_000_000 // (len(sql) + 2000))
+        for start in range(0, count, step):
+            numbers = range(start, min(count, start + step))
+            tables = {
+                n: DatasetId("postgres://db:5432", f"shop.public.t{n}") for n in (*numbers, numbers.stop)
+            }
+            with catalog.ledger(LineageSource("event-receiver", "receiver")) as ledger:
+                ledger.put_datasets(map(DatasetRecord, tables.values()))
+                ledger.put_jobs(Job(f"job{n}", (tables[n],), (tables[n + 1],), sql=sql) for n in numbers)
+
+
+def one_process(folder: Path, count: int) -> Run:
+    """events that each add an input to one process"""
+    return receive(folder, (process_event(0, number) for number in range(count)))
+
+
+def one_line(folder: Path, count: int) -> Run:
+    """events on one line"""
+    return receive(folder, (process_event(number, number) for number in range(count)), " ")
+
+
+def broken(folder: Path, count: int) -> Run:
+    """broken events in an indented array"""
+    text = json.dumps([process_event(number, number) for number in range(count)], indent=2)
+    (folder / "in.json").write_text(text.replace('"Input":', '"Input"'))
+    return measure("benchmarks.scaling", "--read", folder / "in.json")
+
+
+def one_schema(folder: Path, count: int) -> Run:
+    """processes that write one topic with a schema of 400 KB"""
+    schema = {"properties": {f"field{n}": {"description": "word " * 200} for n in range(400)}}
+    return receive(
+        folder, [process_event(0, 0, schemas=[schema]), *(process_event(n, n) for n in range(count))]
+    )
+
+
+def large_sql(folder: Path, count: int) -> Run:
+    """pending jobs with 3.4 MB of SQL, delivered"""
+    store(folder, count, SQL)
+    return receive(folder, [])
+
+
+def export(folder: Path, count: int) -> Run:
+    """processes, exported"""
+    store(folder, count, SQL[:100])
+    return measure(COMMAND, "catalog", "export", "--catalog", "c.db", "--output", "out.json", cwd=folder)
+
+
+CASES: dict[Callable[[Path, int], Run], int] = {
+    one_process: 10_000,
+    one_line: 2_000,
+    broken: 2_000,
+    one_schema: 200,
+    large_sql: 25,
+    export: 10_000,
+}
+
+
+def main(names: list[str]) -> None:
+    for case, count in CASES.items():
+        if names and case.__name__ not in names:
+            continue
+        runs = []
+        for size in (count, 10 * count):
+            with tempfile.TemporaryDirectory() as folder:
+                runs.append(case(Path(folder), size))
+        small, large = runs
+        print(
+            f"{count:,} and {10 * count:,} {case.__doc__}: "
+            f"{small.cpu_seconds:.1f} and {large.cpu_seconds:.1f} s "
+            f"of CPU, {large.cpu_seconds / small.cpu_seconds:.1f} times (target {MAX_RATIO}); "
+            f"{small.megabytes:.0f} and {large.megabytes:.0f} MB (target {MAX_MEGABYTES})"
+        )
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--read"]:
+        print(sum(1 for item in read_items(sys.argv[2]) if item.error))
+    else:
+        main(sys.argv[1:])
