@@ -1,18 +1,22 @@
-"""Keeps each DAG's coverage by day, so that its trend can be shown."""
+"""Keeps each DAG's coverage by day, for its trend, and each task's from the latest report."""
 
-from collections.abc import Mapping
-from datetime import date
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import UTC, date, datetime
 
 import msgspec
-from sqlalchemy import delete, select
+from sqlalchemy import delete, func, select
 
-from airflow_lineage_provider.catalog import tables
+from airflow_lineage_provider.catalog import rows, tables
 from airflow_lineage_provider.catalog.database import to_json
 from airflow_lineage_provider.catalog.store import Catalog
-from airflow_lineage_provider.model import Json
+from airflow_lineage_provider.model import Json, keys
 
 _EPOCH = date(1970, 1, 1).toordinal()
-_coverage = tables.coverage.c
+_coverage, _tasks = tables.coverage.c, tables.task_coverage.c
+
+TaskRow = tuple[str, str, str, str]
+"""A task's DAG and status, then its owners and the whole task as JSON. Few of many rows are ever decoded."""
 
 
 def store_coverage(catalog: Catalog, day: date, by_dag: Mapping[str, Json], keep_days: int) -> None:
@@ -31,3 +35,45 @@ def read_coverage(catalog: Catalog) -> list[Json]:
         {"day": date.fromordinal(_EPOCH + day).isoformat(), "dag": dag} | msgspec.json.decode(body)
         for day, dag, body in found
     ]
+
+
+def read_trend(catalog: Catalog, dag_ids: Collection[str] | None, days: int) -> list[Json]:
+    """The totals of these DAGs together, for each reported day of the `days` up to the newest."""
+    readable = [] if dag_ids is None else [_coverage.dag_id.in_(list(dag_ids))]
+    (newest,) = catalog.database.values(select(func.max(_coverage.day)).where(*readable))
+    query = select(_coverage.day, _coverage.body, func.count()).where(
+        _coverage.day > (newest or 0) - days, *readable
+    )
+    by_day: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    for day, body, dags in catalog.database.rows(query.group_by(_coverage.day, _coverage.body)):
+        totals = msgspec.json.decode(body)
+        by_day[day].update({key: dags * totals[key] for key in ("tasks", "exempt", "covered")})
+    return [{"day": date.fromordinal(_EPOCH + day).isoformat(), **by_day[day]} for day in sorted(by_day)]
+
+
+def task_row(task: Json) -> TaskRow:
+    """From one of the `tasks` of a coverage document."""
+    return task["dag"] or "", task["status"], to_json(task["owners"]), to_json(task)
+
+
+def store_tasks(catalog: Catalog, reporter: str, at: datetime, tasks: Iterable[Json]) -> None:
+    """Replace the reporter's last report, and what any other said of the same DAGs."""
+    key, database, now = keys.key(reporter), catalog.database, rows.milliseconds(at)
+    listed = [(dag, task["task"] or "", key, now, *rest) for task in tasks for dag, *rest in [task_row(task)]]
+    with catalog.transaction():
+        database.execute(delete(tables.task_coverage).where(_tasks.reporter == key))
+        others = set(database.values(select(_tasks.dag_id).distinct()))
+        for dag in others.intersection(row[0] for row in listed):
+            database.execute(delete(tables.task_coverage).where(_tasks.dag_id == dag))
+        database.insert(tables.task_coverage, listed)
+
+
+def read_tasks(
+    catalog: Catalog, dag_ids: Collection[str] | None
+) -> tuple[Sequence[TaskRow], datetime | None]:
+    """The reported tasks of these DAGs, and the time of the oldest report among them."""
+    readable = [] if dag_ids is None else [_tasks.dag_id.in_(list(dag_ids))]
+    (oldest,) = catalog.database.values(select(func.min(_tasks.reported_at)).where(*readable))
+    query = select(_tasks.dag_id, _tasks.status, _tasks.owners, _tasks.body).where(*readable)
+    found = catalog.database.rows(query.order_by(_tasks.dag_id, _tasks.task_id))
+    return found, oldest and datetime.fromtimestamp(oldest / 1000, UTC)

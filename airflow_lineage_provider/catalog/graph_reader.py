@@ -14,7 +14,7 @@ from airflow_lineage_provider.catalog.aliases import Aliases
 from airflow_lineage_provider.catalog.database import among
 from airflow_lineage_provider.catalog.store import Catalog
 from airflow_lineage_provider.graph import DIRECTIONS, Direction, Node, Trace, walk
-from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, JobId, Json, Run, keys
+from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, JobId, Json, Origin, Run, keys
 from airflow_lineage_provider.model.keys import dataset_key
 
 _datasets, _jobs, _flows, _aliases = tables.datasets.c, tables.jobs.c, tables.flows.c, tables.aliases.c
@@ -30,17 +30,17 @@ class GraphReader:
     """
 
     def __init__(self, catalog: Catalog, dag_ids: Collection[str] | None = None) -> None:
-        self.catalog = catalog
+        self.catalog, self.dag_ids = catalog, dag_ids
         self._database = catalog.database
         self._sources = {keys.key(name): source for name, source in catalog.sources().items()}
         self.sources = {
             each.name: each for each in self._sources.values() if dag_ids is None or each.dag_id in dag_ids
         }
-        self._readable = [] if dag_ids is None else [_jobs.dag_id.in_(list(dag_ids))]
-        self._by_readable_job = (
-            [_aliases.job_id.in_(select(_jobs.id).where(*self._readable))] if self._readable else []
+        self.readable = [] if dag_ids is None else [_jobs.dag_id.in_(list(dag_ids))]
+        self.readable_aliases = (
+            [_aliases.job_id.in_(select(_jobs.id).where(*self.readable))] if self.readable else []
         )
-        self.aliases = Aliases(self._database, *self._by_readable_job)
+        self.aliases = Aliases(self._database, *self.readable_aliases)
         self.last_runs: dict[JobId, Run] = {}
         """Of the observed jobs that have been read."""
         self._read: dict[JobId, Job] = {}
@@ -48,7 +48,7 @@ class GraphReader:
 
     def count_datasets(self, search: str = "") -> int:
         """How many names the search finds. Several may be one node."""
-        query = select(func.count(_datasets.id.distinct())).where(*self._matching(search), *self._visible())
+        query = select(func.count(_datasets.id.distinct())).where(*self._matching(search), *self.visible())
         return int(self._database.values(query)[0])
 
     def datasets(self, search: str, offset: int, limit: int) -> list[DatasetId]:
@@ -74,41 +74,66 @@ class GraphReader:
 
     def records(self, nodes: Iterable[DatasetId]) -> defaultdict[DatasetId, list[tuple[Json, DatasetRecord]]]:
         """What is said of each node under any of its names, and the source or job that says it."""
-        node_of = self._node_by_key(nodes)
+        node_of = self.node_by_key(nodes)
         columns = (_datasets.id, _datasets.owner_id, _jobs.name, _jobs.dag_id, *rows.DATASET_COLUMNS)
         query = select(*columns).select_from(
             tables.datasets.outerjoin(tables.jobs, _datasets.owner_id == _jobs.id)
         )
-        readable = [or_(_jobs.id.is_(None), *self._readable)] if self._readable else []
-        found = defaultdict(list)
+        readable = [or_(_jobs.id.is_(None), *self.readable)] if self.readable else []
+        found, received = defaultdict(list), self._received(node_of)
         for key, owner, job, dag, *row in self._database.rows(
             query.where(among(_datasets.id, node_of), _datasets.status != "deprecated", *readable)
         ):
             source = self._sources.get(owner)
-            if source is None or source.name in self.sources:
-                who = {"dag": source.dag_id, "owner": source.name} if source else {"dag": dag, "owner": job}
+            if source is None:
+                dags = [dag]
+            else:
+                dags = received.get((key, owner), [source.dag_id] if source.name in self.sources else [])
+            for each in dags:
+                who = {"dag": each, "owner": source.name if source else job}
                 found[node_of[key]].append((who, rows.decode_dataset(row)))
         return found
 
-    def count_jobs(self) -> int:
-        return int(
-            self._database.values(select(func.count()).where(_jobs.status == "active", *self._readable))[0]
+    def _received(self, datasets: Collection[int]) -> dict[tuple[int, int], list[str | None]]:
+        """The readable DAGs behind each receiver's record of a dataset.
+
+        Several DAGs may share a receiver, and so one record. It is hidden if a hidden DAG may have filled it.
+        """
+        receivers = [key for key, source in self._sources.items() if source.kind == "receiver"]
+        query = select(_flows.dataset_id, _jobs.owner_id, _jobs.dag_id, _flows.is_output).distinct()
+        query = query.select_from(_FLOWS_AND_JOBS).where(
+            among(_flows.dataset_id, datasets), among(_jobs.owner_id, receivers)
         )
+        found: defaultdict[tuple[int, int], dict[str | None, None]] = defaultdict(dict)
+        hidden = set()
+        for key, owner, dag, is_output in self._database.rows(query) if receivers else ():
+            dags = found[key, owner]
+            if self.dag_ids is None or dag in self.dag_ids:
+                dags[dag] = None
+            elif is_output:
+                hidden.add((key, owner))
+        return {key: [] if key in hidden else list(dags) for key, dags in found.items()}
+
+    def count_jobs(self, origin: Origin | None = None) -> int:
+        query = select(func.count()).where(_jobs.status == "active", *self.readable)
+        return int(self._database.values(query.where(_jobs.origin == origin) if origin else query)[0])
 
     def some_jobs(self, limit: int) -> list[JobId]:
-        query = select(_jobs.id).where(_jobs.status == "active", *self._readable).limit(limit)
+        query = select(_jobs.id).where(_jobs.status == "active", *self.readable).limit(limit)
         return sorted(self.read_jobs(self._database.values(query)).values())
 
     def tasks(self) -> list[Job]:
         """Every recorded task."""
-        ids = self.read_jobs(self._database.values(select(_jobs.id).where(_jobs.origin == "task")))
+        ids = self.read_jobs(
+            self._database.values(select(_jobs.id).where(_jobs.origin == "task", *self.readable))
+        )
         return [self._read[job] for job in sorted(ids.values())]
 
     def read_jobs(self, wanted: Collection[int]) -> dict[int, JobId]:
         """The IDs of the jobs with these keys. `job` then gives each without a query."""
         if new := [key for key in wanted if key not in self._ids]:
             query = select(_jobs.id, _jobs.owner_id, _jobs.body, _jobs.dag_id, _jobs.last_run)
-            query = query.where(among(_jobs.id, new), _jobs.status == "active", *self._readable)
+            query = query.where(among(_jobs.id, new), _jobs.status == "active", *self.readable)
             for key, owner, body, dag, last_run in self._database.rows(query):
                 job = rows.decode_job(body)
                 if not job.origin:
@@ -135,7 +160,7 @@ class GraphReader:
             job: [*islice(dict.fromkeys(node_of[dataset] for dataset in datasets), limit)]
             for job, datasets in sent.items()
         }
-        users = self._users([node for node in nodes if isinstance(node, DatasetId)], direction)
+        users = self.user_keys([node for node in nodes if isinstance(node, DatasetId)], direction)
         kept = {node: sorted(jobs)[:limit] for node, jobs in users.items()}
         ids = self.read_jobs({key for jobs in kept.values() for key in jobs})
         return found | {node: sorted(ids[key] for key in jobs) for node, jobs in kept.items()}
@@ -147,7 +172,7 @@ class GraphReader:
         jobs = [node for node in listed if isinstance(node, JobId)]
         found: Counter[tuple[Node, Direction]] = Counter()
         for side in DIRECTIONS:
-            found.update({(node, side): len(users) for node, users in self._users(datasets, side).items()})
+            found.update({(node, side): len(users) for node, users in self.user_keys(datasets, side).items()})
             found.update({(job, side): len(near) for job, near in self.neighbours(jobs, side, None).items()})
         return found
 
@@ -165,20 +190,22 @@ class GraphReader:
     def _side(self, job: JobId, direction: Direction) -> tuple[DatasetId, ...]:
         return self._read[job].inputs if direction == "upstream" else self._read[job].outputs
 
-    def _users(self, nodes: Collection[DatasetId], direction: Direction) -> defaultdict[DatasetId, set[int]]:
+    def user_keys(
+        self, nodes: Collection[DatasetId], direction: Direction
+    ) -> defaultdict[DatasetId, set[int]]:
         """The keys of the jobs that write each node (upstream) or read it (downstream)."""
-        node_of, found = self._node_by_key(nodes), defaultdict(set)
+        node_of, found = self.node_by_key(nodes), defaultdict(set)
         query = select(_flows.dataset_id, _flows.process_id).select_from(
-            _FLOWS_AND_JOBS if self._readable else tables.flows
+            _FLOWS_AND_JOBS if self.readable else tables.flows
         )
         query = query.where(
-            among(_flows.dataset_id, node_of), _flows.is_output == (direction == "upstream"), *self._readable
+            among(_flows.dataset_id, node_of), _flows.is_output == (direction == "upstream"), *self.readable
         )
         for dataset, job in self._database.rows(query) if nodes else ():
             found[node_of[dataset]].add(job)
         return found
 
-    def _node_by_key(self, nodes: Iterable[DatasetId]) -> dict[int, DatasetId]:
+    def node_by_key(self, nodes: Iterable[DatasetId]) -> dict[int, DatasetId]:
         return {
             dataset_key(name): node for node, names in self.aliases.names(nodes).items() for name in names
         }
@@ -186,11 +213,11 @@ class GraphReader:
     def _nodes(self, datasets: Iterable[DatasetId]) -> list[DatasetId]:
         return list(dict.fromkeys(self.aliases.nodes(datasets).values()))
 
-    def _visible(self) -> list[Any]:
+    def visible(self) -> list[Any]:
         used = select(_flows.dataset_id).select_from(_FLOWS_AND_JOBS).where(_flows.dataset_id == _datasets.id)
         return [
             _datasets.status != "deprecated",
-            *([used.where(*self._readable).exists()] if self._readable else []),
+            *([used.where(*self.readable).exists()] if self.readable else []),
         ]
 
     def _matching(self, search: str) -> list[Any]:
@@ -202,26 +229,26 @@ class GraphReader:
                 if word.lower() in f"{each.name} {each.dag_id or ''}".lower()
             )
             sources = [keys.key(source.name) for source in named]
-            conditions.append(or_(_like(_FULL_NAME, "%", word, "%"), among(_datasets.owner_id, sources)))
+            conditions.append(or_(like(_FULL_NAME, "%", word, "%"), among(_datasets.owner_id, sources)))
         return conditions
 
     def _names(self, *conditions: Any, offset: int = 0, limit: int = 1) -> list[DatasetId]:
         namespace, name = func.min(_datasets.namespace), func.min(_datasets.name)
-        query = select(namespace, name).where(*conditions, *self._visible())
+        query = select(namespace, name).where(*conditions, *self.visible())
         query = query.group_by(_datasets.id).order_by(name, namespace).offset(offset).limit(limit)
         return [DatasetId(*row) for row in self._database.rows(query)]
 
     def _better_names(self, condition: Any, limit: int = 1) -> list[DatasetId]:
         """Normalised names and tables, which perhaps no job used as they are."""
-        query = select(_aliases.to_namespace, _aliases.to_name).where(condition, *self._by_readable_job)
+        query = select(_aliases.to_namespace, _aliases.to_name).where(condition, *self.readable_aliases)
         return [DatasetId(*row) for row in self._database.rows(query.distinct().limit(limit))]
 
 
 def _ends_with(column: Any, text: str) -> Any:
-    return or_(*(_like(column, start, text, "") for start in ("", "%.", "%/", "%:")))
+    return or_(*(like(column, start, text, "") for start in ("", "%.", "%/", "%:")))
 
 
-def _like(column: Any, before: str, text: str, after: str) -> Any:
+def like(column: Any, before: str, text: str, after: str) -> Any:
     # PostgreSQL refuses a NUL and SQLite ends the pattern there, and neither takes a lone surrogate.
     literal = re.sub("[\0\ud800-\udfff]", "_", re.sub(r"[!%_]", r"!\g<0>", text))
     return column.ilike(f"{before}{literal}{after}", escape="!")

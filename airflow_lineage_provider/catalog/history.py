@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 import msgspec
-from sqlalchemy import Table, delete, func, insert, select
+from sqlalchemy import Table, delete, func, insert, select, update
 
 from airflow_lineage_provider.catalog import tables
 from airflow_lineage_provider.catalog.database import Database, to_json
 from airflow_lineage_provider.model import keys
-from airflow_lineage_provider.model.history import Activity, RejectedEvent
+from airflow_lineage_provider.model.history import Activity, RejectedEvent, TaskRun
 
 MAX_ACTIVITY = 10_000
 MAX_REJECTIONS = 10_000
@@ -22,13 +22,31 @@ class History:
         self._database = database
 
     def record(self, activity: Activity, keep: int) -> None:
-        """Store a result, and forget all but the newest `keep` of its task."""
+        """Store a result, and forget all but the newest `keep` of its task and map index."""
         table, task = tables.activity, activity.task
         values = {"kind": activity.kind, "dag_id": task.dag_id, "task_id": task.task_id}
         with self._database.writing():
-            self._database.execute(insert(table).values(body=to_json(activity), **values))
-            self._trim(table, keep, table.c.dag_id == task.dag_id, table.c.task_id == task.task_id)
+            self._database.execute(insert(table).values(**values, **_derived(activity)))
+            self._trim(table, keep, *_of_index(task))
             self._trim(table, MAX_ACTIVITY)
+
+    def amend(self, activity: Activity) -> None:
+        """Put this in place of the newest result of its run and map index."""
+        table, task = tables.activity, activity.task
+        newest = select(func.max(table.c.id)).where(
+            *_of_index(task), table.c.run_key == keys.key(task.run_id)
+        )
+        with self._database.writing():
+            (key,) = self._database.values(newest)
+            self._database.execute(update(table).where(table.c.id == key).values(**_derived(activity)))
+
+    def index_all(self) -> None:
+        """Write again all that follows from the results' bodies, as a migration needs."""
+        table = tables.activity
+        for page in self._database.pages(select(table.c.id, table.c.body), table.c.id, 100):
+            for key, body in page:
+                values = _derived(msgspec.json.decode(body, type=Activity))
+                self._database.execute(update(table).where(table.c.id == key).values(**values))
 
     def activity(
         self, kind: str | None = None, dag_ids: Collection[str] | None = None, limit: int | None = None
@@ -58,13 +76,29 @@ class History:
 
     def forget(self, dag_id: str) -> int:
         """Delete a DAG's stored results, and return how many there were."""
-        self._database.execute(delete(tables.coverage).where(tables.coverage.c.dag_id == dag_id))
+        for table in (tables.coverage, tables.task_coverage):
+            self._database.execute(delete(table).where(table.c.dag_id == dag_id))
         return self._database.execute(delete(tables.activity).where(tables.activity.c.dag_id == dag_id))
 
     def _trim(self, table: Table, keep: int, *conditions: Any) -> None:
         newest_stale = select(table.c.id).where(*conditions).order_by(table.c.id.desc()).offset(keep).limit(1)
         for cut in self._database.values(newest_stale):
             self._database.execute(delete(table).where(table.c.id <= cut, *conditions))
+
+
+def _derived(activity: Activity) -> dict[str, Any]:
+    task = activity.task
+    return {
+        "body": to_json(activity),
+        "run_key": keys.key(task.run_id),
+        "map_index": task.map_index,
+        "state": activity.state,
+    }
+
+
+def _of_index(task: TaskRun) -> tuple[Any, ...]:
+    columns = tables.activity.c
+    return columns.dag_id == task.dag_id, columns.task_id == task.task_id, columns.map_index == task.map_index
 
 
 def _newest(table: Table, dag_ids: Collection[str] | None, limit: int | None) -> Any:

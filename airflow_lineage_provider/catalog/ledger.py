@@ -58,10 +58,9 @@ class Ledger:
             for queue in self._queues if self._new_settings else ():
                 queue.enqueue_all(self._now)
             # A load writes all of its jobs. A receiver may share its ID with another DAG's.
-            written = () if source.kind == "loader" else (_jobs.dag_id.is_(None),)
-            database.execute(
-                update(tables.jobs).where(_jobs.owner_id == self._key, *written).values(dag_id=source.dag_id)
-            )
+            if source.kind == "loader":
+                own = update(tables.jobs).where(_jobs.owner_id == self._key)
+                database.execute(own.values(dag_id=source.dag_id))
 
     def active_jobs(self, names: Iterable[str]) -> dict[str, Job]:
         listed = [owned_job_key(self._source.name, name) for name in names]

@@ -45,10 +45,14 @@ class Catalog:
         self.load_cache = LoadCache(self.database)
         self.observed = ObservedJobs(self.database, self.writer)
         try:
-            self.database.migrate(create, self.writer.index_all)
+            self.database.migrate(create, self._index_all)
         except BaseException:
             self.database.close()
             raise
+
+    def _index_all(self) -> None:
+        self.writer.index_all()
+        self.history.index_all()
 
     @classmethod
     def in_memory(cls) -> Self:

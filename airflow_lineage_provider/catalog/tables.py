@@ -153,6 +153,19 @@ coverage = Table(
     Column("body", Text, nullable=False),
 )
 
+# Each task as the latest coverage report judged it. `reporter` is the key of the task that made the report.
+task_coverage = Table(
+    "lineage_task_coverage",
+    metadata,
+    Column("dag_id", Text, primary_key=True),
+    Column("task_id", Text, primary_key=True),
+    Column("reporter", BigInteger, nullable=False),
+    Column("reported_at", BigInteger, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("owners", Text, nullable=False),
+    Column("body", Text, nullable=False),
+)
+
 # One for each target that a source delivers to.
 queues = Table(
     "lineage_queue",
@@ -195,6 +208,11 @@ activity = Table(
     Column("dag_id", Text, nullable=False),
     Column("task_id", Text, nullable=False),
     Column("body", Text, nullable=False),
+    Column("run_key", BigInteger),
+    Column("map_index", Integer),
+    Column("state", Text),
+    # It answers which results are the latest without a look at their bodies, which are large.
+    Index("lineage_activity_task", "dag_id", "task_id", "map_index", "kind", "run_key", "state"),
 )
 
 rejections = Table(

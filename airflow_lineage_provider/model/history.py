@@ -7,8 +7,11 @@ from msgspec import Struct
 
 from airflow_lineage_provider.model.finding import Finding, Location
 from airflow_lineage_provider.model.job import Job
+from airflow_lineage_provider.model.tree import get
 
 RunState = Literal["running", "success", "failed", "skipped"]
+ActivityState = Literal["failed", "partial", "success"]
+"""A load is `partial` if it left rows out, or events unsent."""
 
 
 class Run(Struct, frozen=True, omit_defaults=True):
@@ -78,16 +81,32 @@ class TaskRun(Struct, frozen=True):
     task_id: str
     run_id: str
     map_index: int = -1
+    try_number: int = 0
+    """0 where it was not noted."""
 
 
 class Activity(Struct, frozen=True):
     """The result of one run of one of this provider's operators."""
 
     kind: str
-    """`check`, `load`, `receive` or `sync`."""
+    """`check`, `load`, `receive`, `sync` or `coverage`."""
     task: TaskRun
     at: datetime
     result: dict[str, Any]
+    """Empty if the task failed before it had one."""
+    error: str | None = None
+    """Why the task failed, where the result does not say."""
+
+    @property
+    def state(self) -> ActivityState:
+        result = self.result
+        has_faults = (
+            get(result, "summary", "passed") is False or result.get("errors") or result.get("refused")
+        )
+        if self.error or has_faults:
+            return "failed"
+        is_partial = result.get("skipped") or result.get("held") or get(result, "events", "pending")
+        return "partial" if is_partial else "success"
 
 
 class RejectedEvent(Struct, frozen=True):

@@ -4,19 +4,24 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from msgspec.structs import replace
 from rich.text import Text
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.compat import BaseOperator, Context
+from airflow_lineage_provider.compat import AirflowException, BaseOperator, Context
 from airflow_lineage_provider.compat.features import HAS_PLUGIN_PAGES
 from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model.history import Activity, TaskRun
 from airflow_lineage_provider.operators.links import LineagePageLink
+from airflow_lineage_provider.redaction import redact
 
 XCOM_LIMIT = 100
 """The most entries of a list in a task's summary."""
+
+_REASON_LENGTH = 2000
+_FAILURE_WAIT = 60
 
 
 class CatalogOperator(BaseOperator):
@@ -30,6 +35,8 @@ class CatalogOperator(BaseOperator):
     operator_extra_links = (LineagePageLink(),) if HAS_PLUGIN_PAGES else ()
     ui_color = "#d8f0e8"
 
+    _recorded: Activity | None = None
+
     def __init__(
         self, *, catalog: str | None = None, catalog_conn_id: str | None = None, **kwargs: Any
     ) -> None:
@@ -38,9 +45,13 @@ class CatalogOperator(BaseOperator):
         self.catalog_conn_id = catalog_conn_id
 
     def execute(self, context: Context) -> dict[str, Any]:
+        self._recorded = None
         try:
             return self._run(context)
-        except LineageError as error:
+        except BaseException as error:
+            self._record_failure(context, error)
+            if not isinstance(error, LineageError):
+                raise
             # The message says it all, and some releases of Airflow print each frame's variables, URLs too.
             raise error.with_traceback(None) from None
 
@@ -57,8 +68,38 @@ class CatalogOperator(BaseOperator):
 
     def _record(self, catalog: Catalog, context: Context, kind: str, result: dict[str, Any]) -> None:
         """Keep the result for the Lineage page."""
-        map_index = getattr(context["ti"], "map_index", None)
-        task = TaskRun(self.dag_id, self.task_id, context["run_id"], -1 if map_index is None else map_index)
-        catalog.history.record(
-            Activity(kind, task, datetime.now(UTC), result), settings.number("history_limit")
+        activity = Activity(kind, self._task_run(context), datetime.now(UTC), result)
+        catalog.history.record(activity, settings.number("history_limit"))
+        self._recorded = activity
+
+    def _failure_kind(self) -> str | None:
+        """The kind of result that a failure of this task is kept as. With None, it is not kept."""
+        return None
+
+    def _record_failure(self, context: Context, error: BaseException) -> None:
+        """Without it, the page would go on showing the last success."""
+        recorded, kind = self._recorded, self._failure_kind()
+        if not kind or (recorded and recorded.state == "failed"):
+            return
+        # Any other error's text is for the log alone, where Airflow masks secrets.
+        is_ours = isinstance(error, LineageError | AirflowException | OSError)
+        reason = redact(str(error)) if is_ours else f"{type(error).__name__}. The task's log has the details."
+        reason = reason[:_REASON_LENGTH].encode(errors="replace").decode()
+        # The task's own catalog may be what is missing.
+        for locate in (self._catalog_location, catalog_location):
+            try:
+                with Catalog(locate(), wait=_FAILURE_WAIT) as catalog:
+                    if recorded:
+                        catalog.history.amend(replace(recorded, error=reason))
+                    else:
+                        failure = Activity(kind, self._task_run(context), datetime.now(UTC), {}, reason)
+                        catalog.history.record(failure, settings.number("history_limit"))
+                return
+            except Exception as problem:  # noqa: BLE001 - it must not hide the error that failed the task
+                self.log.debug("The failure could not be kept in the catalog: %s", problem)
+
+    def _task_run(self, context: Context) -> TaskRun:
+        index, tries = (getattr(context["ti"], name, None) for name in ("map_index", "try_number"))
+        return TaskRun(
+            self.dag_id, self.task_id, context["run_id"], -1 if index is None else index, tries or 0
         )

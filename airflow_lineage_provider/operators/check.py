@@ -69,6 +69,9 @@ class CorrelationCheckOperator(CatalogOperator):
         self.on_failure = on_failure
         self.html = html
 
+    def _failure_kind(self) -> str:
+        return "check"
+
     def _run(self, context: Context) -> dict[str, Any]:
         with ExitStack() as stack:
             own = self._open_own_catalog(stack)

@@ -8,7 +8,7 @@ from typing import Any
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.coverage_history import store_coverage
+from airflow_lineage_provider.catalog.coverage_history import store_coverage, store_tasks
 from airflow_lineage_provider.catalog.findings import read_findings
 from airflow_lineage_provider.catalog.history_reader import HistoryReader
 from airflow_lineage_provider.compat import AirflowException, Context
@@ -72,13 +72,14 @@ class LineageCoverageOperator(CatalogOperator):
                 _notify(notifier, {**context, "lineage": result})
             by_dag = {dag: report.totals(own) for dag, own in report.by_dag(found).items()}
             store_coverage(catalog, now.date(), by_dag, settings.number("retention_days"))
+            store_tasks(catalog, f"{self.dag_id}.{self.task_id}", now, document["tasks"])
             self._record(catalog, context, "coverage", result)
         if self.fail_under is not None and not found.reaches(self.fail_under):
             raise AirflowException(f"{report.headline(found)} It must reach {self.fail_under:g}%.")
         return result
 
     def _last_report(self, catalog: Catalog) -> datetime | None:
-        stored = HistoryReader(catalog).of_task(self.dag_id, self.task_id, 1)
+        stored = list(HistoryReader(catalog).of_task(self.dag_id, self.task_id, 1).values())
         return (
             datetime.fromisoformat(stored[0].result["until"])
             if stored and stored[0].kind == "coverage"

@@ -1,12 +1,14 @@
 """The task that loads lineage from a CSV file."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.compat import AirflowException, Context
 from airflow_lineage_provider.connections.lookup import AWS_DEFAULT
+from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.operators.base import XCOM_LIMIT, CatalogOperator
 from airflow_lineage_provider.progress import logged_progress
 
@@ -94,6 +96,13 @@ class LineageCsvLoaderOperator(CatalogOperator):
         self.derive_columns = derive_columns
         self.resend = resend
         self.html = html
+
+    def _failure_kind(self) -> str | None:
+        """A dry run keeps nothing."""
+        with suppress(LineageError):
+            if settings.boolean("dry_run", self.plan_only):
+                return None
+        return "load"
 
     def _run(self, context: Context) -> dict[str, Any]:
         from airflow_lineage_provider.connections.load import run_load

@@ -116,6 +116,9 @@ class LineageEventReceiverOperator(CatalogOperator):
         self.connection = connection
         self.resend = resend
 
+    def _failure_kind(self) -> str:
+        return "receive"
+
     def _run(self, context: Context) -> dict[str, Any]:
         from airflow_lineage_provider.connections.kafka import KafkaReader
         from airflow_lineage_provider.connections.receive import begin_receiving

@@ -83,6 +83,9 @@ class CatalogSyncOperator(CatalogOperator):
         except LineageError as error:
             raise ValueError(str(error)) from None
 
+    def _failure_kind(self) -> str:
+        return "sync"
+
     def _run(self, context: Context) -> dict[str, Any]:
         from airflow_lineage_provider.connections.sources import sync_source
         from airflow_lineage_provider.report import sync as report

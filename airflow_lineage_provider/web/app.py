@@ -11,6 +11,7 @@ from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Catalog, MissingCatalogError
 from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.model import TaskRun
 from airflow_lineage_provider.report.html.page import render
 from airflow_lineage_provider.web import history_views
 from airflow_lineage_provider.web.access import readable_dags
@@ -55,7 +56,9 @@ def checks(dags: Dags, offset: Offset = 0) -> Response:
 
 @app.get("/api/task")
 def task(dags: Dags, dag: Words, task: Words, run: Words = "", map_index: int = -1) -> Response:
-    return _answer(dags, lambda catalog: history_views.task_result(catalog, dags, dag, task, run, map_index))
+    return _answer(
+        dags, lambda catalog: history_views.task_result(catalog, dags, TaskRun(dag, task, run, map_index))
+    )
 
 
 @app.get("/api/loads")

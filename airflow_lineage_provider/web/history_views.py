@@ -1,75 +1,119 @@
 """The views of what the operators have stored."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from msgspec import to_builtins
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.graph_reader import GraphReader
-from airflow_lineage_provider.catalog.history_reader import HistoryReader
+from airflow_lineage_provider.catalog.backlog import read_backlogs
+from airflow_lineage_provider.catalog.history_reader import HistoryReader, LatestRun
 from airflow_lineage_provider.model import Json
-from airflow_lineage_provider.model.history import Activity
-from airflow_lineage_provider.report.html.check import check_view
+from airflow_lineage_provider.model.history import Activity, TaskRun
+from airflow_lineage_provider.report.html.check import check_view, fault_counts
 
 Dags = Collection[str] | None
 
-_CHECKS = 5
+LOAD_KINDS = ("load", "receive")
+
 _ROWS = 20
 _RUNS = 100
 _PAYLOAD = 10_000
 
 
-def checks(catalog: Catalog, dags: Dags, offset: int) -> Json:
-    found, total = HistoryReader(catalog, dags).latest_checks(offset, _CHECKS)
-    return _page([_check(activity) for activity in found], offset, _CHECKS, total)
+def checks(catalog: Catalog, dags: Dags, offset: int, failed: bool = False) -> Json:
+    """The last run of each pre-flight task."""
+    reader = HistoryReader(catalog, dags)
+    return _latest(reader, reader.latest("check"), offset, failed)
 
 
-def task_result(catalog: Catalog, dags: Dags, dag: str, task: str, run: str, map_index: int) -> Json | None:
-    """What that run of the task stored, or failing that its latest. Only a check has a view."""
-    stored = HistoryReader(catalog, dags).of_task(dag, task, _RUNS)
-    if not stored:
+def task_result(catalog: Catalog, dags: Dags, wanted: TaskRun, key: int | None = None) -> Json | None:
+    """The result with that key, or of that try. Failing that it is the task's latest, and not `exact`."""
+    reader = HistoryReader(catalog, dags)
+    recent = reader.of_task(wanted.dag_id, wanted.task_id, _RUNS)
+    if not recent:
         return None
-    chosen = next((a for a in stored if (a.task.run_id, a.task.map_index) == (run, map_index)), stored[0])
-    found = {"kind": chosen.kind, **_run(chosen)}
-    if chosen.kind == "check":
-        found["runs"] = [_check(activity) for activity in stored if activity.kind == "check"]
+    candidates = reader.of_run(wanted, _RUNS) if key is None else reader.results([key])
+    fitting = (
+        (key, each)
+        for key, each in candidates.items()
+        if (each.task.dag_id, each.task.task_id) == (wanted.dag_id, wanted.task_id)
+        if not wanted.try_number or each.task.try_number in (0, wanted.try_number)
+    )
+    exact = next(fitting, None)
+    key, chosen = exact or _latest_of(reader, recent)
+    found = _row(key, chosen) | {"exact": bool(exact)}
+    found["runs"] = [_heading(*each) for each in sorted((recent | {key: chosen}).items(), reverse=True)]
+    if chosen.kind == "check" and chosen.result:
         found["view"] = check_view(chosen.result)
     return found
 
 
-def loads(catalog: Catalog, dags: Dags, offset: int) -> Json:
-    found, total = HistoryReader(catalog, dags).loads(offset, _ROWS)
-    instances: list[Json] = [
-        {"name": name, "kind": owner.kind, "dag": owner.dag_id, "pending": catalog.outbox(name).pending()}
-        for name, owner in GraphReader(catalog, dags).sources.items()
+def loads(catalog: Catalog, dags: Dags, offset: int, failed: bool = False) -> Json:
+    """Recent loads and receives, or the tasks whose last one failed."""
+    reader = HistoryReader(catalog, dags)
+    if failed:
+        page = _latest(reader, reader.latest(*LOAD_KINDS), offset, failed)
+    else:
+        found, total = reader.loads(offset, _ROWS)
+        page = page_of([_row(*each) for each in found.items()], offset, _ROWS, total)
+    instances = [
+        {"name": source.name, "kind": source.kind, "dag": dag, "pending": waiting.total(), "targets": waiting}
+        for source, dag, waiting in read_backlogs(catalog, dags)
     ]
-    rows = [{**_run(load), "kind": load.kind, "result": load.result | {"plan": None}} for load in found]
-    return _page(rows, offset, _ROWS, total) | {"instances": sorted(instances, key=lambda i: -i["pending"])}
+    return page | {"instances": instances}
 
 
 def rejections(catalog: Catalog, dags: Dags, offset: int) -> Json:
     found, total = HistoryReader(catalog, dags).rejections(offset, _ROWS)
     rows = [
         to_builtins(each) | {"payload": each.payload[:_PAYLOAD], "cut": len(each.payload) > _PAYLOAD}
-        for each in found
+        for each in found.values()
     ]
-    return _page(rows, offset, _ROWS, total)
+    return page_of(rows, offset, _ROWS, total)
 
 
-def _page(rows: list[Json], offset: int, size: int, total: int) -> Json:
+def page_of(rows: list[Json], offset: int, size: int, total: int) -> Json:
     return {"rows": rows, "offset": offset, "size": size, "total": total}
 
 
-def _check(activity: Activity) -> Json:
-    return {**_run(activity), "summary": activity.result["summary"]}
+def _latest(reader: HistoryReader, runs: Sequence[LatestRun], offset: int, failed: bool) -> Json:
+    listed = [run for run in runs if run.state == "failed" or not failed]
+    shown = listed[offset : offset + _ROWS]
+    results = reader.results([run.key for run in shown])
+    rows = [
+        _row(run.key, results[run.key]) | {"indexes": run.indexes, "failed_indexes": run.failed}
+        for run in shown
+    ]
+    return page_of(rows, offset, _ROWS, len(listed))
 
 
-def _run(activity: Activity) -> Json:
+def _latest_of(reader: HistoryReader, recent: dict[int, Activity]) -> tuple[int, Activity]:
+    """Of a mapped task, the worst index of its last run."""
+    newest = next(iter(recent.values()))
+    key = reader.latest(newest.kind, task=newest.task)[0].key
+    return key, reader.results([key])[key]
+
+
+def _row(key: int, activity: Activity) -> Json:
+    """A coverage report speaks of other DAGs, so only the Coverage view shows it, with their rights."""
+    row, result = _heading(key, activity), activity.result
+    if activity.kind == "check" and result:
+        return row | {"faults": fault_counts(result)}
+    return row | {"result": result | {"plan": None}} if activity.kind in LOAD_KINDS and result else row
+
+
+def _heading(key: int, activity: Activity) -> Json:
     task = activity.task
     return {
+        "id": key,
+        "kind": activity.kind,
+        "state": activity.state,
+        "error": activity.error,
         "dag": task.dag_id,
         "task": task.task_id,
         "run": task.run_id,
         "map_index": task.map_index,
+        "try_number": task.try_number,
         "at": activity.at.isoformat(),
+        **({"summary": activity.result.get("summary")} if activity.kind == "check" else {}),
     }

@@ -1,13 +1,24 @@
-from datetime import UTC, datetime
-
 import pytest
+from msgspec.structs import replace
 
-from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog import Catalog, search
+from airflow_lineage_provider.catalog.backlog import read_backlogs
 from airflow_lineage_provider.catalog.graph_reader import GraphReader
-from airflow_lineage_provider.catalog.history_reader import HistoryReader
+from airflow_lineage_provider.catalog.nearby import last_runs
+from airflow_lineage_provider.catalog.search import Search
 from airflow_lineage_provider.graph import neighbourhood
-from airflow_lineage_provider.model import DatasetId, Job, JobId
-from airflow_lineage_provider.model.history import Activity, RejectedEvent, TaskRun
+from airflow_lineage_provider.model import (
+    Column,
+    Connection,
+    DatasetDetails,
+    DatasetId,
+    DatasetRecord,
+    EventType,
+    Job,
+    JobId,
+    LineageSource,
+)
+from tests.support.observed import seen
 from tests.support.shop import processes, step, store, table
 
 
@@ -58,19 +69,75 @@ def test_lineage_crosses_owners_but_not_into_a_dag_that_is_hidden(catalog):
     )
 
 
-def test_history_is_paged_and_narrowed_to_dags(catalog):
-    now = datetime.now(UTC)
-    for number, (kind, dag) in enumerate([("check", "a"), ("check", "b"), ("check", "a"), ("receive", "b")]):
-        catalog.history.record(Activity(kind, TaskRun(dag, kind, f"run{number}"), now, {}), keep=5)
-    catalog.history.reject(RejectedEvent(str(dag), "", "code", "", now, dag) for dag in ("a", "b", None))
+def test_dags_that_share_a_receiver_see_only_what_they_wrote(catalog):
+    def receive(dag, job, topic=None):
+        details = topic and DatasetDetails(event_types=(EventType(topic),))
+        with catalog.ledger(LineageSource("shared", "receiver", dag_id=dag)) as ledger:
+            ledger.put_datasets(
+                [DatasetRecord(job.outputs[0], details=details), DatasetRecord(job.inputs[0])]
+            )
+            ledger.put_jobs([job])
 
-    def runs(page):
-        return [activity.task.run_id for activity in page[0]], page[1]
+    receive(None, step("by hand", "common", "manual"))
+    receive("hr", step("hire", "common", "hired"), "SalaryAgreed")
+    receive("sales", step("sell", "elsewhere", "sold"), "Sold")
+    with catalog.ledger(LineageSource("shared", "receiver", dag_id="sales")) as ledger:
+        ledger.put_jobs([step("welcome", "hired", "sold")])
 
-    everything, limited = HistoryReader(catalog), HistoryReader(catalog, {"a"})
-    assert runs(everything.latest_checks(0, 10)) == (["run2", "run1"], 2)
-    assert runs(everything.latest_checks(1, 1)) == (["run1"], 2)
-    assert runs(limited.latest_checks(0, 10)) == (["run2"], 1)
-    assert (runs(everything.loads(0, 10)), runs(limited.loads(0, 10))) == ((["run3"], 1), ([], 0))
-    assert (len(limited.of_task("a", "check", 10)), limited.of_task("b", "check", 10)) == (2, [])
-    assert (everything.rejections(0, 10)[1], limited.rejections(0, 10)[1]) == (3, 1)
+    def known(dag):
+        reader = GraphReader(catalog, {dag})
+        records = reader.records([table("hired"), table("sold"), table("manual")])
+        said = [
+            (who["dag"], record.details.event_types[0].name)
+            for own in records.values()
+            for who, record in own
+        ]
+        pending = [(each.dag_id, each.by_target.total()) for each in read_backlogs(catalog, {dag})]
+        return short(reader.some_jobs(10)), said, pending
+
+    assert known("hr") == (["hire"], [("hr", "SalaryAgreed")], [("hr", 2)])
+    assert known("sales") == (["sell", "welcome"], [("sales", "Sold")], [("sales", 4)])
+
+
+def test_a_search_finds_each_kind_and_nothing_of_a_hidden_dag(catalog):
+    catalog.mirror.replace(
+        Connection("wh", "redshift"), ["prod.old.revenue"], [("prod.old.revenue", [Column("total")])]
+    )
+
+    def found(text, dags=None):
+        search = Search(GraphReader(catalog, dags), text)
+        columns = [(*short([node]), column) for node, column in search.columns()] + search.asset_columns()
+        return [
+            *short(search.datasets()),
+            *search.assets(),
+            *sorted(short(search.jobs())),
+            *search.dags(),
+            *columns,
+        ]
+
+    assert found("REVENUE") == ["revenue", ("wh", "prod.old.revenue"), "build revenue", "export revenue"]
+    assert found("pay") == ["pay", "payroll"]
+    assert found("revenue.tot") == [("revenue", "total"), ("wh", "prod.old.revenue", "total")]
+    assert found("orders total") == found("obsolete") == found("%") == []
+    assert found("revenue", {"payroll"}) == ["revenue"]
+    assert found("total", {"payroll"}) == found("pay", {"nightly"}) == found("salaries", {"nightly"}) == []
+
+
+def test_among_too_many_matches_the_exact_name_is_found(catalog, monkeypatch):
+    monkeypatch.setattr(search, "MOST", 2)
+    store(catalog, [step(f"p{n}", "stock", f"stock_{n}") for n in range(50)], "many")
+    assert table("stock") in Search(GraphReader(catalog), "stock").datasets()
+
+
+def test_a_mapped_task_has_failed_until_its_failed_index_is_retried(catalog):
+    def state(*observations):
+        catalog.observed.record(observations)
+        reader = GraphReader(catalog, {"orders"})
+        return [run.state for run in last_runs(reader, reader.some_jobs(5)).values()]
+
+    def index(number, hour, state):
+        one = seen(hour, "a", "b", state, map_index=number, try_number=hour)
+        return replace(one, run=replace(one.run, id="daily"))
+
+    assert state(index(0, 1, "failed"), index(1, 2, "success")) == ["failed"]
+    assert state(index(0, 3, "success")) == ["success"]

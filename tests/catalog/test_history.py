@@ -1,6 +1,7 @@
 from datetime import UTC, datetime
 
 from airflow_lineage_provider.catalog import Catalog, history
+from airflow_lineage_provider.catalog.history_reader import HistoryReader
 from airflow_lineage_provider.model.history import Activity, RejectedEvent, TaskRun
 
 NOW = datetime(2025, 3, 1, tzinfo=UTC)
@@ -13,6 +14,41 @@ def test_each_task_keeps_its_newest_results(catalog_location):
         assert [activity.task.run_id for activity in catalog.history.activity()] == ["4", "3", "q"]
         assert [activity.task.run_id for activity in catalog.history.activity(dag_ids=["quiet"])] == ["q"]
         assert catalog.history.activity(dag_ids=[]) == catalog.history.activity("load") == []
+
+
+def test_a_mapped_task_has_failed_while_any_index_of_its_last_run_has(catalog_location):
+    with Catalog(catalog_location, create=True) as catalog:
+
+        def check(run, index, passed, dag="orders"):
+            result = {"summary": {"passed": passed}}
+            catalog.history.record(Activity("check", TaskRun(dag, "check", run, index), NOW, result), keep=2)
+            return [
+                (each.state, each.failed, each.indexes)
+                for each in HistoryReader(catalog, {"orders"}).latest("check")
+            ]
+
+        check("monday", 7, False)
+        check("tuesday", 0, False)
+        check("tuesday", -1, False, dag="hidden")
+        assert [check("tuesday", index, True) for index in range(1, 5)][-1] == [("failed", 1, 5)]
+        assert check("tuesday", 0, True) == [("success", 0, 5)]
+
+
+def test_history_is_paged_and_narrowed_to_dags(catalog_location):
+    with Catalog(catalog_location, create=True) as catalog:
+        for number, dag in enumerate("abab"):
+            catalog.history.record(Activity("load", TaskRun(dag, "load", f"run{number}"), NOW, {}), keep=5)
+        catalog.history.reject(RejectedEvent(str(dag), "", "code", "", NOW, dag) for dag in ("a", "b", None))
+
+        def runs(page):
+            return [activity.task.run_id for activity in page[0].values()], page[1]
+
+        everything, limited = HistoryReader(catalog), HistoryReader(catalog, {"a"})
+        assert runs(everything.loads(1, 2)) == (["run2", "run1"], 4)
+        assert runs(limited.loads(0, 10)) == (["run2", "run0"], 2)
+        assert limited.of_task("b", "load", 10) == limited.of_run(TaskRun("b", "load", "run1"), 10) == {}
+        assert len(limited.results(everything.loads(0, 10)[0])) == 2
+        assert (everything.rejections(0, 10)[1], limited.rejections(0, 10)[1]) == (3, 1)
 
 
 def test_rejections_are_stored_once_and_bounded(catalog_location, monkeypatch):

@@ -101,10 +101,10 @@ def test_in_airflow_a_missing_catalog_fails_even_under_warn(real):
 
 def test_in_airflow_results_are_stored_whatever_the_verdict(real):
     with Catalog(str(real[0] / "lineage_catalog.db")) as catalog:
-        stored = {
-            each.task.task_id: each.result["summary"]["passed"] for each in catalog.history.activity("check")
-        }
-    assert stored == {"own": True, "listed": False, "file": False}
+        stored = {each.task.task_id: each for each in catalog.history.activity("check")}
+    assert "There is no catalog at" in stored.pop("typo").error
+    passed = {task: each.result["summary"]["passed"] for task, each in stored.items()}
+    assert passed == {"own": True, "listed": False, "file": False}
 
 
 @pytest.fixture

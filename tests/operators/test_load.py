@@ -80,7 +80,10 @@ def test_the_catalog_knows_the_dag_and_its_results(deployment):
     with Catalog(url) as catalog:
         owner = catalog.sources()["templated"]
         assert catalog.sources()["lenient"].workflow_name == "2025"
-        recorded = {activity.result["owner"] for activity in catalog.history.activity("load")}
+        results = catalog.history.activity("load")
+    recorded = {each.result["owner"] for each in results if each.result}
+    (early,) = (each for each in results if not each.result)
+    assert (early.task.task_id, early.state, "aws_defualt" in early.error) == ("typo", "failed", True)
     assert (owner.workflow_name, owner.dag_id) == ("loads", "loads")
     assert recorded == {"templated", "object_path", "bad", "lenient", "undelivered", "mapped-0"}
     assert "shop.public.t2" in (airflow.dags / "load.html").read_text()

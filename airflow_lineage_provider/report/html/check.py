@@ -62,6 +62,19 @@ def urgency(entry: Mapping[str, Any]) -> int:
     return ["error" in severities, "warning" in severities, link.get("status") != "linked", True].index(True)
 
 
+def severity_of(entry: Mapping[str, Any]) -> str | None:
+    """The worst of a dataset's findings and its link verdict."""
+    return {0: "error", 1: "warning"}.get(urgency(entry))
+
+
+def fault_counts(document: Mapping[str, Any]) -> Json:
+    """How many of the document's datasets and problems have each severity, which is what a page lists."""
+    severities = Counter(map(severity_of, document["datasets"]))
+    is_cut = bool(document["summary"].get("omitted")) and not severities[None]
+    severities.update(problem["severity"] for problem in document["problems"])
+    return {"error": severities["error"], "warning": severities["warning"], "is_cut": is_cut}
+
+
 def left_out(explanation: str, *counts: tuple[int, str, str | None]) -> list[str]:
     """A note, if any of the counts is above zero."""
     parts = [count(*each) for each in counts if each[0] > 0]

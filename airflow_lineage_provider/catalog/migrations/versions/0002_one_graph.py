@@ -71,6 +71,23 @@ def upgrade() -> None:
         sa.Column("body", sa.Text, nullable=False),
     )
     op.create_table(
+        "lineage_task_coverage",
+        sa.Column("dag_id", sa.Text, primary_key=True),
+        sa.Column("task_id", sa.Text, primary_key=True),
+        sa.Column("reporter", sa.BigInteger, nullable=False),
+        sa.Column("reported_at", sa.BigInteger, nullable=False),
+        sa.Column("status", sa.Text, nullable=False),
+        sa.Column("owners", sa.Text, nullable=False),
+        sa.Column("body", sa.Text, nullable=False),
+    )
+    for name, kind in (("run_key", sa.BigInteger), ("map_index", sa.Integer), ("state", sa.Text)):
+        op.add_column("lineage_activity", sa.Column(name, kind))
+    op.create_index(
+        "lineage_activity_task",
+        "lineage_activity",
+        ["dag_id", "task_id", "map_index", "kind", "run_key", "state"],
+    )
+    op.create_table(
         "lineage_queue",
         sa.Column("id", key, primary_key=True, autoincrement=False),
         sa.Column("owner_id", key, nullable=False),
