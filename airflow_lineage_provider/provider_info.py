@@ -46,6 +46,10 @@ OPTIONS = {
         default="False",
         kind="boolean",
     ),
+    "backend": _option(
+        "The backend whose own rules also apply: marquez, datahub, openmetadata, atlan or acceldata.",
+        example="marquez",
+    ),
     "catalog": {
         **_option(
             "The catalog: a SQLite file or a PostgreSQL URL. Empty means `$AIRFLOW_HOME/lineage_catalog.db`.",

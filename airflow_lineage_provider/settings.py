@@ -73,8 +73,8 @@ def job_namespace() -> str:
     return _configured("openlineage", "namespace") or os.environ.get("OPENLINEAGE_NAMESPACE") or "default"
 
 
-def policy() -> "Policy":
-    """The user's choices about findings and repairs."""
+def policy(backend: str | None = None) -> "Policy":
+    """The user's choices about findings and repairs. `backend` takes the place of the configured one."""
     from airflow_lineage_provider.validation import Policy
 
     try:
@@ -83,6 +83,7 @@ def policy() -> "Policy":
             severities=_mapping("severities"),
             aliases=_mapping("namespace_aliases"),
             trim_partitions=flag("trim_partitions"),
+            backend=backend or option("backend").lower() or None,
         )
     except ValueError as error:
         raise LineageError(f"[{SECTION}] {error}") from None

@@ -20,7 +20,7 @@ __all__ = ["LineageTransformer"]
 log = logging.getLogger(__name__)
 
 _MODES = ("off", "warn", "repair")
-_PROPERTIES = ("mode", "ignore", "severities", "aliases", "trim_partitions")
+_PROPERTIES = ("mode", "ignore", "severities", "aliases", "trim_partitions", "backend")
 _DATASETS = (("inputs", "*"), ("outputs", "*"), ("dataset",))
 
 

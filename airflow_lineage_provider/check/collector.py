@@ -11,13 +11,14 @@ from msgspec.structs import replace
 
 from airflow_lineage_provider import datasets
 from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.check.backend import backend_view
 from airflow_lineage_provider.check.result import CheckResult, DatasetResult
 from airflow_lineage_provider.linking.link import Link, unlinked
 from airflow_lineage_provider.linking.linker import Linker
 from airflow_lineage_provider.linking.lookups import Lookup, lookup_of
 from airflow_lineage_provider.model import DatasetId, Finding, Job, JobId, Json, Location, Severity
 from airflow_lineage_provider.model.json import dataset_json
-from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
+from airflow_lineage_provider.model.tree import dataset_id, get, list_at, table_symlinks, text_at
 from airflow_lineage_provider.producer import PRODUCER
 from airflow_lineage_provider.redaction import redact, redact_tree
 from airflow_lineage_provider.validation import (
@@ -27,6 +28,7 @@ from airflow_lineage_provider.validation import (
     split_identities,
     validate_json,
 )
+from airflow_lineage_provider.validation.backends import merged_datasets
 from airflow_lineage_provider.validation.declared import AIRFLOW_ASSET, DROPPED_BY_AIRFLOW
 
 MAX_PLACES = 100
@@ -128,7 +130,7 @@ class DatasetCollector:
         for finding in findings:
             self._problem_counts[finding.severity] += 1
             if self._problem_counts[finding.severity] <= MAX_PROBLEMS:
-                self.problems.append(finding.at(place))
+                self.problems.append(finding.at(place, finding.dataset, finding.repaired))
 
     def wanted_assets(self) -> list[tuple[str, str]]:
         """Each source type and UID suffix that linking will look for."""
@@ -137,12 +139,21 @@ class DatasetCollector:
         return sorted({(lookup.source_type, lookup.suffix) for lookup in lookups})
 
     def result(self, catalog: Catalog | None = None) -> CheckResult:
-        splits = split_identities((dataset_id(entry.dataset) for entry in self._linkable()), self.policy)
+        sent = [entry.dataset for entry in self._linkable() if not entry.is_dropped]
+        # Two spellings of one dataset are meant to merge, so there the split is the finding.
+        clashes = merged_datasets(sent, self.policy) | self._splits()
         with catalog.snapshot() if catalog else nullcontext():
             linker = Linker(catalog.mirror) if catalog else None
-            checked = [self._counted(_checked(entry, splits, linker)) for entry in self._entries.values()]
+            checked = [self._counted(_checked(entry, clashes, linker)) for entry in self._entries.values()]
         jobs = self._connected(checked)
-        return CheckResult(self.events, checked, jobs, self.problems, self._problem_counts, bool(catalog))
+        found = (self.events, checked, jobs, self.problems, self._problem_counts, bool(catalog))
+        return CheckResult(*found, backend=backend_view(sent, self.policy))
+
+    def _splits(self) -> dict[DatasetId, Finding]:
+        symlinks: dict[DatasetId, list[DatasetId]] = {}
+        for entry in self._linkable():
+            symlinks.setdefault(dataset_id(entry.dataset), []).extend(table_symlinks(entry.dataset))
+        return split_identities(symlinks, self.policy, symlinks)
 
     def _counted(self, checked: DatasetResult) -> DatasetResult:
         """The result with its link verdict weighed, and without what a task's author has silenced."""
@@ -176,10 +187,10 @@ class DatasetCollector:
 
 
 def _checked(
-    entry: CollectedDataset, splits: dict[DatasetId, Finding], linker: Linker | None
+    entry: CollectedDataset, clashes: dict[DatasetId, Finding], linker: Linker | None
 ) -> DatasetResult:
     ref = dataset_id(entry.dataset)
-    split = splits.get(ref)
+    clash = clashes.get(ref)
     repaired = entry.repaired
     link = after_repair = None
     if linker and entry.unlinkable:
@@ -198,7 +209,7 @@ def _checked(
         places=entry.places,
         occurrences=entry.occurrences,
         columns=entry.columns,
-        findings=entry.findings | {split: entry.places} if split else entry.findings,
+        findings=entry.findings | {clash: entry.places} if clash else entry.findings,
         repaired=repaired,
         builder_call=datasets.builder_call(repaired or entry.dataset) if needs_rewriting else None,
         link=link,

@@ -1,6 +1,7 @@
 """Reads files of events or bare datasets into a collector, one item at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -10,12 +11,21 @@ from airflow_lineage_provider.check.collector import MAX_PLACES, CollectedDatase
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.json_items import Item, read_items
 from airflow_lineage_provider.model import Finding, Job, JobId, Json, Location
-from airflow_lineage_provider.model.tree import get, text_at
+from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
+from airflow_lineage_provider.producer import FINDINGS_FACET
 from airflow_lineage_provider.progress import Progress, no_progress
-from airflow_lineage_provider.redaction import redact_job
+from airflow_lineage_provider.redaction import redact, redact_job
 from airflow_lineage_provider.redaction.sql import redact_sql
-from airflow_lineage_provider.validation import CREDENTIALS, NOT_AN_EVENT, NOTHING_TO_CHECK, validate_json
-from airflow_lineage_provider.validation.events import SIDES, validate_event
+from airflow_lineage_provider.validation import (
+    CREDENTIALS,
+    NOT_AN_EVENT,
+    NOTHING_TO_CHECK,
+    Policy,
+    check_columns,
+    validate_json,
+)
+from airflow_lineage_provider.validation.carried import read_findings
+from airflow_lineage_provider.validation.events import SIDES, VARY_BY_EVENT, validate_event
 from airflow_lineage_provider.validation.runs import OpenRuns, RunJobs
 
 _EVENT_KEYS = frozenset({"run", "job", "eventType", "dataset", *SIDES})
@@ -72,7 +82,7 @@ def _items(collector: DatasetCollector, paths: Sequence[str]) -> Iterator[tuple[
 class _Reader:
     def __init__(self, collector: DatasetCollector) -> None:
         self.runs, self.jobs = OpenRuns(), RunJobs(collector.policy)
-        self._reported: set[tuple[str, Finding]] = set()
+        self._reported: set[tuple[str, Finding | str]] = set()
         self._collector = collector
         # Most datasets repeat to the letter, in each event of a run and in every run.
         self._judged: dict[int, tuple[CollectedDataset, list[Finding]]] = {}
@@ -93,32 +103,45 @@ class _Reader:
 
     def _event(self, event: Json, place: Location) -> None:
         self._collector.events += 1
-        self._envelope(event, place)
+        policy, job = self._collector.policy, text_at(event, "job", "name")
+        place = _in_task(event, place)
+        if not _ENVELOPE_KEYS.isdisjoint(event):
+            for finding in (*validate_event(event, policy), *self.jobs.saw(event, place)):
+                self._report_once(job, place, finding)
         if run_id := text_at(event, "run", "runId"):
-            self.runs.saw(run_id, text_at(event, "eventType"), text_at(event, "job", "name"), place)
+            self.runs.saw(run_id, text_at(event, "eventType"), job, place)
         if event.get("dataset") is not None:
             self._dataset(event["dataset"], _inside(place, "dataset"))
-        job = None
+        entries = self._sides(event, place)
+        for finding in _carried(event, entries, policy):
+            position = finding.location and finding.location.position
+            self._report_once(job, _inside(place, position) if position else place, finding)
+
+    def _sides(self, event: Json, place: Location) -> list[CollectedDataset]:
+        of_columns: dict[str, list[Finding]] = {}
+        inputs, outputs = list_at(event, "inputs"), list_at(event, "outputs")
+        for position, _, finding in check_columns(inputs, outputs, self._collector.policy):
+            of_columns.setdefault(position, []).append(finding)
+        job, entries = None, []
         for side in SIDES:
             listed = event.get(side)
             if listed is not None and not isinstance(listed, list):
                 self._refuse(_inside(place, side), f"The event's {side} must be a list of datasets.")
                 continue
             for index, dataset in enumerate(listed or ()):
-                job = job or self._job(event)
-                if entry := self._dataset(dataset, _inside(place, f"{side}[{index}]")):
+                job, position = job or self._job(event), f"{side}[{index}]"
+                if entry := self._dataset(dataset, _inside(place, position), of_columns.get(position, ())):
                     (entry.readers if side == "inputs" else entry.writers).add(job)
+                    entries.append(entry)
+        return entries
 
-    def _envelope(self, event: Json, place: Location) -> None:
-        """A producer repeats its fault in every event, so each is reported once for a job."""
-        if _ENVELOPE_KEYS.isdisjoint(event):
-            return
-        job = text_at(event, "job", "name")
-        for finding in (*validate_event(event, self._collector.policy), *self.jobs.saw(event, place)):
-            if (job, finding) not in self._reported:
-                if len(self._reported) < _MAX_REMEMBERED:
-                    self._reported.add((job, finding))
-                self._collector.report(place, [finding])
+    def _report_once(self, job: str, place: Location, finding: Finding) -> None:
+        """A producer repeats its fault in every event of a job."""
+        key = (job, finding.code if finding.code in VARY_BY_EVENT else finding)
+        if key not in self._reported:
+            if len(self._reported) < _MAX_REMEMBERED:
+                self._reported.add(key)
+            self._collector.report(place, [finding])
 
     def _job(self, event: Json) -> JobId:
         airflow = get(event, "run", "facets", "airflow")
@@ -130,7 +153,9 @@ class _Reader:
         )
         return self._collector.job(_redacted_job(*said))
 
-    def _dataset(self, dataset: Any, place: Location) -> CollectedDataset | None:
+    def _dataset(
+        self, dataset: Any, place: Location, more: Sequence[Finding] = ()
+    ) -> CollectedDataset | None:
         if not isinstance(dataset, dict):
             self._refuse(place, "A dataset must be an object with a namespace and a name.")
             return None
@@ -140,7 +165,7 @@ class _Reader:
                 self._judged.clear()
             self._judged[key] = self._judge(dataset)
         entry, findings = self._judged[key]
-        entry.seen(place, findings, limit=MAX_PLACES)
+        entry.seen(place, (*findings, *more), limit=MAX_PLACES)
         return entry
 
     def _judge(self, dataset: Json) -> tuple[CollectedDataset, list[Finding]]:
@@ -153,9 +178,33 @@ class _Reader:
 
 
 def _inside(place: Location, position: str) -> Location:
-    return Location(
-        place.file, place.line, position=f"{place.position} {position}" if place.position else position
-    )
+    file, line, dag, task, item = place
+    return Location(file, line, dag, task, f"{item} {position}" if item else position)
+
+
+def _in_task(event: Json, place: Location) -> Location:
+    """The place with its DAG and task, if the event is an Airflow task's."""
+    if not (facets := get(event, "run", "facets")):
+        return place
+    dag, task = text_at(facets, "airflow", "dag", "dag_id"), text_at(facets, "airflow", "task", "task_id")
+    if not task and get(facets, FINDINGS_FACET):
+        # Only a task has that facet, and Airflow's own can be turned off.
+        dag, _, task = text_at(event, "job", "name").partition(".")
+    return place._replace(dag=redact(dag), task=redact(task)) if dag and task else place
+
+
+def _carried(event: Json, entries: Sequence[CollectedDataset], policy: Policy) -> Iterator[Finding]:
+    """What the listener found and the event no longer shows, such as a dataset that Airflow dropped."""
+    carried = [each for each in read_findings(event) if each.code and each.code not in policy.ignore]
+    if not carried:
+        return
+    shown = {(each.code, dataset_id(entry.dataset)) for entry in entries for each in entry.findings}
+    for finding in carried:
+        if finding.repaired:
+            message = f"{finding.message} (the listener repaired it in this event)"
+            yield replace(finding, severity="warning", message=message)
+        elif (finding.code, finding.dataset) not in shown:
+            yield replace(finding, severity=policy.severity(finding.code, finding.severity))
 
 
 @lru_cache(maxsize=1024)

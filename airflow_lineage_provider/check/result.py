@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
+from airflow_lineage_provider.check.backend import BackendView
 from airflow_lineage_provider.linking.link import Link
 from airflow_lineage_provider.model import Finding, Job, JobId, Json, Location, Severity
 
@@ -62,6 +63,7 @@ class CheckResult:
     """With a baseline, how many problems it covered."""
     mended: Sequence[BaselineEntry] = ()
     """The baseline's entries that were not found again."""
+    backend: BackendView | None = None
 
     @property
     def passed(self) -> bool:

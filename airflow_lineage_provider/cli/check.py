@@ -19,6 +19,7 @@ from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.report.check import document
 from airflow_lineage_provider.report.check_text import github_lines, lines
 from airflow_lineage_provider.report.terminal import count
+from airflow_lineage_provider.validation import BACKENDS
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--fix", metavar="OUT", type=Path, help="write the repaired events here, as JSON Lines"
     )
     parser.add_argument("--html", metavar="FILE", type=Path, help="also write the result as a web page")
+    parser.add_argument(
+        "--backend",
+        type=str.lower,
+        choices=BACKENDS,
+        help="also apply this backend's own rules, and show the name that each dataset will have there",
+    )
     baseline = parser.add_mutually_exclusive_group()
     baseline.add_argument(
         "--baseline", metavar="FILE", help="fail only on problems that this file does not list"
@@ -54,7 +61,7 @@ def run(args: Namespace, output: Output) -> int:
             "--fix repairs events, so it needs a FILE. For DAG files, run `airflow-lineage fix`."
         )
     known = read_baseline(args.baseline) if args.baseline else None
-    collector = DatasetCollector(settings.policy())
+    collector = DatasetCollector(settings.policy(args.backend))
     with ExitStack() as stack:
         catalog: Catalog | None = None
         if args.catalog is not None or args.catalog_conn_id:

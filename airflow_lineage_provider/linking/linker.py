@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from airflow_lineage_provider.catalog.mirror import Mirror
@@ -46,7 +47,10 @@ class Linker:
     def link(self, dataset: Json) -> Link:
         lookup = lookup_of(dataset)
         if lookup is None:
-            return self._link_by_namespace([*table_symlinks(dataset), dataset_id(dataset)])
+            symlinks = table_symlinks(dataset)
+            link = self._link_by_namespace([*symlinks, dataset_id(dataset)])
+            near = () if link.status == "linked" else tuple(self._glue_namesakes(symlinks))
+            return replace(link, near_misses=near + link.near_misses) if near else link
         return self._link_by_rules(lookup) if isinstance(lookup, Lookup) else lookup
 
     def crawled(self, records: Iterable[DatasetRecord]) -> set[DatasetId]:
@@ -162,6 +166,17 @@ class Linker:
             for candidate in self._compared(other_type, lookup.properties)[0][:SHOWN]:
                 for uid in self._uids(candidate.connection, lookup.suffix)[:1]:
                     yield f"{uid} is in a connection of type {other_type}: {advice}"
+
+    def _glue_namesakes(self, symlinks: Sequence[DatasetId]) -> Iterator[str]:
+        """Spark names a table by its warehouse folder when it cannot tell that its metastore is Glue."""
+        tables = [ref.name for ref in symlinks if "." in ref.name and redact(ref.name) == ref.name]
+        for table in tables[:SHOWN]:
+            for connection in self._connections:
+                if connection.type == "glue" and self._mirror.listed(connection.name, [table]):
+                    yield (
+                        f"{connection.name} has the Glue table {table!r}, which links only through a TABLE "
+                        "symlink with Glue's ARN; in Spark, set spark.glue.accountId and the AWS region"
+                    )
 
     def _find_declaring(self, namespace: str) -> list[Candidate]:
         return [

@@ -17,7 +17,6 @@ from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.graph import union
 from airflow_lineage_provider.ingest.openlineage.events import (
     event_state,
-    read_findings,
     read_job,
     with_lineage,
 )
@@ -25,6 +24,7 @@ from airflow_lineage_provider.listener.faults import contained
 from airflow_lineage_provider.listener.task_check import TaskCheck
 from airflow_lineage_provider.model import Finding, Job, Observation, Run, RunState
 from airflow_lineage_provider.validation import Policy
+from airflow_lineage_provider.validation.carried import read_findings
 
 log = logging.getLogger(__name__)
 

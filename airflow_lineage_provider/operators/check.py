@@ -16,6 +16,7 @@ from airflow_lineage_provider.operators.base import CatalogOperator
 from airflow_lineage_provider.progress import logged_progress
 from airflow_lineage_provider.report import check as report
 from airflow_lineage_provider.report import check_text
+from airflow_lineage_provider.validation import BACKENDS
 
 _STORED_DATASETS = 500
 _NAMED_FAILURES = 10
@@ -35,6 +36,7 @@ class CorrelationCheckOperator(CatalogOperator):
         (templated)
     :param on_failure: `fail` the task on an error or a dataset that will not link, or only `warn`.
     :param html: Where to write the result as a web page. (templated)
+    :param backend: Also apply this backend's own rules, such as `marquez` or `datahub`.
     """
 
     template_fields: Sequence[str] = (
@@ -52,11 +54,14 @@ class CorrelationCheckOperator(CatalogOperator):
         acceldata_conn_id: str | None = None,
         on_failure: Literal["fail", "warn"] = "fail",
         html: str | os.PathLike[str] | None = None,
+        backend: str | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         if on_failure not in ("fail", "warn"):
             raise ValueError(f"on_failure must be 'fail' or 'warn', not {on_failure!r}.")
+        if backend is not None and backend not in BACKENDS:
+            raise ValueError(f"backend is {backend!r}; use one of {', '.join(BACKENDS)}.")
         if datasets is not None and not isinstance(datasets, list | tuple):
             raise ValueError(
                 f"datasets must be a list, not a {type(datasets).__name__}. "
@@ -68,6 +73,7 @@ class CorrelationCheckOperator(CatalogOperator):
         self.acceldata_conn_id = acceldata_conn_id
         self.on_failure = on_failure
         self.html = html
+        self.backend = backend
 
     def _failure_kind(self) -> str:
         return "check"
@@ -96,7 +102,7 @@ class CorrelationCheckOperator(CatalogOperator):
         return report.summary(result) | {"failures": failures}
 
     def _collector(self, context: Context, catalog: Catalog | None) -> DatasetCollector:
-        collector = DatasetCollector(settings.policy())
+        collector = DatasetCollector(settings.policy(self.backend))
         if self.datasets is None and self.events_file is None:
             add_running_dag(collector, self.dag, context, catalog)
         if self.datasets is not None:

@@ -25,7 +25,8 @@ _QUOTED = r"""\{(?:[^{}]|\}\})*+\}|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 # With no scheme, only a host after it tells `user:password@` from a name. An address, a time of day and
 # BigQuery's `project:table@1700000000` look much the same.
 _BARE_LOGIN = (
-    r"""(?<![^\s"'(])(?!jdbc:|mailto:|(?:[\w.-]{0,64}[0-9][T_])?[0-9]{1,2}:[0-5][0-9][:@Z+])"""
+    r"""(?<![^\s"'(])(?!(?i:oracle:(?:thin|oci8?):@))"""
+    r"""(?!jdbc:|mailto:|(?:[\w.-]{0,64}[0-9][T_])?[0-9]{1,2}:[0-5][0-9][:@Z+])"""
     r"[\w.%-]++:[^\s/]{1,256}@(?![0-9-]++$)(?=[\w-]++(?:[.:/]\w|$))"
 )
 
@@ -60,7 +61,7 @@ def _without_logins(text: str) -> str:
     pieces = text.split("://")
     for index in range(1, len(pieces)):
         pieces[index] = pieces[index][login_length(pieces[index - 1][-8:].lower(), pieces[index]) :]
-    text = re.sub(r"(?i)(jdbc:oracle:[a-z]{1,8}:)[^\s@:/]{1,128}/\S{1,256}@", r"\1@", "://".join(pieces))
+    text = re.sub(r"(?i)(oracle:[a-z]{1,8}:)[^\s@:/]{1,128}/\S{1,256}@", r"\1@", "://".join(pieces))
     return re.sub(_BARE_LOGIN, "", text)
 
 

@@ -10,6 +10,7 @@ from airflow_lineage_provider.check import CheckResult, DatasetResult
 from airflow_lineage_provider.linking import Link
 from airflow_lineage_provider.model import Job, JobId, Location
 from airflow_lineage_provider.model.json import finding_json
+from airflow_lineage_provider.report.backend import backend_json
 
 STATUSES = ("linked", "unlinked", "ambiguous", "out_of_scope")
 
@@ -41,6 +42,7 @@ def document(result: CheckResult, limit: int | None = None) -> dict[str, Any]:
             if result.known is None
             else {"baseline": {"known": result.known, "mended": to_builtins(result.mended)}}
         ),
+        **backend_json(result.backend, limit),
     }
 
 

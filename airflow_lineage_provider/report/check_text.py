@@ -9,6 +9,7 @@ from rich.text import Text
 from airflow_lineage_provider.check import CheckResult, DatasetResult
 from airflow_lineage_provider.linking import Link
 from airflow_lineage_provider.model import Finding, Location
+from airflow_lineage_provider.report.backend import backend_lines
 from airflow_lineage_provider.report.check import STATUSES, summary
 from airflow_lineage_provider.report.terminal import count, line, printable
 
@@ -29,6 +30,7 @@ class _Block:
 
 
 def lines(result: CheckResult) -> Iterator[Text]:
+    yield from backend_lines(result.backend)
     quiet = [(each, each.link) for each in result.datasets if each.link and not _is_notable(each)]
     for checked, link in quiet[:_MAX_QUIET]:
         target = f"  ->  {link.asset_uid}" if link.asset_uid else ""
@@ -113,8 +115,12 @@ def _heading(place: Location) -> Text:
 
 
 def _shown(places: Sequence[Location], limit: int) -> list[Location]:
-    """Every place in a DAG, since each needs an edit, but only the first few in events."""
-    return [place for place in places if place.task] + [place for place in places if not place.task][:limit]
+    """Every place in a task, since each needs an edit, though only in its first event. Of the rest, a few."""
+    in_tasks: dict[tuple[str | None, ...], Location] = {}
+    for place in places:
+        if place.task:
+            in_tasks.setdefault((place.dag, place.task, (place.position or "").rpartition(" ")[2]), place)
+    return [*in_tasks.values(), *[place for place in places if not place.task][:limit]]
 
 
 def _dataset_lines(checked: DatasetResult) -> Iterator[Text]:

@@ -157,6 +157,10 @@ EVENT_TOO_LARGE = rule(
 )
 
 
+VARY_BY_EVENT = {each.code for each in (MALFORMED_RUN_ID, MALFORMED_TIME, TIME_WITHOUT_ZONE, EVENT_TOO_LARGE)}
+"""The codes whose message holds a value that is new in each event."""
+
+
 def _size(event: Json, policy: Policy) -> list[Finding]:
     if (size := len(_encode(event))) <= _LARGEST_EVENT:
         return []

@@ -47,9 +47,10 @@ class Policy:
         """The finding at this policy's severity, or nothing if its code is ignored."""
         if rule.code in self.ignore:
             return []
-        return [
-            Finding(rule.code, cast(Severity, self.severities.get(rule.code, rule.severity)), message, fix)
-        ]
+        return [Finding(rule.code, self.severity(rule.code, rule.severity), message, fix)]
+
+    def severity(self, code: str, usual: Severity) -> Severity:
+        return cast(Severity, self.severities.get(code, usual))
 
 
 def _texts(argument: str, value: object) -> dict[str, str]:

@@ -2,9 +2,10 @@ import json
 
 import pytest
 
+from airflow_lineage_provider.producer import FINDINGS_FACET
 from airflow_lineage_provider.validation import Policy, validate_event
 from tests.support.services import ROOT, unavailable
-from tests.validation.cases import dataset, facet
+from tests.validation.cases import GLUE, columns, dataset, facet, symlinks
 
 RUN, OTHER_RUN = "0195a000-0000-7000-8000-000000000001", "0195a000-0000-7000-8000-000000000002"
 ORDERS = dataset("postgres://db:5432", "shop.public.orders")
@@ -88,7 +89,7 @@ def test_a_finding_shows_no_credential():
 
 
 def test_a_fault_of_every_event_is_reported_once_for_its_job(check):
-    result = check(whole(eventTime="now"))
+    result = check([event("START", eventTime="then"), event(eventTime="now")])
     assert (found(result), result["summary"]["passed"]) == (["malformed-time"], False)
 
 
@@ -111,6 +112,77 @@ def test_a_parent_facet_must_name_the_job_of_that_run(check, namespace, codes):
 )
 def test_a_job_named_after_its_run(check, names, codes):
     assert found(check(whole(job=names[0]) + whole(job=names[1], run=OTHER_RUN))) == codes
+
+
+def carried(*entries):
+    usual = {"severity": "error", "message": "it is wrong", "fix": "mend it", "place": "outlets[0]"}
+    return {FINDINGS_FACET: facet(mode="warn", findings=[usual | entry for entry in entries])}
+
+
+AIRFLOW = {"airflow": facet(dag={"dag_id": "eu.orders"}, task={"task_id": "load"})}
+DROPPED = {"code": "dropped-by-airflow", "namespace": "", "name": "s3://lake/orders", "repaired": False}
+
+
+@pytest.mark.parametrize(
+    ("job", "facets", "dag"), [("eu.orders.load", AIRFLOW, "eu.orders"), ("orders.load", {}, "orders")]
+)
+def test_the_listeners_findings_are_reported_once_with_their_task(check, job, facets, dag):
+    result = check(whole(job=job, facets=facets | carried(DROPPED)))
+    (problem,) = result["problems"]
+    assert (problem["code"], problem["fix"], result["summary"]["errors"]) == (DROPPED["code"], "mend it", 1)
+    assert problem["place"].items() >= {"dag": dag, "task": "load", "position": "outlets[0]"}.items()
+
+
+def test_a_finding_that_the_event_still_shows_is_not_doubled(check):
+    entry = {"code": "scheme-alias", "namespace": "s3a://lake", "name": "orders"}
+    result = check(whole(facets=AIRFLOW | carried(entry), outputs=[dataset("s3a://lake", "orders")]))
+    assert found(result) == ["scheme-alias"]
+    assert result["datasets"][0]["where"][0].endswith(":1 eu.orders.load outputs[0]")
+
+
+def test_what_the_listener_repaired_is_only_a_warning(check):
+    result = check(whole(facets=carried(DROPPED | {"repaired": True})))
+    assert (result["summary"]["passed"], result["summary"]["warnings"]) == (True, 1)
+    assert "repaired" in result["problems"][0]["message"]
+
+
+def test_the_policy_applies_to_the_listeners_findings(check, monkeypatch):
+    monkeypatch.setenv("AIRFLOW__LINEAGE_PROVIDER__IGNORE", "empty-name")
+    monkeypatch.setenv("AIRFLOW__LINEAGE_PROVIDER__SEVERITIES", '{"dropped-by-airflow": "warning"}')
+    result = check(whole(facets=carried(DROPPED, {"code": "empty-name"})))
+    assert (found(result), result["summary"]["passed"]) == (["dropped-by-airflow"], True)
+
+
+def test_a_task_is_named_once_however_many_events_it_sent(cli, tmp_path):
+    events = whole(facets=AIRFLOW, outputs=[dataset("s3a://lake", "orders")]) * 5
+    (file := tmp_path / "events.json").write_text(json.dumps(events))
+    assert cli("check", file).out.count("eu.orders.load") == 1
+
+
+def test_column_lineage_is_judged_against_its_event(check):
+    written = dataset(columnLineage=columns("postgres://db:5432", "shop.public.step_one"))
+    assert found(check(whole(inputs=[ORDERS], outputs=[written]))) == ["column-source-not-input"]
+
+
+def test_athena_and_a_folder_with_a_glue_symlink_are_a_split(check):
+    folder = dataset(symlinks=symlinks(GLUE, "table/sales/orders"))
+    athena = dataset("awsathena://athena.us-east-1.amazonaws.com", "AwsDataCatalog.sales.orders")
+    assert found(check(whole(inputs=[athena], outputs=[folder]))) == ["split-identity"] * 2
+
+
+def test_a_glue_table_under_its_bare_name_is_a_near_miss(check, tmp_path):
+    connections = [
+        {"name": "lake", "type": "s3", "assets": ["lake/exports/contacts"]},
+        {"name": "glue", "type": "glue", "assets": ["sales.orders"]},
+    ]
+    (catalog := tmp_path / "catalog.yaml").write_text(json.dumps({"connections": connections}))
+    tables = [
+        dataset("s3://lake", f"wh/sales.db/{table}", symlinks=symlinks("s3://lake/wh", f"sales.{table}"))
+        for table in ("orders", "refunds")
+    ]
+    known, other = (each["link"] for each in check(whole(outputs=tables), "--catalog", catalog)["datasets"])
+    assert (known["status"], other["near_misses"]) == ("unlinked", [])
+    assert "the Glue table 'sales.orders'" in known["near_misses"][0]
 
 
 def test_no_recorded_event_gets_an_error(cli):

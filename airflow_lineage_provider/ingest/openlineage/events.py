@@ -12,16 +12,14 @@ from airflow_lineage_provider.model import (
     ColumnEdge,
     DatasetFacets,
     DatasetId,
-    Finding,
     Job,
-    Location,
     Observation,
     Run,
     RunState,
 )
 from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
-from airflow_lineage_provider.producer import FINDINGS_FACET
 from airflow_lineage_provider.redaction import redact, redact_sql
+from airflow_lineage_provider.validation.carried import read_findings
 
 _STATES: dict[str, RunState] = {"COMPLETE": "success", "FAIL": "failed", "ABORT": "failed"}
 _LINKING_FIELDS = {"catalog": ("framework", "type", "name", "metadataUri"), "symlinks": ("identifiers",)}
@@ -101,16 +99,6 @@ def with_lineage(job: Job, inputs: Iterable[Any], outputs: Iterable[Any]) -> Job
         columns=tuple(edge for each, name in written for edge in _column_edges(each, name)),
         dataset_facets=tuple(said for each, name in read + written if (said := _linking_facets(each, name))),
     )
-
-
-def read_findings(event: Any) -> Iterator[Finding]:
-    """What this package's listener reported in the event."""
-    for entry in list_at(event, "run", "facets", FINDINGS_FACET, "findings"):
-        code, message, fix, place, namespace, name = (
-            redact(text_at(entry, key)) for key in ("code", "message", "fix", "place", "namespace", "name")
-        )
-        finding = Finding(code, "error" if get(entry, "severity") == "error" else "warning", message, fix)
-        yield finding.at(Location(position=place), DatasetId(namespace, name), get(entry, "repaired") is True)
 
 
 def _column_edges(dataset: Any, target: DatasetId) -> Iterator[ColumnEdge]:
