@@ -5,7 +5,6 @@ from functools import cache, partial
 from airflow_lineage_provider.catalog.mirror import Mirror
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Connection
-from airflow_lineage_provider.naming import store_for, stores
 from airflow_lineage_provider.sql import Table
 from airflow_lineage_provider.sql.warehouse import Warehouse
 
@@ -36,18 +35,7 @@ class Warehouses:
         return [each for _, each in self._all if each.namespace == namespace]
 
     def of(self, connection: Connection) -> Warehouse:
-        kind = connection.type.lower()
-        store = store_for(connection.namespace or "") or next(
-            (each for each in stores() if kind in (each.key, each.scheme, *each.aliases)), None
-        )
-        fixed = store.namespace if store and not store.namespace_fields else None
-        return Warehouse(
-            connection.namespace or fixed,
-            store.sql_dialect if store else None,
-            connection.default_database,
-            connection.default_schema,
-            cache(partial(self._find, connection.name)),
-        )
+        return Warehouse.of(connection, cache(partial(self._find, connection.name)))
 
     def _find(self, connection: str, name: str) -> Table | None:
         alike = [each for each in self._mirror.ending_with(connection, name) if len(each) == len(name)]

@@ -73,7 +73,7 @@ def _iceberg(source: Source, selection: Selection, declared: Mapping[str, str]) 
 def _sql(source: Source, selection: Selection, declared: Mapping[str, str]) -> Iterator[Crawl]:
     database, emitted = sql_database(str(source.conn_id))
     name = str(source.connection)
-    yield from sql.crawl(database, name, source.namespace or emitted or declared.get(name))
+    yield from sql.crawl(database, name, source.namespace or emitted or declared.get(name), selection)
 
 
 def sql_database(conn_id: str) -> tuple[sql.SqlSource, str | None]:
@@ -89,15 +89,24 @@ def sql_database(conn_id: str) -> tuple[sql.SqlSource, str | None]:
     namespace = None
     with suppress(LineageError):  # a file has no namespace, nor has a connection with no host
         namespace, _ = found.locate("database.schema.table")
+    is_bigquery = connection.conn_type == "gcpbigquery"  # older hooks do not say where they point
+    name = info.database if info else None
+
+    def default_schema() -> str | None:
+        parts = found.locate("table").name.split(".") if info else []
+        return parts[-2] if len(parts) > 1 + bool(name) else None
+
     database = sql.SqlSource(
-        kind=info.scheme if info else connection.conn_type,
+        kind="bigquery" if is_bigquery else info.scheme if info else connection.conn_type,
         connect=hook.get_conn,
         engine=hook.get_sqlalchemy_engine,
-        name=info.database if info else None,
+        name=name.upper() if name and info.is_uppercase_names else name,
         host=connection.host,
         port=connection.port,
+        conn_id=conn_id,
+        default_schema=default_schema,
     )
-    return database, namespace
+    return database, "bigquery" if is_bigquery else namespace
 
 
 _CRAWLERS = {

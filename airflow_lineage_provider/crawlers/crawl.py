@@ -3,25 +3,66 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Connection
 from airflow_lineage_provider.naming import parse_glue_arn, store_for, table_namer
 from airflow_lineage_provider.redaction import redact
 
+COLUMNS = "The columns"
+"""If their list breaks off, any table may lack some, so none are kept."""
+VIEWS = "The definitions of views"
+
+
+class CrawledColumn(NamedTuple):
+    asset: str
+    name: str
+    position: int | None
+    """SQL fills and expands columns by position, so a table with a column that has none keeps no columns."""
+    type: str | None
+
+
+class View(NamedTuple):
+    asset: str
+    sql: str | None
+    """Its query, or its whole CREATE VIEW. None if the source hides it."""
+    database: str | None
+    schema: str | None
+    """With `database`, where the names in its SQL are looked up."""
+    dialect: str | None = None
+
+
+class Unread(NamedTuple):
+    """Columns or views that the source would not give. The assets are stored without them."""
+
+    what: str
+    reason: str
+
+
+Entry = str | CrawledColumn | View | Unread
+"""A string is an asset's name, as its connection lists it."""
+
 
 @dataclass(frozen=True)
 class Crawl:
-    """One listing of a source. It is read once, so its assets may be a generator."""
+    """One listing of a source. It is read once, so its entries may be a generator."""
 
     connections: tuple[Connection, ...]
-    assets: Iterable[tuple[str, str]]
-    """The connection's name, and the asset's as that connection lists it. Repeats do no harm."""
+    entries: Iterable[tuple[str, Entry]]
+    """Each with its connection's name. They may come in any order, and repeats do no harm."""
 
     @classmethod
-    def of(cls, connection: Connection, assets: Iterable[str]) -> Self:
-        return cls((connection,), ((connection.name, asset) for asset in assets))
+    def of(cls, connection: Connection, entries: Iterable[Entry]) -> Self:
+        return cls((connection,), ((connection.name, entry) for entry in entries))
+
+
+def if_readable(what: str, entries: Iterable[Entry]) -> Iterator[Entry]:
+    """For what needs a permission of its own. Lacking that must not stop the sync of the assets."""
+    try:
+        yield from entries
+    except Exception as error:  # noqa: BLE001 (clients share no error class)
+        yield Unread(what, _reason(error))
 
 
 def connection_at(name: str, kind: str, namespace: str | None) -> Connection:
@@ -52,6 +93,10 @@ def explained(what_failed: str) -> Iterator[None]:
     except LineageError:
         raise
     except Exception as error:  # noqa: BLE001
-        text = str(getattr(error, "reason", None) or error)  # where ADOC's SDK keeps a network fault
-        reason = redact(text.strip().partition("\n")[0])[:500]
-        raise LineageError(f"{what_failed}. {type(error).__name__}: {reason}") from None
+        raise LineageError(f"{what_failed}. {_reason(error)}") from None
+
+
+def _reason(error: Exception) -> str:
+    text = str(getattr(error, "reason", None) or error)  # where ADOC's SDK keeps a network fault
+    first_line = text.strip().partition("\n")[0]
+    return f"{type(error).__name__}: {redact(first_line)[:500]}"

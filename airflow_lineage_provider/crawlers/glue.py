@@ -1,10 +1,21 @@
-"""Lists the tables of an AWS Glue Data Catalog."""
+"""Lists the tables, columns and views of an AWS Glue Data Catalog."""
 
+import json
+import re
+from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from airflow_lineage_provider.crawlers.crawl import Crawl, connection_at
+from airflow_lineage_provider.crawlers.crawl import (
+    VIEWS,
+    Crawl,
+    CrawledColumn,
+    Entry,
+    View,
+    connection_at,
+    if_readable,
+)
 from airflow_lineage_provider.crawlers.selection import Selection
 
 
@@ -16,8 +27,9 @@ def crawl(
     yield Crawl(
         (connection_at(name, "glue", namespace), connection_at(iceberg_name, "iceberg", namespace)),
         (
-            (iceberg_name if _is_iceberg(table) else name, f"{database}.{table['Name']}")
+            (iceberg_name if _is_iceberg(table) else name, entry)
             for database, table in _tables(client, account_id, selection)
+            for entry in _entries(database, table)
         ),
     )
 
@@ -33,6 +45,31 @@ def _tables(client: Any, account_id: str, selection: Selection) -> Iterator[tupl
                 CatalogId=account_id, DatabaseName=database
             ):
                 yield from ((database, table) for table in page["TableList"])
+
+
+def _entries(database: str, table: dict[str, Any]) -> Iterator[Entry]:
+    asset = f"{database}.{table['Name']}"
+    yield asset
+    columns = (*table.get("StorageDescriptor", {}).get("Columns", ()), *table.get("PartitionKeys", ()))
+    # Spark keeps the real columns of a Delta table elsewhere, and gives Glue this one in their place.
+    if [(each["Name"], each.get("Type")) for each in columns[:1]] != [("col", "array<string>")]:
+        for position, column in enumerate(columns):
+            if column.get("Parameters", {}).get("iceberg.field.current") != "false":
+                yield CrawledColumn(asset, column["Name"], position, column.get("Type"))
+    if table.get("TableType") == "VIRTUAL_VIEW":
+        yield from if_readable(VIEWS, _view(asset, database, table))
+
+
+def _view(asset: str, database: str, table: dict[str, Any]) -> Iterator[View]:
+    if encoded := re.fullmatch(r"/\* Presto View: (\S+) \*/", table.get("ViewOriginalText", "").strip()):
+        view = json.loads(b64decode(encoded[1]))
+        catalog = (view.get("catalog") or "").lower()
+        other = catalog if catalog not in ("", "awsdatacatalog", "hive") else None
+        yield View(asset, view["originalSql"], other, view.get("schema"), "athena")
+    else:
+        yield View(
+            asset, table.get("ViewExpandedText") or table.get("ViewOriginalText"), None, database, "spark"
+        )
 
 
 def _is_iceberg(table: dict[str, Any]) -> bool:

@@ -1,4 +1,4 @@
-"""Lists the tables and views of a SQL database, under the names that its SQL operator emits."""
+"""Lists the tables, columns and views of a SQL database, under the names that its SQL operator emits."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -8,25 +8,34 @@ from typing import Any
 from msgspec.structs import replace
 from sqlalchemy import inspect
 
-from airflow_lineage_provider.crawlers.crawl import Crawl, connection_at, stored_namer
+from airflow_lineage_provider.crawlers import postgres
+from airflow_lineage_provider.crawlers.crawl import (
+    COLUMNS,
+    VIEWS,
+    Crawl,
+    CrawledColumn,
+    Entry,
+    View,
+    connection_at,
+    if_readable,
+    stored_namer,
+)
+from airflow_lineage_provider.crawlers.postgres import PAGE_SIZE, Namer
+from airflow_lineage_provider.crawlers.selection import Selection
 from airflow_lineage_provider.model import Connection
 from airflow_lineage_provider.naming import redshift_namespace
 from airflow_lineage_provider.naming.aws import REDSHIFT_PORT, redshift_identifier
 
-PAGE_SIZE = 5000
-
-# The information schema would leave out materialized views, and whatever this user may not read.
-# The driver holds a whole result in memory, hence the pages.
-_PG_PAGE = """
-    SELECT c.oid, current_database(), n.nspname, c.relname
-    FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
-    WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND c.oid > {after:d} ORDER BY c.oid LIMIT {size:d}
-"""
-_TABLES = "SELECT table_catalog, table_schema, table_name FROM {}"
+_TABLES = "SELECT TABLE_CATALOG, TABLE_SCHEMA, TABLE_NAME FROM {}"
+_COLUMNS = "SELECT TABLE_CATALOG, TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME, ORDINAL_POSITION, DATA_TYPE FROM {}"
+_VIEWS = "SELECT TABLE_CATALOG, TABLE_SCHEMA, TABLE_NAME, VIEW_DEFINITION FROM INFORMATION_SCHEMA.VIEWS"
+# Its information schema cuts a definition off at 4,000 characters.
+_SQL_SERVER_VIEWS = (
+    "SELECT DB_NAME(), SCHEMA_NAME(schema_id), name, OBJECT_DEFINITION(object_id) FROM sys.views"
+)
 _MYSQL_SCHEMAS = {"mysql", "performance_schema", "sys"}
 _POSTGRES_KINDS = {"postgres", "redshift"}
-
-Table = tuple[str | None, str | None, str]
+_EVERYTHING = Selection()
 
 
 @dataclass(frozen=True)
@@ -42,17 +51,32 @@ class SqlSource:
     name: str | None = None
     host: str | None = None
     port: int | None = None
+    conn_id: str | None = None
+    default_schema: Callable[[], str | None] = lambda: None
+    """May ask the database."""
 
 
-def crawl(database: SqlSource, name: str, namespace: str | None) -> Iterator[Crawl]:
-    namer = stored_namer(namespace)
-    tables = _postgres_tables if database.kind in _POSTGRES_KINDS else _standard_tables
-    assets = (
-        namer(database.name or catalog or "", schema or "", table)
-        for catalog, schema, table in tables(database)
-        if not _is_system(schema or "", database.kind)
-    )
-    yield Crawl.of(describe(database, name, namespace), assets)
+def crawl(
+    database: SqlSource, name: str, namespace: str | None, selection: Selection = _EVERYTHING
+) -> Iterator[Crawl]:
+    join = stored_namer(namespace)
+
+    def namer(catalog: str | None, schema: str | None, table: str) -> str | None:
+        asset = join(database.name or catalog or "", schema or "", table)
+        return asset if asset in selection and not _is_system(schema or "", database.kind) else None
+
+    with closing(database.connect()) as connection, closing(connection.cursor()) as cursor:
+        if database.kind in _POSTGRES_KINDS:
+            (catalog, schema), entries = postgres.defaults(cursor), _postgres(database, cursor, namer)
+        else:
+            catalog, schema, entries = None, database.default_schema(), _standard(database, cursor, namer)
+        described = replace(
+            describe(database, name, namespace),
+            default_database=database.name or catalog,
+            default_schema=schema,
+            airflow_conn_ids=(database.conn_id,) if database.conn_id and database.conn_id != name else (),
+        )
+        yield Crawl.of(described, entries)
 
 
 def describe(database: SqlSource, name: str, namespace: str | None) -> Connection:
@@ -75,44 +99,85 @@ def _is_system(schema: str, kind: str) -> bool:
     )
 
 
-def _postgres_tables(database: SqlSource) -> Iterator[Table]:
-    with closing(database.connect()) as connection, closing(connection.cursor()) as cursor:
-        after, has_external_tables = 0, False
-        while True:
-            cursor.execute(_PG_PAGE.format(after=after, size=PAGE_SIZE))
-            if not (rows := cursor.fetchall()):
-                break
-            after = int(rows[-1][0])
-            for _, catalog, schema, table in rows:
-                has_external_tables |= database.kind == "redshift" and table == "svv_tables"
-                yield catalog, schema, table
-        if has_external_tables:  # Redshift Spectrum's are only in this view
-            cursor.execute(_TABLES.format("svv_tables"))
-            yield from _rows(cursor)
+def _postgres(database: SqlSource, cursor: Any, namer: Namer) -> Iterator[Entry]:
+    own_views: set[str] = set()
+    yield from postgres.entries(cursor, namer, own_views)
+    # Only these have Redshift Spectrum's tables, and the columns of late-binding views.
+    if database.kind == "redshift" and "svv_tables" in own_views:
+        cursor.execute(_TABLES.format("svv_tables"))
+        yield from filter(None, (namer(*row) for row in _rows(cursor)))
+    if database.kind == "redshift" and "svv_columns" in own_views:
+        yield from if_readable(COLUMNS, _columns(cursor, "svv_columns", namer))
 
 
-def _standard_tables(database: SqlSource) -> Iterator[Table]:
-    with closing(database.connect()) as connection, closing(connection.cursor()) as cursor:
-        try:
-            cursor.execute(_TABLES.format("INFORMATION_SCHEMA.TABLES"))
-        except Exception:  # noqa: BLE001 (drivers share no error class; any other fault shows again below)
-            yield from _reflected_tables(database.engine())
-        else:
-            yield from _rows(cursor)
-
-
-def _rows(cursor: Any) -> Iterator[Table]:
-    while rows := cursor.fetchmany(PAGE_SIZE):
-        yield from rows
-
-
-def _reflected_tables(engine: Any) -> Iterator[Table]:
-    # SQLAlchemy lower-cases the names of a database that stores them in upper case.
-    stored = engine.dialect.denormalize_name if engine.dialect.requires_name_normalize else str
+def _standard(database: SqlSource, cursor: Any, namer: Namer) -> Iterator[Entry]:
     try:
-        inspector = inspect(engine)
-        for schema in inspector.get_schema_names():
-            for table in (*inspector.get_table_names(schema), *inspector.get_view_names(schema)):
-                yield None, stored(schema), stored(table)
+        cursor.execute(_TABLES.format("INFORMATION_SCHEMA.TABLES"))
+    except Exception:  # noqa: BLE001 (drivers share no error class; any other fault shows again below)
+        yield from _reflected(database, namer)
+        return
+    yield from filter(None, (namer(*row) for row in _rows(cursor)))
+    yield from if_readable(COLUMNS, _columns(cursor, "INFORMATION_SCHEMA.COLUMNS", namer))
+    yield from if_readable(VIEWS, _views(database, cursor, namer))
+
+
+def _columns(cursor: Any, listing: str, namer: Namer) -> Iterator[CrawledColumn]:
+    cursor.execute(_COLUMNS.format(listing))
+    for catalog, schema, table, name, position, kind in _rows(cursor):
+        if asset := namer(catalog, schema, table):
+            yield CrawledColumn(asset, name, None if position is None else int(position), kind)
+
+
+def _views(database: SqlSource, cursor: Any, namer: Namer) -> Iterator[View]:
+    cursor.execute(_SQL_SERVER_VIEWS if database.kind in ("mssql", "sqlserver") else _VIEWS)
+    for catalog, schema, table, definition in _rows(cursor):
+        if asset := namer(catalog, schema, table):
+            # Trino looks names up in the schema of the session that made the view, which it does not show.
+            within = None if database.kind in ("trino", "presto") else schema
+            yield View(asset, definition, database.name or catalog, within)
+
+
+def _rows(cursor: Any) -> Iterator[list[Any]]:
+    while rows := cursor.fetchmany(PAGE_SIZE):
+        for row in rows:  # MySQL's connector gives some of the information schema as bytes
+            yield [cell.decode() if isinstance(cell, bytes | bytearray) else cell for cell in row]
+
+
+def _reflected(database: SqlSource, namer: Namer) -> Iterator[Entry]:
+    engine = database.engine()
+    try:
+        reflection = _Reflection(engine)
+        catalog = database.name or getattr(engine.dialect, "project_id", None)
+        for schema in reflection.inspector.get_schema_names():
+            views = reflection.inspector.get_view_names(schema)
+            for table in (*reflection.inspector.get_table_names(schema), *views):
+                own = table.removeprefix(f"{schema}.") if reflection.is_bigquery else table
+                if asset := namer(catalog, reflection.stored(schema), reflection.stored(own)):
+                    yield asset
+                    yield from if_readable(
+                        "The columns of some tables", reflection.columns(asset, schema, table)
+                    )
+                    if table in views:
+                        yield from if_readable(VIEWS, reflection.view(asset, catalog, schema, table))
     finally:
         engine.dispose()
+
+
+class _Reflection:
+    """BigQuery's dialect lists a table as `dataset.table`, and the fields of a struct as more columns."""
+
+    def __init__(self, engine: Any) -> None:
+        self.inspector, self.is_bigquery = inspect(engine), engine.dialect.name == "bigquery"
+        # SQLAlchemy lower-cases the names of a database that stores them in upper case.
+        self.stored = engine.dialect.denormalize_name if engine.dialect.requires_name_normalize else str
+
+    def columns(self, asset: str, schema: str, table: str) -> Iterator[CrawledColumn]:
+        yield from [
+            CrawledColumn(asset, self.stored(column["name"]), position, str(column["type"]))
+            for position, column in enumerate(self.inspector.get_columns(table, schema))
+            if not (self.is_bigquery and "." in column["name"])
+        ]
+        self.inspector.info_cache.clear()
+
+    def view(self, asset: str, catalog: str | None, schema: str, table: str) -> Iterator[View]:
+        yield View(asset, self.inspector.get_view_definition(table, schema), catalog, self.stored(schema))

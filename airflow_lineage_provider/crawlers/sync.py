@@ -10,10 +10,12 @@ from msgspec.structs import replace
 
 from airflow_lineage_provider.catalog import Catalog, MissingCatalogError
 from airflow_lineage_provider.catalog.mirror import Mirror
+from airflow_lineage_provider.catalog.views import replace_views
 from airflow_lineage_provider.crawlers.advice import FOUND_NOTHING, connection_warnings
-from airflow_lineage_provider.crawlers.crawl import Crawl, explained
+from airflow_lineage_provider.crawlers.crawl import Crawl, CrawledColumn, Entry, Unread, explained
 from airflow_lineage_provider.crawlers.selection import Selection
 from airflow_lineage_provider.crawlers.spool import Spool
+from airflow_lineage_provider.crawlers.views import derive_views
 from airflow_lineage_provider.model import Connection
 from airflow_lineage_provider.progress import Progress, no_progress
 
@@ -29,6 +31,9 @@ class Synced:
     removed: int
     some_removed: tuple[str, ...]
     warnings: tuple[str, ...]
+    columns: int = 0
+    views: int = 0
+    """Those whose lineage was stored."""
 
 
 @dataclass(frozen=True)
@@ -53,13 +58,24 @@ def sync(
     with closing(Spool()) as spool:
         with explained("The crawl failed, so the catalog is unchanged"):
             listings = _spooled(crawls, selection, spool, progress)
+        gaps = {each.name: derive_views(each, some, spool) for some in listings for each in some}
         with Catalog(location, create=True) as catalog, catalog.transaction():
             if not force and (refused := tuple(_emptied(listings, spool, catalog.mirror))):
                 return SyncResult(started, refused=refused)
             crawled = [replace(each, crawled=True, crawled_at=started) for some in listings for each in some]
             # One empty connection among others is usual, such as a BI tool's in Atlan.
             warn = not force and not any(spool.count(each.name) for each in crawled)
-            return SyncResult(started, tuple(_write(each, spool, catalog.mirror, warn) for each in crawled))
+            declared = {each.name: each for each in catalog.mirror.connections()}
+            synced = (
+                _write(
+                    _completed(each, declared.get(each.name)),
+                    spool,
+                    catalog,
+                    [FOUND_NOTHING] * warn + gaps[each.name],
+                )
+                for each in crawled
+            )
+            return SyncResult(started, tuple(synced))
 
 
 def declared_namespaces(location: str) -> dict[str, str]:
@@ -76,12 +92,12 @@ def _spooled(
 ) -> list[tuple[Connection, ...]]:
     numbers = count(1)
 
-    def selected(crawl: Crawl) -> Iterator[tuple[str, str]]:
-        for connection, name in crawl.assets:
-            if (seen := next(numbers)) % 500 == 0:
+    def selected(crawl: Crawl) -> Iterator[tuple[str, Entry]]:
+        for connection, entry in crawl.entries:
+            if isinstance(entry, str) and (seen := next(numbers)) % 500 == 0:
                 progress("Assets crawled", seen, None)
-            if name in selection:
-                yield connection, name
+            if isinstance(entry, Unread) or (entry if isinstance(entry, str) else entry.asset) in selection:
+                yield connection, entry
 
     listings = []
     for crawl in crawls:
@@ -99,12 +115,34 @@ def _emptied(
             yield from ((name, held) for name in names if (held := mirror.count(name)))
 
 
-def _write(connection: Connection, spool: Spool, mirror: Mirror, found_nothing: bool) -> Synced:
-    name = connection.name
+def _completed(connection: Connection, declared: Connection | None) -> Connection:
+    """With what the user has declared of it and the source does not say."""
+    if declared is None:
+        return connection
+    return replace(
+        connection,
+        default_database=connection.default_database or declared.default_database,
+        default_schema=connection.default_schema or declared.default_schema,
+        airflow_conn_ids=tuple(dict.fromkeys(declared.airflow_conn_ids + connection.airflow_conn_ids)),
+    )
+
+
+def _write(connection: Connection, spool: Spool, catalog: Catalog, warnings: list[str]) -> Synced:
+    name, mirror = connection.name, catalog.mirror
+    unread = spool.unread.get(name, {})
+    if not unread and not any(spool.columns(name)):  # the source has none, so those of a catalog file stay
+        spool.add(
+            (name, CrawledColumn(asset, column.name, position, column.type))
+            for asset, columns in mirror.columns(name)
+            for position, column in enumerate(columns)
+        )
     gone = (asset for asset in mirror.assets(name) if not spool.has(name, asset))
     some_removed = tuple(islice(gone, NAMED_REMOVALS))
     removed = len(some_removed) + sum(1 for _ in gone)
     kept, assets = mirror.count(name) - removed, spool.count(name)
-    mirror.replace(connection, spool.names(name))
-    warnings = ([FOUND_NOTHING] if found_nothing else []) + list(connection_warnings(connection, assets))
-    return Synced(connection, assets, assets - kept, removed, some_removed, tuple(warnings))
+    mirror.replace(connection, spool.names(name), spool.columns(name))
+    views = replace_views(catalog, name, spool.jobs(name))
+    warnings += [f"{what} could not be read. {reason}" for what, reason in unread.items()]
+    warnings += connection_warnings(connection, assets)
+    columns = sum(len(each) for _, each in spool.columns(name))
+    return Synced(connection, assets, assets - kept, removed, some_removed, tuple(warnings), columns, views)

@@ -21,6 +21,8 @@ def document(result: SyncResult) -> dict[str, Any]:
                 "assets": synced.assets,
                 "added": synced.added,
                 "removed": synced.removed,
+                "columns": synced.columns,
+                "views": synced.views,
                 "some_removed": list(synced.some_removed),
                 "warnings": list(synced.warnings),
             }
@@ -34,6 +36,8 @@ def lines(result: SyncResult, force: str) -> Iterator[Text]:
     """`force` is how the reader would force a sync."""
     for synced in result.synced:
         counts = f"{count(synced.assets, 'asset')}, {synced.added:,} added, {synced.removed:,} removed"
+        if synced.columns or synced.views:
+            counts += f"; {count(synced.columns, 'column')}, lineage of {count(synced.views, 'view')}"
         yield line((synced.connection.name, "bold"), f"  {synced.connection.type}  {counts}")
         for name in synced.some_removed:
             yield line((f"  - {name}", "red"))

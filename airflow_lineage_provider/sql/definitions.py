@@ -4,6 +4,7 @@ from typing import Any
 
 from sqlglot import exp
 
+from airflow_lineage_provider.sql.placing import by_name, placed
 from airflow_lineage_provider.sql.relations import NOTHING, Field, Relation, merged
 from airflow_lineage_provider.sql.result import Table
 from airflow_lineage_provider.sql.session import Session
@@ -68,6 +69,14 @@ class Statements:
         )
         if into and makes_table and isinstance(into.this, exp.Table):
             self._session.create(self._table(into.this, True, bool(into.args.get("temporary"))), content)
+        elif self._session.into and not into:
+            self._define(self._session.into, content)
+
+    def _define(self, table: Table, content: Relation) -> None:
+        if table.columns and (content.rests or len(content.items) == len(table.columns)):
+            content = placed(self._session, table, table.columns, content)
+        # A view of `*` keeps the columns that it was made with, when its table has gained more.
+        self._session.create(table, by_name(table, content))
 
     def _create(self, node: Any) -> None:
         if node.kind not in _KINDS:
@@ -89,6 +98,9 @@ class Statements:
                 content = Relation() if content.rests else _empty([field.name for field in content.fields])
         else:
             content = self._declared([*listed, *properties])
+        if self._session.into and source and not is_temporary:
+            self._define(self._session.into, content)
+            return
         table = self._table(node.this, True, is_temporary)
         for each in properties:
             if isinstance(each, exp.LocationProperty) and not source:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from airflow_lineage_provider.sql.result import FindTable, SqlLineage, SqlWarning
+from airflow_lineage_provider.sql.result import FindTable, SqlLineage, SqlWarning, Table
 
 MAX_CHARACTERS = 1_000_000
 MAX_SECONDS = 10.0
@@ -17,6 +17,7 @@ def sql_lineage(
     schemas: Mapping[str, Sequence[str]] | FindTable | None = None,
     strict: bool = False,
     seconds: float = MAX_SECONDS,
+    into: Table | None = None,
 ) -> SqlLineage:
     """The lineage of a script, or of several that run in one session. What is not known gives a warning.
 
@@ -25,6 +26,8 @@ def sql_lineage(
     :param strict: Give only what a run of this very text does. An INSERT with no column list, into a table
         whose columns are not known, then gives no column edges, where it would take the names of its SELECT.
         The body of a procedure that is only being defined is not read.
+    :param into: The table or view that the SQL defines. A bare query fills it, and so does a CREATE VIEW of
+        any name. If it has columns, they are filled by position.
     :raises LineageError: If the dialect is not known.
     """
     from airflow_lineage_provider.sql.dialects import dialect_named
@@ -35,7 +38,7 @@ def sql_lineage(
 
     texts = [sql] if isinstance(sql, str) else sql
     names = Names(dialect_named(dialect), default_database, default_schema, schemas or {})
-    session = Session(names, Deadline(seconds), strict)
+    session = Session(names, Deadline(seconds), strict, into)
     try:
         if sum(map(len, texts)) > MAX_CHARACTERS:
             raise TooLargeError(f"the SQL has more than {MAX_CHARACTERS:,} characters")

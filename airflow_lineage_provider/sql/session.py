@@ -34,7 +34,8 @@ class Written(NamedTuple):
 
 
 class Session:
-    def __init__(self, names: Names, deadline: Deadline, strict: bool) -> None:
+    def __init__(self, names: Names, deadline: Deadline, strict: bool, into: Table | None) -> None:
+        self.into = into
         self.names, self.dialect, self.deadline, self.strict = names, names.dialect, deadline, strict
         self.variables: set[str] = set()
         self.is_procedural = False

@@ -2,14 +2,17 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Self
 
 from airflow_lineage_provider import datasets
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.model import DatasetId, Job
+from airflow_lineage_provider.model import Connection, DatasetId, Job
 from airflow_lineage_provider.model.tree import dataset_id
-from airflow_lineage_provider.naming import store_for
+from airflow_lineage_provider.naming import Quirk, store_for, store_named
 from airflow_lineage_provider.sql.lineage import MAX_SECONDS, sql_lineage
-from airflow_lineage_provider.sql.result import FindTable, SqlLineage
+from airflow_lineage_provider.sql.result import FindTable, SqlLineage, Table
+
+_GLUE_IN_ATHENA = "awsdatacatalog."
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,21 @@ class Warehouse:
     default_schema: str | None = None
     find: FindTable = lambda name: None
 
-    def read(self, sql: str | list[str], seconds: float = MAX_SECONDS) -> SqlLineage:
+    @classmethod
+    def of(cls, connection: Connection, find: FindTable) -> Self:
+        store = store_for(connection.namespace or "") or store_named(connection.type.lower())
+        fixed = store.namespace if store and not store.namespace_fields else None
+        return cls(
+            connection.namespace or fixed,
+            store.sql_dialect if store else None,
+            connection.default_database or (store.default_catalog if store else None),
+            connection.default_schema,
+            find,
+        )
+
+    def read(
+        self, sql: str | list[str], seconds: float = MAX_SECONDS, *, into: Table | None = None
+    ) -> SqlLineage:
         """Only what is certain, since it will be stored or sent."""
         return sql_lineage(
             sql,
@@ -30,6 +47,7 @@ class Warehouse:
             schemas=self.find,
             strict=True,
             seconds=seconds,
+            into=into,
         )
 
     def dataset(self, name: str) -> DatasetId | None:
@@ -39,6 +57,9 @@ class Warehouse:
                 return dataset_id(datasets.from_uri(name))
             return None
         store = store_for(self.namespace or "")
+        if self.namespace and store and Quirk.ARN_NAMESPACE in store.quirks:
+            parts = name.removeprefix(_GLUE_IN_ATHENA).split(".")
+            return DatasetId(self.namespace, "/".join(["table", *parts])) if len(parts) == 2 else None
         if not self.namespace or (store and name.count(".") + 1 < min(store.part_counts)):
             return None
         return DatasetId(self.namespace, name)

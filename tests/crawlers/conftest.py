@@ -44,6 +44,26 @@ class Syncing:
                 each.name: list(catalog.mirror.assets(each.name)) for each in catalog.mirror.connections()
             }
 
+    def columns(self, connection):
+        with Catalog(self.location) as catalog:
+            return {
+                asset: [(column.name, column.type) for column in columns]
+                for asset, columns in catalog.mirror.columns(connection)
+            }
+
+    @property
+    def views(self):
+        """Each view's column edges, as `source.column > column`."""
+        jobs = self.cli("catalog", "export", "--catalog", self.location, "--format", "json").json["jobs"]
+        return {
+            job["name"]: sorted(
+                f"{edge['source']['name']}.{edge['source_column']} > {edge['target_column']}".strip()
+                for edge in job["columns"]
+            )
+            for job in jobs
+            if job["origin"] == "view"
+        }
+
 
 @pytest.fixture
 def sync(cli, tmp_path):

@@ -142,3 +142,14 @@ def test_a_private_ca_is_trusted(private_ca, sync, monkeypatch):
         assert "is not trusted" in sync.error(*ATLAN)
         monkeypatch.setenv("AIRFLOW_CONN_ATLAN", atlan.connection(ca_file=ca_file))
         assert list(sync.ok(*ATLAN)) == [ETL]
+
+
+def test_columns_are_kept_where_their_order_is_known_and_views_become_lineage(atlan, sync):
+    schema = f"{SNOWFLAKE}/DB/PUBLIC"
+    atlan.add("Column", f"{schema}/ORDERS/KM/H", name="KM/H", order=2, dataType="FLOAT")
+    atlan.add("Column", f"{schema}/ORDERS/ID", name="ID", order=1, dataType="NUMBER")
+    atlan.add("View", f"{schema}/RECENT", definition="create view old_name as select * from orders")
+    atlan.add("Column", f"{schema}/RECENT/ID", name="ID")
+    sync.ok(*ATLAN, *MAPPED)
+    assert sync.columns(SNOWFLAKE) == {"DB.PUBLIC.ORDERS": [("ID", "NUMBER"), ("KM/H", "FLOAT")]}
+    assert sync.views == {"DB.PUBLIC.RECENT": ["DB.PUBLIC.ORDERS.ID > ID", "DB.PUBLIC.ORDERS.KM/H > KM/H"]}

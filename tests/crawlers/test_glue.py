@@ -1,6 +1,7 @@
 """On moto, through the Amazon provider."""
 
 import json
+from base64 import b64encode
 
 import boto3
 import pytest
@@ -106,3 +107,28 @@ def test_dropping_the_last_iceberg_table_is_not_an_empty_crawl(aws, sync):
     sync.ok(*GLUE)
     boto3.client("glue").delete_table(DatabaseName="sales", Name="frozen")
     assert sync.ok(*GLUE)["lake-iceberg"]["removed"] == 1
+
+
+def test_columns_end_with_the_partitions_and_views_become_lineage(aws, sync):
+    create("sales.plain")
+    glue, athena = boto3.client("glue"), {"catalog": "awsdatacatalog", "schema": "sales"}
+
+    def add(name, columns, **more):
+        listed = [{"Name": each, "Type": "array<string>" if each == "col" else "int"} for each in columns]
+        table = {"Name": name, "StorageDescriptor": {"Columns": listed}} | more
+        glue.create_table(DatabaseName="sales", TableInput=table)
+
+    add("orders", ["id"], PartitionKeys=[{"Name": "day", "Type": "date"}])
+    add("delta", ["col"])
+    add("frozen", ["no"], Parameters={"table_type": "ICEBERG"})
+    encoded = b64encode(json.dumps(athena | {"originalSql": 'SELECT * FROM "frozen"'}).encode()).decode()
+    add("by_athena", ["no"], TableType="VIRTUAL_VIEW", ViewOriginalText=f"/* Presto View: {encoded} */")
+    add("by_spark", ["a", "b"], TableType="VIRTUAL_VIEW", ViewOriginalText="SELECT * FROM `orders`")
+
+    assert sync.ok(*GLUE)["lake"]["warnings"] == []
+    assert sync.columns("lake")["sales.orders"] == [("id", "int"), ("day", "date")]
+    assert "sales.delta" not in sync.columns("lake")
+    assert sync.views == {
+        "sales.by_athena": ["table/sales/frozen.no > no"],
+        "sales.by_spark": ["table/sales/orders.day > b", "table/sales/orders.id > a"],
+    }

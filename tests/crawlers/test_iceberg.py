@@ -39,6 +39,7 @@ class Rest(JsonServer):
                 return page(
                     "identifiers", [{"namespace": name[:-1], "name": name[-1]} for name in inside], query
                 )
+        return 403, error(403, "Only lists")
 
 
 def page(key, entries, query):
@@ -68,7 +69,8 @@ def rest(connect):
 
 
 def test_a_rest_catalog_is_read_to_every_depth_and_keeps_its_url_as_written(rest, sync):
-    sync.ok(*ICEBERG)
+    (warning,) = sync.ok(*ICEBERG)["ice"]["warnings"]
+    assert warning.startswith("The columns of some tables could not be read. ForbiddenError")
     assert sync.assets == {"ice": TABLES}
     connection = sync.connections["ice"]
     assert (connection.type, connection.properties) == ("iceberg", {"iceberg.httpuri": f"{rest.url}/main/"})
@@ -116,15 +118,16 @@ def test_a_forbidden_namespace_fails_the_crawl_unless_it_is_left_out(rest, sync)
 def test_a_sql_catalog_with_nested_namespaces(connect, sync, tmp_path):
     from pyiceberg.catalog import load_catalog
     from pyiceberg.schema import Schema
+    from pyiceberg.types import LongType, NestedField
 
     options = {"uri": f"sqlite:///{tmp_path}/iceberg.db", "warehouse": tmp_path.as_uri()}
     with load_catalog("prod", **options, **{"py-io-impl": "pyiceberg.io.fsspec.FsspecFileIO"}) as catalog:
         for name in TABLES:
             catalog.create_namespace_if_not_exists(name.rpartition(".")[0])
-            catalog.create_table(name, Schema())
+            catalog.create_table(name, Schema(NestedField(1, "id", LongType())))
     connect(extra=options)
     assert "no namespace" in sync.ok(*ICEBERG, "--iceberg-catalog", "prod")["ice"]["warnings"][0]
-    assert sync.assets == {"ice": TABLES}
+    assert sync.columns("ice") == {name: [("id", "long")] for name in TABLES}
 
 
 def test_a_database_that_is_no_catalog_is_not_made_one(connect, sync, tmp_path):

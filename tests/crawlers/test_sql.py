@@ -7,13 +7,21 @@ from urllib.parse import urlsplit
 
 import psycopg2
 import pytest
-from sqlalchemy import create_engine
+from sqlalchemy import Integer, create_engine
 
 from airflow_lineage_provider.connections.sources import sql_database
-from airflow_lineage_provider.crawlers import sql
+from airflow_lineage_provider.crawlers import postgres, sql
+from airflow_lineage_provider.crawlers.selection import Selection
+from airflow_lineage_provider.crawlers.sync import sync as run_sync
 
 SQL = ("sql", "--connection", "dwh", "--conn-id", "dwh")
 ENDPOINT = "etl.abc123.eu-west-1.redshift.amazonaws.com"
+
+
+def crawled(sync, database, namespace, *exclude):
+    return run_sync(sync.location, sql.crawl(database, "dwh", namespace, Selection(exclude=exclude))).synced[
+        0
+    ]
 
 
 class Warehouse:
@@ -41,7 +49,7 @@ def warehouse(postgres_url, monkeypatch):
 
 
 def test_every_kind_of_table_and_view_is_listed_and_nothing_else(warehouse, sync, monkeypatch):
-    monkeypatch.setattr(sql, "PAGE_SIZE", 7)
+    monkeypatch.setattr(postgres, "PAGE_SIZE", 7)
     warehouse.run("""
         CREATE SCHEMA sys; CREATE TABLE sys."Order Lines" (id serial);
         CREATE VIEW recent AS SELECT * FROM orders; CREATE MATERIALIZED VIEW totals AS SELECT 1;
@@ -122,25 +130,102 @@ def test_the_url_of_the_amazon_providers_redshift_connection(monkeypatch, fields
     ("namespace", "has_database"),
     [("trino://db:8080", True), ("snowflake://acme-prod", True), ("mysql://db:3306", False)],
 )
-def test_other_databases_are_read_from_the_information_schema(warehouse, namespace, has_database):
+def test_other_databases_are_read_from_the_information_schema(warehouse, sync, namespace, has_database):
     database = sql.SqlSource(
         namespace.partition(":")[0], lambda: psycopg2.connect(warehouse.url), engine=None
     )
-    (crawl,) = sql.crawl(database, "dwh", namespace)
-    names = [name for _, name in crawl.assets if "pg_catalog" not in name]
-    assert names == [f"{warehouse.name}.public.orders" if has_database else "public.orders"]
+    warehouse.run('CREATE VIEW recent AS SELECT 1 AS one, id AS "No" FROM orders')
+    synced = crawled(sync, database, namespace, "*pg_catalog*")
+    prefix = f"{warehouse.name}.public" if has_database else "public"
+    assert sync.columns("dwh") == {
+        f"{prefix}.orders": [("id", "integer")],
+        f"{prefix}.recent": [("one", "integer"), ("No", "integer")],
+    }
+    if namespace.startswith("trino"):
+        assert "the whole name of orders is not known" in synced.warnings[0]
+    else:
+        assert sync.views == {f"{prefix}.recent": [f"{prefix}.orders.id > No"]}
 
 
-def test_a_database_with_no_information_schema_is_reflected(tmp_path):
+def test_a_database_with_no_information_schema_is_reflected(tmp_path, sync):
     file = tmp_path / "shop.db"
     with closing(sqlite3.connect(file)) as connection:
-        connection.executescript("CREATE TABLE orders (id); CREATE VIEW recent AS SELECT 1")
+        connection.executescript(
+            "CREATE TABLE orders (id int); CREATE VIEW recent (no) AS SELECT * FROM orders"
+        )
     database = sql.SqlSource(
         "sqlite", lambda: sqlite3.connect(file), lambda: create_engine(f"sqlite:///{file}")
     )
-    (crawl,) = sql.crawl(database, "shop", None)
-    assert list(crawl.assets) == [("shop", "main.orders"), ("shop", "main.recent")]
-    assert crawl.connections[0].type == "custom"
+    assert crawled(sync, database, "sqlite://shop").connection.type == "custom"
+    assert sync.columns("dwh") == {"main.orders": [("id", "INTEGER")], "main.recent": [("no", "INTEGER")]}
+    assert sync.views == {"main.recent": ["main.orders.id > no"]}
+
+
+def test_bigquery_lists_a_table_with_its_dataset_which_is_not_added_again(tmp_path, sync):
+    """SQLite's dialect is made to answer as sqlalchemy-bigquery does."""
+    engine = create_engine("sqlite://")
+    fields = [{"name": name, "type": Integer()} for name in ("id", "buyer", "buyer.id")]
+    vars(engine.dialect).update(
+        name="bigquery",
+        project_id="acme",
+        get_schema_names=lambda *_, **__: ["sales"],
+        get_table_names=lambda *_, **__: ["sales.orders"],
+        get_view_names=lambda *_, **__: ["sales.recent"],
+        get_columns=lambda *_, **__: fields,
+        get_view_definition=lambda *_, **__: "SELECT * FROM `acme.sales.orders`",
+    )
+    crawled(sync, sql.SqlSource("bigquery", lambda: sqlite3.connect(":memory:"), lambda: engine), "bigquery")
+    assert sync.assets == {"dwh": ["acme.sales.orders", "acme.sales.recent"]}
+    assert sync.views == {
+        "acme.sales.recent": ["acme.sales.orders.buyer > buyer", "acme.sales.orders.id > id"]
+    }
+
+
+def test_columns_come_in_their_order_with_types_and_the_defaults(warehouse, sync, cli, tmp_path):
+    warehouse.run("""
+        CREATE SCHEMA mart; CREATE TABLE mart.daily (gone int, "No" bigint, amount numeric(9, 2));
+        ALTER TABLE mart.daily DROP gone; ALTER TABLE orders ADD total text[];
+    """)
+    report = sync.ok("sql", "--connection", "shop", "--conn-id", "dwh")["shop"]
+    assert (report["columns"], report["warnings"]) == (4, [])
+    assert sync.columns("shop") == {
+        f"{warehouse.name}.mart.daily": [("No", "bigint"), ("amount", "numeric(9,2)")],
+        f"{warehouse.name}.public.orders": [("id", "integer"), ("total", "text[]")],
+    }
+    assert sync.connections["shop"].airflow_conn_ids == ("dwh",)
+    (tmp_path / "a.sql").write_text("INSERT INTO mart.daily SELECT * FROM orders")
+    read = cli(
+        "sql", tmp_path / "a.sql", "--connection=shop", "--catalog", sync.location, "--format=json"
+    ).json
+    assert read["inputs"] == [f"{warehouse.name}.public.orders"]
+    assert [(e["source_column"], e["target_column"]) for e in read["columns"]] == [
+        ("id", "No"),
+        ("total", "amount"),
+    ]
+
+
+def test_views_carry_a_chain_and_follow_the_database(warehouse, sync, cli):
+    warehouse.run("""
+        CREATE SCHEMA mart; ALTER TABLE orders ADD total int, ADD paid bool;
+        CREATE VIEW mart.paid (no, amount) AS SELECT id, total FROM orders WHERE paid;
+        CREATE MATERIALIZED VIEW mart.revenue AS SELECT sum(amount) FROM mart.paid;
+    """)
+    orders, paid, revenue = (f"{warehouse.name}.{n}" for n in ("public.orders", "mart.paid", "mart.revenue"))
+    assert sync.ok(*SQL)["dwh"]["views"] == 2
+    assert sync.views == {
+        paid: [f"{orders}.id > no", f"{orders}.paid >", f"{orders}.total > amount"],
+        revenue: [f"{paid}.amount > sum"],
+    }
+    impact = cli("impact", orders, "--column=total", "--catalog", sync.location, "--format=json").json
+    assert [(each["name"], each["columns"]) for each in impact["datasets"]] == [
+        (paid, ["amount"]),
+        (revenue, ["sum"]),
+    ]
+    assert {each["origin"] for each in impact["jobs"]} == {"view"}
+
+    warehouse.run("DROP MATERIALIZED VIEW mart.revenue; ALTER VIEW mart.paid RENAME amount TO gross")
+    sync.ok(*SQL)
+    assert sync.views == {paid: [f"{orders}.id > no", f"{orders}.paid >", f"{orders}.total > gross"]}
 
 
 def test_a_wrong_password_is_reported_and_not_shown(warehouse, sync):
