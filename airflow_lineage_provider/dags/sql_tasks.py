@@ -90,7 +90,7 @@ class SqlReader:
         return replace(call, sql=scripts, destination=tuple(map(text, call.destination)), **arguments)
 
 
-def read_call(call: SqlCall, warehouse: Warehouse | None, **limits: float) -> SqlLineage:
+def read_call(call: SqlCall, warehouse: Warehouse | None, **limits: Any) -> SqlLineage:
     """The lineage of a call whose arguments are rendered."""
     store = store_named(call.store or "")
     warehouse = warehouse or Warehouse(None, store.sql_dialect if store else None, call.database, call.schema)

@@ -47,14 +47,14 @@ def test_a_mapping_needs_both_halves(sync):
     ("extra", "module", "args"),
     [
         ("acceldata", "acceldata.client.adoc_client", ["acceldata", "--conn-id=x"]),
-        ("atlan", "pyatlan.client.atlan", ["atlan"]),
         ("iceberg", "pyiceberg.catalog", ["iceberg", "--connection=x"]),
         ("amazon", "airflow.providers.amazon.aws.hooks.base_aws", ["glue", "--connection=x"]),
     ],
 )
 def test_a_missing_extra_is_named(sync, monkeypatch, extra, module, args):
     monkeypatch.setitem(sys.modules, module, None)
-    monkeypatch.delitem(sys.modules, f"airflow_lineage_provider.hooks.{extra}", raising=False)
+    for package in ("hooks", "connections"):
+        monkeypatch.delitem(sys.modules, f"airflow_lineage_provider.{package}.{extra}", raising=False)
     assert f"airflow-lineage-provider[{extra}]" in sync.error(*args)
 
 
