@@ -17,7 +17,6 @@ from airflow_lineage_provider.catalog.file import open_for_reading
 from airflow_lineage_provider.catalog.findings import read_findings
 from airflow_lineage_provider.catalog.graph_reader import GraphReader
 from airflow_lineage_provider.catalog.team_graph import TeamGraph
-from airflow_lineage_provider.check.coverage import Coverage, judge_tasks, with_runs
 from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.connections.git import folder_at
 from airflow_lineage_provider.errors import LineageError
@@ -25,10 +24,10 @@ from airflow_lineage_provider.files.atomic import replacing
 from airflow_lineage_provider.graph import DIRECTIONS, Direction
 from airflow_lineage_provider.graph.breaking import ChangeReview, after_change, review_change
 from airflow_lineage_provider.graph.impact import Impact, find_impact
-from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import Finding, TaskLineage
 
 if TYPE_CHECKING:
+    from airflow_lineage_provider.check.coverage import Coverage
     from airflow_lineage_provider.check.rewrite import Rewrite
 
 __all__ = ["coverage", "diff", "diff_from", "fix", "impact"]
@@ -36,8 +35,12 @@ __all__ = ["coverage", "diff", "diff_from", "fix", "impact"]
 Folder = str | Path
 
 
-def coverage(dags: Folder | None = None, *, catalog: str | None = None) -> Coverage:
+def coverage(dags: Folder | None = None, *, catalog: str | None = None) -> "Coverage":
     """The status of every task in these DAG files, or with no files, of every task that has run."""
+    # These import OpenLineage's client, which would take a quarter of the time of `impact`.
+    from airflow_lineage_provider.check.coverage import Coverage, judge_tasks, with_runs
+    from airflow_lineage_provider.linking import Linker
+
     with _opened(catalog, is_needed=dags is None) as opened:
         in_files, failures = (None, []) if dags is None else _read(dags, opened)
         with opened.snapshot():

@@ -1,7 +1,7 @@
 """Keeps each DAG's coverage by day, for its trend, and each task's from the latest report."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, date, datetime
 
 import msgspec
@@ -11,30 +11,44 @@ from airflow_lineage_provider.catalog import rows, tables
 from airflow_lineage_provider.catalog.database import to_json
 from airflow_lineage_provider.catalog.store import Catalog
 from airflow_lineage_provider.model import Json, keys
+from airflow_lineage_provider.model.history import DayCoverage
 
 _EPOCH = date(1970, 1, 1).toordinal()
+_COUNTS = ("tasks", "exempt", "covered")
 _coverage, _tasks = tables.coverage.c, tables.task_coverage.c
 
 TaskRow = tuple[str, str, str, str]
 """A task's DAG and status, then its owners and the whole task as JSON. Few of many rows are ever decoded."""
 
 
-def store_coverage(catalog: Catalog, day: date, by_dag: Mapping[str, Json], keep_days: int) -> None:
-    """Replace the day's totals of these DAGs, and forget those of long ago."""
-    number, database = day.toordinal() - _EPOCH, catalog.database
+def store_coverage(catalog: Catalog, totals: Sequence[DayCoverage], keep_days: int | None = None) -> None:
+    """Replace the totals of these days and DAGs. Those from more than `keep_days` before are forgotten."""
+    database = catalog.database
+    bodies = {
+        (each.day.toordinal() - _EPOCH, each.dag): to_json({key: getattr(each, key) for key in _COUNTS})
+        for each in totals
+    }
     with catalog.transaction():
-        database.execute(delete(tables.coverage).where(_coverage.day < number - keep_days))
-        database.delete(tables.coverage, [(number, dag) for dag in by_dag])
-        database.insert(tables.coverage, [(number, dag, to_json(totals)) for dag, totals in by_dag.items()])
+        if bodies and keep_days is not None:
+            database.execute(delete(tables.coverage).where(_coverage.day < max(bodies)[0] - keep_days))
+        database.delete(tables.coverage, list(bodies))
+        database.insert(tables.coverage, [(*key, body) for key, body in bodies.items()])
 
 
-def read_coverage(catalog: Catalog) -> list[Json]:
-    """Every stored total with its `day` and `dag`, oldest first."""
-    found = catalog.database.rows(select(tables.coverage).order_by(_coverage.day, _coverage.dag_id))
+def read_coverage(catalog: Catalog) -> list[DayCoverage]:
+    """Oldest first."""
+    found = sorted(map(tuple, catalog.database.rows(select(tables.coverage))))
     return [
-        {"day": date.fromordinal(_EPOCH + day).isoformat(), "dag": dag} | msgspec.json.decode(body)
+        DayCoverage(date.fromordinal(_EPOCH + day), dag, **msgspec.json.decode(body))
         for day, dag, body in found
     ]
+
+
+def forget_coverage(catalog: Catalog, dag: str) -> int:
+    """Take the DAG's tasks out of the latest report, and count them. Its past days stay in the trend."""
+    (count,) = catalog.database.values(select(func.count()).where(_tasks.dag_id == dag))
+    catalog.database.execute(delete(tables.task_coverage).where(_tasks.dag_id == dag))
+    return int(count)
 
 
 def read_trend(catalog: Catalog, dag_ids: Collection[str] | None, days: int) -> list[Json]:
@@ -47,7 +61,7 @@ def read_trend(catalog: Catalog, dag_ids: Collection[str] | None, days: int) -> 
     by_day: defaultdict[int, Counter[str]] = defaultdict(Counter)
     for day, body, dags in catalog.database.rows(query.group_by(_coverage.day, _coverage.body)):
         totals = msgspec.json.decode(body)
-        by_day[day].update({key: dags * totals[key] for key in ("tasks", "exempt", "covered")})
+        by_day[day].update({key: dags * totals[key] for key in _COUNTS})
     return [{"day": date.fromordinal(_EPOCH + day).isoformat(), **by_day[day]} for day in sorted(by_day)]
 
 

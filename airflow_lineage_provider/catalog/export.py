@@ -12,6 +12,7 @@ from msgspec import to_builtins
 from sqlalchemy import Table, select
 
 from airflow_lineage_provider.catalog import rows, tables
+from airflow_lineage_provider.catalog.coverage_history import read_coverage
 from airflow_lineage_provider.catalog.database import among, by_length, length_of
 from airflow_lineage_provider.catalog.outbox import DEFAULT_TARGET, UNCLAIMED, Queue
 from airflow_lineage_provider.catalog.store import Catalog
@@ -42,6 +43,7 @@ def export_text(catalog: Catalog) -> Generator[str, None, None]:
             ),
             "rejected_events": _newest_first(catalog, tables.rejections),
             "history": _newest_first(catalog, tables.activity),
+            "coverage": map(to_builtins, read_coverage(catalog)),
         }
         yield from json_pieces(Members(sections.items()))
         yield "\n"

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from sqlalchemy import select
 
 from airflow_lineage_provider.catalog import rows, tables
+from airflow_lineage_provider.catalog.coverage_history import store_coverage
 from airflow_lineage_provider.catalog.database import BATCH, among, to_json
 from airflow_lineage_provider.catalog.engines import MEMORY
 from airflow_lineage_provider.catalog.file_format import (
@@ -67,6 +68,7 @@ def store(catalog: Catalog, file: CatalogFile) -> Imported:
             catalog.mirror.replace(entry.connection(), entry.listed(), entry.listed_columns())
         added = _store_owned(catalog, file)
         _store_observed(catalog, file.jobs)
+        store_coverage(catalog, file.coverage)
         catalog.history.reject(reversed(file.rejected_events))
         known = set(map(to_json, catalog.history.activity())) if file.history else set()
         for activity in reversed(file.history):

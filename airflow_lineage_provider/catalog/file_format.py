@@ -27,7 +27,7 @@ from airflow_lineage_provider.model import (
     Run,
     Status,
 )
-from airflow_lineage_provider.model.history import Activity, RejectedEvent
+from airflow_lineage_provider.model.history import Activity, DayCoverage, RejectedEvent
 from airflow_lineage_provider.naming import store_for, store_named, stores
 from airflow_lineage_provider.redaction import redact, redact_record
 
@@ -155,6 +155,7 @@ class CatalogFile(Struct, forbid_unknown_fields=True):
     datasets: list[DatasetEntry] = []
     rejected_events: list[RejectedEvent] = []
     history: list[Activity] = []
+    coverage: list[DayCoverage] = []
 
 
 def read_catalog_file(path: str | Path) -> CatalogFile:

@@ -1,6 +1,7 @@
 """Takes out of the catalog what no longer exists in Airflow or in a source system."""
 
 from airflow_lineage_provider.catalog import tables
+from airflow_lineage_provider.catalog.coverage_history import forget_coverage
 from airflow_lineage_provider.catalog.store import Catalog
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import keys
@@ -38,7 +39,7 @@ def forget(
                 "record of the DAG",
                 dag,
                 jobs=catalog.observed.forget(_jobs.dag_id == dag),
-                results=catalog.history.forget(dag),
+                results=catalog.history.forget(dag) + forget_coverage(catalog, dag),
             )
         if job is not None:
             count("recorded or ingested job", job, jobs=catalog.observed.forget(_jobs.name == job))

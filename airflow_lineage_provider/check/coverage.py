@@ -20,9 +20,7 @@ from airflow_lineage_provider.validation.link_rules import LINK_RULES
 CoverageStatus = Literal["linked", "unverified", "broken", "missing", "exempt"]
 STATUSES: tuple[CoverageStatus, ...] = ("broken", "missing", "unverified", "linked", "exempt")
 
-_DECLARE = (
-    'declare its inlets and outlets, or if it moves no data, set params={"lineage_exempt": "the reason"}'
-)
+_DECLARE = 'declare its inlets and outlets, or if it moves no data, set params={"lineage_exempt": "why"}'
 
 
 @dataclass(frozen=True)

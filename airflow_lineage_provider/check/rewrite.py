@@ -7,7 +7,7 @@ from pathlib import Path
 
 import libcst as cst
 from libcst.codemod import CodemodContext
-from libcst.codemod.visitors import AddImportsVisitor
+from libcst.codemod.visitors import AddImportsVisitor, RemoveImportsVisitor
 from libcst.metadata import MetadataWrapper, PositionProvider, QualifiedNameProvider, ScopeProvider
 from openlineage.client.event_v2 import Dataset
 
@@ -38,27 +38,18 @@ class Rewrite:
 
 
 def python_files(paths: Iterable[str | Path]) -> list[Path]:
-    """The files, and the Python files below the folders.
-
-    Hidden folders and virtual environments are left out.
-    """
-    files = []
+    """The files, and the Python files below the folders, but for hidden folders and installed packages."""
+    files: list[Path] = []
     for path in map(Path, paths):
         if not path.exists():
             raise LineageError(f"{path} does not exist. Give DAG files, or folders of them.")
-        below = (file for file in sorted(path.rglob("*.py")) if file.is_file())
-        files += (
-            [path]
-            if path.is_file()
-            else [
-                file
-                for file in below
-                if not any(
-                    part.startswith(".") or part == "site-packages" for part in file.relative_to(path).parts
-                )
-            ]
-        )
+        below = (file for file in sorted(path.rglob("*.py")) if _is_own(file.relative_to(path)))
+        files += [path] if path.is_file() else filter(Path.is_file, below)
     return list(dict.fromkeys(files))
+
+
+def _is_own(file: Path) -> bool:
+    return not any(part.startswith(".") or part == "site-packages" for part in file.parts)
 
 
 def rewrite_source(path: str, source: bytes, policy: Policy) -> Rewrite:
@@ -76,7 +67,8 @@ def rewrite_source(path: str, source: bytes, policy: Policy) -> Rewrite:
     context = CodemodContext()
     changed = wrapper.visit(_Rewriter(result, policy, context))
     if result.fixed:
-        result.after = AddImportsVisitor(context).transform_module(changed).bytes
+        changed = AddImportsVisitor(context).transform_module(changed)
+        result.after = RemoveImportsVisitor(context).transform_module(changed).bytes
     return result
 
 
@@ -124,6 +116,7 @@ class _Rewriter(cst.CSTTransformer):
                 original_node,
                 [Finding(found[0].code, found[0].severity, message, found[0].fix)],
             )
+            RemoveImportsVisitor.remove_unused_import(self._context, *min(names).rsplit(".", 1))
             # The second version takes its facets by keyword only.
             arguments[2:] = [each if each.keyword else _by_keyword("facets", each) for each in arguments[2:]]
             return updated_node.with_changes(

@@ -1,6 +1,7 @@
 """`airflow-lineage check`."""
 
 import logging
+import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 from pathlib import Path
@@ -77,7 +78,7 @@ def run(args: Namespace, output: Output) -> int:
         result = collector.result(catalog)
     if args.write_baseline:
         known = write_baseline(args.write_baseline, result)
-        log.info("Wrote %s to %s.", count(len(known), "known problem"), args.write_baseline)
+        print(f"Wrote {count(len(known), 'known problem')} to {args.write_baseline}.", file=sys.stderr)
     if known is not None:
         result = without_known(result, known)
     if args.html:

@@ -1,6 +1,6 @@
 """`airflow-lineage coverage`."""
 
-import logging
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 
@@ -9,8 +9,6 @@ from airflow_lineage_provider.cli.arguments import add_catalog
 from airflow_lineage_provider.cli.output import Output, add_format
 from airflow_lineage_provider.connections.catalog import named_catalog
 from airflow_lineage_provider.report import coverage as report
-
-log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,7 +27,7 @@ def run(args: Namespace, output: Output) -> int:
     else:
         output.lines(report.lines(found))
     if args.fail_under is not None and not found.reaches(args.fail_under):
-        log.info("Coverage is not known to reach %g%%.", args.fail_under)
+        print(report.shortfall(found, args.fail_under), file=sys.stderr)
         return 1
     return int(bool(found.problems))
 

@@ -1,6 +1,6 @@
 """What is remembered of the past: runs of jobs, results of operators, and rejected events."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -50,6 +50,16 @@ class Observation(Struct, frozen=True):
     job: Job
     run: Run
     findings: tuple[Finding, ...] = ()
+
+
+class DayCoverage(Struct, frozen=True, forbid_unknown_fields=True):
+    """How many of a DAG's tasks were covered on one day."""
+
+    day: date
+    dag: str
+    tasks: int
+    exempt: int
+    covered: int
 
 
 class TaskLineage(Struct, frozen=True):

@@ -12,6 +12,8 @@ from airflow_lineage_provider.catalog.coverage_history import store_coverage, st
 from airflow_lineage_provider.catalog.findings import read_findings
 from airflow_lineage_provider.catalog.history_reader import HistoryReader
 from airflow_lineage_provider.compat import AirflowException, Context
+from airflow_lineage_provider.model import FindingRecord, Job, keys
+from airflow_lineage_provider.model.history import DayCoverage
 from airflow_lineage_provider.operators.base import XCOM_LIMIT, CatalogOperator
 
 
@@ -53,38 +55,38 @@ class LineageCoverageOperator(CatalogOperator):
         found = team.coverage(self.dags, catalog=location)
         self._log_lines(report.lines(found))
         with Catalog(location) as catalog:
-            now, since = datetime.now(UTC), self._last_report(catalog)
-            new = [
-                (job, record)
-                for job, record in read_findings(catalog)
-                if not since or record.first_seen >= since
-            ]
+            now, reported = datetime.now(UTC), self._reported(catalog)
+            current = {_key(*each): each for each in read_findings(catalog)}
+            new = [each for key, each in current.items() if key not in reported]
             document = report.document(found)
             result = {
                 "text": report.notification(found, new),
                 "summary": document["summary"] | {"new_findings": len(new)},
                 "owners": document["owners"][:XCOM_LIMIT],
                 "new_findings": findings_report.document(new[:XCOM_LIMIT])["findings"],
-                "until": now.isoformat(),
             }
             # Before the result is kept, so that a notifier's failure leaves the findings new for the retry.
             for notifier in self.notifiers:
                 _notify(notifier, {**context, "lineage": result})
-            by_dag = {dag: report.totals(own) for dag, own in report.by_dag(found).items()}
-            store_coverage(catalog, now.date(), by_dag, settings.number("retention_days"))
+            totals = [
+                DayCoverage(now.date(), each["dag"], each["tasks"], each["exempt"], each["covered"])
+                for each in document["dags"]
+            ]
+            store_coverage(catalog, totals, settings.number("retention_days"))
             store_tasks(catalog, f"{self.dag_id}.{self.task_id}", now, document["tasks"])
-            self._record(catalog, context, "coverage", result)
+            self._record(catalog, context, "coverage", result | {"open_findings": list(current)})
         if self.fail_under is not None and not found.reaches(self.fail_under):
-            raise AirflowException(f"{report.headline(found)} It must reach {self.fail_under:g}%.")
+            raise AirflowException(report.shortfall(found, self.fail_under))
         return result
 
-    def _last_report(self, catalog: Catalog) -> datetime | None:
-        stored = list(HistoryReader(catalog).of_task(self.dag_id, self.task_id, 1).values())
-        return (
-            datetime.fromisoformat(stored[0].result["until"])
-            if stored and stored[0].kind == "coverage"
-            else None
-        )
+    def _reported(self, catalog: Catalog) -> set[int]:
+        """The findings that were open at the last report. Times would miss one that was ingested late."""
+        stored = HistoryReader(catalog).of_task(self.dag_id, self.task_id, 1).values()
+        return {key for each in stored for key in each.result.get("open_findings", ())}
+
+
+def _key(job: Job, record: FindingRecord) -> int:
+    return keys.key(repr((job.id, record.finding.code, record.finding.dataset)))
 
 
 def _notify(notifier: Any, context: dict[str, Any]) -> None:

@@ -66,6 +66,13 @@ def headline(coverage: Coverage) -> str:
     return (f"Coverage is {_figure(coverage)}: {parts}." if parts else "No task is known.") + unread
 
 
+def shortfall(coverage: Coverage, percent: float) -> str:
+    """Why the coverage does not pass a gate."""
+    if coverage.problems or not coverage.tasks:
+        return f"It is not known whether coverage reaches {percent:g}%, since not every task could be read."
+    return f"Coverage is {_percent(coverage):g}%, and must reach {percent:g}%."
+
+
 def notification(coverage: Coverage, new: Sequence[tuple[Job, FindingRecord]]) -> str:
     """A few plain lines, short enough for a chat message."""
     behind = [(owner, own) for owner, own in _by_owner(coverage).items() if own.count("broken", "missing")]
