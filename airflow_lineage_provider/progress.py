@@ -5,8 +5,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from more_itertools import chunked
-
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
@@ -34,7 +32,9 @@ def logged_progress(info: Callable[..., object] = log.info, every: float = 10) -
 def counting(items: Iterable[T], step: str, progress: Progress, total: int | None = None) -> Iterator[T]:
     """The items, with progress reported as they are taken."""
     done = 0
-    for some in chunked(items, 500):
-        yield from some
-        done += len(some)
+    for done, item in enumerate(items, 1):
+        yield item
+        if not done % 500:
+            progress(step, done, total)
+    if done % 500:
         progress(step, done, total)

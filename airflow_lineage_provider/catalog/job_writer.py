@@ -40,13 +40,33 @@ class JobWriter:
 
         return Intake(self._policy)
 
-    def add_owned(self, source: LineageSource, jobs: Mapping[int, Job], status: Status = "active") -> None:
-        """Insert a source's jobs by key. The source writes its own records of their datasets."""
+    def add_owned(
+        self,
+        source: LineageSource,
+        jobs: Mapping[int, Job],
+        status: Status = "active",
+        bodies: Mapping[int, str] | None = None,
+    ) -> None:
+        """Insert a source's jobs by key. The source writes its own records of their datasets.
+
+        `bodies` has their JSON, if the caller has made it already.
+        """
         owner, kind, dag = keys.key(source.name), source.kind, source.dag_id
         self._database.insert(
             tables.jobs,
             [
-                (key, owner, status, to_json(job), kind, job.name, dag, None, None, None)
+                (
+                    key,
+                    owner,
+                    status,
+                    bodies[key] if bodies else to_json(job),
+                    kind,
+                    job.name,
+                    dag,
+                    None,
+                    None,
+                    None,
+                )
                 for key, job in jobs.items()
             ],
         )

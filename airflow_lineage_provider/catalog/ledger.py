@@ -1,6 +1,6 @@
 """The one write path: compares what a source wants with what is stored, and stores the difference."""
 
-from collections.abc import Callable, Collection, Container, Iterable
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ from airflow_lineage_provider.catalog import rows, tables
 from airflow_lineage_provider.catalog.database import BATCH, Database, among, to_json
 from airflow_lineage_provider.catalog.job_writer import JobWriter
 from airflow_lineage_provider.catalog.outbox import Outbox
+from airflow_lineage_provider.catalog.owned import BATCH_CHARACTERS, OwnedRecords, batches
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.graph import GraphDiff
 from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, LineageSource, keys
@@ -22,6 +23,8 @@ _jobs, _datasets, _flows = tables.jobs.c, tables.datasets.c, tables.flows.c
 
 FindCrawled = Callable[[Iterable[DatasetRecord]], set[DatasetId]]
 """Tells which of these datasets a crawl has listed."""
+Amend = Callable[[Job | None, Job], Job]
+"""Has the last word on a job that is about to change, given its active version if there is one."""
 
 
 class Ledger:
@@ -46,11 +49,12 @@ class Ledger:
         self._key = keys.key(source.name)
         self._queues = Outbox(database, source.name).queues().values()
         self._altered: set[DatasetId] = set()
+        self._noted_characters = 0
+        self.stored = OwnedRecords(database, source.name)
 
         stored = rows.read_sources(database).get(source.name)
         if stored and stored.kind != source.kind:
             raise LineageError(f"The ID {source.name!r} belongs to a {stored.kind}. Choose another.")
-        self._is_new = stored is None
         # Every event carries the source's settings, so new ones change every job.
         self._new_settings = stored is not None and replace(stored, dag_id=source.dag_id) != source
         if not dry_run and stored != source:
@@ -63,16 +67,12 @@ class Ledger:
                 database.execute(own.values(dag_id=source.dag_id))
 
     def active_jobs(self, names: Iterable[str]) -> dict[str, Job]:
-        listed = [owned_job_key(self._source.name, name) for name in names]
-        found = (
-            rows.decode_job(body) for status, body in self._stored(listed).values() if status == "active"
-        )
-        return {job.name: job for job in found}
+        listed = (owned_job_key(self._source.name, name) for name in names)
+        return {job.name: job for group in self.stored.active_jobs(listed) for job in group.values()}
 
     def active_keys(self) -> list[int]:
         """The key of each of the source's active jobs."""
-        own = (_jobs.owner_id == self._key, _jobs.status == "active")
-        return self._database.values(select(_jobs.id).where(*own))
+        return self.stored.active_keys()
 
     def datasets(self, refs: Iterable[DatasetId]) -> dict[DatasetId, DatasetRecord]:
         """The source's stored records of these datasets."""
@@ -119,65 +119,32 @@ class Ledger:
                 self._database.insert(tables.datasets, changed)
         return missing
 
-    def put_jobs(self, jobs: Iterable[Job]) -> None:
+    def put_jobs(self, jobs: Iterable[Job], amend: Amend | None = None) -> None:
         """Create, update or restore each job. No name may come twice."""
-        altered, admit, name = self._altered, self._writer.intake.admit, self._source.name
-        for batch in chunked(jobs, BATCH):
-            wanted = {owned_job_key(name, job.name): job for job in batch}
-            stored = self._stored(wanted)
-            changed, replaced = {}, {}
-            for key, job in wanted.items():
-                status, body = stored.get(key) or (None, "")
-                # What is stored has been admitted, so an equal job needs no second look.
-                is_same = status == "active" and body == to_json(job)
-                if not is_same and (admitted := admit(job)) is not job:
-                    if admitted.name != job.name:
-                        raise LineageError(
-                            f"The name of the job {admitted.name!r} held a credential. Remove it."
-                        )
-                    job, is_same = admitted, status == "active" and body == to_json(admitted)
-                if is_same and not self._new_settings and (not altered or altered.isdisjoint(job.datasets)):
-                    self.changes.jobs["unchanged"] += 1
-                    continue
-                changed[key] = job
-                if status:
-                    replaced[key] = rows.decode_job(body)
-                self.changes.add_job(
-                    replaced[key] if status == "active" else None, job, restored=bool(status)
-                )
-            if changed and not self._dry_run:
-                self._writer.remove(replaced)
-                self._writer.add_owned(self._source, changed)
-                for queue in self._queues:
-                    queue.enqueue(changed, self._now, replaced)
+        name = self._source.name
+        for batch in batches(((job, to_json(job)) for job in jobs), lambda each: len(each[1])):
+            wanted = {owned_job_key(name, each[0].name): each for each in batch}
+            for group, stored in self.stored.bodies(wanted):
+                self._put(wanted if group is wanted else {key: wanted[key] for key in group}, stored, amend)
 
     def deprecate_jobs(self, listed: Iterable[int]) -> None:
-        for batch in chunked(listed, BATCH):
-            gone = {key: rows.decode_job(body) for key, (_, body) in self._stored(batch).items()}
+        for gone in filter(None, self.stored.active_jobs(listed)):
             for job in gone.values():
-                self.changes.add_job(job, None)
+                self._note(job, None)
             if not self._dry_run:
                 self._writer.deprecate(gone)
                 for queue in self._queues:
                     queue.enqueue(gone, self._now)
 
     def release_datasets(self, in_use: Container[DatasetId]) -> None:
-        """Deprecate the other records that this source created, unless a crawl or another source has them."""
-        if self._is_new:
-            return
-        query = select(
-            _datasets.id, _datasets.namespace, _datasets.name, _datasets.connection, _datasets.status
-        )
-        query = query.where(_datasets.owner_id == self._key, _datasets.status != "deprecated")
-        for page in self._database.pages(query, _datasets.id):
-            unused = {
-                key: DatasetRecord(ref, connection, status=status)
-                for key, namespace, name, connection, status in page
-                if (ref := DatasetId(namespace, name)) not in in_use
-            }
-            if not unused:
-                continue
-            crawled, needed = self._crawled(unused.values()), self._used_by_others(unused)
+        """Release every dataset of the source but these."""
+        self.release(record for record in self.stored.datasets() if record.id not in in_use)
+
+    def release(self, records: Iterable[DatasetRecord]) -> None:
+        """Deprecate those that this source created, unless a crawl or another source has them."""
+        for batch in chunked(records, BATCH):
+            unused = {dataset_key(record.id): record for record in batch}
+            crawled, needed = self._crawled(batch), self._used_by_others(unused)
             gone = [
                 key
                 for key, record in unused.items()
@@ -197,13 +164,56 @@ class Ledger:
                     if gone and queue.removes:
                         queue.enqueue_datasets(gone, self._now)
 
+    def _put(
+        self,
+        wanted: Mapping[int, tuple[Job, str]],
+        stored: Mapping[int, tuple[str, str]],
+        amend: Amend | None,
+    ) -> None:
+        altered, unchanged = self._altered, 0
+        changed, bodies, replaced = {}, {}, {}
+        for key, (job, body) in wanted.items():
+            status, old_body = stored.get(key) or (None, "")
+            is_active, old = status == "active", None
+            # What is stored has been admitted, so an equal job needs no second look.
+            if not is_active or body != old_body:
+                old = rows.decode_job(old_body) if status else None
+                final = self._admit(amend(old if is_active else None, job) if amend else job)
+                if final is not job:
+                    job, body = final, to_json(final)
+            is_same = is_active and body == old_body and not self._new_settings
+            if is_same and (not altered or altered.isdisjoint(job.datasets)):
+                unchanged += 1
+                continue
+            changed[key], bodies[key] = job, body
+            if status:
+                replaced[key] = old or job
+            self._note(replaced[key] if is_active else None, job, restored=bool(status))
+        if unchanged:
+            self.changes.jobs["unchanged"] += unchanged
+        if changed and not self._dry_run:
+            self._writer.remove(replaced)
+            self._writer.add_owned(self._source, changed, bodies=bodies)
+            for queue in self._queues:
+                queue.enqueue(changed, self._now, replaced)
+
+    def _admit(self, job: Job) -> Job:
+        admitted = self._writer.intake.admit(job)
+        if admitted.name != job.name:
+            raise LineageError(f"The name of the job {admitted.name!r} held a credential. Remove it.")
+        return admitted
+
+    def _note(self, before: Job | None, after: Job | None, *, restored: bool = False) -> None:
+        listed = len(self.changes.job_changes)
+        self.changes.add_job(before, after, restored=restored)
+        if len(self.changes.job_changes) > listed:
+            self._noted_characters += len(to_json((before, after)))
+            if self._noted_characters > BATCH_CHARACTERS:
+                self.changes.limit = 0  # Further changes are only counted.
+
     @cached_property
     def _now(self) -> int:
         return rows.tick(self._database, self._source.name)
-
-    def _stored(self, listed: Iterable[int]) -> dict[int, tuple[str, str]]:
-        query = select(_jobs.id, _jobs.status, _jobs.body).where(among(_jobs.id, listed))
-        return {key: (status, body) for key, status, body in self._database.rows(query)}
 
     def _dataset_rows(self, listed: Iterable[int]) -> tuple[dict[int, tuple[Any, ...]], set[int]]:
         own, created_by_others = {}, set()

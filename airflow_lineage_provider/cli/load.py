@@ -8,6 +8,7 @@ from airflow_lineage_provider.cli.output import Output, add_format
 from airflow_lineage_provider.cli.progress import progress_display
 from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.connections.load import run_load
+from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.ingest.csv import LoadOptions
 from airflow_lineage_provider.report import load as report
 
@@ -16,12 +17,15 @@ _SETTINGS = {
     "connection": "a connection of the catalog that the processes belong to",
     "metadata_set": "the source of the ownership tag",
     "metadata_property": "the key of the ownership tag",
+    "sheet": "the worksheet to load (default: the one visible sheet with a header)",
+    "encoding": "the encoding of a text file, such as cp1251 (default: Unicode, or else cp1252)",
 }
 _SWITCHES = {
     "dry_run": "print the plan, and write and send nothing",
     "skip_bad_rows": "load the other rows when some are bad, and then deprecate nothing",
     "allow_mass_deprecation": "accept a file with no rows, or one that deprecates most processes",
     "derive_columns": "derive column lineage from the SQL in EXPRESSION",
+    "fail_on_skipped": "exit with 1 if any row is skipped",
 }
 
 
@@ -34,6 +38,16 @@ def add_arguments(parser: ArgumentParser) -> None:
         parser.add_argument(f"--{name.replace('_', '-')}", metavar="NAME", help=summary)
     for name, summary in _SWITCHES.items():
         parser.add_argument(f"--{name.replace('_', '-')}", action="store_true", help=summary)
+    for flag, form, summary in (
+        ("--rename", "HEADER=COLUMN", "read the file's own header as this column, or with none ignore it"),
+        ("--default", "COLUMN=VALUE", "the value of a column that is absent or empty"),
+    ):
+        parser.add_argument(
+            flag, metavar=form, action="append", default=[], help=f"{summary}; may be repeated"
+        )
+    parser.add_argument(
+        "--annotate", metavar="OUT.xlsx", help="write the file back with each bad cell marked"
+    )
     parser.add_argument(
         "--storage-conn-id", "--aws-conn-id", metavar="ID", help="the Airflow connection that reads a URI"
     )
@@ -45,10 +59,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, output: Output) -> int:
+    if not all("=" in pair for pair in args.rename + args.default):
+        raise LineageError("Write --rename HEADER=COLUMN and --default COLUMN=VALUE, each with its = sign.")
     options = LoadOptions(
         instance_id=args.instance_id,
         job_namespace=args.job_namespace or settings.job_namespace(),
         resend=args.resend,
+        rename=dict(pair.rsplit("=", 1) for pair in args.rename),
+        default=dict(pair.split("=", 1) for pair in args.default),
         **{name: getattr(args, name) for name in (*_SETTINGS, *_SWITCHES)},
     )
     with (
@@ -63,6 +81,7 @@ def run(args: Namespace, output: Output) -> int:
             events=args.events,
             backend_conn_id=args.backend_conn_id,
             html=args.html,
+            annotate=args.annotate,
         ) as (result, _),
     ):
         pass

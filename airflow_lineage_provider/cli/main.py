@@ -32,6 +32,7 @@ COMMANDS = {
     "findings": "List what was found in recorded runs: where, how often and whose it is.",
     "sql": "Show the tables and columns that SQL reads and writes.",
     "load": "Load lineage from a CSV file.",
+    "template": "Write a spreadsheet to fill in, empty or with an instance's current rows.",
     "receive": "Take process events from files into the catalog.",
     "catalog": "Fill, browse, export or tidy the catalog.",
     "spark": "Work out the lineage configuration of a SparkApplication manifest.",

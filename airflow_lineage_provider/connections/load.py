@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Catalog, MissingCatalogError
-from airflow_lineage_provider.connections.files import open_file
+from airflow_lineage_provider.connections.files import create_file, is_local, open_file, workbook_name
 from airflow_lineage_provider.connections.targets import open_targets
+from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.ingest.csv import LoadOptions, load
 from airflow_lineage_provider.ingest.result import IngestResult, input_warning
 from airflow_lineage_provider.progress import Progress
@@ -26,10 +29,18 @@ def run_load(
     events: str | None,
     backend_conn_id: str | None,
     html: str | None,
+    annotate: Any = None,
 ) -> Iterator[tuple[IngestResult, Catalog]]:
-    """Load the file, and give the result while the catalog is still open."""
+    """Load the file, and give the result while the catalog is still open.
+
+    `annotate` is where the marked copy goes. True puts it beside the file.
+    """
+    fetch = partial(open_file, csv, storage_conn_id, region)
+    if is_local(csv) and not Path(csv).expanduser().exists():
+        with fetch():  # A mistyped path fails here, before it can make a catalog.
+            pass
+    marked = _annotated_location(csv, annotate) if annotate else None
     with ExitStack() as stack:
-        stream = stack.enter_context(open_file(csv, storage_conn_id, region))
         targets = [] if options.dry_run else stack.enter_context(open_targets(events, backend_conn_id))
         policy, notes = settings.policy(), []
         try:
@@ -43,7 +54,9 @@ def run_load(
                     None, None, "The catalog does not exist yet, so this is the plan of a first load."
                 )
             ]
-        result = load(stream, redact(str(csv)), catalog, targets, options, policy, progress)
+        create = partial(create_file, marked, storage_conn_id, region) if marked else None
+        result = load(fetch, redact(str(csv)), catalog, targets, options, policy, progress, create)
+        result.annotated = workbook_name(marked) if marked else None
         result.warnings[:0] = notes
         if html:
             from airflow_lineage_provider.check.inspection import inspect_changes
@@ -53,3 +66,21 @@ def run_load(
                 html, result, inspect_changes(catalog, result.source, result.stored_changes, policy)
             )
         yield result, catalog
+
+
+def _annotated_location(csv: Any, annotate: Any) -> Any:
+    if annotate is True:
+        if csv == "-":
+            raise LineageError("Nothing is beside standard input. Give the annotated copy a path.")
+        name = str(csv).rpartition("/")[2]
+        beside = f"{PurePosixPath(name.removesuffix('.gz')).stem}.annotated.xlsx"
+        return csv.removesuffix(name) + beside if isinstance(csv, str) else csv.with_name(beside)
+    same_path = is_local(csv) and is_local(annotate) and _resolved(csv) == _resolved(annotate)
+    if same_path or str(annotate) == str(csv):
+        raise LineageError("The annotated copy would replace the file itself. Give it another name.")
+    workbook_name(annotate)
+    return annotate
+
+
+def _resolved(path: Any) -> Path:
+    return Path(path).expanduser().resolve()

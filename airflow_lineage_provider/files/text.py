@@ -1,5 +1,6 @@
 """Turns a file's bytes into text. Every reader of text does it here."""
 
+import codecs
 import io
 import json
 from collections.abc import Callable
@@ -11,11 +12,16 @@ _SAMPLE = 1 << 18
 _NOT_ASCII = bytes(range(128, 256))
 
 
-def open_text(stream: IO[bytes], warn: Callable[[str], None] = lambda message: None) -> io.TextIOWrapper:
-    """The text of a seekable stream in UTF-8, UTF-16, UTF-32 or Windows-1252.
+def open_text(
+    stream: IO[bytes], warn: Callable[[str], None] = lambda message: None, encoding: str | None = None
+) -> io.TextIOWrapper:
+    """The text of a seekable stream in this encoding, or else in UTF-8, UTF-16, UTF-32 or Windows-1252.
 
     A bad byte raises UnicodeError.
     """
+    if encoding:
+        stream.seek(0)
+        return io.TextIOWrapper(stream, "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding)
     sample = _sample(stream)
     # It takes the first encoding that fits. A statistical detector reads some valid UTF-8 as Windows-1252.
     found = UnicodeDammit(sample, user_encodings=[json.detect_encoding(sample), "cp1252"])

@@ -30,16 +30,21 @@ class IngestResult:
     rows: int = 0
     changes: GraphDiff = field(default_factory=GraphDiff)
     skipped: list[Finding] = field(default_factory=list)
+    held: dict[str, int] = field(default_factory=dict)
+    """Each process that would have lost lineage, with the line of a doubtful row that may stand for it."""
     errors: list[Finding] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
     delivery: Delivery = field(default_factory=Delivery)
     dry_run: bool = False
     refused: bool = False
     """The errors kept the whole input from being stored."""
+    fail_on_skipped: bool = False
+    annotated: str | None = None
+    """Where the marked copy of the file is."""
 
     @property
     def failed(self) -> bool:
-        return bool(self.errors) or self.delivery.failed
+        return bool(self.errors) or self.delivery.failed or (self.fail_on_skipped and bool(self.skipped))
 
     @property
     def stored_changes(self) -> GraphDiff:

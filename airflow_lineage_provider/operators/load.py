@@ -1,6 +1,6 @@
 """The task that loads lineage from a CSV file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -37,13 +37,21 @@ class LineageCsvLoaderOperator(CatalogOperator):
     :param derive_columns: Derive column lineage from the SQL in EXPRESSION.
     :param resend: Send every active process again, as to a backend that was emptied.
     :param html: Also write the result to this file, as a web page.
+    :param rename: The loader's column for each of the file's own headers. An empty one ignores the header.
+    :param default: The value of each column that is absent or empty.
+    :param sheet: The worksheet to load. By default, the one visible sheet with a header.
+    :param encoding: The encoding of a text file, such as `cp1251`.
+    :param fail_on_skipped: Fail the task if any row is skipped. The other rows are still loaded.
+    :param annotate: Write the file back to this path or URI as an .xlsx, with each bad cell marked. True puts
+        it beside the file: `etl.csv` gives `etl.annotated.xlsx`.
     """
 
     template_fields: Sequence[str] = (
         *("csv_path", "bucket", "key", "region", "aws_conn_id", "storage_conn_id"),
         *("instance_id", "workflow_name", "connection", "metadata_set", "metadata_property"),
         *("job_namespace", "events", "backend_conn_id", "html"),
-        *("skip_bad_rows", "allow_mass_deprecation", "resend"),
+        *("skip_bad_rows", "allow_mass_deprecation", "resend", "fail_on_skipped"),
+        *("rename", "default", "sheet", "encoding", "annotate"),
         *CatalogOperator.template_fields,
     )
 
@@ -70,6 +78,12 @@ class LineageCsvLoaderOperator(CatalogOperator):
         derive_columns: bool = False,
         resend: bool | str = False,
         html: str | None = None,
+        rename: Mapping[str, str] | None = None,
+        default: Mapping[str, Any] | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        fail_on_skipped: bool | str = False,
+        annotate: Any = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -96,6 +110,12 @@ class LineageCsvLoaderOperator(CatalogOperator):
         self.derive_columns = derive_columns
         self.resend = resend
         self.html = html
+        self.rename = rename
+        self.default = default
+        self.sheet = sheet
+        self.encoding = encoding
+        self.fail_on_skipped = fail_on_skipped
+        self.annotate = annotate
 
     def _failure_kind(self) -> str | None:
         """A dry run keeps nothing."""
@@ -122,6 +142,11 @@ class LineageCsvLoaderOperator(CatalogOperator):
             allow_mass_deprecation=settings.boolean("allow_mass_deprecation", self.allow_mass_deprecation),
             derive_columns=settings.boolean("derive_columns", self.derive_columns),
             resend=settings.boolean("resend", self.resend),
+            fail_on_skipped=settings.boolean("fail_on_skipped", self.fail_on_skipped),
+            rename=_pairs("rename", self.rename),
+            default=_pairs("default", self.default),
+            sheet=_text(self.sheet),
+            encoding=_text(self.encoding),
         )
         csv = self.csv_path if self.bucket is None else f"s3://{self.bucket}/{self.key}"
         in_s3 = str(csv).lower().startswith("s3")
@@ -135,6 +160,9 @@ class LineageCsvLoaderOperator(CatalogOperator):
             events=self.events,
             backend_conn_id=self.backend_conn_id,
             html=self.html,
+            annotate={"true": True, "false": None, "none": None}.get(
+                str(self.annotate).lower(), self.annotate
+            ),
         ) as (result, catalog):
             self._log_lines(report.lines(result))
             summary = report.document(result, XCOM_LIMIT)
@@ -142,9 +170,16 @@ class LineageCsvLoaderOperator(CatalogOperator):
                 self._record(catalog, context, "load", summary | {"owner": result.source})
         if result.refused:
             raise AirflowException(report.failure(result))
-        if result.delivery.failed:
+        if result.delivery.failed or (options.fail_on_skipped and result.skipped):
             raise AirflowException(report.failure(replace(result, errors=[])))
         return summary
+
+
+def _pairs(name: str, given: object) -> dict[str, str]:
+    if given and not isinstance(given, Mapping):
+        raise LineageError(f"{name} must be a dict, not a {type(given).__name__}.")
+    pairs = given.items() if isinstance(given, Mapping) else ()
+    return {str(key): _text(value) or "" for key, value in pairs}
 
 
 def _text(value: object) -> str | None:

@@ -1,6 +1,7 @@
 """The result of a load or a receive."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from rich.text import Text
@@ -36,6 +37,7 @@ def document(result: IngestResult, limit: int | None = None) -> dict[str, Any]:
         "skipped": [
             {"line": _at(problem).line, "reason": problem.message} for problem in result.skipped[:limit]
         ],
+        "held": [{"process": name, "line": at} for name, at in islice(result.held.items(), limit)],
         "errors": [_problem(problem) for problem in result.errors[:limit]],
         "warnings": [_problem(problem) for problem in result.warnings[:limit]],
         "events": {"sent": delivery.sent, "pending": delivery.pending},
@@ -46,6 +48,8 @@ def document(result: IngestResult, limit: int | None = None) -> dict[str, Any]:
         },
         "dry_run": result.dry_run,
     }
+    if result.annotated:
+        found["annotated"] = result.annotated
     return found | {"plan": plan(result.changes, limit)} if result.dry_run else found
 
 
@@ -71,6 +75,9 @@ def lines(result: IngestResult, noun: str = "row") -> Iterator[Text]:
     ):
         for problem in problems:
             yield line((_where(result, problem), "bold"), "  ", (label, style), f"  {problem.message}")
+    for name, at in result.held.items():
+        message = f"  {name} keeps its lineage, since this row may stand for it."
+        yield line((f"{result.file}:{at}", "bold"), "  ", ("held", "yellow"), message)
     for job, reason in result.delivery.refused.items():
         yield line((job, "bold"), "  ", ("refused", "red"), f"  {reason}")
 
@@ -81,8 +88,11 @@ def lines(result: IngestResult, noun: str = "row") -> Iterator[Text]:
         yield line(("Nothing was changed.", "red"))
     else:
         processes, assets = result.changes.jobs, result.changes.datasets
-        yield line("  processes  ", _tally(processes, "created", "updated", "unchanged", "deprecated"))
+        held = f", {len(result.held):,} held" if result.held else ""
+        yield line("  processes  ", _tally(processes, "created", "updated", "unchanged", "deprecated"), held)
         yield line("  assets     ", _tally(assets, "created", "deprecated"))
+    if result.annotated:
+        yield line("  annotated  ", result.annotated)
     if result.dry_run:
         yield line("This was a dry run: nothing was written or sent.")
     elif not result.refused or result.delivery.sent or result.delivery.pending:
@@ -91,12 +101,14 @@ def lines(result: IngestResult, noun: str = "row") -> Iterator[Text]:
 
 def failure(result: IngestResult) -> str:
     """Why the run failed, in one line."""
-    if not result.errors:
+    if result.errors:
+        problems, noun = result.errors, "error"
+    elif result.fail_on_skipped and result.skipped:
+        problems, noun = result.skipped, "skipped row"
+    else:
         return f"Events: {_delivery_summary(result)}"
-    first = result.errors[0]
-    return line(
-        f"{count(len(result.errors), 'error')}, first at {_where(result, first)}: {first.message}"
-    ).plain
+    first = problems[0]
+    return line(f"{count(len(problems), noun)}, first at {_where(result, first)}: {first.message}").plain
 
 
 def _at(problem: Finding) -> Location:
@@ -128,8 +140,8 @@ def _delivery_summary(result: IngestResult) -> str:
     if delivery.destination is None:
         if not delivery.pending:
             return "none to send"
-        if result.refused or result.dry_run:
-            return f"{delivery.pending:,} pending from earlier runs: the next load that is stored sends them"
+        if result.dry_run:
+            return f"{delivery.pending:,} pending from earlier runs: the next load sends them"
         return f"{delivery.pending:,} pending: no transport is configured, so a later run will send them"
     sent = f"{delivery.sent:,} sent to {delivery.destination}"
     if not delivery.pending:
@@ -149,6 +161,10 @@ def _diff(changes: GraphDiff) -> Iterator[Text]:
         facts = change.facts()
         for fate, sign, style in (("removed", "-", "red"), ("added", "+", "green")):
             yield from (line((f"    {sign} {_worded(fact)}", style)) for fact in facts if facts[fact] == fate)
+        before, after = (job.owners if job else () for job in (change.before, change.after))
+        for owners, sign, style in ((before, "-", "red"), (after, "+", "green")):
+            if owners and before != after:
+                yield line((f"    {sign} owner: {', '.join(owners)}", style))
     for each in sorted(changes.dataset_changes, key=lambda each: each.dataset):
         sign, style = _SIGNS[each.outcome]
         yield line((f"{sign} asset {each.dataset}", style))
@@ -159,5 +175,6 @@ def _diff(changes: GraphDiff) -> Iterator[Text]:
 
 def _worded(fact: Fact) -> str:
     if isinstance(edge := fact.value, ColumnEdge):
-        return f"column {edge.source.name}.{edge.source_column} -> {edge.target.name}.{edge.target_column}"
+        pair = f"column {edge.source.name}.{edge.source_column} -> {edge.target.name}.{edge.target_column}"
+        return f"{pair}: {edge.description}" if edge.description else pair
     return f"{_FACT_WORDS[fact.kind]} {fact.value}"

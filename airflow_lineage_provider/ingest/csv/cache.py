@@ -8,6 +8,7 @@ import msgspec
 
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.database import to_json
+from airflow_lineage_provider.ingest.csv.options import LoadOptions
 from airflow_lineage_provider.ingest.result import IngestResult
 from airflow_lineage_provider.model import Connection, Finding, LineageSource
 from airflow_lineage_provider.naming import stores
@@ -22,6 +23,7 @@ class _Memo(msgspec.Struct):
     processes: int
     skipped: list[Finding]
     warnings: list[Finding]
+    held: dict[str, int] = {}
 
 
 def digest(
@@ -29,10 +31,18 @@ def digest(
     source: LineageSource,
     connections: Sequence[Connection],
     policy: Policy | None,
-    derive_columns: bool,
+    options: LoadOptions,
 ) -> str:
     """Of all that decides a load, but for the catalog's assets. Changing those discards the memo."""
-    settings = (VERSION, source, connections, policy, derive_columns, repr(stores()))
+    settings = (
+        VERSION,
+        source,
+        connections,
+        policy,
+        options.derive_columns,
+        options.layout(),
+        repr(stores()),
+    )
     start = hashlib.sha256(msgspec.json.encode(settings, order="deterministic"))
     stream.seek(0)
     return hashlib.file_digest(cast(Any, stream), lambda: start).hexdigest()
@@ -43,12 +53,16 @@ def recall(catalog: Catalog, inputs: str, result: IngestResult) -> bool:
     if note := catalog.load_cache.recall(result.source, inputs):
         memo = msgspec.json.decode(note, type=_Memo)
         result.rows, result.skipped, result.warnings = memo.rows, memo.skipped, memo.warnings
+        result.held = memo.held
         result.changes.jobs["unchanged"] = memo.processes
     return bool(note)
 
 
 def remember(catalog: Catalog, inputs: str, result: IngestResult) -> None:
-    if result.rows and not result.errors and len(result.skipped) + len(result.warnings) <= MAX_PROBLEMS:
+    problems = len(result.skipped) + len(result.warnings) + len(result.held)
+    if result.rows and not result.errors and problems <= MAX_PROBLEMS:
         counts = result.changes.jobs
-        memo = _Memo(result.rows, counts.total() - counts["deprecated"], result.skipped, result.warnings)
+        memo = _Memo(
+            result.rows, counts.total() - counts["deprecated"], result.skipped, result.warnings, result.held
+        )
         catalog.load_cache.remember(result.source, inputs, to_json(memo))

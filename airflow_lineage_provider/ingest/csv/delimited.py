@@ -8,24 +8,28 @@ from typing import IO
 
 from airflow_lineage_provider.files.text import open_text
 from airflow_lineage_provider.ingest.csv import records
-from airflow_lineage_provider.ingest.csv.header import is_header
-from airflow_lineage_provider.ingest.csv.records import Record, UnreadableError
+from airflow_lineage_provider.ingest.csv.header import Layout
+from airflow_lineage_provider.ingest.csv.records import Misquoted, NoHeaderError, Record, UnreadableError
 
 _DELIMITERS = ",;\t|"
 _OPENS_A_CELL = re.compile(rf'(?:^|[{_DELIMITERS}])"\w[\w ]*+\n')
 _EXCEL_HINT = re.compile(r'"?sep=([^\w\s"]|\t)', re.IGNORECASE)
+_ENCODING_ADVICE = "Or name its encoding, as in --encoding cp1251 (encoding= in a DAG)."
 
 
-def read_delimited(stream: IO[bytes], warn: Callable[[str], None]) -> Iterator[Record]:
-    text = open_text(stream, warn)
+def read_delimited(stream: IO[bytes], layout: Layout, warn: Callable[[str], None]) -> Iterator[Record]:
+    text = open_text(stream, lambda message: warn(f"{message} {_ENCODING_ADVICE}"), layout.encoding)
     old_limit = csv.field_size_limit(records.MAX_CELL_CHARACTERS)
     try:
         lines = _lines(text)
-        if found := _find_header(lines):
+        if found := _find_header(lines, layout):
             number, header, delimiter = found
             yield from _records(chain(header, lines), number, delimiter)
     except UnicodeError:
-        raise UnreadableError(f"it is not valid {text.encoding} text, or it is truncated") from None
+        raise UnreadableError(
+            f"it is not valid {layout.encoding or text.encoding} text, or it is truncated. "
+            "If it has another encoding, name that with --encoding"
+        ) from None
     finally:
         csv.field_size_limit(old_limit)
         if not stream.closed:
@@ -42,13 +46,14 @@ def _lines(text: IO[str]) -> Iterator[str]:
         yield line
 
 
-def _find_header(lines: Iterator[str]) -> tuple[int, list[str], str] | None:
+def _find_header(lines: Iterator[str], layout: Layout) -> tuple[int, list[str], str] | None:
     """The header's number, first lines and delimiter. The delimiter is the one that makes it a header."""
     delimiters, has_text = _DELIMITERS, False
     header: list[str] = []
+    seen: list[list[str]] = []
     for number, line in enumerate(lines, 1):
         if number > records.MAX_TITLE_ROWS:
-            raise records.no_header()
+            break
         if hint := _EXCEL_HINT.match(line):
             delimiters = hint[1] + _DELIMITERS
             continue
@@ -57,11 +62,13 @@ def _find_header(lines: Iterator[str]) -> tuple[int, list[str], str] | None:
         header = [*header, line] if is_wrapped else [line]
         text = "".join(part[:10_000] for part in header)
         for delimiter in delimiters:
-            if is_header(text.split(delimiter)):
+            cells = next(csv.reader([text.replace("\n", " ")], delimiter=delimiter), [])
+            if layout.is_header(cells) or layout.is_header(text.split(delimiter)):
                 return number + 1 - len(header), header, delimiter
+            seen.append(cells[: records.MAX_COLUMNS])
         has_text = has_text or bool(line.strip(_DELIMITERS + " \n"))
-    if has_text:
-        raise records.no_header()
+    if has_text or len(seen) >= records.MAX_TITLE_ROWS * len(_DELIMITERS):
+        raise NoHeaderError(seen)
     return None
 
 
@@ -83,7 +90,7 @@ def _records(lines: Iterator[str], number: int, delimiter: str) -> Iterator[Reco
             if count > records.MAX_ROWS:
                 raise records.too_many_rows()
             text = "".join(taken)
-            yield number, cells if '"' not in text or well_quoted(text) else None
+            yield number, cells if '"' not in text or well_quoted(text) else Misquoted(cells)
             number += len(taken)
             taken.clear()
     except csv.Error:

@@ -1,61 +1,80 @@
 """One load, from the file to the backend."""
 
 import tempfile
-from collections.abc import Sequence
-from contextlib import closing, nullcontext
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing
+from dataclasses import dataclass, replace
 from typing import IO
 
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.delivery import Target
 from airflow_lineage_provider.delivery.deliver import deliver
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.graph import GraphDiff
 from airflow_lineage_provider.ingest.csv import cache
 from airflow_lineage_provider.ingest.csv.header import Header
+from airflow_lineage_provider.ingest.csv.holds import Holds
 from airflow_lineage_provider.ingest.csv.mappings import Mappings
 from airflow_lineage_provider.ingest.csv.options import LoadOptions, instance
 from airflow_lineage_provider.ingest.csv.places import Places
-from airflow_lineage_provider.ingest.csv.records import UnreadableError
+from airflow_lineage_provider.ingest.csv.records import NoHeaderError, UnreadableError
 from airflow_lineage_provider.ingest.csv.rows import RowReader
 from airflow_lineage_provider.ingest.csv.sheet import read_records, unpacked
-from airflow_lineage_provider.ingest.csv.write import truncation, write
+from airflow_lineage_provider.ingest.csv.suggest import suggestion
+from airflow_lineage_provider.ingest.csv.write import TruncatedError, Writer
 from airflow_lineage_provider.ingest.result import IngestResult, input_warning
 from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import Finding, LineageSource
 from airflow_lineage_provider.progress import Progress, counting, no_progress
 from airflow_lineage_provider.validation import Policy
 
+Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+
 
 def load(
-    stream: IO[bytes],
+    stream: IO[bytes] | Opener,
     name: str,
     catalog: Catalog,
     targets: Sequence[Target],
     options: LoadOptions,
     policy: Policy | None = None,
     progress: Progress = no_progress,
+    annotate: Opener | None = None,
 ) -> IngestResult:
-    """Make the instance's records match the file named `name`, and send what is pending."""
-    result = IngestResult(name, options.instance_id, dry_run=options.dry_run)
-    with nullcontext() if options.dry_run else catalog.lock(options.instance_id):
+    """Make the instance's records match the file named `name`, and send what is pending.
+
+    Give a function that opens the file. It is called once the instance is locked, so that of two runs the
+    later one has the newer file. `annotate` opens a file for the marked copy.
+    """
+    result = IngestResult(
+        name, options.instance_id, dry_run=options.dry_run, fail_on_skipped=options.fail_on_skipped
+    )
+    with ExitStack() as stack:
+        if not options.dry_run:
+            stack.enter_context(catalog.lock(options.instance_id))
         stored = catalog.sources().get(options.instance_id)
         source = instance(catalog, options, stored)
+        run = _Load(catalog, source, targets, options, result, progress)
         try:
-            with unpacked(stream) as file:
-                _Load(catalog, source, targets, options, result, progress).run(file, policy)
-        except UnreadableError as error:
-            raise LineageError(f"{name} cannot be loaded: {error}.") from None
+            file = run.store(stream, stack, policy)
+        except LineageError as error:
+            result.refused = True
+            run.send(stored)
+            if sent := result.delivery.sent:
+                raise LineageError(f"{error}\n{sent:,} events of earlier runs were sent.") from None
+            raise
 
         if stored and stored.job_namespace != source.job_namespace and not result.refused:
             result.warnings.append(_moved(stored, source))
         for problems in (result.errors, result.warnings, result.skipped):
             problems.sort(key=lambda problem: (problem.location and problem.location.line) or 0)
-        if result.refused or options.dry_run:
-            result.delivery.pending = catalog.outbox(source.name).pending()
-        else:
-            if options.resend:
-                catalog.outbox(source.name).enqueue_all(targets)
-            result.delivery = deliver(catalog, source, targets, progress)
+        result.held = dict(sorted(result.held.items(), key=lambda each: each[::-1]))
+        run.send(stored if result.refused else source)
+        if annotate:
+            from airflow_lineage_provider.ingest.csv.annotate import write_annotated
+
+            with annotate() as copy:
+                write_annotated(file, options.layout(), result, copy)
     return result
 
 
@@ -68,69 +87,94 @@ class _Load:
     result: IngestResult
     progress: Progress
 
-    def run(self, file: IO[bytes], policy: Policy | None) -> None:
-        result, connections = self.result, self.catalog.mirror.connections()
-        inputs = cache.digest(file, self.source, connections, policy, self.options.derive_columns)
-        if cache.recall(self.catalog, inputs, result):
+    def store(self, stream: IO[bytes] | Opener, stack: ExitStack, policy: Policy | None) -> IO[bytes]:
+        """Store the file's lineage, and return the copy of it that was read."""
+        try:
+            file = stack.enter_context(
+                unpacked(stack.enter_context(stream()) if callable(stream) else stream)
+            )
+            self._store(file, policy)
+        except UnreadableError as error:
+            advice = self._suggestion(error.rows) if isinstance(error, NoHeaderError) else ""
+            raise LineageError(f"{self.result.file} cannot be loaded: {error}.{advice}") from None
+        return file
+
+    def send(self, source: LineageSource | None) -> None:
+        """Send what is pending. After a refusal, that is what earlier runs stored, under their settings."""
+        outbox = self.catalog.outbox(self.source.name)
+        if self.options.dry_run:
+            self.result.delivery.pending = outbox.pending()
+        elif source and source.kind == "loader":
+            if self.options.resend and not self.result.refused:
+                outbox.enqueue_all(self.targets)
+            self.result.delivery = deliver(self.catalog, source, self.targets, self.progress)
+
+    def _store(self, file: IO[bytes], policy: Policy | None) -> None:
+        catalog, result, options = self.catalog, self.result, self.options
+        connections = catalog.mirror.connections()
+        inputs = cache.digest(file, self.source, connections, policy, options)
+        if cache.recall(catalog, inputs, result):
             return
         with tempfile.TemporaryFile() as spool:
-            mappings = Mappings(self.source.name, spool)
-            places = Places(connections, self.catalog.mirror, policy)
-            readable = self._read(file, places, mappings)
-            result.refused = not readable or (bool(result.errors) and not self.options.skip_bad_rows)
-            if result.refused:
-                return
-            truncated = self._truncation(mappings)
-            if self.options.dry_run:
-                # Even a load that would be refused is planned, because the plan shows why.
-                self._write(mappings, places)
-            elif truncated:
-                result.refused = True
-            else:
-                with self.catalog.transaction():
-                    self._write(mappings, places)
-                    if places.are_current():
-                        cache.remember(self.catalog, inputs, result)
-            result.errors += filter(None, [truncated])
+            mappings, holds = Mappings(self.source.name, spool), Holds()
+            places = Places(connections, catalog.mirror, policy)
+            readable = self._read(file, places, mappings, holds)
+            result.refused = not readable or (bool(result.errors) and not options.skip_bad_rows)
+            if options.dry_run and not result.refused:
+                self._write(mappings, holds)
+            elif not result.refused:
+                try:
+                    with catalog.transaction():
+                        self._write(mappings, holds)
+                        if places.are_current():
+                            cache.remember(catalog, inputs, result)
+                except TruncatedError:
+                    result.refused, result.changes, result.held = True, GraphDiff(), {}
+            elif readable:
+                self._check(mappings, holds)
 
-    def _read(self, file: IO[bytes], places: Places, mappings: Mappings) -> bool:
+    def _read(self, file: IO[bytes], places: Places, mappings: Mappings, holds: Holds) -> bool:
         """Whether the header allows any row to be read."""
-        result = self.result
+        result, layout = self.result, self.options.layout()
 
         def warn(message: str) -> None:
             result.warnings.append(input_warning(None, None, message))
 
-        with closing(read_records(file, warn)) as records:
+        with closing(read_records(file, layout, warn)) as records:
             if first := next(records, None):
-                header = Header(*first)
+                header = Header(*first, layout)
                 result.warnings += header.warnings()
                 result.errors += header.errors()
                 if result.errors:
+                    if header.lacks_columns:
+                        last = result.errors[-1]
+                        result.errors[-1] = replace(
+                            last, message=last.message + self._suggestion([header.titles])
+                        )
                     return False
-                mappings.add(
-                    RowReader(header, places, result).read(counting(records, "Reading rows", self.progress))
-                )
+                rows = counting(records, "Reading rows", self.progress)
+                mappings.add(RowReader(header, places, holds, result).read(rows))
         repeats, conflicts = mappings.settle()
         result.rows -= repeats
         result.errors += conflicts
         return True
 
-    def _truncation(self, mappings: Mappings) -> Finding | None:
-        if self.options.allow_mass_deprecation or self.result.errors:
-            return None
-        with self.catalog.ledger(self.source, dry_run=True) as ledger:
-            active = ledger.active_keys()
-        return truncation(self.result.rows, len(active), sum(key not in mappings for key in active))
+    def _check(self, mappings: Mappings, holds: Holds) -> None:
+        """Find the typos of a refused file too, so that its author can mend everything in one go."""
+        self._write(mappings, holds, GraphDiff(limit=0))
 
-    def _write(self, mappings: Mappings, places: Places) -> None:
+    def _write(self, mappings: Mappings, holds: Holds, scratch: GraphDiff | None = None) -> None:
         with self.catalog.ledger(
             self.source,
-            self.result.changes,
+            scratch or self.result.changes,
             crawled=Linker(self.catalog.mirror).crawled,
             targets=self.targets,
-            dry_run=self.options.dry_run,
+            dry_run=self.options.dry_run or scratch is not None,
         ) as ledger:
-            write(ledger, mappings, places, self.options, self.result, self.progress)
+            Writer(self.catalog, ledger, mappings, holds, self.options, self.result, self.progress).write()
+
+    def _suggestion(self, rows: Sequence[Sequence[str]]) -> str:
+        return suggestion(self.result.file, rows, self.options, self.catalog.mirror.connections())
 
 
 def _moved(stored: LineageSource, source: LineageSource) -> Finding:

@@ -1,18 +1,19 @@
 """The rows of one file, grouped by process. They wait in a temporary file, to spare memory."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache
 from hashlib import blake2b
 from typing import IO
 
 import msgspec
 
-from airflow_lineage_provider.ingest.csv.places import Place
-from airflow_lineage_provider.ingest.csv.rows import End, Row
+from airflow_lineage_provider.ingest.csv.ends import Use
+from airflow_lineage_provider.ingest.csv.rows import Row
 from airflow_lineage_provider.ingest.result import input_error
-from airflow_lineage_provider.model import DatasetId, DatasetRecord, Finding
-from airflow_lineage_provider.model.keys import dataset_key, owned_job_key
+from airflow_lineage_provider.model import DatasetId, Finding
+from airflow_lineage_provider.model.keys import owned_job_key
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(tuple[str, Row, int]).decode
@@ -25,8 +26,10 @@ class Mappings:
         # Where the last row of each process is in the spool. That row says where the one before it is.
         self._last: dict[int, int] = {}
         self._with_several_rows: set[int] = set()
-        self.datasets: dict[DatasetId, tuple[Place, bool]] = {}
-        """Each dataset that a row names, and whether any row may create it."""
+        self.datasets: dict[DatasetId, Use] = {}
+        """Each dataset that a row names, with the most that any row allows."""
+        self.columns: defaultdict[DatasetId, set[str]] = defaultdict(set)
+        """The columns that rows name, of the datasets that a crawl may know."""
 
     def __len__(self) -> int:
         return len(self._last)
@@ -34,76 +37,105 @@ class Mappings:
     def __contains__(self, key: int) -> bool:
         return key in self._last
 
-    def add(self, rows: Iterable[tuple[Row, End, End]]) -> None:
-        last, datasets, offset = self._last, self.datasets, 0
-        shared = lru_cache(maxsize=None)(lambda place, create: (place, create))
-        for row, source, target in rows:
-            name = row.process or _process_name(row.source, row.target)
+    def add(self, rows: Iterable[tuple[Row, Use, Use]]) -> None:
+        last, datasets, write, offset = self._last, self.datasets, self._spool.write, 0
+        merged = cache(_merged)
+        for row, source_use, target_use in rows:
+            source, target = row.source, row.target
+            name = row.process or process_name(source, target)
             key = owned_job_key(self._source, name)
             if before := last.get(key, 0):
                 self._with_several_rows.add(key)
-            size = self._spool.write(_encode((name, row, before)))
+            size = write(_encode((name, row, before)))
             last[key] = offset * _SIZE + size
             offset += size
-            for ref, place, create in (source, target):
-                known = datasets.get(ref)
-                if known is None:
-                    datasets[ref] = shared(place, create)
-                elif known[0] is not place or create > known[1]:
-                    # Which spelling of the connection is kept must not depend on the order of the rows.
-                    datasets[ref] = shared(max(known[0], place, key=_connection_name), create or known[1])
+            if (known := datasets.setdefault(source, source_use)) is not source_use:
+                datasets[source] = merged(known, source_use)
+            if (known := datasets.setdefault(target, target_use)) is not target_use:
+                datasets[target] = merged(known, target_use)
+            if row.source_column and source_use.place.crawls:
+                self.columns[source].add(row.source_column)
+            if row.target_column and target_use.place.crawls:
+                self.columns[target].add(row.target_column)
         self._spool.flush()
 
     def settle(self) -> tuple[int, list[Finding]]:
-        """The number of repeated rows, and the rows that conflict. A process with a conflict is dropped."""
-        repeats, conflicts = 0, []
+        """The number of repeated lines, and the rows that conflict. A process with a conflict is dropped."""
+        repeated, needed, conflicts = set[int](), set[int](), list[Finding]()
         for key in self._with_several_rows:
-            _, rows = self._rows(key)
-            repeats += len(rows) - len({msgspec.structs.astuple(row)[1:] for row in rows})
-            if found := [*_conflicts(rows, "description"), *_conflicts(rows, "expression")]:
+            # Only the hashes of texts are kept, since the rows of one process may not fit in memory.
+            first_lines: dict[int, int] = {}
+            texts: defaultdict[tuple[object, ...], list[tuple[int, int]]] = defaultdict(list)
+            for _, row in self._backwards(key):
+                said = hash(msgspec.structs.astuple(row)[1:])
+                if later := first_lines.get(said):
+                    repeated.add(later)
+                first_lines[said] = row.line
+                if row.expression:
+                    texts["EXPRESSION",].append((row.line, hash(row.expression)))
+                if row.description:
+                    edge = (row.source, row.source_column, row.target, row.target_column)
+                    texts[("DESCRIPTION", *(edge if row.source_column else ()))].append(
+                        (row.line, hash(row.description))
+                    )
+            needed.update(first_lines.values() if repeated else ())
+            if found := [each for about, said in texts.items() for each in _conflicts(about, said[::-1])]:
                 conflicts += found
                 del self._last[key]
-        return repeats, conflicts
-
-    def assets(self) -> Iterator[DatasetRecord]:
-        for ref in sorted(self.datasets, key=dataset_key):
-            place, create = self.datasets[ref]
-            yield DatasetRecord(
-                ref, _connection_name(place) or None, place.details(ref), "active" if create else "referenced"
-            )
+        return len(repeated - needed), conflicts
 
     def processes(self) -> Iterator[tuple[str, list[Row]]]:
-        """Each process's name and rows."""
-        return map(self._rows, sorted(self._last))
+        """Each process's name and rows, in the order of their keys."""
+        file = self._spool.fileno()
+        for key in sorted(self._last):
+            offset, size = divmod(self._last[key], _SIZE)
+            name, row, before = _decode(os.pread(file, size, offset))
+            yield name, self._rows(key) if before else [row]
 
-    def _rows(self, key: int) -> tuple[str, list[Row]]:
-        name, rows, place = "", [], self._last[key]
+    def _rows(self, key: int) -> list[Row]:
+        texts: dict[str, str] = {}  # Each row may repeat the process's SQL.
+        rows = [
+            msgspec.structs.replace(
+                row,
+                description=texts.setdefault(row.description, row.description),
+                expression=texts.setdefault(row.expression, row.expression),
+            )
+            for _, row in self._backwards(key)
+        ]
+        return rows[::-1]
+
+    def _backwards(self, key: int) -> Iterator[tuple[str, Row]]:
+        place = self._last[key]
         while place:
             offset, size = divmod(place, _SIZE)
             name, row, place = _decode(os.pread(self._spool.fileno(), size, offset))
-            rows.append(row)
-        rows.reverse()
-        return name, rows
+            yield name, row
 
 
-def _process_name(source: DatasetId, target: DatasetId) -> str:
+def process_name(source: DatasetId, target: DatasetId) -> str:
     """Stored catalogs and backends know a process by this name, so it can never change."""
     identity = f"{source.namespace}\0{source.name}\0{target.namespace}\0{target.name}"
     digest = blake2b(identity.encode(), digest_size=4).hexdigest()
     return f"{source.name[-80:]} -> {target.name[-80:]} [{digest}]"
 
 
-def _connection_name(place: Place) -> str:
-    return place.connection.name if place.connection else ""
+def _merged(one: Use, other: Use) -> Use:
+    # Which spelling of the connection is kept must not depend on the order of the rows.
+    place = max(one.place, other.place, key=lambda place: place.connection_name or "")
+    merged = Use(place, max(one.creation, other.creation))
+    return one if merged == one else merged
 
 
-def _conflicts(rows: list[Row], field: str) -> Iterator[Finding]:
-    filled = [row for row in rows if getattr(row, field)]
-    for row in filled[1:]:
-        if getattr(row, field) != getattr(filled[0], field):
-            yield input_error(
-                row.line,
-                field.upper(),
-                f"Line {filled[0].line} and line {row.line} give one process two different {field}s. "
-                "Make them agree, or give each its own name in a PROCESS column.",
+def _conflicts(about: tuple[object, ...], said: list[tuple[int, int]]) -> Iterator[Finding]:
+    (first_line, first), column = said[0], str(about[0])
+    for line, text in said[1:]:
+        if text == first:
+            continue
+        if len(about) > 1:
+            fault = "one pair of columns two different descriptions. Make them agree."
+        else:
+            fault = (
+                f"one process two different {column.lower()}s. Make them agree, or give each its own name "
+                "in a PROCESS column. The rule for one column goes in DESCRIPTION, on that column's row."
             )
+        yield input_error(line, column, f"Line {first_line} and line {line} give {fault}")

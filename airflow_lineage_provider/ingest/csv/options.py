@@ -1,9 +1,12 @@
 """What a user chooses about a load, and the instance that those choices make."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.ingest.csv.cells import holds_credential
+from airflow_lineage_provider.ingest.csv.header import Layout
 from airflow_lineage_provider.model import LineageSource
 
 METADATA_SET = "Lineage Loader"
@@ -26,15 +29,26 @@ class LoadOptions:
     allow_mass_deprecation: bool = False
     derive_columns: bool = False
     resend: bool = False
+    fail_on_skipped: bool = False
+    rename: Mapping[str, str] = field(default_factory=dict)
+    default: Mapping[str, str] = field(default_factory=dict)
+    sheet: str | None = None
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.instance_id, str) or not self.instance_id.strip():
             raise LineageError("The instance ID is empty. Give each mapping file one of its own.")
         for name, value in vars(self).items():
+            if isinstance(value, str) and holds_credential(value):
+                raise LineageError(f"The {name.replace('_', ' ')} holds a credential. Remove it.")
             if isinstance(value, str) and not value.isprintable():
                 raise LineageError(
                     f"The {name.replace('_', ' ')} {value!r} has a character that cannot be printed."
                 )
+        self.layout()
+
+    def layout(self) -> Layout:
+        return Layout.of(self.rename, self.default, self.sheet, self.encoding)
 
 
 def instance(catalog: Catalog, options: LoadOptions, stored: LineageSource | None) -> LineageSource:

@@ -5,9 +5,12 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 
 from airflow_lineage_provider.catalog.mirror import Mirror
-from airflow_lineage_provider.linking.listing import listed_name, namespace_of
+from airflow_lineage_provider.ingest.csv.cells import CellError, shown
+from airflow_lineage_provider.linking import Linker
+from airflow_lineage_provider.linking.listing import namespace_of
 from airflow_lineage_provider.model import Connection, DatasetDetails, DatasetId, Finding
 from airflow_lineage_provider.naming import Store, store_for, store_named, table_namer
 from airflow_lineage_provider.redaction import redact
@@ -16,23 +19,23 @@ from airflow_lineage_provider.validation.identity import judge_namespace
 from airflow_lineage_provider.validation.names import NAME_PARTS
 
 
-class CellError(Exception):
-    """A fault in one cell. The field is a column's name without SOURCE_ or TARGET_."""
-
-    def __init__(self, field: str, message: str) -> None:
-        super().__init__(field, message)
-        self.field, self.message = field, message
-
-
 @dataclass(frozen=True, eq=False)
 class Place:
     namespace: str
     connection: Connection | None
     name_table: Callable[[str, str, str], str] | None
     """None for a bucket."""
+    crawls: tuple[str, ...] = ()
+    """The crawled connections that would list its datasets."""
+    has_schemas: bool = False
+    """A dot in a table's cell parts a schema from a table. In a topic's name it parts nothing."""
     full_names: bool = False
     """A table here needs a database and a schema."""
     remark: str | None = None
+
+    @cached_property
+    def connection_name(self) -> str | None:
+        return self.connection.name if self.connection else None
 
     @property
     def creates_by_default(self) -> bool:
@@ -56,13 +59,15 @@ class Places:
     def __init__(self, connections: Iterable[Connection], mirror: Mirror, policy: Policy | None) -> None:
         self._mirror, self._policy = mirror, policy
         self._connections = {connection.name: connection for connection in connections}
+        self._linker = Linker(mirror)
         self._quoted: dict[str, set[str]] = {}
+        self._remarked: set[str | None] = set()
 
     def find(self, kind: str, conn: str, bucket: str) -> Place:
         """The place of a row's TYPE, CONN and BUCKET."""
         letters = re.sub(r"[\W_]+", "", kind).lower()
         if letters not in {"table", "s3object"}:
-            found = f"{_shown(kind)} is not a type" if kind else "The type is empty"
+            found = f"{shown(kind)} is not a type" if kind else "The type is empty"
             raise CellError("TYPE", f"{found}. Use Table or S3 Object.")
         if not conn:
             raise CellError("CONN", "The connection is empty. Give a connection's name or a namespace.")
@@ -78,10 +83,11 @@ class Places:
         findings = validate_json({"namespace": ref.namespace, "name": ref.name}, self._policy)
         return next((_advice(finding) for finding in findings if finding.code == NAME_PARTS.code), None)
 
-    def near_miss(self, place: Place, ref: DatasetId) -> str | None:
-        """An asset of the place's connection whose name differs only in case, or in having more parts."""
-        found = place.connection and self._mirror.ending_with(place.connection.name, listed_name(ref), 1)
-        return found[0] if found else None
+    def new_remark(self, place: Place) -> str | None:
+        """The place's remark, the first time that it is asked for."""
+        is_new = place.remark not in self._remarked
+        self._remarked.add(place.remark)
+        return place.remark if is_new else None
 
     def are_current(self) -> bool:
         """Whether each crawl that decided how a name is spelt would still decide the same."""
@@ -91,45 +97,60 @@ class Places:
         written = namespace_of(connection) if connection else conn
         store = _store(written, connection)
         if store and store.holds_files:
-            raise CellError("TYPE", f"{_shown(conn)} holds files, not tables. Use S3 Object.")
+            raise CellError("TYPE", f"{shown(conn)} holds files, not tables. Use S3 Object.")
         if not written:
             raise CellError(
                 "CONN",
-                f"The connection {_shown(conn)} has no namespace, so its tables cannot be named. "
+                f"The connection {shown(conn)} has no namespace, so its tables cannot be named. "
                 f"Import it again with:  namespace: {store.namespace if store else 'scheme://host:port'}",
             )
         namespace, remark = self._mended(written, "CONN")
         namer = table_namer(namespace)
         if connection and connection.crawled and store and store.upper_case:
             namer = self._as_crawled(connection, namer)
-        return Place(namespace, connection, namer, bool(store and min(store.part_counts) == 3), remark)
+        return Place(
+            namespace,
+            connection,
+            namer,
+            crawls=self._crawls(namespace, connection),
+            has_schemas=not store
+            or store.layout == "table"
+            or store.name_fields[-2:] == ("database", "table"),
+            full_names=bool(store and min(store.part_counts) == 3),
+            remark=remark,
+        )
 
     def _bucket(self, conn: str, connection: Connection | None, bucket: str) -> Place:
         written = (connection.namespace or "") if connection else conn
         store = _store(written, connection)
         if store and store.namespace_fields != ("bucket",):
             raise CellError(
-                "TYPE", f"{_shown(conn)} is {store.title or store.key}, which holds no S3 objects."
+                "TYPE", f"{shown(conn)} is {store.title or store.key}, which holds no S3 objects."
             )
         own_bucket, _, folder = redact(written).partition("://")[2].partition("/")
         bucket = (bucket.partition("://")[2] or bucket).strip("/") or own_bucket
         if not re.fullmatch(r"[\w.-]+", bucket):
-            found = f"{_shown(bucket)} is not a bucket's name" if bucket else "The bucket is empty"
+            found = f"{shown(bucket)} is not a bucket's name" if bucket else "The bucket is empty"
             raise CellError("BUCKET", f"{found}. Give the name alone, and put any folder in the key.")
         scheme = store.scheme if store else "s3"
         namespace, remark = self._mended(f"{scheme}://{bucket}", "BUCKET")
         if not connection and own_bucket and own_bucket != bucket:
-            remark = f"{_shown(conn)} is not the row's bucket, so {namespace!r} is used."
+            remark = f"{shown(conn)} is not the row's bucket, so {namespace!r} is used."
         elif not connection and folder.strip("/"):
-            remark = f"{_shown(conn)} is read as {namespace!r}. Put the folder in the key."
-        return Place(namespace, connection, None, remark=remark)
+            remark = f"{shown(conn)} is read as {namespace!r}. Put the folder in the key."
+        return Place(namespace, connection, None, self._crawls(namespace, connection), remark=remark)
+
+    def _crawls(self, namespace: str, connection: Connection | None) -> tuple[str, ...]:
+        if connection:
+            return (connection.name,) if connection.crawled else ()
+        return tuple(holder.name for holder in self._linker._holders(namespace))
 
     def _mended(self, written: str, field: str) -> tuple[str, str | None]:
         """The namespace as a builder would write it, and a remark if that differs or is still doubtful."""
         namespace, findings = judge_namespace(written, self._policy or Policy())
         if error := next((finding for finding in findings if finding.severity == "error"), None):
             raise CellError(field, _advice(error))
-        remarks = [] if namespace == written else [f"{_shown(written)} is read as {namespace!r}."]
+        remarks = [] if namespace == written else [f"{shown(written)} is read as {namespace!r}."]
         return namespace, " ".join([*remarks, *map(_advice, findings)]) or None
 
     def _as_crawled(
@@ -166,7 +187,7 @@ class Places:
                 else 'type: custom, namespace: "..."'
             )
         return (
-            f"The catalog has no connection {_shown(conn)}. {advice} a namespace here, or import a "
+            f"The catalog has no connection {shown(conn)}. {advice} a namespace here, or import a "
             f"catalog file with:  connections: [{{name: {json.dumps(redact(conn)[:200])}, {rest}}}]"
         )
 
@@ -185,7 +206,3 @@ def _is_namespace(conn: str, bare: bool) -> bool:
 
 def _advice(finding: Finding) -> str:
     return f"{finding.message.rstrip('.')}. Fix: {finding.fix}"
-
-
-def _shown(cell: str) -> str:
-    return repr(redact(cell)[:200])

@@ -6,12 +6,25 @@ MAX_COLUMNS = 500
 MAX_ROWS = 5_000_000
 MAX_TITLE_ROWS = 100
 
-Record = tuple[int, list[str] | None]
-"""The line that a record starts on, and its cells. It has none if its quotes are broken."""
+Record = tuple[int, list[str]]
+"""The line that a record starts on, and its cells."""
+
+
+class Misquoted(list[str]):
+    """The cells of a record whose quotes are broken. They may have swallowed the rows below."""
 
 
 class UnreadableError(Exception):
     """The file as a whole cannot be read."""
+
+
+class NoHeaderError(UnreadableError):
+    def __init__(self, rows: list[list[str]]) -> None:
+        super().__init__(
+            f"its first {MAX_TITLE_ROWS} rows have no header, such as SOURCE_TYPE,SOURCE_CONN,SOURCE_DB"
+        )
+        self.rows = rows
+        """What was looked at. One of them may be a header in the team's own words."""
 
 
 def check_size(size: int) -> None:
@@ -30,10 +43,4 @@ def too_many_rows() -> UnreadableError:
 def cell_too_long(line: int) -> UnreadableError:
     return UnreadableError(
         f"line {line} has a cell over the limit of {MAX_CELL_CHARACTERS:,} characters, or an open quote"
-    )
-
-
-def no_header() -> UnreadableError:
-    return UnreadableError(
-        f"its first {MAX_TITLE_ROWS} rows have no header, such as SOURCE_TYPE,SOURCE_CONN,SOURCE_DB"
     )

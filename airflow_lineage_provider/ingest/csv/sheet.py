@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import IO
 
 from airflow_lineage_provider.ingest.csv.delimited import read_delimited
+from airflow_lineage_provider.ingest.csv.header import Layout
 from airflow_lineage_provider.ingest.csv.records import Record, UnreadableError, check_size
 
 
@@ -30,17 +31,24 @@ def unpacked(stream: IO[bytes]) -> Iterator[IO[bytes]]:
         yield stream
 
 
-def read_records(file: IO[bytes], warn: Callable[[str], None]) -> Generator[Record, None, None]:
+def read_records(
+    file: IO[bytes], layout: Layout, warn: Callable[[str], None] = lambda message: None
+) -> Generator[Record, None, None]:
     """The header, then each record below it. An empty file has none."""
-    opening = _opening(file)
-    if opening.startswith(b"\xd0\xcf\x11\xe0"):
+    if _opening(file).startswith(b"\xd0\xcf\x11\xe0"):
         raise UnreadableError("it is an .xls or an encrypted workbook. Save it as a plain .xlsx or as CSV")
-    if opening.startswith(b"PK\x03\x04"):
+    if is_workbook(file):
         from airflow_lineage_provider.ingest.csv.workbook import read_workbook
 
-        yield from read_workbook(file)
+        yield from read_workbook(file, layout)
+    elif layout.sheet:
+        raise UnreadableError(f"it is text, not a workbook, so it has no sheet {layout.sheet!r}")
     else:
-        yield from read_delimited(file, warn)
+        yield from read_delimited(file, layout, warn)
+
+
+def is_workbook(file: IO[bytes]) -> bool:
+    return _opening(file).startswith(b"PK\x03\x04")
 
 
 def _opening(stream: IO[bytes]) -> bytes:

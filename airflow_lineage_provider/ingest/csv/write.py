@@ -1,127 +1,174 @@
 """Writes a file's mappings to the ledger, and deprecates what the file no longer has."""
 
-from collections.abc import Iterator, Mapping, Sequence, Set
-from heapq import nsmallest
+from collections.abc import Iterable, Iterator
 
-from msgspec.structs import replace
+from more_itertools import chunked
 
-from airflow_lineage_provider.catalog import Ledger
-from airflow_lineage_provider.graph import union
+from airflow_lineage_provider.catalog import Catalog, Ledger
+from airflow_lineage_provider.catalog.database import BATCH
+from airflow_lineage_provider.ingest.csv import processes
+from airflow_lineage_provider.ingest.csv.cells import KEPT
+from airflow_lineage_provider.ingest.csv.doubts import Doubts
+from airflow_lineage_provider.ingest.csv.holds import Holds
 from airflow_lineage_provider.ingest.csv.mappings import Mappings
 from airflow_lineage_provider.ingest.csv.options import LoadOptions
-from airflow_lineage_provider.ingest.csv.places import Places
 from airflow_lineage_provider.ingest.csv.rows import Row
 from airflow_lineage_provider.ingest.csv.sql import derive_columns
 from airflow_lineage_provider.ingest.result import IngestResult, input_error, input_warning
-from airflow_lineage_provider.model import ColumnEdge, DatasetId, Finding, Job
+from airflow_lineage_provider.linking import Linker
+from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job
+from airflow_lineage_provider.model.keys import dataset_key, owned_job_key
 from airflow_lineage_provider.progress import Progress, counting
 
 MASS_DEPRECATION_FROM = 10
-MAX_HINTS = 200
 _OVERRIDE = (
     "That is what a truncated upload looks like. If it is meant, pass --allow-mass-deprecation "
     "(allow_mass_deprecation=True in a DAG)."
 )
 
 
-def truncation(rows: int, active: int, stale: int) -> Finding | None:
-    """Why the file looks like a truncated upload, if it does."""
-    if not rows:
-        return input_error(None, None, f"The file has no rows. {_OVERRIDE}", "mass-deprecation")
-    if active >= MASS_DEPRECATION_FROM and 2 * stale > active:
-        return input_error(
-            None,
-            None,
-            f"The file would deprecate {stale:,} of {active:,} processes. {_OVERRIDE}",
-            "mass-deprecation",
+class TruncatedError(Exception):
+    """Undoes the transaction of a file that looks like a truncated upload. The result has the reason."""
+
+
+class Writer:
+    def __init__(
+        self,
+        catalog: Catalog,
+        ledger: Ledger,
+        mappings: Mappings,
+        holds: Holds,
+        options: LoadOptions,
+        result: IngestResult,
+        progress: Progress,
+    ) -> None:
+        self._catalog, self._ledger, self._mappings, self._holds = catalog, ledger, mappings, holds
+        self._options, self._result, self._progress = options, result, progress
+        # Nobody knows what a bad row meant to say, so with one nothing at all is removed.
+        self._removing = not result.errors
+        self._held_datasets: set[DatasetId] = set()
+        self._emptied: set[int] = set()
+
+    def write(self) -> None:
+        ledger, mappings = self._ledger, self._mappings
+        active = ledger.active_keys()
+        unsettled, dropped = self._compare_datasets()
+        missing = ledger.put_datasets(
+            counting(map(self._record, unsettled), "Storing assets", self._progress, len(unsettled))
         )
-    return None
+        del unsettled
+        left = [record.id for record in dropped]
+        doubts = Doubts(self._catalog.mirror, ledger, mappings, self._holds, self._result, missing, left)
+        # A doubtful row may stand for any process, so all are known before the first is written.
+        for name, rows in mappings.processes() if doubts else ():
+            doubts.note(name, rows)
+        ledger.put_jobs(self._processes(doubts or None), self._amend if active else None)
+        if self._removing:
+            stale = self._unheld([key for key in active if key not in mappings or key in self._emptied])
+            self._check_truncation(len(active), len(stale))
+            ledger.deprecate_jobs(stale)
+            ledger.release(record for record in dropped if record.id not in self._held_datasets)
 
+    def _compare_datasets(self) -> tuple[list[DatasetId], list[DatasetRecord]]:
+        """The file's datasets whose records may change, by key, and the stored ones that it no longer has.
 
-def write(
-    ledger: Ledger,
-    mappings: Mappings,
-    places: Places,
-    options: LoadOptions,
-    result: IngestResult,
-    progress: Progress,
-) -> None:
-    # Nobody knows what a bad row meant to say, so with one nothing at all is removed.
-    removing = not result.errors
-    missing = ledger.put_datasets(
-        counting(mappings.assets(), "Storing assets", progress, len(mappings.datasets))
-    )
-    held: set[DatasetId] = set()
-    hints = {ref: places.near_miss(mappings.datasets[ref][0], ref) for ref in nsmallest(MAX_HINTS, missing)}
+        One scan is far quicker than a look-up for each, and most loads change few.
+        """
+        unsettled, dropped = self._mappings.datasets.copy(), []
 
-    def processes() -> Iterator[Job]:
-        for name, rows in counting(mappings.processes(), "Storing processes", progress, len(mappings)):
-            skipped = (
-                [row for row in rows if row.source in missing or row.target in missing] if missing else ()
-            )
-            if skipped:
-                result.skipped += [_skip(row, missing, hints) for row in skipped]
-                rows = [row for row in rows if row.source not in missing and row.target not in missing]
-            stored = ledger.active_jobs([name]).get(name) if skipped or not removing else None
-            if not rows:
-                held.update(stored.inputs + stored.outputs if stored else ())
+        def referenced() -> Iterator[DatasetRecord]:
+            for record in self._ledger.stored.datasets():
+                if not (use := unsettled.pop(record.id, None)):
+                    dropped.append(record)
+                    continue
+                place = use.place
+                details = place.connection and place.details(record.id)
+                if record.connection != place.connection_name or record.details != details:
+                    unsettled[record.id] = use
+                elif record.status != "active":
+                    yield record
+
+        find_crawled, unlisted = Linker(self._catalog.mirror).crawled, list[DatasetId]()
+        for some in chunked(referenced(), BATCH):
+            crawled = find_crawled(some)
+            unlisted += (record.id for record in some if record.id not in crawled)
+        return sorted([*unsettled, *unlisted], key=dataset_key), dropped
+
+    def _record(self, ref: DatasetId) -> DatasetRecord:
+        place, creation = self._mappings.datasets[ref]
+        details = place.details(ref) if place.connection else None
+        return DatasetRecord(ref, place.connection_name, details, "active" if creation else "referenced")
+
+    def _processes(self, doubts: Doubts | None) -> Iterator[Job]:
+        mappings, deriving = self._mappings, self._options.derive_columns
+        for name, rows in counting(mappings.processes(), "Storing processes", self._progress, len(mappings)):
+            if doubts is not None and not (rows := doubts.loadable(rows)):
+                self._emptied.add(owned_job_key(self._result.source, name))
                 continue
-            process = _process(name, rows)
-            if options.derive_columns and process.sql:
-                process = _with_derived_columns(process, rows, result)
-            yield _keeping(stored, process, skipped if removing else None) if stored else process
+            process = processes.process_of(name, rows)
+            if (
+                process.sql == KEPT
+                or process.description == KEPT
+                or (process.columns and processes.lacks_text(process))
+            ):
+                process = self._with_stored_text(process, rows[0].line)
+            yield self._with_derived_columns(process, rows) if deriving and process.sql else process
 
-    ledger.put_jobs(processes())
-    if removing:
-        ledger.deprecate_jobs(key for key in ledger.active_keys() if key not in mappings)
-        ledger.release_datasets(mappings.datasets.keys() | held if held else mappings.datasets)
+    def _with_stored_text(self, process: Job, line: int) -> Job:
+        stored = self._ledger.active_jobs([process.name]).get(process.name)
+        if not stored:
+            message = (
+                "A text of this process was too long for its cell, and none is stored. Load it from CSV."
+            )
+            self._result.warnings.append(input_warning(line, None, message))
+        return processes.with_stored_text(stored, process)
 
+    def _with_derived_columns(self, process: Job, rows: list[Row]) -> Job:
+        edges, reason = derive_columns(process)
+        if reason:
+            line = next(row.line for row in rows if row.expression)
+            what = "Some column lineage is left out" if edges else "No column lineage is derived from the SQL"
+            self._result.warnings.append(input_warning(line, "EXPRESSION", f"{what}: {reason}."))
+        return processes.with_derived(process, edges)
 
-def _process(name: str, rows: list[Row]) -> Job:
-    row = rows[0]
-    if len(rows) == 1 and not row.source_column:
-        return Job(name, (row.source,), (row.target,), row.description or None, row.expression or None)
-    columns = {
-        ColumnEdge(r.source, r.source_column, r.target, r.target_column) for r in rows if r.source_column
-    }
-    return Job(
-        name,
-        tuple(sorted({row.source for row in rows})),
-        tuple(sorted({row.target for row in rows})),
-        max(row.description for row in rows) or None,
-        max(row.expression for row in rows) or None,
-        tuple(sorted(columns)),
-    )
+    def _amend(self, stored: Job | None, process: Job) -> Job:
+        if stored and not self._removing:
+            return processes.keeping(stored, process)
+        if stored and self._holds and (found := self._holds.part_of(stored)):
+            kept = processes.keeping(found[0], process)
+            if kept != process:
+                self._hold(kept, found[1])
+                return kept
+        return process
 
+    def _unheld(self, stale: list[int]) -> list[int]:
+        if not self._holds:
+            return stale
+        return [
+            key for jobs in self._ledger.stored.active_jobs(stale) for key in self._released(jobs.items())
+        ]
 
-def _with_derived_columns(process: Job, rows: list[Row], result: IngestResult) -> Job:
-    edges, reason = derive_columns(process)
-    if reason:
-        line = next(row.line for row in rows if row.expression)
-        what = "Some column lineage is left out" if edges else "No column lineage is derived from the SQL"
-        result.warnings.append(input_warning(line, "EXPRESSION", f"{what}: {reason}."))
-    return replace(process, columns=tuple(sorted(edges.union(process.columns))))
+    def _released(self, jobs: Iterable[tuple[int, Job]]) -> Iterator[int]:
+        for key, job in jobs:
+            if found := self._holds.part_of(job):
+                self._hold(job, found[1])
+            else:
+                yield key
 
+    def _hold(self, job: Job, line: int) -> None:
+        self._result.held[job.name] = line
+        self._held_datasets.update(job.datasets)
 
-def _keeping(stored: Job, process: Job, skipped: Sequence[Row] | None) -> Job:
-    """The process with the stored edges that its skipped rows stand for. With None, with all stored edges."""
-    inputs, outputs, columns = set(stored.inputs), set(stored.outputs), set(stored.columns)
-    if skipped is not None:
-        pairs = {
-            (row.source, row.target) for row in skipped if row.source in inputs and row.target in outputs
-        }
-        inputs, outputs = {source for source, _ in pairs}, {target for _, target in pairs}
-        columns = {edge for edge in columns if (edge.source, edge.target) in pairs}
-    # The row that is left out may be the one that holds the description or the SQL.
-    return union(
-        [replace(stored, inputs=tuple(inputs), outputs=tuple(outputs), columns=tuple(columns)), process]
-    )
-
-
-def _skip(row: Row, missing: Set[DatasetId], hints: Mapping[DatasetId, str | None]) -> Finding:
-    side, ref = ("source", row.source) if row.source in missing else ("target", row.target)
-    flag = f"CREATE_{side.upper()}_IF_NOT_EXISTS"
-    hint = f" Did you mean {near!r}?" if (near := hints.get(ref)) else ""
-    return input_warning(
-        row.line, flag, f"The {side} {ref} is not in the catalog, and {flag} is not TRUE.{hint}", "skipped"
-    )
+    def _check_truncation(self, active: int, stale: int) -> None:
+        if self._options.allow_mass_deprecation:
+            return
+        if not self._result.rows:
+            fault = "The file has no rows."
+        elif active >= MASS_DEPRECATION_FROM and 2 * stale > active:
+            fault = f"The file would deprecate {stale:,} of {active:,} processes."
+        else:
+            return
+        self._result.errors.append(input_error(None, None, f"{fault} {_OVERRIDE}", "mass-deprecation"))
+        # A dry run goes on, because the plan shows why.
+        if not self._options.dry_run:
+            raise TruncatedError

@@ -25,7 +25,7 @@ def test_a_repeat_gives_what_reading_the_file_gives(load, monkeypatch):
     load([row("p", "q")], instance="other")
     monkeypatch.setattr(loading, "read_records", None)
     assert load(ROWS) == read
-    assert (counts(read), len(read["skipped"]), len(read["warnings"])) == ((0, 0, 1, 0), 1, 1)
+    assert (counts(read), len(read["skipped"]), len(read["warnings"])) == ((0, 0, 1, 0), 1, 3)
 
 
 def test_a_crawl_is_noticed(load):
@@ -50,21 +50,21 @@ def test_a_new_alias_is_noticed(load, monkeypatch):
     assert counts(load(ROWS)) == (1, 0, 0, 1)
 
 
-def meanwhile(monkeypatch, name, action):
+def meanwhile(monkeypatch, owner, name, action):
     """Act once, just before a load calls this function."""
-    real = getattr(loading, name)
+    real = getattr(owner, name)
 
     def interrupted(*args):
-        monkeypatch.setattr(loading, name, real)
+        monkeypatch.setattr(owner, name, real)
         action()
         return real(*args)
 
-    monkeypatch.setattr(loading, name, interrupted)
+    monkeypatch.setattr(owner, name, interrupted)
 
 
 def test_a_file_that_is_saved_over_during_its_load(load, monkeypatch):
     rows = [*ROWS, row("p", "q", DESCRIPTION="long " * 5000)]
-    meanwhile(monkeypatch, "read_records", lambda: load.write(ROWS))
+    meanwhile(monkeypatch, loading, "read_records", lambda: load.write(ROWS))
     load(rows)
     load(rows)
     assert load.edges() == ["p>q", "x>y"]
@@ -77,7 +77,7 @@ def test_a_crawl_during_a_load_is_noticed(load, monkeypatch):
             catalog.mirror.replace(snowflake, ["D.S.quoted", "D.S.B"])
 
     load.connections({"name": "sf", "type": "snowflake", "namespace": "snowflake://a-b", "assets": ["D.S.B"]})
-    meanwhile(monkeypatch, "truncation", crawl)
+    meanwhile(monkeypatch, loading.Mappings, "settle", crawl)
     rows = [row("D.S.quoted", "D.S.B", "sf")]
     load(rows)
     load(rows)

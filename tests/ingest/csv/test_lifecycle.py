@@ -250,9 +250,17 @@ def test_a_dry_run_shows_the_plan_that_would_be_refused(load):
     assert (len(result["errors"]), len(result["plan"])) == (1, 9)
 
 
-def test_a_run_that_sends_nothing_says_why_events_are_pending(load):
+def test_a_dry_run_says_why_events_are_pending(load):
     load(chain(1), events=load.folder, code=1)
-    refused = load([row("", "b")], "--job-namespace", "prod", code=1)
-    for result in (refused, load(chain(1), "--dry-run")):
-        assert result["delivery"]["message"].startswith("2 pending from earlier runs")
-    assert refused["warnings"] == []
+    assert load(chain(1), "--dry-run")["delivery"]["message"].startswith("2 pending from earlier runs")
+
+
+@pytest.mark.parametrize(("content", "code"), [([row("", "b")], 1), ("", 1), (b"\x1f\x8b", 2)])
+def test_a_refused_load_still_sends_what_was_pending_under_its_old_settings(load, content, code):
+    load(chain(1), events=load.folder, code=1)
+    refused = load.run(content, "--job-namespace", "prod")
+    assert refused.code == code
+    assert [event["job"]["namespace"] for event in load.events] == ["default"] * 2
+    assert (
+        refused.json["warnings"] == [] if code == 1 else "2 events of earlier runs were sent" in refused.err
+    )

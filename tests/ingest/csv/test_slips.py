@@ -37,7 +37,7 @@ def test_invisible_characters_are_no_part_of_a_name(load):
 @pytest.mark.parametrize(
     ("cells", "column", "advice"),
     [
-        (table("SOURCE", "a") | {"SOURCE_TABLE": "public.a"}, "SOURCE_TABLE", "has 4 parts"),
+        (table("SOURCE", "a") | {"SOURCE_TABLE": "other.a"}, "SOURCE_TABLE", "has 4 parts"),
         (table("SOURCE", "..a", "mysql://db:3306"), "SOURCE_TABLE", "has 1 part"),
         (table("SOURCE", "..a", GLUE), "SOURCE_TABLE", "table/{database}/{table}"),
         (table("SOURCE", "a", "jdbc:postgresql://db/shop"), "SOURCE_CONN", f"use namespace {DB!r}"),
@@ -59,7 +59,7 @@ def test_a_topic_may_hold_dots(load):
 def test_a_skipped_row_is_offered_the_crawled_spelling(load):
     load.connections({"name": "pg", "type": "postgres", "namespace": DB, "assets": ["shop.public.a"]})
     near, far = load([table("SOURCE", name, "pg") | TARGET for name in ("SHOP.PUBLIC.A", "b")])["skipped"]
-    assert near["reason"].endswith("Did you mean 'shop.public.a'?")
+    assert "is not in the catalog. Did you mean 'shop.public.a'? If" in near["reason"]
     assert "Did you mean" not in far["reason"]
 
 

@@ -1,0 +1,141 @@
+"""What people type in a cell that should hold a name: one name, several, or a note that there is none."""
+
+import re
+
+from airflow_lineage_provider.naming.names import is_quoted
+from airflow_lineage_provider.redaction import mask_secrets, redact
+
+MAX_NAME_CHARACTERS = 2048
+KEPT = "[too long for a spreadsheet: the stored text is kept]"
+"""Stands for a description or an expression in a workbook that we write."""
+
+# These two are also names of schemas: North America, and where unsorted data goes.
+_DOUBTFUL_WORDS = frozenset({"na", "unknown"})
+_WORDS = _DOUBTFUL_WORDS | {"none", "null", "nil", "tba", "tbc", "tbd", "todo", "xxx"}
+_PLACEHOLDER = re.compile(
+    r"[-\u2010-\u2015\u2212\u2026?_*.\s]++|<[^<>]*+>|\((?:none|null|blank|empty|n/?a|tb[acd]|unknown)\)"
+    r"|n ?[/\\] ?a\.?|n\.a\.?|t\.b\.[acd]\.?|(?:n/a|tb[acd])[\s(?:].*"
+    r"|to (?:do|be (?:advised|confirmed|decided|defined|determined))"
+    r"|not (?:applicable|available|mapped|used)",
+    re.IGNORECASE | re.DOTALL,
+)
+_SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NULL!", "#NUM!", "#SPILL!"}
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # a workbook can escape either
+_CONTROL = re.compile("[\0-\t\x0b-\x1f\x7f]")
+# Text that is pasted from a web page or a chat brings these along: zero-width spaces and direction marks.
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+
+_QUOTED = r""""[^"\n]++"|`[^`\n]++`|\[[^\[\]\n]++\]|'[^'\n]++'"""
+_without_quoted = re.compile(rf"(?<![^\s.,;+|])(?:{_QUOTED})(?![^\s.,;+|])").sub
+# "Profit & Loss" may be one name or two, so the words among these never split a cell.
+_SEVERAL = re.compile(r"[,;+|&\n]|\s(?:and|or|/)\s", re.IGNORECASE)
+_SEVERAL_KEYS = re.compile(r"[,;]\s|\s\+\s|\n")
+_PART = rf"(?:{_QUOTED}|(?![0-9]++\b)\w[\w$#-]*+)"
+_NAME = rf"{_PART}(?:\.{_PART})*+"
+_LIST = re.compile(rf"{_NAME}(?:(?: *+[,;+|]\s*+| *+\n\s*+){_NAME})*+ *+[,;]?")
+
+
+class CellError(Exception):
+    """A fault in one cell. The field is a column's name without SOURCE_ or TARGET_."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(field, message)
+        self.field, self.message = field, message
+
+
+class UnclearError(CellError):
+    """A cell that names nothing, or nothing for certain. Its row is skipped."""
+
+
+def is_plain(cell: str) -> bool:
+    """Whether it is surely one name as it stands. Nearly every cell is, and needs no other look."""
+    return cell.isidentifier() and len(cell) <= MAX_NAME_CHARACTERS and cell.lower() not in _WORDS
+
+
+def is_placeholder(cell: str, *, in_schema: bool = False) -> bool:
+    word = cell.lower()
+    if word in _WORDS:
+        return not (in_schema and word in _DOUBTFUL_WORDS)
+    return _PLACEHOLDER.fullmatch(cell) is not None
+
+
+def is_several(cell: str) -> bool:
+    return _SEVERAL.search(cell) is not None and _SEVERAL.search(_without_quoted("q", cell)) is not None
+
+
+def is_several_keys(cell: str) -> bool:
+    """A key may hold any mark, so only one with a space after it counts."""
+    return _SEVERAL_KEYS.search(cell) is not None
+
+
+def holds_credential(name: str) -> bool:
+    return not name.isidentifier() and (redact(name) != name or mask_secrets(name) != name)
+
+
+def checked(field: str, cell: str) -> str:
+    """The cell without invisible characters, if it may hold a name at all."""
+    check_text(field, cell)
+    if cell in _SPREADSHEET_ERRORS:
+        raise CellError(field, f"{cell} is a spreadsheet's error, not a name.")
+    if len(cell) > MAX_NAME_CHARACTERS:
+        raise CellError(
+            field, f"This is longer than the limit of {MAX_NAME_CHARACTERS:,} characters for a name."
+        )
+    if not cell.isprintable():
+        if _CONTROL.search(cell):
+            raise CellError(field, "A name cannot hold a tab or another control character.")
+        cell = _INVISIBLE.sub("", cell).strip()
+    # A namespace loses its login when it is mended.
+    if field != "CONN" and holds_credential(cell):
+        raise CellError(field, "This holds a credential. Remove it.")
+    return cell
+
+
+def check_text(field: str, cell: str) -> None:
+    if _NOT_TEXT.search(cell):
+        raise CellError(field, "This holds a byte that is not text. Save the file as UTF-8.")
+
+
+def names_in(field: str, cell: str) -> list[str]:
+    """The one or more names in a checked cell, each with any quotes that it has."""
+    if not is_several(cell):
+        names = [cell]
+    elif _LIST.fullmatch(cell):
+        names = list(dict.fromkeys(re.findall(_NAME, cell)))
+    else:
+        raise several(field, cell)
+    for name in names:
+        if is_placeholder(name):
+            raise placeholder(field, name)
+    return names
+
+
+def placeholder(field: str, name: str) -> UnclearError:
+    return UnclearError(
+        field, f"{shown(name)} is a placeholder, not a name. If it is the real name, put it in double quotes."
+    )
+
+
+def several(field: str, cell: str) -> UnclearError:
+    return UnclearError(
+        field,
+        f"{shown(cell)} may be one name or several. Give each a row of its own, "
+        "or put one name in double quotes.",
+    )
+
+
+def unquoted(name: str) -> str:
+    return name[1:-1] if is_quoted(name) and len(name) > 2 else name
+
+
+def quoted(name: str) -> str:
+    """The name in the first kind of quotes that it does not hold."""
+    return next((each for a, z in ('""', "``", "[]", "''") if is_quoted(each := f"{a}{name}{z}")), name)
+
+
+def needs_quotes(name: str) -> bool:
+    return is_placeholder(name) or _SEVERAL.search(name) is not None
+
+
+def shown(cell: str) -> str:
+    return repr(redact(mask_secrets(cell))[:200])

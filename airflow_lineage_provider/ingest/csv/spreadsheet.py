@@ -1,0 +1,51 @@
+"""What every workbook that we write shares. Above all, a user's text stays text."""
+
+import re
+from typing import Any
+
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.comments import Comment
+from openpyxl.styles import Alignment, Font, PatternFill
+
+from airflow_lineage_provider.ingest.csv.cells import KEPT
+
+MAX_ROWS = 1_048_576
+MAX_CELL_CHARACTERS = 32_767
+AUTHOR = "airflow-lineage"
+TEXT_FORMAT = "@"
+WRAPPED = Alignment(wrap_text=True, vertical="top")
+BOLD = Font(bold=True)
+
+# XML cannot hold these characters. A workbook writes each as _xHHHH_, and so must escape that form too.
+_TO_ESCAPE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+
+def fill(colour: str) -> PatternFill:
+    return PatternFill("solid", fgColor=f"FF{colour}")
+
+
+def put_text(cell: Any, text: str) -> Any:
+    """Set a cell to this text, even if it starts with `=`. Editing it will not make a formula or a date."""
+    text = _escaped(text)
+    cell.value = (text if len(text) <= MAX_CELL_CHARACTERS else KEPT) or None
+    if text:
+        cell.data_type = "s"
+    cell.number_format = TEXT_FORMAT
+    return cell
+
+
+def text_cell(sheet: Any, text: str, **style: Any) -> Any:
+    """A cell to append to the sheet."""
+    cell = put_text(WriteOnlyCell(sheet), text)
+    for name, value in style.items():
+        setattr(cell, name, value)
+    return cell
+
+
+def note(text: str) -> Comment:
+    text = _escaped(text[:2000])
+    return Comment(text, AUTHOR, height=50 + 20 * (len(text) // 45 + text.count("\n")), width=360)
+
+
+def _escaped(text: str) -> str:
+    return _TO_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
