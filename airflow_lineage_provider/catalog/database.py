@@ -25,6 +25,8 @@ BATCH = 2000
 PAGE_CHARACTERS = 8_000_000
 """How much stored text a reader holds at once. A larger record is read alone."""
 
+_STREAMED = 50
+
 T = TypeVar("T")
 
 _encode = msgspec.json.Encoder().encode
@@ -107,6 +109,17 @@ class Database:
         for lengths in self.pages(query.with_only_columns(order, length), order, size):
             for some in by_length(lengths, itemgetter(1)):
                 yield self.rows(query.where(order.between(some[0][0], some[-1][0])).order_by(order))
+
+    def rows_if_few(self, query: Any, length: Callable[[Any], int]) -> list[Any] | None:
+        """The rows, or None as soon as they prove to hold more than `PAGE_CHARACTERS`."""
+        kept: list[Any] = []
+        total = 0
+        with self.reading(), self._connection.execute(query.execution_options(stream_results=True)) as found:
+            for some in found.partitions(_STREAMED):
+                kept += some
+                if (total := total + sum(map(length, some))) > PAGE_CHARACTERS:
+                    return None
+        return kept
 
     def sorted_keys(self, query: Any, *by: Any) -> Iterator[list[int]]:
         """Pages of the keys that a query of `(key, length)` gives, in the order of these text columns.

@@ -1,16 +1,17 @@
 """What each of a source's targets has not accepted yet."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, Protocol
 
 from msgspec import Struct
 from sqlalchemy import delete, func, select, text, update
 
 from airflow_lineage_provider.catalog import rows, tables
-from airflow_lineage_provider.catalog.database import Database, among, by_length, length_of, to_json
+from airflow_lineage_provider.catalog.database import Database, among, length_of, to_json
+from airflow_lineage_provider.catalog.job_datasets import common_status, datasets_by_part, used
 from airflow_lineage_provider.graph import union
-from airflow_lineage_provider.model import DatasetId, DatasetRecord, DatasetStatus, Job, keys
+from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, keys
 
 RUN_EVENTS = 2
 """A change is sent as START and COMPLETE."""
@@ -46,6 +47,9 @@ class PendingChange(Struct, frozen=True, gc=False):
     """For a target that removes: the job with every edge that the target may still have."""
 
 
+Page = tuple[list[PendingChange], dict[DatasetId, DatasetRecord]]
+
+
 class Queue:
     """One source's changes for one target. Hold `Catalog.lock(source)` from reading to acknowledging them."""
 
@@ -58,7 +62,7 @@ class Queue:
         query = select(func.sum(_pending.events)).where(_pending.queue_id == self.key)
         return int(self._database.values(query)[0] or 0)
 
-    def pages(self, size: int) -> Iterator[tuple[list[PendingChange], dict[DatasetId, DatasetRecord]]]:
+    def pages(self, size: int) -> Iterator[Page]:
         """The changed jobs, each page with the source's records of the datasets in it.
 
         A page is bounded by its text as well as by `size`. The newest change comes first, so that what a
@@ -74,7 +78,11 @@ class Queue:
         )
         query = select(*columns).join_from(tables.pending, tables.jobs, _pending.record_id == _jobs.id)
         # One scan is cheaper than the look-ups of many pages.
-        status = None if self.removes or self.pending() <= RUN_EVENTS * size else self._common_status()
+        status = (
+            None
+            if self.removes or self.pending() <= RUN_EVENTS * size
+            else common_status(self._database, self._source)
+        )
         (newest,) = self._database.values(select(func.max(_pending.changed_at)).where(*self._own()))
         length = length_of(_jobs.body, _pending.previous)
         for found in chain.from_iterable(
@@ -92,11 +100,12 @@ class Queue:
                 )
                 for key, body, state, at, events, old in found
             ]
+            jobs, rest = [change.job for change in page], iter(page)
             if status:
-                yield page, {dataset: DatasetRecord(dataset, status=status) for dataset in _used(page)}
+                yield page, {dataset: DatasetRecord(dataset, status=status) for dataset in used(jobs)}
             else:
-                for some in self._by_details(page):
-                    yield list(some), rows.read_datasets(self._database, self._source, set(_used(some)))
+                for count, records in datasets_by_part(self._database, self._source, jobs):
+                    yield list(islice(rest, count)), records
 
     def deprecated_datasets(self, size: int) -> Iterator[list[DatasetRecord]]:
         """The datasets that the source has deprecated, and that the target has not yet removed."""
@@ -159,23 +168,6 @@ class Queue:
             ).bindparams(queue=self.key, at=changed_at, owner=keys.key(self._source))
         )
 
-    def _by_details(self, page: list[PendingChange]) -> Iterator[Sequence[PendingChange]]:
-        """A dataset's schema goes into the events of every job that uses it, so it counts for each."""
-        key_of = {dataset: keys.dataset_key(dataset) for dataset in _used(page)}
-        query = select(_datasets.id, length_of(_datasets.details)).where(
-            among(_datasets.id, key_of.values()), _datasets.owner_id == keys.key(self._source)
-        )
-        lengths = dict(map(tuple, self._database.rows(query)))
-        return by_length(page, lambda change: sum(lengths.get(key_of[ref], 0) for ref in change.job.datasets))
-
-    def _common_status(self) -> DatasetStatus | None:
-        """The status that all the source's datasets in use have, if that is all there is to say of them."""
-        own = (_datasets.owner_id == keys.key(self._source), _datasets.status != "deprecated")
-        kinds = self._database.rows(
-            select(_datasets.status, _datasets.details.is_(None)).where(*own).distinct()
-        )
-        return kinds[0][0] if len(kinds) == 1 and kinds[0][1] else None
-
     def _own(self, *, datasets: bool = False) -> tuple[Any, Any]:
         return _pending.queue_id == self.key, _pending.is_dataset == datasets
 
@@ -183,10 +175,6 @@ class Queue:
         if records:
             these = (*self._own(datasets=datasets), among(_pending.record_id, records))
             self._database.execute(delete(tables.pending).where(*these))
-
-
-def _used(changes: Sequence[PendingChange]) -> Iterator[DatasetId]:
-    return (dataset for change in changes for dataset in change.job.datasets)
 
 
 class Outbox:

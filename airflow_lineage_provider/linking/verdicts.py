@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-import pendulum
-
 from airflow_lineage_provider.linking.link import Comparison, Link, unlinked
 from airflow_lineage_provider.linking.properties import Candidate
 from airflow_lineage_provider.model import Connection
@@ -107,6 +105,8 @@ def _crawl(connection: Connection) -> str:
         return f"{connection.name} (not crawled)"
     if connection.crawled_at is None:
         return f"{connection.name} (crawled at an unknown time)"
+    import pendulum  # It is slow to import, and most commands word no verdict.
+
     at = pendulum.instance(connection.crawled_at).in_timezone("UTC")
     return f"{connection.name} (crawled {at.diff_for_humans(locale='en')}, at {at:%Y-%m-%d %H:%M} UTC)"
 

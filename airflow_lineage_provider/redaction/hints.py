@@ -30,8 +30,8 @@ def may_hold_secret(text: str) -> bool:
     )
 
 
-def struct_may_hold_secret(value: msgspec.Struct) -> bool:
-    """One look at all the text in it, which MessagePack lays out unescaped."""
+def tree_may_hold_secret(value: object) -> bool:
+    """One look at all the text in a struct or in parsed JSON, which MessagePack lays out unescaped."""
     try:
         return may_hold_secret(_pack(value).decode("latin-1"))
     except (UnicodeError, TypeError, OverflowError):

@@ -12,7 +12,7 @@ from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.jinja import Mask
 from airflow_lineage_provider.model import ColumnEdge, DatasetFacets, DatasetId, InputSql, Job, LineageSource
 from airflow_lineage_provider.model.tree import map_strings
-from airflow_lineage_provider.redaction.hints import struct_may_hold_secret
+from airflow_lineage_provider.redaction.hints import tree_may_hold_secret
 from airflow_lineage_provider.redaction.prose import MASK, mask_secrets
 from airflow_lineage_provider.redaction.sql import redact_sql
 from airflow_lineage_provider.redaction.text import is_secret_key, redact
@@ -60,7 +60,7 @@ def redact_tree(value: T) -> T:
 
 def redact_job(job: Job) -> Job:
     """The job without credentials in any of its text. It is the same object if it had none."""
-    if not struct_may_hold_secret(job):
+    if not tree_may_hold_secret(job):
         return job
     changes: dict[str, Any] = {}
     for name, change in _JOB_FIELDS.items():
@@ -71,7 +71,7 @@ def redact_job(job: Job) -> Job:
 
 def redact_record(record: S) -> S:
     """Any of the model's structs, without credentials in any of its text."""
-    if not struct_may_hold_secret(record):
+    if not tree_may_hold_secret(record):
         return record
     plain = msgspec.to_builtins(record)
     cleaned = map_strings(plain, _redact_stored)

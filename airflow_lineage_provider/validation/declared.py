@@ -1,8 +1,6 @@
 """Judges whatever people put in a task's inlets and outlets."""
 
-from typing import Any, TypeVar, cast
-
-from openlineage.client.event_v2 import Dataset
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from airflow_lineage_provider.model import DatasetId, Finding
 from airflow_lineage_provider.model.tree import get, is_node, put
@@ -11,7 +9,7 @@ from airflow_lineage_provider.naming.urls import split_url
 from airflow_lineage_provider.redaction import redact_name
 from airflow_lineage_provider.validation import examples
 from airflow_lineage_provider.validation.empty_values import CONNECTION_PREFIX
-from airflow_lineage_provider.validation.entities import entity_dataset, entity_fields
+from airflow_lineage_provider.validation.entities import dataset_class, entity_dataset, entity_fields
 from airflow_lineage_provider.validation.identity import CREDENTIALS
 from airflow_lineage_provider.validation.policy import DEFAULT_POLICY, Policy
 from airflow_lineage_provider.validation.review import (
@@ -23,6 +21,9 @@ from airflow_lineage_provider.validation.review import (
 from airflow_lineage_provider.validation.rules import rule
 from airflow_lineage_provider.validation.steps import quoted
 from airflow_lineage_provider.validation.uris import read_uri
+
+if TYPE_CHECKING:
+    from openlineage.client.event_v2 import Dataset
 
 T = TypeVar("T")
 
@@ -39,7 +40,7 @@ def validate(dataset: object, policy: Policy | None = None, templates: bool = Fa
     With `templates`, Jinja is taken to be rendered later, and is no fault.
     """
     policy = policy or DEFAULT_POLICY
-    if isinstance(dataset, Dataset):
+    if isinstance(dataset, dataset_class()):
         # A `from_connection` placeholder is right until it reaches an event.
         return validate_json(dataset, policy, templates or connection_id(dataset) is not None)
     if is_asset(dataset):
@@ -66,13 +67,13 @@ DROPPED_BY_AIRFLOW = rule(
 )
 
 
-def dropped(obj: object, dataset: Dataset, policy: Policy) -> list[Finding]:
+def dropped(obj: object, dataset: "Dataset", policy: Policy) -> list[Finding]:
     """The finding for an object that names this dataset, but that Airflow leaves out of its events."""
     message = f"{_shown(obj)} is not an openlineage.client.event_v2.Dataset, so Airflow drops it silently"
     return policy.finding(DROPPED_BY_AIRFLOW, message, f"use {_source(dataset, policy)}, or {_BUILDER}")
 
 
-def repair(dataset: object, policy: Policy | None = None, templates: bool = False) -> Dataset:
+def repair(dataset: object, policy: Policy | None = None, templates: bool = False) -> "Dataset":
     """A Dataset without the faults that have exactly one right answer. The argument is not changed.
 
     An Asset, a `Table`, a `File`, a v1 Dataset, a dict or a URI is converted. Anything else is a ValueError.
@@ -96,25 +97,25 @@ def is_asset(obj: object) -> bool:
 
 def connection_id(dataset: object) -> str | None:
     """The Airflow connection of a `from_connection` placeholder. None for anything else."""
-    namespace = dataset.namespace if isinstance(dataset, Dataset) else None
+    namespace = dataset.namespace if isinstance(dataset, dataset_class()) else None
     if isinstance(namespace, str) and namespace.startswith(CONNECTION_PREFIX):
         return namespace.removeprefix(CONNECTION_PREFIX)
     return None
 
 
-def as_dataset(obj: object) -> Dataset | None:
+def as_dataset(obj: object) -> "Dataset | None":
     """The Dataset that an object stands for, if there is one."""
-    if isinstance(obj, Dataset):
+    if isinstance(obj, dataset_class()):
         return obj
     if entity_fields(obj):
         return entity_dataset(obj)
     if isinstance(obj, str) or is_asset(obj):
         identity = read_uri(obj if isinstance(obj, str) else get(obj, "uri"))
-        return Dataset(*identity) if identity and identity.name else None
+        return dataset_class()(*identity) if identity and identity.name else None
     namespace, name, facets = get(obj, "namespace"), get(obj, "name"), get(obj, "facets")
     if not is_node(obj) or not isinstance(namespace, str) or not isinstance(name, str):
         return None
-    return Dataset(namespace, name, facets=cast(Any, facets or {}))
+    return dataset_class()(namespace, name, facets=cast(Any, facets or {}))
 
 
 AIRFLOW_ASSET = rule(
@@ -130,7 +131,7 @@ def _asset(uri: str, policy: Policy) -> list[Finding]:
     findings = _leak(uri, policy)
     # Nothing renders the Jinja in an Asset, since its URI is its identity to the scheduler.
     if identity := _as_airflow_converts(redact_name(uri)):
-        return findings + validate_json(Dataset(*identity), policy)
+        return findings + validate_json(dataset_class()(*identity), policy)
     converted = as_dataset(uri)
     if converted and store_for(converted.namespace):
         message = f"the Asset {quoted(uri)} gives no lineage unless a provider converts its scheme"
@@ -160,7 +161,7 @@ def _leak(uri: str, policy: Policy) -> list[Finding]:
     return policy.finding(CREDENTIALS, message, "leave it out, and change it if it was ever sent")
 
 
-def _source(dataset: Dataset, policy: Policy) -> str:
+def _source(dataset: "Dataset", policy: Policy) -> str:
     repaired = repair_json(dataset, policy)
     return f"Dataset({quoted(repaired.namespace)}, {quoted(repaired.name)})"
 

@@ -3,15 +3,25 @@
 Airflow 2 has them in `airflow.lineage.entities`, and the common.compat provider has a second set.
 """
 
-from typing import Any
-
-from openlineage.client.event_v2 import Dataset
-from openlineage.client.facet_v2 import DatasetFacet, documentation_dataset, ownership_dataset, schema_dataset
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from airflow_lineage_provider.producer import PRODUCER
 from airflow_lineage_provider.validation.uris import read_uri
 
+if TYPE_CHECKING:
+    from openlineage.client.event_v2 import Dataset
+    from openlineage.client.facet_v2 import DatasetFacet
+
 _NAMING_FIELDS = {"Table": ("cluster", "database", "name"), "File": ("url",)}
+
+
+@cache
+def dataset_class() -> "type[Dataset]":
+    """The client takes a quarter of a second to import, and a load or a receive judges only names."""
+    from openlineage.client.event_v2 import Dataset
+
+    return Dataset
 
 
 def entity_fields(obj: object) -> tuple[str, ...]:
@@ -22,15 +32,17 @@ def entity_fields(obj: object) -> tuple[str, ...]:
     return ()
 
 
-def entity_dataset(entity: Any) -> Dataset | None:
+def entity_dataset(entity: Any) -> "Dataset | None":
     """The dataset that a `Table` or a `File` stands for. None for a `File` whose URL has no known form."""
     if hasattr(entity, "url"):
         identity = read_uri(str(entity.url))
-        return Dataset(*identity) if identity and identity.name else None
-    return Dataset(str(entity.cluster), f"{entity.database}.{entity.name}", facets=_facets(entity))
+        return dataset_class()(*identity) if identity and identity.name else None
+    return dataset_class()(str(entity.cluster), f"{entity.database}.{entity.name}", facets=_facets(entity))
 
 
-def _facets(table: Any) -> dict[str, DatasetFacet]:
+def _facets(table: Any) -> "dict[str, DatasetFacet]":
+    from openlineage.client.facet_v2 import documentation_dataset, ownership_dataset, schema_dataset
+
     facets: dict[str, DatasetFacet] = {}
     if table.columns:
         fields = [

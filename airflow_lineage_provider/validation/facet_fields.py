@@ -7,9 +7,7 @@ from types import UnionType
 from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
 import attrs
-from openlineage.client import facet_v2
 
-from airflow_lineage_provider.compat.client import CatalogDatasetFacet, TagsDatasetFacet
 from airflow_lineage_provider.model import Finding
 from airflow_lineage_provider.model.tree import get, is_node
 from airflow_lineage_provider.validation import examples
@@ -20,7 +18,7 @@ from airflow_lineage_provider.validation.steps import quoted
 HOLDERS = ("facets", "inputFacets", "outputFacets")
 
 _KEYS = {"datasetversion": "version", "inputsubset": "subset", "outputsubset": "subset"}
-_BASES = (facet_v2.DatasetFacet, facet_v2.InputDatasetFacet, facet_v2.OutputDatasetFacet)
+_BASES = ("DatasetFacet", "InputDatasetFacet", "OutputDatasetFacet")
 _DEEPEST = 32
 
 
@@ -47,7 +45,7 @@ def check_facet_fields(dataset: Any, policy: Policy) -> Iterator[Finding]:
 
 
 def check_event_facet_fields(event: Any, policy: Policy) -> Iterator[Finding]:
-    for owner, base in (("run", facet_v2.RunFacet), ("job", facet_v2.JobFacet)):
+    for owner, base in (("run", "RunFacet"), ("job", "JobFacet")):
         if (facets := get(event, owner, "facets")) is not None:
             yield from _check_holder(f"{owner}.facets", facets, _classes(base), policy)
 
@@ -110,12 +108,16 @@ def _walk(node: Any, kind: type, path: str, missing: dict[str, None], malformed:
 
 
 @cache
-def _classes(*bases: type) -> dict[str, type]:
+def _classes(*bases: str) -> dict[str, type]:
     """By facet key, in lower case and without underscores. A later base wins."""
+    from openlineage.client import facet_v2
+
+    from airflow_lineage_provider.compat.client import CatalogDatasetFacet, TagsDatasetFacet
+
     backported: dict[str, type] = {"catalog": CatalogDatasetFacet, "tags": TagsDatasetFacet}
-    classes = backported if facet_v2.DatasetFacet in bases else {}
+    classes = backported if "DatasetFacet" in bases else {}
     for base in bases:
-        kinds: list[type] = base.__subclasses__()
+        kinds: list[type] = getattr(facet_v2, base).__subclasses__()
         for kind in kinds:
             if kind.__module__.startswith("openlineage.client.generated.") and attrs.has(kind):
                 key = re.sub("((Input|Output)?Dataset|Run|Job)Facet$", "", kind.__name__).lower()

@@ -7,6 +7,7 @@ nothing when it is read again.
 from collections import deque
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
+from functools import partial
 
 from more_itertools import map_reduce
 from msgspec.structs import replace
@@ -25,6 +26,7 @@ from airflow_lineage_provider.model import (
     Finding,
     InputSql,
     Job,
+    keys,
 )
 from airflow_lineage_provider.model.history import RejectedEvent
 from airflow_lineage_provider.progress import Progress, no_progress
@@ -62,7 +64,8 @@ class Batch:
             )
             self.errors.append(input_error(line, error.field, str(error), error.code, position))
             return self.errors[-1]
-        self.warnings += [input_warning(line, None, warning, file=position) for warning in event.warnings]
+        if event.warnings:
+            self.warnings += [input_warning(line, None, warning, file=position) for warning in event.warnings]
         if not self._replace_flows and event.id in self.processes:
             self._earlier.setdefault(event.id, _Flows()).add(self.processes[event.id])
         self.processes[event.id] = self._process(event)
@@ -83,9 +86,10 @@ class Batch:
         self.events += 1
         self.skipped.append(input_warning(None, None, reason, "skipped", position))
 
-    def processes_over(self, stored: Mapping[str, Job]) -> Iterator[Job]:
+    def processes_over(self, stored: Mapping[str, Job], receiver: str) -> Iterator[Job]:
         """The batch's processes, as they are after it has been applied to the stored ones."""
-        for name, latest in self.processes.items():
+        for name in sorted(self.processes, key=partial(keys.owned_job_key, receiver)):
+            latest = self.processes[name]
             old, earlier = None if self._replace_flows else stored.get(name), self._earlier.get(name)
             if earlier or (old and (old.inputs, old.outputs) != (latest.inputs, latest.outputs)):
                 flows = _Flows()
@@ -96,10 +100,10 @@ class Batch:
                 yield latest
 
     def assets_over(self, stored: Mapping[DatasetId, DatasetRecord]) -> Iterator[DatasetRecord]:
-        for ref, details in self.details.items():
-            yield DatasetRecord(
-                ref, details=_updated_details(stored[ref].details if ref in stored else None, details)
-            )
+        """In the order of their keys, as are the processes, since the catalog writes that fastest."""
+        for ref in sorted(self.details, key=keys.dataset_key):
+            old = stored[ref].details if ref in stored else None
+            yield DatasetRecord(ref, details=_updated_details(old, self.details[ref]))
 
     def _process(self, event: ProcessEvent) -> Job:
         # Sorted, so that the order of flows within and between events makes no difference.
@@ -119,13 +123,14 @@ class Batch:
         for source in event.inputs:
             yield DatasetId(self._input_namespace, source.id), DatasetDetails(source.name)
         # A topic that is listed twice has the schemas of both entries.
-        types: dict[str, dict[EventType, None]] = {}
+        types: dict[str, list[EventType]] = {}
         for topic in event.outputs:
-            types.setdefault(topic.id, {}).update(dict.fromkeys(topic.event_types))
+            types.setdefault(topic.id, []).extend(topic.event_types)
             if topic.name:
                 yield DatasetId(self._topic_namespace, topic.id), DatasetDetails(topic.name)
         for topic_id, found in types.items():
-            yield DatasetId(self._topic_namespace, topic_id), DatasetDetails(event_types=tuple(found))
+            distinct = tuple(dict.fromkeys(found) if len(found) > 1 else found)
+            yield DatasetId(self._topic_namespace, topic_id), DatasetDetails(event_types=distinct)
 
 
 class _Flows:

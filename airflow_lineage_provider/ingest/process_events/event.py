@@ -21,6 +21,7 @@ MAX_EVENT_SIZE = 1024 * 1024
 """In characters. Kafka's own default limit is about the same."""
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_PLAIN_ID = re.compile(r"[\w./-]+")
 
 
 class Input(Struct, frozen=True):
@@ -57,7 +58,8 @@ def parse_event(item: Item) -> ProcessEvent:
     warnings: list[str] = []
 
     def prose(holder: Json, path: FieldPath, *keys: str) -> str | None:
-        return safe(text(holder, path, *keys), path or keys[:1], warnings)
+        written = text(holder, path, *keys)
+        return written and safe(written, path or keys[:1], warnings)
 
     inputs = [
         Input(asset_id, prose(asset, path, "name", "Name"), safe(_sql(asset, path), path, warnings))
@@ -83,6 +85,8 @@ def parse_event(item: Item) -> ProcessEvent:
 
 
 def _id(holder: Json, path: FieldPath, *keys: str) -> str:
+    if type(given := holder.get(keys[0])) is str and _PLAIN_ID.fullmatch(given):
+        return given
     written = (text(holder, path, *keys) or "").strip()
     found = redact(written).strip()
     if found and not _CONTROL.search(found):

@@ -42,14 +42,15 @@ def receive(
     result = IngestResult(
         file, source.name, batch.events, skipped=batch.skipped, errors=batch.errors, warnings=batch.warnings
     )
-    if source.dag_id is None and (stored := catalog.sources().get(source.name)):
+    stored = catalog.sources().get(source.name)
+    if source.dag_id is None and stored:
         # A run from a terminal must not change who may see the records in Airflow.
         source = replace(source, dag_id=stored.dag_id)
     with catalog.ledger(
         source, result.changes, crawled=Linker(catalog.mirror).crawled, targets=targets
     ) as ledger:
-        ledger.put_datasets(batch.assets_over(ledger.datasets(batch.details)))
-        ledger.put_jobs(batch.processes_over(ledger.active_jobs(batch.processes)))
+        ledger.put_datasets(batch.assets_over(ledger.datasets(batch.details) if stored else {}))
+        ledger.put_jobs(batch.processes_over(ledger.active_jobs(batch.processes), source.name))
         catalog.history.reject(replace(rejection, dag_id=source.dag_id) for rejection in batch.rejections)
         if resend:
             catalog.outbox(source.name).enqueue_all(targets)

@@ -13,7 +13,7 @@ from airflow_lineage_provider.ingest.process_events.fields import (
 )
 from airflow_lineage_provider.ingest.process_events.references import References
 from airflow_lineage_provider.model import Attribute, EventType, Json
-from airflow_lineage_provider.redaction import redact, redact_record
+from airflow_lineage_provider.redaction import redact, redact_record, tree_may_hold_secret
 
 MAX_NESTING = 40
 MAX_PATH = 200
@@ -22,7 +22,10 @@ MAX_NODES = 20_000
 MAX_TEXT = 4_000_000
 
 _BRANCHES = ("allOf", "anyOf", "oneOf")
-_STRUCTURE = frozenset({"properties", "items", "prefixItems", "$ref", *_BRANCHES})
+_ALTERNATIVES = frozenset({"$ref", *_BRANCHES})
+_CONTENTS = frozenset({"properties", "items", "prefixItems"})
+_STRUCTURE = _ALTERNATIVES | _CONTENTS
+_UNUSUAL = _STRUCTURE | {"formula"}
 _FOLLOWED_ONCE = "The schemas expand too far, so each $ref is followed only at its first use."
 
 
@@ -38,19 +41,20 @@ class _LimitError(BadEventError):
 
 def event_types(topics: list[list[Schema]]) -> tuple[list[tuple[EventType, ...]], list[str]]:
     """The event types of each topic of one event, and warnings."""
-    references = References([schema.document for schemas in topics for schema in schemas])
+    documents = [schema.document for schemas in topics for schema in schemas]
+    references, masks = References(documents), tree_may_hold_secret(documents)
     try:
-        return _Expansion(references, once=False).run(topics)
+        return _Expansion(references, once=False, masks=masks).run(topics)
     except _LimitError:
         # A dozen definitions that all refer to each other have millions of paths, yet make a sound schema.
-        return _Expansion(references, once=True).run(topics)
+        return _Expansion(references, once=True, masks=masks).run(topics)
 
 
 class _Expansion:
     """Follows each `$ref` wherever it is no cycle or, with `once`, only where a schema first uses it."""
 
-    def __init__(self, references: References, *, once: bool) -> None:
-        self._references, self._once = references, once
+    def __init__(self, references: References, *, once: bool, masks: bool) -> None:
+        self._references, self._once, self._masks = references, once, masks
         self._nodes = self._text = 0
         self._entered: set[int] = set()
         self._warnings = [_FOLLOWED_ONCE] if once else []
@@ -64,13 +68,13 @@ class _Expansion:
         root = self._attribute(schema.name, schema.document, schema.document, schema.path, 0)
         if not root.attributes:
             self._warnings.append(f"{field_name(schema.path)} has no properties. Only JSON Schema is read.")
+        found = EventType(schema.name, root.description, root.attributes)
         # Its prose is masked by now, and its names and types are not.
-        return redact_record(EventType(schema.name, root.description, root.attributes))
+        return redact_record(found) if self._masks else found
 
     def _attribute(self, name: str, node: object, document: Json, path: FieldPath, depth: int) -> Attribute:
         if not isinstance(node, dict):
             node = {} if isinstance(node, bool) else as_object(node, path)
-        # This runs for every attribute of every event, so what is plain or absent takes no call.
         kind = node.get("type")
         if type(kind) is not str or not kind:
             kind = _type(node, path)
@@ -81,23 +85,21 @@ class _Expansion:
             return Attribute(name, kind, description, formula)
 
         self._entered.add(id(node))
-        own = Attribute(name, kind, description, formula, self._contents(node, document, path, depth + 1))
-        alternatives = self._alternatives(node, document, path, depth)
+        contents = () if _CONTENTS.isdisjoint(node) else self._contents(node, document, path, depth + 1)
+        own = Attribute(name, kind, description, formula, contents)
+        alternatives = (
+            [] if _ALTERNATIVES.isdisjoint(node) else self._alternatives(node, document, path, depth)
+        )
         if not self._once:
             self._entered.remove(id(node))
-        return _combined([own, *alternatives])
+        return _combined([own, *alternatives]) if alternatives else own
 
     def _contents(self, node: Json, document: Json, path: FieldPath, depth: int) -> tuple[Attribute, ...]:
         """An object's properties, and an array's items."""
         found = []
         if (properties := node.get("properties")) is not None:
-            place = (*path, "properties")
-            children = [
-                self._attribute(key, value, document, (*place, key), depth)
-                for key, value in as_object(properties, place).items()
-            ]
-            found.append(tuple(children))
-        for key in ("prefixItems", "items"):
+            found.append(self._properties(properties, document, (*path, "properties"), depth))
+        for key in ("prefixItems", "items") if "items" in node or "prefixItems" in node else ():
             if isinstance(items := node.get(key), list):
                 children = [
                     self._attribute(str(index), value, document, (*path, key, index), depth)
@@ -110,6 +112,23 @@ class _Expansion:
                 continue
             found.append(tuple(children))
         return _joined(found) if found else ()
+
+    def _properties(
+        self, properties: object, document: Json, path: FieldPath, depth: int
+    ) -> tuple[Attribute, ...]:
+        """Most are only a type and a description. Those take no call, and are counted together."""
+        found, plain, characters = [], 0, 0
+        for name, node in as_object(properties, path).items():
+            if type(node) is dict and _UNUSUAL.isdisjoint(node):
+                kind, said = node.get("type"), node.get("description", "")
+                if type(kind) is str and kind and type(said) is str and not (self._masks and said):
+                    found.append(Attribute(name, kind, said or None))
+                    plain, characters = plain + 1, characters + len(name) + len(kind) + len(said)
+                    continue
+            found.append(self._attribute(name, node, document, (*path, name), depth))
+        if plain:
+            self._spend(characters, (*path, found[-1].name), depth, plain)
+        return tuple(found)
 
     def _alternatives(self, node: Json, document: Json, path: FieldPath, depth: int) -> list[Attribute]:
         """The other schemas that describe the same value."""
@@ -132,8 +151,8 @@ class _Expansion:
     def _prose(self, node: Json, path: FieldPath, key: str) -> str | None:
         return safe(text(node, path, key), path, self._warnings)
 
-    def _spend(self, characters: int, path: FieldPath, depth: int) -> None:
-        self._nodes += 1
+    def _spend(self, characters: int, path: FieldPath, depth: int, nodes: int = 1) -> None:
+        self._nodes += nodes
         self._text += characters
         if depth > MAX_NESTING or len(path) > MAX_PATH:
             raise _LimitError(

@@ -4,12 +4,13 @@ The official client spends half a millisecond on each event, so this writes the 
 the result equal to the client's.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
 import msgspec
+from more_itertools import map_reduce
 
 from airflow_lineage_provider.catalog.outbox import PendingChange
 from airflow_lineage_provider.model import (
@@ -77,6 +78,7 @@ class EventEncoder:
         job = change.job
         inputs, outputs = ((), ()) if change.deprecated else (job.inputs, job.outputs)
         start, complete, run_prefix = _moment(change.changed_at)
+        columns = map_reduce(job.columns, lambda edge: edge.target) if job.columns else {}
         body = _encode(
             {
                 "run": {"runId": _run_id(run_prefix, change.key), "facets": _RUN_FACETS},
@@ -86,7 +88,7 @@ class EventEncoder:
                     "facets": self._job_facets(job),
                 },
                 "inputs": [self._dataset(ref, assets.get(ref), ()) for ref in inputs],
-                "outputs": [self._dataset(ref, assets.get(ref), job.columns) for ref in outputs],
+                "outputs": [self._dataset(ref, assets.get(ref), columns.get(ref, ())) for ref in outputs],
             }
         )[1:]
         return [start + body, complete + body][-change.events :]
@@ -104,14 +106,14 @@ class EventEncoder:
             facets["tags"] = _facet("jobTags", tags=self._tags + more)
         return facets
 
-    def _dataset(self, ref: DatasetId, asset: DatasetRecord | None, columns: tuple[ColumnEdge, ...]) -> Json:
+    def _dataset(self, ref: DatasetId, asset: DatasetRecord | None, columns: Sequence[ColumnEdge]) -> Json:
         facets: Json = {"tags": self._dataset_tags} if asset and asset.status == "active" else {}
         if asset and asset.details:
             facets |= {key: _BASES.get(key, {}) | fields for key, fields in asset.details.facets.items()}
             if asset.details.event_types:
                 facets["schema"] = _facet("schema", fields=_schema_fields(asset.details.event_types))
-        if columns and (fields := _column_lineage(edge for edge in columns if edge.target == ref)):
-            facets["columnLineage"] = _facet("columnLineage", fields=fields, dataset=[])
+        if columns:
+            facets["columnLineage"] = _facet("columnLineage", fields=_column_lineage(columns), dataset=[])
         return {"namespace": ref.namespace, "name": ref.name, "facets": facets}
 
 
@@ -136,22 +138,29 @@ class _Field(msgspec.Struct, omit_defaults=True, gc=False):
     type: str | None = None
     description: str | None = None
     formula: str | None = None
-    fields: "tuple[_Field, ...] | None" = None
+    fields: "Sequence[_Field] | None" = None
 
 
 def _schema_fields(event_types: tuple[EventType, ...]) -> list[_Field]:
     """A dataset has one schema, so each of several event types becomes a field that holds its attributes."""
     if len(event_types) == 1:
-        return [_field(attribute) for attribute in event_types[0].attributes]
+        return _fields(event_types[0].attributes)
     return [
-        _field(Attribute(kind.name, "object", kind.description, None, kind.attributes))
-        for kind in event_types
+        _Field(kind.name, "object", kind.description, None, _fields(kind.attributes)) for kind in event_types
     ]
 
 
-def _field(attribute: Attribute) -> _Field:
-    fields = tuple(map(_field, attribute.attributes)) if attribute.attributes else ()
-    return _Field(attribute.name, attribute.type, attribute.description, attribute.formula, fields)
+def _fields(attributes: tuple[Attribute, ...]) -> list[_Field]:
+    return [
+        _Field(
+            each.name,
+            each.type,
+            each.description,
+            each.formula,
+            _fields(each.attributes) if each.attributes else (),
+        )
+        for each in attributes
+    ]
 
 
 @lru_cache
