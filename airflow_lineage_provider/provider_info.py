@@ -50,6 +50,12 @@ OPTIONS = {
         "The backend whose own rules also apply: marquez, datahub, openmetadata, atlan or acceldata.",
         example="marquez",
     ),
+    "check_timeout": _option(
+        "How many seconds the listener may spend on one event. After that, the event goes out with "
+        "credentials removed and otherwise unchecked.",
+        default="4",
+        kind="integer",
+    ),
     "catalog": {
         **_option(
             "The catalog: a SQLite file or a PostgreSQL URL. Empty means `$AIRFLOW_HOME/lineage_catalog.db`.",

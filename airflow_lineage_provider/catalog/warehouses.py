@@ -41,5 +41,5 @@ class Warehouses:
         alike = [each for each in self._mirror.ending_with(connection, name) if len(each) == len(name)]
         stored = alike[0] if len(alike) == 1 else name
         for _, columns in self._mirror.columns(connection, [stored]):
-            return Table(stored, [column.name for column in columns])
+            return Table(stored, [column.name for column in columns], [column.type for column in columns])
         return Table(stored) if stored in alike else None

@@ -60,7 +60,7 @@ def add_running_dag(
         judge = task_validator(task, context, collector.policy)
         sql = reader.read(task, judge)
         collector.report(Location(dag=dag.dag_id, task=task.task_id), sql.findings)
-        for declared in (*judge_declared(task, judge), *sql.datasets):
+        for declared in (*judge_declared(task, judge, sql.datasets), *sql.datasets):
             uses.append((task, declared, _entry(collector, declared, declared.emitted)))
     _note_silenced(collector, (task for task, _, _ in uses))
     writers: dict[CollectedDataset, set[str]] = {}

@@ -1,19 +1,30 @@
 """A task's declared inlets and outlets: what is wrong with each, and what its mode emits."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
+
+from more_itertools import map_reduce
 
 from airflow_lineage_provider.compat.tasks import declared_inlets, declared_outlets, names_upstream_task
 from airflow_lineage_provider.dags.options import Options, options_for
 from airflow_lineage_provider.dags.validator import Locate, TaskDataset, TaskValidator
-from airflow_lineage_provider.model import DatasetId
+from airflow_lineage_provider.model import DatasetId, Finding, Location
 from airflow_lineage_provider.model.tree import dataset_id
-from airflow_lineage_provider.validation import CREDENTIALS, Policy, as_dataset, is_asset, repair
+from airflow_lineage_provider.redaction.values import redact_dataset
+from airflow_lineage_provider.validation import (
+    CREDENTIALS,
+    Policy,
+    as_dataset,
+    check_columns,
+    is_asset,
+    repair,
+)
 
 __all__ = [
     "SIDES",
     "TaskDataset",
+    "column_findings",
     "declared_datasets",
     "judge_declared",
     "listed_datasets",
@@ -36,8 +47,32 @@ def declared_datasets(
     return judge_declared(task, task_validator(task, context, policy))
 
 
-def judge_declared(task: Any, judge: TaskValidator) -> list[TaskDataset]:
-    return [declared for side in SIDES for declared in _judge_all(places(task, side), judge)]
+def judge_declared(task: Any, judge: TaskValidator, others: Sequence[TaskDataset] = ()) -> list[TaskDataset]:
+    """`others` are the datasets that the task's events will have besides, such as the tables of its SQL."""
+    declared = [each for side in SIDES for each in _judge_all(places(task, side), judge)]
+    used = [*declared, *others]
+    if not declared or any(each.pending for each in used):
+        return declared
+    inputs, outputs = (
+        [each.emitted for each in used if each.emitted and each.is_output == side] for side in (False, True)
+    )
+    found = map_reduce(
+        check_columns(inputs, outputs, judge.options.policy), lambda each: id(each[1]), lambda each: each[2]
+    )
+    return [
+        replace(each, findings=(*each.findings, *more), remaining=(*each.remaining, *more))
+        if (more := found.pop(id(each.emitted), None))
+        else each
+        for each in declared
+    ]
+
+
+def column_findings(inputs: Sequence[Any], outputs: Sequence[Any], policy: Policy) -> list[Finding]:
+    """What is wrong with the columns of the datasets that one event will have."""
+    return [
+        finding.at(Location(position=place), redact_dataset(dataset_id(dataset)))
+        for place, dataset, finding in check_columns(inputs, outputs, policy)
+    ]
 
 
 def listed_datasets(

@@ -120,7 +120,9 @@ def _read_dag(
         judge = task_validator(task, None, policy, warehouses.locate if warehouses else None)
         sql = reader.read(task, judge) if reader else TaskSql()
         location = Location(file, lines.made_at(task))
-        tasks.append(DagTask(task, location, judge.options, judge_declared(task, judge), sql, lines))
+        tasks.append(
+            DagTask(task, location, judge.options, judge_declared(task, judge, sql.datasets), sql, lines)
+        )
     problems = tuple(problem for each in tasks for problem in each.options.problems)
     return DagFolder((dag.dag_id,), tuple(tasks), problems)
 

@@ -2,10 +2,13 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from airflow_lineage_provider.compat import MappedOperator
+from airflow_lineage_provider.naming import store_for, store_named
+from airflow_lineage_provider.sql import MAX_SECONDS, SqlLineage
+from airflow_lineage_provider.sql.warehouse import Warehouse
 
 Argument = Callable[[str], Any]
 
@@ -26,6 +29,9 @@ class SqlCall:
     """The parts of a table that takes the query's result."""
     params: Any = None
     """A mapped task's own params."""
+    namespace: str | None = None
+    dialect: str | None = None
+    """These two are known only where Airflow's own SQL parser was given them."""
 
 
 def is_sql_task(task: Any) -> bool:
@@ -44,6 +50,34 @@ def sql_calls(task: Any) -> list[SqlCall]:
     calls = (reader(argument, _kind(task)) for argument in _arguments(task))
     # Most mapped tasks differ only in their parameters.
     return list({repr(call): call for call in calls if call.sql}.values())
+
+
+def with_defaults(warehouse: Warehouse, call: SqlCall) -> Warehouse:
+    """With the database and the schema that a rendered call names."""
+    store = store_for(warehouse.namespace or "")
+    spell = str.upper if store and store.upper_case else str
+    database, schema = (name and spell(name) for name in (call.database, call.schema))
+    # Where a name has two parts, an operator's database is the first of them.
+    if store and max(store.part_counts) == 2:
+        schema = schema or database
+    return replace(
+        warehouse,
+        default_database=database or warehouse.default_database,
+        default_schema=schema or warehouse.default_schema,
+    )
+
+
+def read_call(call: SqlCall, warehouse: Warehouse | None, seconds: float = MAX_SECONDS) -> SqlLineage:
+    """The lineage of a rendered call."""
+    if warehouse is None:
+        store = store_named(call.store or "")
+        warehouse = Warehouse(None, store.sql_dialect if store else None, call.database, call.schema)
+    scripts = [call.sql] if isinstance(call.sql, str) else list(call.sql)
+    if call.destination:
+        # A partition's decorator is no part of the table's name.
+        table = ".".join(f"`{part.partition('$')[0]}`" for part in call.destination)
+        scripts = [f"CREATE TABLE {table} AS\n{scripts[0]}"]
+    return warehouse.read(scripts, seconds)
 
 
 def _common(argument: Argument, kind: type) -> SqlCall:

@@ -1,20 +1,19 @@
 """Reads the SQL of tasks that have not run. It reaches no database."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from openlineage.client.event_v2 import Dataset
 
-from airflow_lineage_provider.dags.sql_operators import SqlCall, reports_lineage, sql_calls
+from airflow_lineage_provider.dags.sql_operators import SqlCall, read_call, reports_lineage, sql_calls
 from airflow_lineage_provider.dags.sql_templates import SqlTemplates, is_unknown
 from airflow_lineage_provider.dags.templates import NotYetKnownError
 from airflow_lineage_provider.dags.validator import TaskDataset, TaskValidator
 from airflow_lineage_provider.dags.warehouses import TaskWarehouses
 from airflow_lineage_provider.model import ColumnEdge, DatasetId, Finding
-from airflow_lineage_provider.naming import store_named
 from airflow_lineage_provider.redaction import redact
-from airflow_lineage_provider.sql import UNKNOWN, SqlLineage
+from airflow_lineage_provider.sql import UNKNOWN
 from airflow_lineage_provider.sql.warehouse import Warehouse
 from airflow_lineage_provider.validation.columns import SQL_NOT_REPORTED, SQL_UNKNOWN
 from airflow_lineage_provider.validation.empty_values import CONNECTION_PREFIX
@@ -88,18 +87,6 @@ class SqlReader:
             name: text(value) for name in _ARGUMENTS if (value := getattr(call, name))
         }
         return replace(call, sql=scripts, destination=tuple(map(text, call.destination)), **arguments)
-
-
-def read_call(call: SqlCall, warehouse: Warehouse | None, **limits: Any) -> SqlLineage:
-    """The lineage of a call whose arguments are rendered."""
-    store = store_named(call.store or "")
-    warehouse = warehouse or Warehouse(None, store.sql_dialect if store else None, call.database, call.schema)
-    scripts: Sequence[str] = [call.sql] if isinstance(call.sql, str) else call.sql
-    if call.destination:
-        # A partition's decorator is no part of the table's name.
-        table = ".".join(f"`{part.partition('$')[0]}`" for part in call.destination)
-        scripts = [f"CREATE TABLE {table} AS\n{scripts[0]}"]
-    return warehouse.read(list(scripts), **limits)
 
 
 def _located(name: str, call: SqlCall, warehouse: Warehouse | None) -> tuple[DatasetId, str | None]:

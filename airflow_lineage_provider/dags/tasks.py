@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from more_itertools import split_when
+from more_itertools import map_reduce, split_when
 from msgspec.structs import replace as replace_fields
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.dags.exemptions import exemption, silenced
 from airflow_lineage_provider.dags.folder import DagTask, read_dag_folder
+from airflow_lineage_provider.dags.jobs import dag_owners, task_job
 from airflow_lineage_provider.dags.sql_tasks import TaskSql
+from airflow_lineage_provider.dags.validator import TaskDataset, renamed_edges
 from airflow_lineage_provider.dags.warehouses import TaskWarehouses
 from airflow_lineage_provider.ingest.openlineage.events import with_lineage
 from airflow_lineage_provider.model import DatasetFacets, Finding, Job, TaskLineage
 from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
-from airflow_lineage_provider.validation import DAG_IMPORT_FAILED, Policy
+from airflow_lineage_provider.validation import DAG_IMPORT_FAILED, Policy, as_dataset
 from airflow_lineage_provider.validation.columns import SQL_NOT_REPORTED
 
 
@@ -38,37 +38,16 @@ def read_tasks(
     return tasks, failures
 
 
-def dag_owners(dag: Any) -> tuple[str, ...]:
-    """Airflow's default owner counts only where a DAG names no other."""
-    owners = {name.strip() for name in str(dag.owner).split(",")} - {""}
-    return tuple(sorted(owners - {"airflow"} or owners))
-
-
-def task_job(task: Any, namespace: str, owners: tuple[str, ...]) -> Job:
-    """The task's job, with no lineage yet."""
-    return Job(
-        f"{task.dag_id}.{task.task_id}",
-        (),
-        (),
-        owners=owners,
-        exempt=exemption(task),
-        silenced=tuple(sorted(silenced(task)[0])),
-        origin="task",
-        namespace=namespace,
-        dag=task.dag_id,
-        task=task.task_id,
-    )
-
-
 def _lineage(read: DagTask, job: Job, catalog: Catalog) -> TaskLineage:
     sql = read.sql
     used = [*(read.declared if read.options.keep_declared or not sql.datasets else ()), *sql.datasets]
     inputs, outputs = (
-        [each.emitted for each in used if each.emitted and each.is_output == side] for side in (False, True)
+        [dataset for each in used if each.is_output == side and (dataset := _meant(each))]
+        for side in (False, True)
     )
     pending = [each for each in used if each.pending]
     if inputs or outputs:
-        job = _with_columns(with_lineage(job, inputs, outputs), sql, outputs)
+        job = _with_columns(with_lineage(job, inputs, outputs), sql, [*inputs, *outputs])
     unreported = [each.message for each in sql.findings if each.code == SQL_NOT_REPORTED.code]
     return TaskLineage(
         catalog.writer.intake.admit(job),
@@ -79,17 +58,24 @@ def _lineage(read: DagTask, job: Job, catalog: Catalog) -> TaskLineage:
     )
 
 
-def _with_columns(job: Job, sql: TaskSql, outputs: Sequence[Dataset]) -> Job:
-    """With the SQL's edges, and a schema facet of the columns that the task writes in each output."""
-    names = {dataset_id(each.resolved): dataset_id(each.emitted) for each in sql.datasets if each.emitted}
-    edges = (
-        replace_fields(edge, source=names[edge.source], target=names[edge.target]) for edge in sql.columns
-    )
+def _meant(declared: TaskDataset) -> Dataset | None:
+    """A dataset that Airflow will drop is still read or written. Its finding says that no backend sees it."""
+    return as_dataset(declared.resolved) if declared.is_dropped else declared.emitted
+
+
+def _with_columns(job: Job, sql: TaskSql, datasets: Sequence[Dataset]) -> Job:
+    """With the SQL's edges, and a schema facet of the columns that are declared or that the SQL writes."""
+    by_target = renamed_edges(map_reduce(sql.columns, lambda edge: edge.target), sql.datasets)
+    edges = (edge for own in by_target.values() for edge in own)
     written = {
         dataset_id(each): [text_at(field, "name") for field in list_at(each, "facets", "schema", "fields")]
-        for each in outputs
+        for each in datasets
         if get(each, "facets", "schema")
-    } | {names[name]: columns for name, columns in sql.written.items()}
+    } | {
+        dataset_id(each.emitted): sql.written[name]
+        for each in sql.datasets
+        if (name := dataset_id(each.resolved)) in sql.written
+    }
     facets = {dataset_id(said): said.facets for said in job.dataset_facets}
     for name, columns in written.items():
         if fields := [{"name": column} for column in dict.fromkeys(columns)]:

@@ -1,9 +1,10 @@
 """What is wrong with one dataset of a task, and what the task's mode emits for it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from msgspec.structs import replace as replace_fields
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider.compat.tasks import airflows_dataset
@@ -12,8 +13,8 @@ from airflow_lineage_provider.dags.options import Options
 from airflow_lineage_provider.dags.templates import GetContext, NotYetKnownError, Renderer
 from airflow_lineage_provider.datasets import connection_id
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.model import DatasetId, Finding, Location
-from airflow_lineage_provider.model.tree import with_fields
+from airflow_lineage_provider.model import ColumnEdge, DatasetId, Finding, Location
+from airflow_lineage_provider.model.tree import dataset_id, with_fields
 from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.validation import (
     CREDENTIALS,
@@ -75,6 +76,20 @@ class TaskDataset:
         where = Location(position=self.place), self.identity
         revealed = (item for item in self.remaining if item.code not in before)
         return [item.at(*where, repaired=item.code not in after) for item in (*self.findings, *revealed)]
+
+
+def renamed_edges(
+    edges: Mapping[DatasetId, Sequence[ColumnEdge]], judged: Iterable[TaskDataset]
+) -> dict[DatasetId, list[ColumnEdge]]:
+    """Each output's edges, between the names that the task's mode emits."""
+    names = {dataset_id(each.resolved): dataset_id(each.emitted) for each in judged if each.emitted}
+    return {
+        names.get(target, target): [
+            replace_fields(edge, source=names.get(edge.source, edge.source), target=names.get(target, target))
+            for edge in own
+        ]
+        for target, own in edges.items()
+    }
 
 
 class TaskValidator:

@@ -7,7 +7,7 @@ from functools import cache, partial
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.warehouses import Warehouses
 from airflow_lineage_provider.connections.tables import ConnectionTables, in_warehouse
-from airflow_lineage_provider.dags.sql_operators import SqlCall
+from airflow_lineage_provider.dags.sql_operators import SqlCall, with_defaults
 from airflow_lineage_provider.dags.sql_templates import is_unknown
 from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.naming import store_for, store_named
@@ -27,19 +27,8 @@ class TaskWarehouses:
 
     def for_call(self, call: SqlCall) -> Warehouse | None:
         """With the database and the schema that the operator names. Its arguments must be rendered."""
-        if (found := self._find(call.conn_id, call.store, call.address)) is None:
-            return None
-        store = store_for(found.namespace or "")
-        spell = str.upper if store and store.upper_case else str
-        database, schema = (name and spell(name) for name in (call.database, call.schema))
-        # Where a name has two parts, an operator's database is the first of them.
-        if store and max(store.part_counts) == 2:
-            schema = schema or database
-        return replace(
-            found,
-            default_database=database or found.default_database,
-            default_schema=schema or found.default_schema,
-        )
+        found = self._find(call.conn_id, call.store, call.address)
+        return found and with_defaults(found, call)
 
     def in_namespace(self, namespace: str) -> Warehouse | None:
         """It finds the tables of every connection there, and has the defaults that they agree on."""

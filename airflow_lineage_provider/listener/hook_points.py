@@ -1,22 +1,31 @@
 """Everything that is used of Airflow's OpenLineage provider but is not its public API."""
 
 import logging
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from functools import partial, wraps
+from inspect import signature
+from typing import TYPE_CHECKING, Any
 
 from openlineage.client.event_v2 import Dataset
 
-from airflow_lineage_provider.compat import AssetAlias
+from airflow_lineage_provider.compat import AssetAlias, find
 from airflow_lineage_provider.compat.features import runtime_assets
 from airflow_lineage_provider.compat.tasks import airflows_dataset
 from airflow_lineage_provider.listener.faults import contained
+from airflow_lineage_provider.model.tree import text_at
+
+if TYPE_CHECKING:
+    from airflow_lineage_provider.dags.sql_operators import SqlCall
 
 log = logging.getLogger(__name__)
 
 Change = Callable[[Any], Any]
+
+_SQL_HOOKS = "airflow.providers.common.sql.hooks.sql"
+_parsed_calls: "dict[str, SqlCall]" = {}
 
 
 def attach(on_lineage: Change, on_event: Change, on_sent: Callable[[Any], None] = lambda event: None) -> bool:
@@ -48,6 +57,49 @@ def runtime_outputs(task_instance: Any) -> list[Dataset]:
     list_assets = runtime_assets()
     assets = (asset for asset, _ in list_assets(task_instance)) if list_assets else ()
     return list(filter(None, map(airflows_dataset, assets)))
+
+
+def parsed_call(query: str) -> "SqlCall | None":
+    """What Airflow's SQL parser was given, if this is the text of the facet that it made."""
+    return _parsed_calls.get(query)
+
+
+def _watch_sql_parser() -> None:
+    """Airflow asks the database for its default schema, and tells only its parser.
+
+    The parser takes long to import, so this waits until a task has loaded a SQL hook.
+    """
+    if _SQL_HOOKS not in sys.modules:
+        return
+    parser = find("airflow.providers.openlineage.sqlparser:SQLParser")
+    generate = getattr(parser, "generate_openlineage_metadata_from_sql", None)
+    _parsed_calls.clear()
+    if generate is None or getattr(generate, "is_watched", False):
+        return
+
+    @wraps(generate)
+    def generate_and_note(*args: Any, **kwargs: Any) -> Any:
+        lineage = generate(*args, **kwargs)
+        with contained("note a query"):
+            given = signature(generate).bind(*args, **kwargs).arguments
+            _parsed_calls[text_at(lineage.job_facets, "sql", "query")] = _call(given)
+        return lineage
+
+    generate_and_note.is_watched = True  # type: ignore[attr-defined]
+    parser.generate_openlineage_metadata_from_sql = generate_and_note
+
+
+def _call(given: Mapping[str, Any]) -> "SqlCall":
+    from airflow_lineage_provider.dags.sql_operators import SqlCall
+
+    parser, hook, info = given["self"], given["hook"], given["database_info"]
+    conn_id = getattr(hook, getattr(hook, "conn_name_attr", ""), None)
+    database, schema = given.get("database") or info.database, parser.default_schema
+    if conn_id and not database and not schema:
+        # Where a database is all the schema there is, as in MySQL, the hook reports neither.
+        schema = getattr(hook, "schema", None) or hook.get_connection(conn_id).schema
+    namespace = parser.create_namespace(info)
+    return SqlCall(given["sql"], conn_id, database, schema, namespace=namespace, dialect=parser.dialect)
 
 
 def _openlineage_is_off() -> bool:
@@ -88,6 +140,8 @@ class _Override:
 
 def _changing_result(extract: Callable[..., Any], change: Change) -> Callable[..., Any]:
     def extract_and_change(*args: Any, **kwargs: Any) -> Any:
+        with contained("watch Airflow's SQL parser"):
+            _watch_sql_parser()
         lineage = extract(*args, **kwargs)
         with contained("check the extracted datasets"):
             return change(lineage)

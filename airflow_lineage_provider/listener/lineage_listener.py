@@ -48,7 +48,7 @@ class LineageListener:
 
     @hookimpl(tryfirst=True)
     def on_task_instance_success(self, task_instance: Any) -> None:
-        self._finish(task_instance)
+        self._finish(task_instance, has_succeeded=True)
 
     @hookimpl(tryfirst=True)
     def on_task_instance_failed(self, task_instance: Any) -> None:
@@ -76,10 +76,10 @@ class LineageListener:
             if recording:
                 recording.record(state)
 
-    def _finish(self, task_instance: Any) -> None:
+    def _finish(self, task_instance: Any, *, has_succeeded: bool = False) -> None:
         with contained("check the declared datasets"):
             if check := self._check_for(task_instance):
-                check.read_declared()
+                check.read_declared(has_succeeded=has_succeeded)
 
     def _check_for(self, task_instance: Any) -> "TaskCheck | None":
         """A task can also fail before it starts, as it does when a template of its own is wrong."""

@@ -3,12 +3,23 @@
 from collections.abc import Iterable
 from typing import Any
 
+from more_itertools import map_reduce
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider.model import DatasetId
-from airflow_lineage_provider.model.tree import with_fields
+from airflow_lineage_provider.model.tree import dataset_id, with_fields
 
 _FACET_FIELDS = ("facets", "inputFacets", "outputFacets")
+
+
+class DatasetSet:
+    """Datasets cannot be hashed, and comparing each with every other takes minutes for thousands."""
+
+    def __init__(self, datasets: Iterable[Any]) -> None:
+        self._by_name = map_reduce(filter(None, datasets), dataset_id)
+
+    def __contains__(self, dataset: Any) -> bool:
+        return dataset in self._by_name.get(dataset_id(dataset), ())
 
 
 def merge(datasets: Iterable[Dataset]) -> list[Dataset]:

@@ -2,17 +2,18 @@
 
 import logging
 import tempfile
-import threading
-import time
 from datetime import UTC, datetime
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.compat import Stats
 from airflow_lineage_provider.compat.tasks import dag_run_start
 from airflow_lineage_provider.connections.catalog import catalog_location
+from airflow_lineage_provider.dags.jobs import dag_owners, task_job
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.graph import union
 from airflow_lineage_provider.ingest.openlineage.events import (
@@ -20,7 +21,7 @@ from airflow_lineage_provider.ingest.openlineage.events import (
     read_job,
     with_lineage,
 )
-from airflow_lineage_provider.listener.faults import contained
+from airflow_lineage_provider.listener.budget import within
 from airflow_lineage_provider.listener.task_check import TaskCheck
 from airflow_lineage_provider.model import Finding, Job, Observation, Run, RunState
 from airflow_lineage_provider.validation import Policy
@@ -28,7 +29,12 @@ from airflow_lineage_provider.validation.carried import read_findings
 
 log = logging.getLogger(__name__)
 
-_Emitted = tuple[Job, RunState, tuple[Finding, ...]]
+
+class _Emitted(NamedTuple):
+    job: Job
+    state: RunState
+    findings: tuple[Finding, ...]
+    is_checked: bool = True
 
 
 class TaskRecording:
@@ -41,7 +47,12 @@ class TaskRecording:
 
     def note(self, event: Any) -> None:
         """Remember an event that has been sent: the task's own, or that of a query that it ran."""
-        emitted = read_job(event), event_state(event), tuple(read_findings(event))
+        job, true = read_job(event), self._check.sql_edges
+        if true:
+            # Under `warn`, the event has Airflow's own edges, which would make `impact` wrong.
+            others = (edge for edge in job.columns if edge.target not in true)
+            job = replace(job, columns=(*others, *(edge for own in true.values() for edge in own)))
+        emitted = _Emitted(job, event_state(event), tuple(read_findings(event)), self._check.is_checked)
         self._emitted.write(msgspec.json.encode(emitted) + b"\n")
 
     def record(self, state: RunState) -> None:
@@ -49,43 +60,32 @@ class TaskRecording:
         try:
             with self._emitted:
                 seconds = settings.number("record_timeout")
-                deadline = time.monotonic() + seconds
                 # Only this thread may ask Airflow for a connection.
-                arguments = catalog_location(), self._observation(state), self._check.policy, seconds
-        except LineageError as error:
-            _give_up(str(error))
-            return
-        writer = threading.Thread(target=_write, args=arguments, name="lineage-recording", daemon=True)
-        writer.start()
-        writer.join(deadline - time.monotonic())
-        if writer.is_alive():
-            _give_up(f"The catalog did not answer within {seconds:g} s.")
+                write = partial(_write, catalog_location(), self._observation(state), _policy(), seconds)
+            within(seconds, write)
+        except (LineageError, OSError) as error:
+            log.warning(
+                "The task's lineage was not recorded. The task and its events are not affected. %s", error
+            )
+            Stats.incr("lineage_provider.not_recorded")
 
     def _observation(self, state: RunState) -> Observation:
         task_instance, task = self._task_instance, self._check.task
-        job = Job(
-            f"{task.dag_id}.{task.task_id}",
-            (),
-            (),
-            owners=_owners(task.dag),
-            origin="task",
-            namespace=settings.job_namespace(),
-            dag=task.dag_id,
-            task=task.task_id,
-        )
+        job = task_job(task, settings.job_namespace(), dag_owners(task.dag))
         self._emitted.seek(0)
         # A child that was killed may have left half a line.
         events = [msgspec.json.decode(line, type=_Emitted) for line in self._emitted.read().split(b"\n")[:-1]]
-        has_ended = any(each.name == job.name and state != "running" for each, state, _ in events)
+        has_ended = any(each.job.name == job.name and each.state != "running" for each in events)
         if has_ended:
-            events = [event for event in events if event[1] != "running"]
+            events = _settled(events)
         else:
-            events.append(
-                (with_lineage(job, *self._check.declared_sides()), state, self._check.declared_findings)
-            )
+            declared = with_lineage(job, *self._check.declared_sides())
+            events.append(_Emitted(declared, state, self._check.declared_findings))
         # Airflow reports a hook's queries as jobs of their own. The task's own SQL and description come last.
-        events.sort(key=lambda event: event[0].name == job.name)
-        lineage = union([*(each for each, _, _ in events), job])
+        events.sort(key=lambda each: each.job.name == job.name)
+        lineage = union([*(each.job for each in events), job])
+        # If the last event was lost, so was what an extractor would have found.
+        is_seen = (has_ended or len(events) == 1) and all(each.is_checked for each in events)
 
         map_index = -1 if task_instance.map_index is None else task_instance.map_index
         context = task_instance.get_template_context() if map_index >= 0 else {}
@@ -98,31 +98,43 @@ class TaskRecording:
             map_index=map_index,
             map_length=context.get("expanded_ti_count"),
             is_whole=True,
-            # If the last event was lost, so was what an extractor would have found.
-            is_checked=self._check.is_on and (has_ended or len(events) == 1),
+            is_checked=self._check.is_on and is_seen,
         )
-        return Observation(lineage, run, tuple(finding for _, _, findings in events for finding in findings))
+        return Observation(lineage, run, tuple(finding for each in events for finding in each.findings))
 
 
-def _owners(dag: Any) -> tuple[str, ...]:
-    """Airflow's default owner counts only where a DAG names no other."""
-    owners = {name.strip() for name in str(dag.owner).split(",")} - {""}
-    return tuple(sorted(owners - {"airflow"} or owners))
+def _settled(events: list[_Emitted]) -> list[_Emitted]:
+    """The last events, and of each START only the datasets that they lack.
+
+    At START, the columns of a table that the task creates are not known yet.
+    """
+    ended = [each for each in events if each.state != "running"]
+    said = {dataset for each in ended for dataset in each.job.datasets}
+    written = {dataset for each in ended for dataset in each.job.outputs}
+    started = [
+        _Emitted(
+            replace(job, columns=tuple(edge for edge in job.columns if edge.target not in written)),
+            state,
+            tuple(finding for finding in findings if finding.dataset not in said),
+        )
+        for job, state, findings, _ in events
+        if state == "running"
+    ]
+    return [*started, *ended]
+
+
+def _policy() -> Policy:
+    """Not the task's: what one task silences must not change which names are one dataset."""
+    try:
+        return settings.policy()
+    except LineageError:
+        return Policy()
 
 
 def _write(location: str, seen: Observation, policy: Policy, seconds: float) -> None:
-    with contained("record the task's lineage"):
-        try:
-            from airflow_lineage_provider.catalog import Catalog
-            from airflow_lineage_provider.catalog.file import is_catalog_file
+    from airflow_lineage_provider.catalog import Catalog
+    from airflow_lineage_provider.catalog.file import is_catalog_file
 
-            if not is_catalog_file(location):
-                with Catalog(location, create=True, policy=policy, wait=seconds) as catalog:
-                    catalog.observed.record([seen], settings.retention())
-        except (LineageError, OSError) as error:
-            _give_up(str(error))
-
-
-def _give_up(reason: str) -> None:
-    log.warning("The task's lineage was not recorded. The task and its events are not affected. %s", reason)
-    Stats.incr("lineage_provider.not_recorded")
+    if not is_catalog_file(location):
+        with Catalog(location, create=True, policy=policy, wait=seconds) as catalog:
+            catalog.observed.record([seen], settings.retention())

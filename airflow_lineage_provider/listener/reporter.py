@@ -2,9 +2,11 @@
 
 import logging
 import mmap
+from collections.abc import Sequence
 from hashlib import blake2b
 
 from airflow_lineage_provider.compat import Stats
+from airflow_lineage_provider.listener.facet import MAX_FINDINGS
 from airflow_lineage_provider.listener.faults import contained
 from airflow_lineage_provider.model import Finding
 from airflow_lineage_provider.report.terminal import printable
@@ -18,10 +20,29 @@ class Reporter:
         self._tags = {"dag_id": dag_id, "task_id": task_id}
         # OpenLineage builds each event in a forked child. Shared memory tells the next one what was said.
         self._said = mmap.mmap(-1, 1 << 17)
+        self._has_said_late = False
 
-    def report(self, finding: Finding) -> None:
-        if not self._is_new(finding):
-            return
+    def report(self, findings: Sequence[Finding]) -> None:
+        for finding in findings[:MAX_FINDINGS]:
+            if self._is_new(finding):
+                self._report(finding)
+        if len(findings) > MAX_FINDINGS:
+            log.warning(
+                "%s has %d more findings, which are not listed.", self._task, len(findings) - MAX_FINDINGS
+            )
+
+    def out_of_time(self, seconds: float) -> None:
+        if not self._has_said_late:
+            self._has_said_late = True
+            log.warning(
+                "Checking the lineage of %s took more than %g s, so its event goes out with credentials "
+                "removed and otherwise unchecked. [lineage_provider] check_timeout sets that time.",
+                self._task,
+                seconds,
+            )
+        self.count("unchecked")
+
+    def _report(self, finding: Finding) -> None:
         log.warning("%s", self.describe(finding))
         tags = {"code": finding.code, "severity": finding.severity}
         self.count("findings", **tags)

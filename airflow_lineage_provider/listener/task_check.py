@@ -1,25 +1,33 @@
 """The listener's work for one try of one task, from before its START event to its last."""
 
 import logging
-from collections.abc import Iterable
+import operator
+from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
+from airflow_lineage_provider import settings
 from airflow_lineage_provider.compat import AirflowFailException
 from airflow_lineage_provider.compat.tasks import airflows_dataset
-from airflow_lineage_provider.dags.declared import SIDES
+from airflow_lineage_provider.dags.declared import SIDES, column_findings
 from airflow_lineage_provider.dags.options import MODE_PARAM, options_for
-from airflow_lineage_provider.dags.validator import TaskDataset, TaskValidator
+from airflow_lineage_provider.dags.validator import TaskDataset, TaskValidator, renamed_edges
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.listener.budget import Budget, OutOfTimeError
 from airflow_lineage_provider.listener.facet import findings_facet
 from airflow_lineage_provider.listener.faults import contained
 from airflow_lineage_provider.listener.hook_points import runtime_outputs
 from airflow_lineage_provider.listener.leaks import holds_credentials, shows_credentials
-from airflow_lineage_provider.listener.merge import merge
+from airflow_lineage_provider.listener.merge import DatasetSet, merge
 from airflow_lineage_provider.listener.reporter import Reporter
 from airflow_lineage_provider.listener.task_datasets import TaskDatasets
-from airflow_lineage_provider.model import Finding
+from airflow_lineage_provider.listener.task_sql import TaskSqlCheck
+from airflow_lineage_provider.model import ColumnEdge, DatasetId, Finding, Location
 from airflow_lineage_provider.model.tree import with_fields
 from airflow_lineage_provider.producer import FINDINGS_FACET
+from airflow_lineage_provider.provider_info import OPTIONS
 from airflow_lineage_provider.redaction import redact_tree
+from airflow_lineage_provider.validation import strip_credentials
+from airflow_lineage_provider.validation.columns import EXTRACTION_FACET, check_extraction
 
 log = logging.getLogger(__name__)
 
@@ -40,10 +48,19 @@ class TaskCheck:
         self.declared_findings: tuple[Finding, ...] = ()
         self._reviewed_outputs: list[Any] | None = None
         self._has_leaked = False
+        self._sql = TaskSqlCheck(self._options)
+        self._seconds = _budget_seconds()
+        self._budget = Budget(self._seconds)
+        self.is_checked = True
+        """Whether there was time to check the latest event."""
+        self.sql_edges: Mapping[DatasetId, Sequence[ColumnEdge]] = {}
+        """For each output of the latest event's SQL, the edges that it truly has."""
         for problem in self._options.problems:
             log.warning("%s", problem.message)
 
-    def read_declared(self) -> None:
+    def read_declared(self, *, has_succeeded: bool = False) -> None:
+        """Call it before each of the task's events."""
+        self._budget, self._sql.has_run = Budget(self._seconds), has_succeeded
         changed = [side for side in (self._inlets, self._outlets) if side.read()]
         for side in changed:
             side.write(with_converted=self.is_on and not self._sees_lineage)
@@ -83,15 +100,18 @@ class TaskCheck:
         if not self.is_on:
             inputs, outputs = self._inlets.swapped(inputs), self._outlets.swapped(outputs)
             return with_fields(lineage, inputs=inputs, outputs=outputs)
-        if self._options.keep_declared:
-            with contained("read the Assets of an alias"):
-                outputs += [each for each in runtime_outputs(self._task_instance) if each not in outputs]
-        found = self._found(self._inlets.others(inputs), self._outlets.others(outputs))
-        # Stock Airflow turns to the declared datasets only when nothing else is reported.
-        is_replaced = 0 < len(found) == len(inputs) + len(outputs)
-        sides = _emitted(found if is_replaced and not self._options.keep_declared else self._declared + found)
+        with self._budget:
+            if self._options.keep_declared:
+                with contained("read the Assets of an alias"):
+                    if added := runtime_outputs(self._task_instance):
+                        listed = DatasetSet(outputs)
+                        outputs += [each for each in added if each not in listed]
+            found = self._inlets.others(inputs), self._outlets.others(outputs)
+            # Stock Airflow turns to the declared datasets only when nothing else is reported.
+            is_replaced = 0 < len(found[0]) + len(found[1]) == len(inputs) + len(outputs)
+            declared = [] if is_replaced and not self._options.keep_declared else self._declared
+            facets, sides = self._review(declared, *found, lineage.job_facets, lineage.run_facets, self.task)
         self._reviewed_outputs = sides["outputs"]
-        facets = self._with_findings(lineage.run_facets, [*self.declared_findings, *self._report(found)])
         return with_fields(lineage, run_facets=facets, **sides)
 
     def review_event(self, event: Any) -> Any:
@@ -99,27 +119,67 @@ class TaskCheck:
         if not self.is_on:
             return event
         if self._sees_lineage and event.outputs is not self._reviewed_outputs:
-            with contained("check the datasets of an event"):
-                found = self._found(enumerate(event.inputs or ()), enumerate(event.outputs or ()))
-                facets = self._with_findings(event.run.facets, self._report(found))
-                event = with_fields(event, run=with_fields(event.run, facets=facets), **_emitted(found))
+            with contained("check the datasets of an event"), self._budget:
+                found = list(event.inputs or ()), list(event.outputs or ())
+                facets, sides = self._review([], *found, event.job.facets, event.run.facets, None)
+                event = with_fields(event, run=with_fields(event.run, facets=facets), **sides)
         # Redaction can spoil harmless SQL, so it is kept for the tasks that are known to hold a credential.
         return redact_tree(event) if self._has_leaked or shows_credentials(event) else event
 
-    def _found(
-        self, inputs: Iterable[tuple[int, Any]], outputs: Iterable[tuple[int, Any]]
-    ) -> list[TaskDataset]:
-        return [
-            self._judge.found(dataset, f"{side}[{index}]")
-            for side, datasets in (("inputs", inputs), ("outputs", outputs))
-            for index, dataset in datasets
-        ]
+    def _review(
+        self,
+        declared: list[TaskDataset],
+        inputs: list[Any],
+        outputs: list[Any],
+        job_facets: Any,
+        run_facets: Any,
+        task: Any,
+    ) -> tuple[Any, dict[str, list[Any]]]:
+        """The run facets and the datasets to emit. `task` is None for an event that is not the task's own."""
+        findings = list(self.declared_findings) if task else []
+        self.sql_edges, self.is_checked = {}, True
+        try:
+            self._budget.check()
+            sql = self._sql.review(task, job_facets, inputs, outputs, declared, self._budget)
+            found = self._found(sql.inputs, sql.outputs) if sql else self._found(inputs, outputs)
+            sides = _emitted(declared + found)
+        except OutOfTimeError:
+            return self._with_findings(run_facets, findings), self._unchecked(declared, inputs, outputs)
+        others = [*(sql.findings if sql else ()), *column_findings(**sides, policy=self.policy)]
+        if run_facets and EXTRACTION_FACET in run_facets:
+            is_mended = bool(sql and sql.has_all_tables)
+            failures = check_extraction(run_facets, self.policy)
+            others += (each.at(Location(position="sql"), repaired=is_mended) for each in failures)
+            if failures and is_mended:
+                run_facets = {key: facet for key, facet in run_facets.items() if key != EXTRACTION_FACET}
+        if sql:
+            self.sql_edges = renamed_edges(sql.edges, found)
+        return self._with_findings(run_facets, [*findings, *self._report(found, others)]), sides
 
-    def _report(self, items: list[TaskDataset]) -> list[Finding]:
+    def _unchecked(
+        self, declared: list[TaskDataset], inputs: list[Any], outputs: list[Any]
+    ) -> dict[str, list[Any]]:
+        self.is_checked = False
+        self._reporter.out_of_time(self._budget.seconds)
+        sides = _emitted(declared)
+        for side, found in (("inputs", inputs), ("outputs", outputs)):
+            cleaned = list(map(strip_credentials, found))
+            self._has_leaked |= any(map(operator.is_not, cleaned, found))
+            sides[side] = merge([*sides[side], *cleaned])
+        return sides
+
+    def _found(self, inputs: list[Any], outputs: list[Any]) -> list[TaskDataset]:
+        found = []
+        for side, datasets in (("inputs", inputs), ("outputs", outputs)):
+            for index, dataset in enumerate(datasets):
+                self._budget.check()
+                found.append(self._judge.found(dataset, f"{side}[{index}]"))
+        return found
+
+    def _report(self, items: list[TaskDataset], others: Sequence[Finding] = ()) -> list[Finding]:
         self._has_leaked |= any(holds_credentials(item, self.policy) for item in items)
-        findings = [finding for item in items for finding in item.reported()]
-        for finding in findings:
-            self._reporter.report(finding)
+        findings = [*(finding for item in items for finding in item.reported()), *others]
+        self._reporter.report(findings)
         return findings
 
     def _with_findings(self, facets: dict[str, Any] | None, findings: list[Finding]) -> Any:
@@ -127,6 +187,14 @@ class TaskCheck:
             return facets
         facet = findings_facet(self._options.mode, findings)
         return {**(facets or {}), FINDINGS_FACET: facet}
+
+
+def _budget_seconds() -> int:
+    try:
+        return settings.number("check_timeout")
+    except LineageError as error:
+        log.warning("%s", error)
+        return int(OPTIONS["check_timeout"]["default"])
 
 
 def _emitted(items: list[TaskDataset]) -> dict[str, list[Any]]:

@@ -9,6 +9,7 @@ from airflow_lineage_provider.compat.tasks import airflows_dataset
 from airflow_lineage_provider.dags.declared import pair_assets, places
 from airflow_lineage_provider.dags.validator import TaskDataset, TaskValidator
 from airflow_lineage_provider.datasets import connection_id
+from airflow_lineage_provider.listener.merge import DatasetSet
 
 
 class TaskDatasets:
@@ -58,7 +59,7 @@ class TaskDatasets:
         old = getattr(task, side)
         new = self.swapped(old)
         if with_converted:
-            emitted = [airflows_dataset(obj) for obj in new]
+            emitted = DatasetSet(map(airflows_dataset, new))
             new += [item.emitted for item in self.declared if item.emitted and item.emitted not in emitted]
         if not isinstance(old, list):
             setattr(task, side, new)
@@ -80,15 +81,12 @@ class TaskDatasets:
                 swapped.append(item.emitted if item else obj)
         return swapped
 
-    def others(self, extracted: list[Any]) -> list[tuple[int, Any]]:
-        """Those of an event's datasets, each with its index, that Airflow did not take from this list."""
+    def others(self, extracted: list[Any]) -> list[Any]:
+        """Those of an event's datasets that Airflow did not take from this list."""
+        extracted = [dataset for dataset in extracted if id(dataset) not in self._known]
         sources = [item.source for item in self.declared if not isinstance(item.source, Dataset)]
-        converted = [airflows_dataset(source) for source in sources]
-        return [
-            (index, dataset)
-            for index, dataset in enumerate(extracted)
-            if id(dataset) not in self._known and dataset not in converted
-        ]
+        converted = DatasetSet(map(airflows_dataset, sources if extracted else ()))
+        return [dataset for dataset in extracted if dataset not in converted]
 
 
 def _is_removed(item: TaskDataset) -> bool:

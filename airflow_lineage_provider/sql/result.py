@@ -18,6 +18,7 @@ class Table(NamedTuple):
 
     name: str
     columns: Sequence[str] = ()
+    types: Sequence[str | None] = ()
 
 
 FindTable = Callable[[str], Table | None]

@@ -11,6 +11,8 @@ from airflow_lineage_provider.validation.policy import Policy
 from airflow_lineage_provider.validation.rules import rule
 from airflow_lineage_provider.validation.steps import quoted
 
+EXTRACTION_FACET = "extractionError"
+
 _SHOWN = 3
 _DEEPEST = 32
 
@@ -154,7 +156,7 @@ EXTRACTION_ERROR = rule(
 
 
 def check_extraction(run_facets: Any, policy: Policy) -> list[Finding]:
-    facet = get(run_facets, "extractionError")
+    facet = get(run_facets, EXTRACTION_FACET)
     errors = list_at(facet, "errors")
     if not errors and not get(facet, "failedTasks"):
         return []

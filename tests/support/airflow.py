@@ -54,6 +54,7 @@ class Airflow:
             # The default of 10 s drops events on a busy machine.
             "AIRFLOW__OPENLINEAGE__EXECUTION_TIMEOUT": "120",
             "AIRFLOW__LINEAGE_PROVIDER__RECORD_TIMEOUT": "120",
+            "AIRFLOW__LINEAGE_PROVIDER__CHECK_TIMEOUT": "120",
             "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": "120",
         }
 

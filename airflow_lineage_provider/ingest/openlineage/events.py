@@ -96,12 +96,12 @@ def with_lineage(job: Job, inputs: Iterable[Any], outputs: Iterable[Any]) -> Job
         job,
         inputs=tuple(name for _, name in read),
         outputs=tuple(name for _, name in written),
-        columns=tuple(edge for each, name in written for edge in _column_edges(each, name)),
+        columns=tuple(edge for each, name in written for edge in column_edges(each, name)),
         dataset_facets=tuple(said for each, name in read + written if (said := _linking_facets(each, name))),
     )
 
 
-def _column_edges(dataset: Any, target: DatasetId) -> Iterator[ColumnEdge]:
+def column_edges(dataset: Any, target: DatasetId) -> Iterator[ColumnEdge]:
     if not (facet := get(dataset, "facets", "columnLineage")):
         return
     fields = get(facet, "fields")

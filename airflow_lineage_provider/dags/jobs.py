@@ -1,0 +1,28 @@
+"""The job that stands for a task."""
+
+from typing import Any
+
+from airflow_lineage_provider.dags.exemptions import exemption, silenced
+from airflow_lineage_provider.model import Job
+
+
+def dag_owners(dag: Any) -> tuple[str, ...]:
+    """Airflow's default owner counts only where a DAG names no other."""
+    owners = {name.strip() for name in str(dag.owner).split(",")} - {""}
+    return tuple(sorted(owners - {"airflow"} or owners))
+
+
+def task_job(task: Any, namespace: str, owners: tuple[str, ...]) -> Job:
+    """The task's job, with no lineage yet."""
+    return Job(
+        f"{task.dag_id}.{task.task_id}",
+        (),
+        (),
+        owners=owners,
+        exempt=exemption(task),
+        silenced=tuple(sorted(silenced(task)[0])),
+        origin="task",
+        namespace=namespace,
+        dag=task.dag_id,
+        task=task.task_id,
+    )
