@@ -28,7 +28,7 @@ from airflow_lineage_provider.validation import (
     split_identities,
     validate_json,
 )
-from airflow_lineage_provider.validation.backends import merged_datasets
+from airflow_lineage_provider.validation.backends import confused_datasets
 from airflow_lineage_provider.validation.declared import AIRFLOW_ASSET, DROPPED_BY_AIRFLOW
 
 MAX_PLACES = 100
@@ -141,7 +141,7 @@ class DatasetCollector:
     def result(self, catalog: Catalog | None = None) -> CheckResult:
         sent = [entry.dataset for entry in self._linkable() if not entry.is_dropped]
         # Two spellings of one dataset are meant to merge, so there the split is the finding.
-        clashes = merged_datasets(sent, self.policy) | self._splits()
+        clashes = confused_datasets(sent, self.policy) | self._splits()
         with catalog.snapshot() if catalog else nullcontext():
             linker = Linker(catalog.mirror) if catalog else None
             checked = [self._counted(_checked(entry, clashes, linker)) for entry in self._entries.values()]

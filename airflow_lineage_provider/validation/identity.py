@@ -54,6 +54,7 @@ _STEPS: tuple[Step, ...] = (
     addresses.suspect_host,
     names.slashes,
     names.quotes,
+    names.absent_schema,
     empty_values.blank_name,
     names.form,
     names.case,

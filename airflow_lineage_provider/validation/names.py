@@ -94,6 +94,16 @@ GLUE_SHORT_NAME = rule(
 )
 
 
+def absent_schema(subject: Subject) -> Fault | None:
+    """Airflow prints the schema of such a table when it names it from the SQL alone."""
+    parts = split_parts(subject.name) if subject.has(Quirk.OPTIONAL_SCHEMA) else []
+    if len(parts) != 3 or parts[1] != "None":
+        return None
+    return Fault(
+        NAME_FORM, "name", "has None for a table that is in no schema", name=f"{parts[0]}.{parts[2]}"
+    )
+
+
 def form(subject: Subject) -> Fault | None:
     store, name = subject.store, subject.name
     if not store or not name or store.holds_files:

@@ -117,8 +117,8 @@ COLUMN_WITHOUT_TABLE = rule(
     "column-without-table",
     "warning",
     "Column lineage has an empty name, as Airflow gives a column whose table it cannot tell.",
-    bad="`select id from orders join refunds using (day)`",
-    good="`select orders.id from orders join refunds using (day)`",
+    bad="`select id from orders, refunds`",
+    good="`select orders.id from orders, refunds`",
 )
 
 

@@ -1,10 +1,11 @@
 import pytest
 
 from tests.linking.examples import dataset, event, write_lines
-from tests.validation.cases import TABLE, columns
+from tests.validation.cases import GLUE, TABLE, columns, symlinks
 
 EU, US = (dataset(f"postgres://{host}:5432", TABLE) for host in ("eu", "us"))
 SPACED = dataset("s3://lake", "daily report.csv")
+FOLDER, IN_GLUE = dataset("s3://lake", "wh/orders"), symlinks(GLUE, "table/sales/orders")
 URN = "urn:li:dataset:(urn:li:dataPlatform:postgres,shop.public.orders,PROD)"
 
 
@@ -33,6 +34,7 @@ def glue(account):
     ("backend", "events", "codes"),
     [
         ("datahub", whole(EU, US), ["datahub-merges"]),
+        ("datahub", whole(FOLDER, FOLDER | {"facets": {"symlinks": IN_GLUE}}), ["datahub-doubles"]),
         ("datahub", whole(SPACED), ["datahub-drops-dataset"]),
         ("datahub", [event(EU, kind="START"), event()], ["datahub-clears-edges"]),
         ("openmetadata", whole(EU, US), ["openmetadata-merges"]),

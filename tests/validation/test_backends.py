@@ -3,7 +3,7 @@ import pytest
 from airflow_lineage_provider import datasets, validate
 from airflow_lineage_provider.linking.lookups import Lookup, lookup_of
 from airflow_lineage_provider.validation import BACKENDS, Policy, backend_name
-from airflow_lineage_provider.validation.backends import merged_datasets
+from airflow_lineage_provider.validation.backends import confused_datasets
 from tests.validation.cases import GLUE, REST, TABLE, codes, dataset, iceberg, symlinks
 
 ORDERS = dataset("postgres://db:5432", TABLE)
@@ -77,4 +77,4 @@ def test_a_name_that_is_still_to_be_filled_in_is_not_judged(backend):
 
 def test_a_folder_and_the_table_of_its_symlink_are_meant_to_merge():
     table = dataset(GLUE, "table/sales/orders")
-    assert merged_datasets([IN_GLUE, table], Policy(backend="openmetadata")) == {}
+    assert confused_datasets([IN_GLUE, table], Policy(backend="openmetadata")) == {}

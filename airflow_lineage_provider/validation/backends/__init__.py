@@ -45,13 +45,33 @@ def backend_name(dataset: Any, policy: Policy) -> str | None:
     return name and redact(name)
 
 
-def merged_datasets(datasets: Iterable[Any], policy: Policy) -> dict[DatasetId, Finding]:
-    """A finding for each dataset that the backend cannot tell from a different one among the rest."""
-    backend = backend_of(policy)
-    if backend is None or backend.merges is None:
+def confused_datasets(datasets: Iterable[Any], policy: Policy) -> dict[DatasetId, Finding]:
+    """A finding for each dataset that the backend takes for two, or for another among the rest."""
+    if (backend := backend_of(policy)) is None:
+        return {}
+    final = list(filter(is_final, datasets))
+    return _doubled(final, backend, policy) | _merged(final, backend, policy)
+
+
+def _doubled(datasets: list[Any], backend: Backend, policy: Policy) -> dict[DatasetId, Finding]:
+    if backend.doubles is None:
+        return {}
+    first: dict[DatasetId, str] = {}
+    found = {}
+    for dataset in datasets:
+        own, name = dataset_id(dataset), backend.name(dataset)
+        if name and first.setdefault(own, name) != name:
+            message = f"{backend.title} shows {shown(own)} as both {quoted(first[own])} and {quoted(name)}"
+            for finding in policy.finding(backend.doubles, message, "give it the same symlinks in every job"):
+                found[own] = finding
+    return found
+
+
+def _merged(datasets: list[Any], backend: Backend, policy: Policy) -> dict[DatasetId, Finding]:
+    if backend.merges is None:
         return {}
     tables: defaultdict[str, dict[DatasetId, DatasetId]] = defaultdict(dict)
-    for dataset in filter(is_final, datasets):
+    for dataset in datasets:
         if key := backend.merge_key(dataset):
             own = dataset_id(dataset)
             # A folder and the table that its symlink names are meant to merge.

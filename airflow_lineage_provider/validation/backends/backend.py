@@ -17,6 +17,8 @@ class Backend(ABC):
     merges: Rule | None = None
     """The rule for two datasets that have one `merge_key`."""
     merge_advice = ""
+    doubles: Rule | None = None
+    """The rule for one dataset whose facets give it two names."""
 
     @abstractmethod
     def name(self, dataset: Any) -> str | None:

@@ -53,6 +53,15 @@ DATAHUB_MERGES = rule(
     backend="datahub",
     source=_SOURCE,
 )
+DATAHUB_DOUBLES = rule(
+    "datahub-doubles",
+    "warning",
+    "One dataset gets two URNs, since only some of its events have its TABLE symlink.",
+    bad="Spark's `saveAsTable`, whose inner job names only the folder",
+    good="the same symlinks in every event",
+    backend="datahub",
+    source=_SOURCE,
+)
 DATAHUB_CLEARS_EDGES = rule(
     "datahub-clears-edges",
     "warning",
@@ -67,6 +76,7 @@ DATAHUB_CLEARS_EDGES = rule(
 class DataHub(Backend):
     title = "DataHub"
     merges = DATAHUB_MERGES
+    doubles = DATAHUB_DOUBLES
     merge_advice = "send each server's events with a platform instance of its own, or rename one dataset"
 
     def name(self, dataset: Any) -> str | None:

@@ -16,7 +16,7 @@ _STORAGE = ("gs://", "s3://", "s3a://", "abfss://", "abfs://", "wasbs://", "adl:
 
 OPENMETADATA_UNRESOLVED = rule(
     "openmetadata-unresolved",
-    "error",
+    "warning",
     "The dataset is neither in an object store nor named like `schema.table`, so it gets no edge.",
     bad=("kafka://broker:9092", "orders"),
     good=examples.POSTGRES,
