@@ -25,6 +25,8 @@ FindCrawled = Callable[[Iterable[DatasetRecord]], set[DatasetId]]
 """Tells which of these datasets a crawl has listed."""
 Amend = Callable[[Job | None, Job], Job]
 """Has the last word on a job that is about to change, given its active version if there is one."""
+Watch = Callable[[Job, bool], None]
+"""Is told of each job as it is stored, and whether it changed."""
 
 
 class Ledger:
@@ -119,13 +121,14 @@ class Ledger:
                 self._database.insert(tables.datasets, changed)
         return missing
 
-    def put_jobs(self, jobs: Iterable[Job], amend: Amend | None = None) -> None:
+    def put_jobs(self, jobs: Iterable[Job], amend: Amend | None = None, watch: Watch | None = None) -> None:
         """Create, update or restore each job. No name may come twice."""
         name = self._source.name
         for batch in batches(((job, to_json(job)) for job in jobs), lambda each: len(each[1])):
             wanted = {owned_job_key(name, each[0].name): each for each in batch}
             for group, stored in self.stored.bodies(wanted):
-                self._put(wanted if group is wanted else {key: wanted[key] for key in group}, stored, amend)
+                some = wanted if group is wanted else {key: wanted[key] for key in group}
+                self._put(some, stored, amend, watch)
 
     def deprecate_jobs(self, listed: Iterable[int]) -> None:
         for gone in filter(None, self.stored.active_jobs(listed)):
@@ -169,6 +172,7 @@ class Ledger:
         wanted: Mapping[int, tuple[Job, str]],
         stored: Mapping[int, tuple[str, str]],
         amend: Amend | None,
+        watch: Watch | None,
     ) -> None:
         altered, unchanged = self._altered, 0
         changed, bodies, replaced = {}, {}, {}
@@ -182,7 +186,10 @@ class Ledger:
                 if final is not job:
                     job, body = final, to_json(final)
             is_same = is_active and body == old_body and not self._new_settings
-            if is_same and (not altered or altered.isdisjoint(job.datasets)):
+            is_same = is_same and (not altered or altered.isdisjoint(job.datasets))
+            if watch:
+                watch(job, not is_same)
+            if is_same:
                 unchanged += 1
                 continue
             changed[key], bodies[key] = job, body

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from airflow_lineage_provider import settings
-from airflow_lineage_provider.cli.arguments import add_catalog, add_delivery
+from airflow_lineage_provider.cli.arguments import add_atlan, add_catalog, add_delivery
 from airflow_lineage_provider.cli.output import Output, add_format
 from airflow_lineage_provider.cli.progress import progress_display
 from airflow_lineage_provider.connections.catalog import catalog_location
@@ -14,7 +14,7 @@ from airflow_lineage_provider.report import load as report
 
 _SETTINGS = {
     "workflow_name": "the workflow that owns the instance ID (default: the stored one, or the ID)",
-    "connection": "a connection of the catalog that the processes belong to",
+    "connection": "a connection of the catalog, or of Atlan, that the processes belong to",
     "metadata_set": "the source of the ownership tag",
     "metadata_property": "the key of the ownership tag",
     "sheet": "the worksheet to load (default: the one visible sheet with a header)",
@@ -24,6 +24,7 @@ _SWITCHES = {
     "dry_run": "print the plan, and write and send nothing",
     "skip_bad_rows": "load the other rows when some are bad, and then deprecate nothing",
     "allow_mass_deprecation": "accept a file with no rows, or one that deprecates most processes",
+    "reconcile": "compare every record with Atlan, and mend what differs there",
     "derive_columns": "derive column lineage from the SQL in EXPRESSION",
     "fail_on_skipped": "exit with 1 if any row is skipped",
 }
@@ -54,6 +55,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--region", help="the region of the S3 bucket")
     add_catalog(parser)
     add_delivery(parser)
+    add_atlan(parser)
     parser.add_argument("--html", metavar="FILE", help="also write the result as a web page")
     add_format(parser)
 
@@ -80,6 +82,7 @@ def run(args: Namespace, output: Output) -> int:
             region=args.region,
             events=args.events,
             backend_conn_id=args.backend_conn_id,
+            atlan_conn_id=args.atlan_conn_id,
             html=args.html,
             annotate=args.annotate,
         ) as (result, _),

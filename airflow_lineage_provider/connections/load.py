@@ -30,6 +30,7 @@ def run_load(
     backend_conn_id: str | None,
     html: str | None,
     annotate: Any = None,
+    atlan_conn_id: str | None = None,
 ) -> Iterator[tuple[IngestResult, Catalog]]:
     """Load the file, and give the result while the catalog is still open.
 
@@ -41,7 +42,9 @@ def run_load(
             pass
     marked = _annotated_location(csv, annotate) if annotate else None
     with ExitStack() as stack:
-        targets = [] if options.dry_run else stack.enter_context(open_targets(events, backend_conn_id))
+        targets = stack.enter_context(
+            open_targets(events, backend_conn_id, atlan_conn_id, dry_run=options.dry_run)
+        )
         policy, notes = settings.policy(), []
         try:
             catalog = stack.enter_context(

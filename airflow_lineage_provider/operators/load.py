@@ -25,12 +25,14 @@ class LineageCsvLoaderOperator(CatalogOperator):
     :param storage_conn_id: Reads any other URI.
     :param instance_id: Owns what this file creates. A later run deprecates what the file no longer has.
     :param workflow_name: The workflow that owns the instance ID. Another one is refused.
-    :param connection: A connection of the catalog that the processes belong to. It must exist.
+    :param connection: A connection of the catalog, or of Atlan, that the processes belong to. It must exist.
     :param metadata_set: The source of the ownership tag.
     :param metadata_property: The key of the ownership tag.
     :param job_namespace: By default, OpenLineage's configured one.
     :param events: A JSON Lines file or an http(s) URL. By default, the `[openlineage]` transport.
     :param backend_conn_id: A `lineage_backend` connection to send to instead.
+    :param atlan_conn_id: Write into Atlan through this connection. Events then go only to a named place.
+    :param reconcile: Compare every record with Atlan, and mend what differs there.
     :param dry_run: Log the plan, and write and send nothing.
     :param skip_bad_rows: Load the other rows when some are bad, deprecate nothing, and succeed.
     :param allow_mass_deprecation: Accept a file with no rows, or one that deprecates most processes.
@@ -52,6 +54,7 @@ class LineageCsvLoaderOperator(CatalogOperator):
         *("job_namespace", "events", "backend_conn_id", "html"),
         *("skip_bad_rows", "allow_mass_deprecation", "resend", "fail_on_skipped"),
         *("rename", "default", "sheet", "encoding", "annotate"),
+        *("atlan_conn_id", "reconcile"),
         *CatalogOperator.template_fields,
     )
 
@@ -72,6 +75,8 @@ class LineageCsvLoaderOperator(CatalogOperator):
         job_namespace: str | None = None,
         events: str | None = None,
         backend_conn_id: str | None = None,
+        atlan_conn_id: str | None = None,
+        reconcile: bool | str = False,
         dry_run: bool = False,
         skip_bad_rows: bool | str = False,
         allow_mass_deprecation: bool | str = False,
@@ -103,6 +108,8 @@ class LineageCsvLoaderOperator(CatalogOperator):
         self.job_namespace = job_namespace
         self.events = events
         self.backend_conn_id = backend_conn_id
+        self.atlan_conn_id = atlan_conn_id
+        self.reconcile = reconcile
         # `dry_run` is a method of Airflow's operators.
         self.plan_only = dry_run
         self.skip_bad_rows = skip_bad_rows
@@ -141,6 +148,7 @@ class LineageCsvLoaderOperator(CatalogOperator):
             skip_bad_rows=settings.boolean("skip_bad_rows", self.skip_bad_rows),
             allow_mass_deprecation=settings.boolean("allow_mass_deprecation", self.allow_mass_deprecation),
             derive_columns=settings.boolean("derive_columns", self.derive_columns),
+            reconcile=settings.boolean("reconcile", self.reconcile),
             resend=settings.boolean("resend", self.resend),
             fail_on_skipped=settings.boolean("fail_on_skipped", self.fail_on_skipped),
             rename=_pairs("rename", self.rename),
@@ -159,6 +167,7 @@ class LineageCsvLoaderOperator(CatalogOperator):
             region=self.region,
             events=self.events,
             backend_conn_id=self.backend_conn_id,
+            atlan_conn_id=self.atlan_conn_id,
             html=self.html,
             annotate={"true": True, "false": None, "none": None}.get(
                 str(self.annotate).lower(), self.annotate

@@ -10,6 +10,7 @@ from airflow_lineage_provider.graph import Fact, GraphDiff, JobChange
 from airflow_lineage_provider.ingest.result import IngestResult
 from airflow_lineage_provider.model import ColumnEdge, Finding, Location
 from airflow_lineage_provider.model.json import job_json
+from airflow_lineage_provider.report import atlan
 from airflow_lineage_provider.report.terminal import count, line
 
 _FACT_WORDS = {"input": "reads", "output": "writes", "description": "description:", "sql": "expression:"}
@@ -47,6 +48,7 @@ def document(result: IngestResult, limit: int | None = None) -> dict[str, Any]:
             "refused": [{"job": job, "reason": reason} for job, reason in delivery.refused.items()][:limit],
         },
         "dry_run": result.dry_run,
+        **atlan.document(result.atlan, limit),
     }
     if result.annotated:
         found["annotated"] = result.annotated
@@ -91,6 +93,7 @@ def lines(result: IngestResult, noun: str = "row") -> Iterator[Text]:
         held = f", {len(result.held):,} held" if result.held else ""
         yield line("  processes  ", _tally(processes, "created", "updated", "unchanged", "deprecated"), held)
         yield line("  assets     ", _tally(assets, "created", "deprecated"))
+        yield from atlan.lines(result.atlan, dry_run=result.dry_run)
     if result.annotated:
         yield line("  annotated  ", result.annotated)
     if result.dry_run:

@@ -24,7 +24,10 @@ _SIMILAR = 0.75
 
 
 class Doubts:
-    """`missing` datasets exist nowhere and may not be created. `dropped` ones have just left the file."""
+    """`missing` datasets exist nowhere and may not be created. `dropped` ones have just left the file.
+
+    `authority` names what was asked whether they exist.
+    """
 
     def __init__(
         self,
@@ -35,9 +38,10 @@ class Doubts:
         result: IngestResult,
         missing: Set[DatasetId],
         dropped: Sequence[DatasetId],
+        authority: str,
     ) -> None:
         self._mirror, self._ledger, self._holds, self._result = mirror, ledger, holds, result
-        self._uses, self._missing = mappings.datasets, missing
+        self._uses, self._missing, self._authority = mappings.datasets, missing, authority
         self._dropped = [listed_name(ref) for ref in dropped[:20]]
         self._unlisted = set(self._find_unlisted())
         hinted = nsmallest(MAX_HINTS, missing) + nsmallest(MAX_HINTS, self._unlisted)
@@ -103,7 +107,7 @@ class Doubts:
     def _report(self, line: int, side: str, ref: DatasetId, column: str) -> None:
         if ref in self._missing or ref in self._unlisted:
             place, near, subject = self._uses[ref].place, self._hints.get(ref), (ref, "")
-            where = "the catalog" if ref in self._missing else f"the crawl of {place.crawls[0]!r}"
+            where = self._authority if ref in self._missing else f"the crawl of {place.crawls[0]!r}"
             field, fault = (
                 "TABLE" if place.name_table else "KEY",
                 f"The {side.lower()} {ref} is not in {where}.",

@@ -9,9 +9,11 @@ from typing import IO
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.delivery import Target
 from airflow_lineage_provider.delivery.deliver import deliver
+from airflow_lineage_provider.delivery.targets.atlan.target import atlan_among
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.graph import GraphDiff
 from airflow_lineage_provider.ingest.csv import cache
+from airflow_lineage_provider.ingest.csv.atlan import AtlanLoad
 from airflow_lineage_provider.ingest.csv.header import Header
 from airflow_lineage_provider.ingest.csv.holds import Holds
 from airflow_lineage_provider.ingest.csv.mappings import Mappings
@@ -49,12 +51,16 @@ def load(
     result = IngestResult(
         name, options.instance_id, dry_run=options.dry_run, fail_on_skipped=options.fail_on_skipped
     )
+    target = atlan_among(targets)
+    if options.reconcile and not target:
+        raise LineageError("`reconcile` compares the file with Atlan, so it needs `atlan_conn_id`.")
     with ExitStack() as stack:
         if not options.dry_run:
             stack.enter_context(catalog.lock(options.instance_id))
         stored = catalog.sources().get(options.instance_id)
-        source = instance(catalog, options, stored)
-        run = _Load(catalog, source, targets, options, result, progress)
+        source = instance(catalog, options, stored, in_atlan=bool(target))
+        atlan = AtlanLoad(target, catalog, source, options, result) if target else None
+        run = _Load(catalog, source, targets, options, result, progress, atlan)
         try:
             file = run.store(stream, stack, policy)
         except LineageError as error:
@@ -86,6 +92,7 @@ class _Load:
     options: LoadOptions
     result: IngestResult
     progress: Progress
+    atlan: AtlanLoad | None
 
     def store(self, stream: IO[bytes] | Opener, stack: ExitStack, policy: Policy | None) -> IO[bytes]:
         """Store the file's lineage, and return the copy of it that was read."""
@@ -102,31 +109,38 @@ class _Load:
     def send(self, source: LineageSource | None) -> None:
         """Send what is pending. After a refusal, that is what earlier runs stored, under their settings."""
         outbox = self.catalog.outbox(self.source.name)
+        if self.atlan:
+            self.atlan.settle()
         if self.options.dry_run:
             self.result.delivery.pending = outbox.pending()
         elif source and source.kind == "loader":
             if self.options.resend and not self.result.refused:
                 outbox.enqueue_all(self.targets)
             self.result.delivery = deliver(self.catalog, source, self.targets, self.progress)
+        if self.atlan:
+            self.atlan.report()
 
     def _store(self, file: IO[bytes], policy: Policy | None) -> None:
         catalog, result, options = self.catalog, self.result, self.options
         connections = catalog.mirror.connections()
         inputs = cache.digest(file, self.source, connections, policy, options)
-        if cache.recall(catalog, inputs, result):
+        # What Atlan has is no part of the memo.
+        if not self.atlan and cache.recall(catalog, inputs, result):
             return
         with tempfile.TemporaryFile() as spool:
             mappings, holds = Mappings(self.source.name, spool), Holds()
             places = Places(connections, catalog.mirror, policy)
             readable = self._read(file, places, mappings, holds)
             result.refused = not readable or (bool(result.errors) and not options.skip_bad_rows)
+            if readable and self.atlan:
+                self.atlan.survey(mappings)
             if options.dry_run and not result.refused:
                 self._write(mappings, holds)
             elif not result.refused:
                 try:
                     with catalog.transaction():
                         self._write(mappings, holds)
-                        if places.are_current():
+                        if not self.atlan and places.are_current():
                             cache.remember(catalog, inputs, result)
                 except TruncatedError:
                     result.refused, result.changes, result.held = True, GraphDiff(), {}
@@ -167,11 +181,12 @@ class _Load:
         with self.catalog.ledger(
             self.source,
             scratch or self.result.changes,
-            crawled=Linker(self.catalog.mirror).crawled,
+            crawled=(self.atlan or Linker(self.catalog.mirror)).crawled,
             targets=self.targets,
             dry_run=self.options.dry_run or scratch is not None,
         ) as ledger:
-            Writer(self.catalog, ledger, mappings, holds, self.options, self.result, self.progress).write()
+            run = self.options, self.result, self.progress
+            Writer(self.catalog, ledger, mappings, holds, *run, self.atlan).write()
 
     def _suggestion(self, rows: Sequence[Sequence[str]]) -> str:
         return suggestion(self.result.file, rows, self.options, self.catalog.mirror.connections())

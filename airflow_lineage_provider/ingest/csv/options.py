@@ -4,13 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.delivery.targets.atlan.instance import METADATA_PROPERTY, METADATA_SET
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.ingest.csv.cells import holds_credential
 from airflow_lineage_provider.ingest.csv.header import Layout
 from airflow_lineage_provider.model import LineageSource
-
-METADATA_SET = "Lineage Loader"
-METADATA_PROPERTY = "Loader Instance"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +27,7 @@ class LoadOptions:
     allow_mass_deprecation: bool = False
     derive_columns: bool = False
     resend: bool = False
+    reconcile: bool = False
     fail_on_skipped: bool = False
     rename: Mapping[str, str] = field(default_factory=dict)
     default: Mapping[str, str] = field(default_factory=dict)
@@ -51,8 +50,10 @@ class LoadOptions:
         return Layout.of(self.rename, self.default, self.sheet, self.encoding)
 
 
-def instance(catalog: Catalog, options: LoadOptions, stored: LineageSource | None) -> LineageSource:
-    """The source of what this load writes."""
+def instance(
+    catalog: Catalog, options: LoadOptions, stored: LineageSource | None, *, in_atlan: bool = False
+) -> LineageSource:
+    """The source of what this load writes. With `in_atlan`, Atlan vouches for its connection."""
     name = options.instance_id
     known = stored or LineageSource(name)
     if known.workflow_name and options.workflow_name and options.workflow_name != known.workflow_name:
@@ -61,7 +62,8 @@ def instance(catalog: Catalog, options: LoadOptions, stored: LineageSource | Non
             f"{options.workflow_name!r}. Each would deprecate the other's lineage, so choose another ID."
         )
     connection = known.connection if options.connection is None else options.connection or None
-    if connection and connection not in {found.name for found in catalog.mirror.connections()}:
+    listed = {None, known.connection, *(found.name for found in catalog.mirror.connections())}
+    if not in_atlan and connection not in listed:
         raise LineageError(
             f"The catalog has no connection {connection!r} for the processes, and a load never creates one. "
             f"Import a catalog file with:  connections: [{{name: {connection!r}, type: custom}}]"

@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from functools import cached_property
 
 from airflow_lineage_provider.catalog.mirror import Mirror
+from airflow_lineage_provider.delivery.targets.atlan.addresses import ATLAN_CONNECTION
 from airflow_lineage_provider.ingest.csv.cells import CellError, shown
 from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.linking.listing import namespace_of
@@ -186,8 +187,12 @@ class Places:
                 if store
                 else 'type: custom, namespace: "..."'
             )
+        sync = ""
+        if ATLAN_CONNECTION.fullmatch(conn[:200]):
+            mapping = "" if letters == "s3object" else f" --namespace {redact(conn)[:200]}=NAMESPACE"
+            sync = f", run `airflow-lineage catalog sync atlan --conn-id ID{mapping}`"
         return (
-            f"The catalog has no connection {shown(conn)}. {advice} a namespace here, or import a "
+            f"The catalog has no connection {shown(conn)}. {advice} a namespace here{sync}, or import a "
             f"catalog file with:  connections: [{{name: {json.dumps(redact(conn)[:200])}, {rest}}}]"
         )
 

@@ -7,6 +7,7 @@ from more_itertools import chunked
 from airflow_lineage_provider.catalog import Catalog, Ledger
 from airflow_lineage_provider.catalog.database import BATCH
 from airflow_lineage_provider.ingest.csv import processes
+from airflow_lineage_provider.ingest.csv.atlan import AtlanLoad
 from airflow_lineage_provider.ingest.csv.cells import KEPT
 from airflow_lineage_provider.ingest.csv.doubts import Doubts
 from airflow_lineage_provider.ingest.csv.holds import Holds
@@ -41,16 +42,17 @@ class Writer:
         options: LoadOptions,
         result: IngestResult,
         progress: Progress,
+        atlan: AtlanLoad | None = None,
     ) -> None:
         self._catalog, self._ledger, self._mappings, self._holds = catalog, ledger, mappings, holds
-        self._options, self._result, self._progress = options, result, progress
+        self._options, self._result, self._progress, self._atlan = options, result, progress, atlan
         # Nobody knows what a bad row meant to say, so with one nothing at all is removed.
         self._removing = not result.errors
         self._held_datasets: set[DatasetId] = set()
         self._emptied: set[int] = set()
 
     def write(self) -> None:
-        ledger, mappings = self._ledger, self._mappings
+        ledger, mappings, atlan = self._ledger, self._mappings, self._atlan
         active = ledger.active_keys()
         unsettled, dropped = self._compare_datasets()
         missing = ledger.put_datasets(
@@ -58,14 +60,19 @@ class Writer:
         )
         del unsettled
         left = [record.id for record in dropped]
-        doubts = Doubts(self._catalog.mirror, ledger, mappings, self._holds, self._result, missing, left)
+        mirror, authority = self._catalog.mirror, "Atlan" if atlan else "the catalog"
+        doubts = Doubts(mirror, ledger, mappings, self._holds, self._result, missing, left, authority)
         # A doubtful row may stand for any process, so all are known before the first is written.
         for name, rows in mappings.processes() if doubts else ():
             doubts.note(name, rows)
-        ledger.put_jobs(self._processes(doubts or None), self._amend if active else None)
+        ledger.put_jobs(
+            self._processes(doubts or None), self._amend if active else None, atlan.watch if atlan else None
+        )
         if self._removing:
             stale = self._unheld([key for key in active if key not in mappings or key in self._emptied])
             self._check_truncation(len(active), len(stale))
+            if atlan and not self._result.errors:
+                self._check_truncation(*atlan.census())
             ledger.deprecate_jobs(stale)
             ledger.release(record for record in dropped if record.id not in self._held_datasets)
 
@@ -88,7 +95,7 @@ class Writer:
                 elif record.status != "active":
                     yield record
 
-        find_crawled, unlisted = Linker(self._catalog.mirror).crawled, list[DatasetId]()
+        find_crawled, unlisted = (self._atlan or Linker(self._catalog.mirror)).crawled, list[DatasetId]()
         for some in chunked(referenced(), BATCH):
             crawled = find_crawled(some)
             unlisted += (record.id for record in some if record.id not in crawled)

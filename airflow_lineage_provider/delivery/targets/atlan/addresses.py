@@ -16,7 +16,7 @@ from airflow_lineage_provider.model import Connection, DatasetId, DatasetRecord
 from airflow_lineage_provider.naming import object_name, parse_glue_name, store_for
 from airflow_lineage_provider.naming.names import is_quoted, name_part, split_parts
 
-_CONNECTION = re.compile(r"default/[^/\s]+/[^/\s]+")
+ATLAN_CONNECTION = re.compile(r"default/[^/\s]+/[^/\s]+")
 
 
 class NoAddressError(Exception):
@@ -26,7 +26,7 @@ class NoAddressError(Exception):
 class Addresses:
     def __init__(self, client: AtlanClient, connections: Iterable[Connection]) -> None:
         self._client = client
-        self._connections = {each.name: each for each in connections if _CONNECTION.fullmatch(each.name)}
+        self._connections = {each.name: each for each in connections if ATLAN_CONNECTION.fullmatch(each.name)}
         self.has_connection = cache(self._has_connection)
         self._holder, self._only_database = cache(self._find_holder), cache(self._find_only_database)
 
@@ -66,7 +66,7 @@ class Addresses:
         return declared or (buckets if namespace.startswith("s3://") else [])
 
     def _has_connection(self, name: str) -> bool:
-        found = self._client.named([name]) if _CONNECTION.fullmatch(name) and can_be_read(name) else ()
+        found = self._client.named([name]) if ATLAN_CONNECTION.fullmatch(name) and can_be_read(name) else ()
         return any(each.type_name == "Connection" and each.is_active for each in found)
 
     def _find_holder(self, namespace: str) -> Connection:

@@ -14,6 +14,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_aft
 
 from airflow_lineage_provider.delivery.targets.atlan.entity import Entity
 from airflow_lineage_provider.delivery.targets.openlineage.backend import Backend
+from airflow_lineage_provider.delivery.targets.openlineage.deadline import DeadlineAdapter
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Json
 from airflow_lineage_provider.model.tree import list_at, text_at
@@ -62,6 +63,7 @@ class AtlanClient:
         self.origin, self.batch_size = backend.origin, batch_size
         self._backend = backend
         self._session = requests.Session()
+        self._session.mount(self.origin, DeadlineAdapter())
         # As `auth`, because a header would lose to an entry in ~/.netrc.
         self._session.auth = self._authorised
         self._answered: deque[float] = deque(maxlen=requests_per_minute)

@@ -171,18 +171,18 @@ class Instance:
         return [each for each in stored if each.is_active and self._tenant.tag.marks(each)]
 
     def names(self, jobs: Iterable[Job], records: Mapping[DatasetId, DatasetRecord]) -> set[str]:
-        """Every qualified name that the jobs may use."""
+        """Every qualified name that the datasets and the jobs may use."""
+        at = {dataset: self.addresses.find(record) for dataset, record in records.items()}
         names: set[str] = set()
+        columns = set()
         for job in jobs:
-            at = {
-                each: self.addresses.find(records.get(each) or DatasetRecord(each)) for each in job.datasets
-            }
-            columns = (
+            at |= {each: self.addresses.find(DatasetRecord(each)) for each in job.datasets if each not in at}
+            columns |= {
                 column_address(at.get(each), each, name) for each, name in processes.mapped_columns(job)
-            )
-            for address in filter(None, (*at.values(), *columns)):
-                names.update(name for each in address.ancestry() for name in each.qualified_names)
+            }
             names.update(processes.process_names(self.source, job))
+        for address in filter(None, (*at.values(), *columns)):
+            names.update(name for each in address.ancestry() for name in each.qualified_names)
         return names
 
 

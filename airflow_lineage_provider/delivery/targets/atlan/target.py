@@ -22,11 +22,16 @@ class AtlanTarget:
         # The same connection may also be a target for events.
         self.name, self.label = f"atlan:{conn_id}", f"Atlan at {client.origin}"
         self._client = client
+        self._held: str | None = None
 
     def begin(self, catalog: Catalog, source: LineageSource, *, dry_run: bool = False) -> Instance:
         """Check that Atlan has the source's connection, and start its run."""
         self._instance = Instance(self._client, source, catalog.mirror.connections(), dry_run=dry_run)
         return self._instance
+
+    def hold(self, reason: str) -> None:
+        """Leave everything pending in this run."""
+        self._held = reason
 
     def prepare(
         self,
@@ -34,18 +39,17 @@ class AtlanTarget:
         changes: Sequence[PendingChange],
         datasets: Mapping[DatasetId, DatasetRecord],
     ) -> Callable[[], Receipt]:
-        return partial(_receipt, partial(self._instance.send, changes, datasets), len(changes))
+        return partial(self._receipt, partial(self._instance.send, changes, datasets), len(changes))
 
     def remove(self, source: LineageSource, datasets: Sequence[DatasetRecord]) -> Receipt:
-        return _receipt(partial(self._instance.remove, datasets), len(datasets))
+        return self._receipt(partial(self._instance.remove, datasets), len(datasets))
+
+    def _receipt(self, send: Callable[[], Receipt], size: int) -> Receipt:
+        try:
+            return Receipt([0] * size, stopped=self._held) if self._held else send()
+        except AtlanError as error:
+            return Receipt([0] * size, stopped=str(error))
 
 
 def atlan_among(targets: Iterable[Target]) -> AtlanTarget | None:
     return next((target for target in targets if isinstance(target, AtlanTarget)), None)
-
-
-def _receipt(send: Callable[[], Receipt], size: int) -> Receipt:
-    try:
-        return send()
-    except AtlanError as error:
-        return Receipt([0] * size, stopped=str(error))
