@@ -8,11 +8,20 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
+from datetime import UTC, datetime
 from pathlib import Path
 
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.files.json_items import read_items
-from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, LineageSource
+from airflow_lineage_provider.model import (
+    ColumnEdge,
+    DatasetId,
+    DatasetRecord,
+    Job,
+    LineageSource,
+    Observation,
+)
+from airflow_lineage_provider.model import Run as JobRun
 from benchmarks.measure import COMMAND, Run, measure
 
 MAX_RATIO = 12
@@ -89,11 +98,38 @@ def export(folder: Path, count: int) -> Run:
     return measure(COMMAND, "catalog", "export", "--catalog", "c.db", "--output", "out.json", cwd=folder)
 
 
+def mapped(folder: Path, count: int) -> Run:
+    """indexes of a mapped task, each recorded alone, with two tables and a column edge of its own"""
+    return measure("benchmarks.scaling", "--record", folder, count, "alone")
+
+
+def mapped_events(folder: Path, count: int) -> Run:
+    """indexes of a mapped task, recorded together"""
+    return measure("benchmarks.scaling", "--record", folder, count, "together")
+
+
+def record_indexes(folder: Path, count: int, together: bool) -> None:
+    seen = []
+    for index in range(count):
+        source, target = (
+            DatasetId("postgres://db:5432", f"shop.{each}.t{index}") for each in ("raw", "mart")
+        )
+        edge = ColumnEdge(source, "id", target, "id")
+        job = Job("orders.copy", (source,), (target,), columns=(edge,), origin="task", namespace="default")
+        run = JobRun("run", "success", datetime.now(UTC), map_index=index, map_length=count, is_whole=True)
+        seen.append(Observation(job, run))
+    with Catalog(str(folder / "c.db"), create=True) as catalog:
+        for some in [seen] if together else ([each] for each in seen):
+            catalog.observed.record(some)
+
+
 CASES: dict[Callable[[Path, int], Run], int] = {
     one_process: 10_000,
     one_line: 2_000,
     broken: 2_000,
     one_schema: 200,
+    mapped: 100,
+    mapped_events: 1_000,
     large_sql: 25,
     export: 10_000,
 }
@@ -119,5 +155,7 @@ def main(names: list[str]) -> None:
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--read"]:
         print(sum(1 for item in read_items(sys.argv[2]) if item.error))
+    elif sys.argv[1:2] == ["--record"]:
+        record_indexes(Path(sys.argv[2]), int(sys.argv[3]), sys.argv[4] == "together")
     else:
         main(sys.argv[1:])

@@ -8,9 +8,8 @@ from sqlalchemy import delete, select, update
 
 from airflow_lineage_provider.catalog import rows, tables
 from airflow_lineage_provider.catalog.database import Database, among, to_json
+from airflow_lineage_provider.catalog.job_update import alias_row, dataset_rows, edge_row, update_rows
 from airflow_lineage_provider.model import (
-    DatasetDetails,
-    DatasetRecord,
     Job,
     LineageSource,
     Run,
@@ -18,7 +17,6 @@ from airflow_lineage_provider.model import (
     keys,
 )
 from airflow_lineage_provider.model.keys import dataset_key
-from airflow_lineage_provider.model.tree import dataset_id
 
 if TYPE_CHECKING:
     from airflow_lineage_provider.intake import Intake
@@ -82,19 +80,31 @@ class JobWriter:
             [
                 (
                     *(key, owner, "active", to_json(job), job.origin, job.name, job.dag),
-                    *(to_json(last_runs[key]) if key in last_runs else None, now, self.digest(job)),
+                    *(
+                        to_json(last_runs[key]) if key in last_runs else None,
+                        now,
+                        _digest(job, self.intake.aliases(job)),
+                    ),
                 )
                 for key, job in jobs.items()
             ],
         )
         self._database.insert(
-            tables.datasets, [row for key, job in jobs.items() for row in _dataset_rows(key, job)]
+            tables.datasets, [row for key, job in jobs.items() for row in dataset_rows(key, job)]
         )
         self._index(jobs)
 
-    def digest(self, job: Job) -> int:
-        """It changes with the job, and with what the user's policy makes of its names."""
-        return keys.key(to_json((job, self.intake.aliases(job))))
+    def update_observed(self, key: int, old: Job, new: Job, digest: int | None) -> bool:
+        """Store the new version of an observed job. Returns False if the stored `digest` is still right."""
+        aliases = self.intake.aliases(new)
+        if (changed := _digest(new, aliases)) == digest:
+            return False
+        columns = ("owner_id", "body", "origin", "dag_id", "digest")
+        self._database.update(
+            tables.jobs, columns, [(tables.NO_OWNER, to_json(new), new.origin, new.dag, changed, key)]
+        )
+        update_rows(self._database, key, old, new, aliases)
+        return True
 
     def remove(self, jobs: Mapping[int, Job]) -> None:
         """Delete stored jobs by key. Their runs and findings stay."""
@@ -102,7 +112,7 @@ class JobWriter:
             self._unindex(jobs)
             observed = ((key, job) for key, job in jobs.items() if job.origin)
             self._database.delete(
-                tables.datasets, [row[:2] for each in observed for row in _dataset_rows(*each)]
+                tables.datasets, [row[:2] for each in observed for row in dataset_rows(*each)]
             )
             self._database.execute(delete(tables.jobs).where(among(_jobs.id, jobs)))
 
@@ -125,21 +135,12 @@ class JobWriter:
     def _index(self, jobs: Mapping[int, Job]) -> None:
         aliases_of = self.intake.aliases
         columns = [
-            (
-                key,
-                position,
-                dataset_key(edge.source),
-                edge.source_column,
-                dataset_key(edge.target),
-                edge.target_column,
-            )
+            (key, position, *edge_row(edge))
             for key, job in jobs.items()
             for position, edge in enumerate(job.columns)
         ]
         aliases = [
-            (key, dataset_key(name), dataset_key(better), *name, *better)
-            for key, job in jobs.items()
-            for name, better in aliases_of(job)
+            alias_row(key, name, better) for key, job in jobs.items() for name, better in aliases_of(job)
         ]
         self._database.insert(tables.flows, list(_flow_rows(jobs)))
         self._database.insert(tables.column_edges, columns)
@@ -154,17 +155,14 @@ class JobWriter:
             self._database.execute(delete(table).where(among(table.c.job_id, jobs)))
 
 
+def _digest(job: Job, aliases: object) -> int:
+    """It changes with the job, and with what the user's policy makes of its names."""
+    return keys.key(to_json((job, aliases)))
+
+
 def _flow_rows(jobs: Mapping[int, Job]) -> Iterator[tuple[int, int, bool]]:
     for key, job in jobs.items():
         for dataset in job.inputs:
             yield dataset_key(dataset), key, False
         for dataset in job.outputs:
             yield dataset_key(dataset), key, True
-
-
-def _dataset_rows(key: int, job: Job) -> Iterator[tuple[Any, ...]]:
-    details = {dataset_id(said): DatasetDetails(facets=said.facets) for said in job.dataset_facets}
-    for dataset in dict.fromkeys(job.datasets):
-        yield rows.dataset_row(
-            dataset_key(dataset), key, DatasetRecord(dataset, None, details.get(dataset)), "referenced"
-        )

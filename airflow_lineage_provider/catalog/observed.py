@@ -115,7 +115,6 @@ class ObservedJobs:
             for key, each in histories.items()
         }
         outcomes: dict[int, Outcome] = {}
-        changed: dict[int, tuple[Job, Job]] = {}
         created, last_runs = {}, {}
         for key, observations in by_job.items():
             histories[key].record(observations, keep)
@@ -128,16 +127,15 @@ class ObservedJobs:
             job = histories[key].job(old if old and before and before.at > newest.run.at else newest.job)
             if not old:
                 created[key], outcomes[key] = job, "created"
-            elif digest == self._writer.digest(job):
-                outcomes[key] = "unchanged"
             else:
-                changed[key], outcomes[key] = (old, job), "updated"
+                outcomes[key] = (
+                    "updated" if self._writer.update_observed(key, old, job, digest) else "unchanged"
+                )
 
         now = _now()
-        self._writer.remove({key: old for key, (old, _) in changed.items()})
-        self._writer.add_observed(created | {key: new for key, (_, new) in changed.items()}, last_runs, now)
-        same = [(to_json(run), now, key) for key, run in last_runs.items() if outcomes[key] == "unchanged"]
-        self._database.update(tables.jobs, ("last_run", "recorded_at"), same)
+        self._writer.add_observed(created, last_runs, now)
+        known = [(to_json(run), now, key) for key, run in last_runs.items() if key not in created]
+        self._database.update(tables.jobs, ("last_run", "recorded_at"), known)
         self._write_histories(earlier, histories)
         return outcomes
 

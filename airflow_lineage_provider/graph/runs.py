@@ -27,20 +27,20 @@ class RunHistory:
 
     def record(self, observations: Sequence[Observation], keep: int) -> None:
         """Take in runs or their events, close findings, and forget all but `keep` runs of each map index."""
-        by_index = map_reduce(observations, lambda seen: seen.run.map_index)
-        for index, some in by_index.items():
-            kept = sorted(run.at for run in self.runs.values() if run.map_index == index)[-keep:]
-            whole = {_try(run) for run in self.runs.values() if run.is_whole and run.map_index == index}
-            for seen in some:
-                # The listener has recorded some runs itself. A run older than all that are kept may have been
-                # counted.
-                if seen.run.is_whole or _try(seen.run) not in whole:
-                    is_forgotten = (
-                        len(kept) == keep and seen.run.at < kept[0] and run_key(seen.run) not in self.runs
-                    )
-                    self._add(replace(seen, findings=()) if is_forgotten else seen)
-            self._settle(index, keep)
-        if current := [self.runs[key] for key in self.current()]:
+        runs = map_reduce(self.runs, lambda key: self.runs[key].map_index)
+        findings = map_reduce(self.findings, lambda key: self.findings[key].map_index)
+        for index, some in map_reduce(observations, lambda seen: seen.run.map_index).items():
+            # Each index is worked on alone, so that its cost does not grow with the others.
+            own = RunHistory(
+                {key: self.runs.pop(key) for key in runs.get(index, ())},
+                {key: self.lineage.pop(key) for key in runs.get(index, ()) if key in self.lineage},
+                {key: self.findings.pop(key) for key in findings.get(index, ())},
+            )
+            own._record_index(some, keep)
+            self.runs |= own.runs
+            self.lineage |= own.lineage
+            self.findings |= own.findings
+        if self.findings and (current := [self.runs[key] for key in self.current()]):
             newest, live = current[-1], {run.map_index for run in current}
             for key, record in self.findings.items():
                 if (
@@ -68,6 +68,20 @@ class RunHistory:
 
     def _order(self, key: int) -> tuple[datetime, datetime, str]:
         return self.runs[key].order
+
+    def _record_index(self, observations: Sequence[Observation], keep: int) -> None:
+        """For a history that holds one map index, as do the methods below."""
+        kept = sorted(run.at for run in self.runs.values())[-keep:]
+        whole = {_try(run) for run in self.runs.values() if run.is_whole}
+        for seen in observations:
+            # The listener has recorded some runs itself. A run older than all that are kept may have been
+            # counted.
+            if seen.run.is_whole or _try(seen.run) not in whole:
+                is_forgotten = (
+                    len(kept) == keep and seen.run.at < kept[0] and run_key(seen.run) not in self.runs
+                )
+                self._add(replace(seen, findings=()) if is_forgotten else seen)
+        self._settle(keep)
 
     def _add(self, seen: Observation) -> None:
         run, job, key = seen.run, seen.job, run_key(seen.run)
@@ -98,25 +112,23 @@ class RunHistory:
             )
         self.findings[key] = new
 
-    def _settle(self, index: int, keep: int) -> None:
-        own = sorted((key for key, run in self.runs.items() if run.map_index == index), key=self._order)
+    def _settle(self, keep: int) -> None:
+        own = sorted(self.runs, key=self._order)
         good = [key for key in own if self.runs[key].gives_lineage]
         # A later event may yet say that a run has failed, and then the good run before it counts again.
         needed = good[-1:] if good and self.runs[good[-1]].is_whole else good[-2:]
         for key in own:
             if key not in needed and self.runs[key].state != "running":
                 self.lineage.pop(key, None)
-        self._settle_findings(index, [self.runs[key] for key in own], keep)
+        self._settle_findings([self.runs[key] for key in own], keep)
         for key in set(own[:-keep]) - set(good[-1:]):
             del self.runs[key]
             self.lineage.pop(key, None)
 
-    def _settle_findings(self, index: int, runs: list[Run], keep: int) -> None:
+    def _settle_findings(self, runs: list[Run], keep: int) -> None:
         clean = [run.at for run in runs if run.state == "success" and run.is_checked]
         oldest = min(run.at for run in runs[-keep:]) if len(runs) > keep else None
         for key, record in list(self.findings.items()):
-            if record.map_index != index:
-                continue
             if oldest and record.last_seen < oldest:
                 del self.findings[key]
             elif not record.closed_at:
@@ -146,13 +158,14 @@ def _latest(earlier: Job, later: Job) -> Job:
     Adding up every file that it ever wrote would have no end.
     """
     inputs, outputs = later.inputs or earlier.inputs, later.outputs or earlier.outputs
-    both = union([earlier, later])
+    both, read, written = union([earlier, later]), set(inputs), set(outputs)
+    used = read | written
     return replace(
         both,
         inputs=inputs,
         outputs=outputs,
-        columns=tuple(edge for edge in both.columns if edge.source in inputs and edge.target in outputs),
-        dataset_facets=tuple(said for said in both.dataset_facets if dataset_id(said) in inputs + outputs),
+        columns=tuple(edge for edge in both.columns if edge.source in read and edge.target in written),
+        dataset_facets=tuple(said for said in both.dataset_facets if dataset_id(said) in used),
     )
 
 
