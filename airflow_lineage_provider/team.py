@@ -22,7 +22,7 @@ from airflow_lineage_provider.connections.git import folder_at
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.atomic import replacing
 from airflow_lineage_provider.graph import DIRECTIONS, Direction
-from airflow_lineage_provider.graph.breaking import ChangeReview, after_change, review_change
+from airflow_lineage_provider.graph.breaking import ChangeReview, after_change, review_change, unplaced_notes
 from airflow_lineage_provider.graph.impact import Impact, find_impact
 from airflow_lineage_provider.model import Finding, TaskLineage
 
@@ -64,10 +64,13 @@ def impact(
         tasks, failures = ([], []) if dags is None else _read(dags, opened)
         with opened.snapshot():
             reader = GraphReader(opened)
-            graph = TeamGraph(reader, [task.job for task in tasks])
+            ran = {(job.dag, job.task) for job in (reader.tasks() if tasks else ()) if job.datasets}
+            # A run has named in full what a file names only by its connection.
+            has_run = [(task, (task.job.dag, task.job.task) in ran) for task in tasks]
+            graph = TeamGraph(reader, [task.job if is_run else task.intended for task, is_run in has_run])
             found = find_impact(graph, graph.find(dataset), column, direction)
-            unknown = [task for task in tasks if task.unknown and not graph.has_run(task.job)]
-    return dataclasses.replace(found, unknown=[*map(_unread, failures), *map(_not_known, unknown)])
+    unknown = [note for task, is_run in has_run if not is_run for note in _not_known(task)]
+    return dataclasses.replace(found, unknown=[*map(_unread, failures), *dict.fromkeys(unknown)])
 
 
 def diff(before: Folder, after: Folder, *, catalog: str | None = None) -> ChangeReview:
@@ -79,7 +82,7 @@ def diff(before: Folder, after: Folder, *, catalog: str | None = None) -> Change
             raise LineageError(f"{_unread(failures[0])} Its tasks would look removed, so mend it first.")
         if not old and not new:
             raise LineageError(f"Neither {after} nor the folder that it is compared with holds a DAG.")
-        old_jobs = [task.job for task in old]
+        old_jobs = [task.intended for task in old]
         new_jobs, notes = after_change(old, new)
         with opened.snapshot():
             graph = TeamGraph(GraphReader(opened), new_jobs, {(j.dag, j.task) for j in old_jobs}, old_jobs)
@@ -133,5 +136,7 @@ def _unread(failure: Finding) -> str:
     return f"{failure.location} cannot be imported: {failure.message.rstrip('.')}."
 
 
-def _not_known(task: TaskLineage) -> str:
-    return f"The lineage of {task.job.name} is not wholly known: {task.unknown[0].rstrip('.')}."
+def _not_known(task: TaskLineage) -> Iterator[str]:
+    if task.unknown:
+        yield f"The lineage of {task.job.name} is not wholly known: {task.unknown[0].rstrip('.')}."
+    yield from unplaced_notes(task)

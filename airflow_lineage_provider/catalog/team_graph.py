@@ -56,7 +56,6 @@ class TeamGraph:
             )
             for job in tasks
         }
-        self._with_runs = {key for key, job in recorded.items() if job.datasets}
         self._task_users: defaultdict[tuple[DatasetId, Direction], list[Job]] = defaultdict(list)
         for job in self._tasks.values():
             for dataset in job.inputs:
@@ -81,10 +80,6 @@ class TeamGraph:
                 if (job.dag, job.task) not in self._tasks and (job.dag, job.task) not in self._outdated:
                     found[node][job.id] = job
         return {node: list(jobs.values()) for node, jobs in found.items() if jobs}
-
-    def has_run(self, task: Job) -> bool:
-        """Whether a recorded run gives the task any lineage."""
-        return (task.dag, task.task) in self._with_runs
 
     def as_nodes(self, job: Job) -> Job:
         """The job with its datasets' nodes in place of the names that it used."""

@@ -74,7 +74,8 @@ def with_runs(
     """
     found = map_reduce(findings, lambda each: each[0].id, lambda each: each[1].finding)
     ran = {
-        (job.dag, job.task): TaskLineage(job, tuple(found.get(job.id, ())), has_run=True) for job in recorded
+        (job.dag, job.task): TaskLineage(job, job, tuple(found.get(job.id, ())), has_run=True)
+        for job in recorded
     }
     if in_files is None:
         return list(ran.values())
@@ -83,7 +84,7 @@ def with_runs(
 
 def _completed(task: TaskLineage, ran: TaskLineage | None) -> TaskLineage:
     """A file that tells all is newer than any run."""
-    if ran is None or (task.job.datasets and not task.unknown):
+    if ran is None or (task.job.datasets and not task.unknown and not task.unverifiable):
         return task
     if not ran.job.datasets:
         return replace(task, has_run=True)
@@ -139,6 +140,9 @@ def _judge(task: TaskLineage, links: dict[DatasetId, Link], policy: Policy) -> T
         )
     if task.unknown:
         return TaskCoverage(task, "unverified", task.unknown[0], to_run)
+    if task.unverifiable:
+        next_step = "add its connection to the catalog" if task.has_pending else "use the mode repair"
+        return TaskCoverage(task, "unverified", task.unverifiable[0], next_step)
     if not links:
         return TaskCoverage(
             task, "unverified", "there are no crawled assets to link to", "run `airflow-lineage catalog sync`"

@@ -14,6 +14,7 @@ from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.file import import_file
 from airflow_lineage_provider.cli.output import Output, add_format
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.model import Json
 from airflow_lineage_provider.report import demo as report
 
 log = logging.getLogger(__name__)
@@ -50,13 +51,26 @@ def run(args: Namespace, output: Output) -> int:
 
     check = [_COMMAND, "check", events.name, "--catalog", str(database), "--html", str(page), "--format=json"]
     checked = json.loads(_run(check, env, codes=(0, 1)))
+    log.info("Asking about the whole team")
+    answers = _team_answers(home, env)
     emitted = [json.loads(line) for line in events.read_bytes().splitlines()]
-    document = report.document(loads, emitted, checked) | {"events": str(events), "report": str(page)}
+    document = report.document(loads, emitted, checked) | answers
+    document |= {"events": str(events), "report": str(page)}
     if args.format == "json":
         output.json(document)
     else:
         output.lines(report.lines(document))
     return 0
+
+
+def _team_answers(home: Path, env: dict[str, str]) -> Json:
+    """Coverage, the impact of one column, and the diff of a change that renames that column."""
+    proposed = Path(shutil.copytree(home / "dags", home / "proposed"), "orders.py")
+    proposed.write_text(proposed.read_text().replace('"amount"', '"total"'))
+    return {
+        command[0]: json.loads(_run([_COMMAND, *command, "--format=json"], env))
+        for command in report.TEAM_COMMANDS
+    }
 
 
 def _new_home(folder: str | None) -> Path:

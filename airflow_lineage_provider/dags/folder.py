@@ -154,11 +154,13 @@ def _importable(folder: Path) -> Iterator[None]:
 
     Those modules are forgotten afterwards, so that another version of the folder gets its own.
     """
-    imported = set(sys.modules)
+    imported, was_unwritten = set(sys.modules), sys.dont_write_bytecode
+    sys.dont_write_bytecode = True  # Reading a working tree must not change it.
     sys.path.insert(0, str(folder))
     try:
         yield
     finally:
+        sys.dont_write_bytecode = was_unwritten
         if str(folder) in sys.path:
             sys.path.remove(str(folder))
         added = sys.modules.keys() - imported

@@ -33,6 +33,7 @@ class TaskSql:
     findings: list[Finding] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
     """Why it may use other tables than these."""
+    scripts: list[str] = field(default_factory=list)
 
 
 class SqlReader:
@@ -56,13 +57,14 @@ class SqlReader:
             except Exception as error:  # noqa: BLE001 - a template can call anything
                 found.unknown.append(redact(f"its SQL cannot be rendered ({type(error).__name__}: {error})"))
                 continue
+            found.scripts += call.sql
             warehouse = self._warehouses.for_call(call)
             lineage = read_call(call, warehouse)
             found.unknown += filter(None, [lineage.unknown_tables])
             located = {name: _located(name, call, warehouse) for name in (*lineage.inputs, *lineage.outputs)}
             for side, names in (("inputs", lineage.inputs), ("outputs", lineage.outputs)):
                 tables |= {(side, located[name][0]): located[name][1] for name in names}
-            known = {name: dataset for name, (dataset, reason) in located.items() if reason is None}
+            known = {name: dataset for name, (dataset, _) in located.items() if dataset.namespace}
             found.columns += lineage.edges(known.get)
             for name in known.keys() & lineage.outputs:
                 if name in lineage.traced:

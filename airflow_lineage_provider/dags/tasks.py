@@ -1,10 +1,10 @@
 """Turns the tasks of DAG files into jobs, each with the lineage that its mode will emit."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from more_itertools import map_reduce, split_when
+from more_itertools import split_when
 from msgspec.structs import replace as replace_fields
 from openlineage.client.event_v2 import Dataset
 
@@ -13,9 +13,11 @@ from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.dags.folder import DagTask, read_dag_folder
 from airflow_lineage_provider.dags.jobs import dag_owners, task_job
 from airflow_lineage_provider.dags.sql_tasks import TaskSql
-from airflow_lineage_provider.dags.validator import TaskDataset, renamed_edges
+from airflow_lineage_provider.dags.validator import TaskDataset
 from airflow_lineage_provider.dags.warehouses import TaskWarehouses
+from airflow_lineage_provider.datasets import connection_id
 from airflow_lineage_provider.ingest.openlineage.events import with_lineage
+from airflow_lineage_provider.jinja import has_jinja
 from airflow_lineage_provider.model import DatasetFacets, Finding, Job, TaskLineage
 from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
 from airflow_lineage_provider.validation import DAG_IMPORT_FAILED, Policy, as_dataset
@@ -39,43 +41,63 @@ def read_tasks(
 
 
 def _lineage(read: DagTask, job: Job, catalog: Catalog) -> TaskLineage:
-    sql = read.sql
+    sql, admit = read.sql, catalog.writer.intake.admit
     used = [*(read.declared if read.options.keep_declared or not sql.datasets else ()), *sql.datasets]
-    inputs, outputs = (
-        [dataset for each in used if each.is_output == side and (dataset := _meant(each))]
-        for side in (False, True)
-    )
-    pending = [each for each in used if each.pending]
-    if inputs or outputs:
-        job = _with_columns(with_lineage(job, inputs, outputs), sql, [*inputs, *outputs])
+    unplaced = [each for each in used if _is_unplaced(each)]
+    pending = [each for each in used if each.pending and not _is_unplaced(each)]
+    if sql.unknown:
+        # No edge would show that such SQL has changed.
+        job = replace_fields(job, sql=";\n".join(sql.scripts))
+    emitted = intended = admit(_with_datasets(job, used, sql, lambda each: each.emitted))
+    if unplaced or any(each.is_dropped for each in used):
+        intended = admit(_with_datasets(job, used, sql, _intended))
     unreported = [each.message for each in sql.findings if each.code == SQL_NOT_REPORTED.code]
     return TaskLineage(
-        catalog.writer.intake.admit(job),
+        emitted,
+        intended,
         (*(finding for each in used for finding in each.reported()), *sql.findings),
-        (*(f"{each.identity}: {each.pending}" for each in pending), *sql.unknown, *unreported),
-        has_pending=bool(pending),
+        unknown=(*(f"{each.identity}: {each.pending}" for each in pending), *sql.unknown),
+        unverifiable=tuple(dict.fromkeys((*(str(each.pending) for each in unplaced), *unreported))),
+        has_pending=bool(pending or unplaced),
         location=read.location,
     )
 
 
-def _meant(declared: TaskDataset) -> Dataset | None:
-    """A dataset that Airflow will drop is still read or written. Its finding says that no backend sees it."""
-    return as_dataset(declared.resolved) if declared.is_dropped else declared.emitted
+def _is_unplaced(used: TaskDataset) -> bool:
+    """Whether it is a table that is known only by its Airflow connection."""
+    return bool(used.pending and connection_id(used.resolved)) and not has_jinja(str(used.identity))
 
 
-def _with_columns(job: Job, sql: TaskSql, datasets: Sequence[Dataset]) -> Job:
+def _intended(used: TaskDataset) -> Dataset | None:
+    return as_dataset(used.resolved) if used.is_dropped or _is_unplaced(used) else used.emitted
+
+
+def _with_datasets(
+    job: Job, used: Sequence[TaskDataset], sql: TaskSql, dataset_of: Callable[[TaskDataset], Dataset | None]
+) -> Job:
     """With the SQL's edges, and a schema facet of the columns that are declared or that the SQL writes."""
-    by_target = renamed_edges(map_reduce(sql.columns, lambda edge: edge.target), sql.datasets)
-    edges = (edge for own in by_target.values() for edge in own)
+    inputs, outputs = (
+        [dataset for each in used if each.is_output == side and (dataset := dataset_of(each))]
+        for side in (False, True)
+    )
+    if not inputs and not outputs:
+        return job
+    job = with_lineage(job, inputs, outputs)
+    names = {
+        dataset_id(each.resolved): dataset_id(dataset)
+        for each in sql.datasets
+        if (dataset := dataset_of(each))
+    }
+    edges = (
+        replace_fields(edge, source=names[edge.source], target=names[edge.target])
+        for edge in sql.columns
+        if edge.source in names and edge.target in names
+    )
     written = {
         dataset_id(each): [text_at(field, "name") for field in list_at(each, "facets", "schema", "fields")]
-        for each in datasets
+        for each in (*inputs, *outputs)
         if get(each, "facets", "schema")
-    } | {
-        dataset_id(each.emitted): sql.written[name]
-        for each in sql.datasets
-        if (name := dataset_id(each.resolved)) in sql.written
-    }
+    } | {names[name]: columns for name, columns in sql.written.items() if name in names}
     facets = {dataset_id(said): said.facets for said in job.dataset_facets}
     for name, columns in written.items():
         if fields := [{"name": column} for column in dict.fromkeys(columns)]:

@@ -54,12 +54,23 @@ def after_change(old: Sequence[TaskLineage], new: Sequence[TaskLineage]) -> tupl
     for key, task in now.items():
         before = was.get(key)
         hidden = Counter(task.unknown) - Counter(before.unknown if before else ())
-        jobs.append(union([before.job, task.job]) if hidden and before else task.job)
+        jobs.append(union([before.intended, task.intended]) if hidden and before else task.intended)
         notes += [f"{task.job.name} gains lineage that is not known: {why.rstrip('.')}." for why in hidden]
+        if before and task.unknown and not hidden and task.job.sql != before.job.sql:
+            notes.append(f"The SQL of {task.job.name} changed, and {task.unknown[0].rstrip('.')}.")
     for key, task in was.items():
         gone = Counter(task.unknown) - Counter(now[key].unknown if key in now else ())
         notes += [f"{task.job.name} loses lineage that was not known: {why.rstrip('.')}." for why in gone]
+        if key not in now or now[key].intended != task.intended:
+            notes += unplaced_notes(task)
     return jobs, notes
+
+
+def unplaced_notes(task: TaskLineage) -> list[str]:
+    return [
+        f"Some tables are known only by their Airflow connection, so other readers may be missed: {why}."
+        for why in task.unverifiable[: task.has_pending]
+    ]
 
 
 def review_change(

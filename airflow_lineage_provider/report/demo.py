@@ -10,6 +10,12 @@ from airflow_lineage_provider.model import DatasetId, Json
 from airflow_lineage_provider.producer import FINDINGS_FACET
 from airflow_lineage_provider.report.terminal import count, line
 
+TEAM_COMMANDS = (
+    ("coverage", "--dags", "dags"),
+    ("impact", "prod.public.orders", "--column", "amount"),
+    ("diff", "dags", "proposed"),
+)
+
 
 def document(loads: Sequence[Json], events: Sequence[Json], check: Json) -> Json:
     findings = [
@@ -53,14 +59,32 @@ def lines(demo: Json) -> Iterator[Text]:
         yield line(f"  {dataset['dataset']}  ", (dataset["reason"], "red"))
         yield line(f"    {dataset['message']}")
 
+    yield from _team(demo)
     yield line()
     yield line(("Events  ", "bold"), f"{demo['events']} ({demo['event_count']})")
     yield line(("Report  ", "bold"), demo["report"])
 
 
-def _heading(title: str, style: str = "") -> Iterator[Text]:
+def _team(demo: Json) -> Iterator[Text]:
+    coverage, impact, diff = (f"  airflow-lineage {' '.join(command)}" for command in TEAM_COMMANDS)
+    totals = demo["coverage"]["summary"]
+    yield from _heading("Which tasks link", note=coverage)
+    counted = count(totals["tasks"] - totals["exempt"], "task")
+    yield line(f"  Coverage is {totals['percent']:g}%: {totals['covered']} of {counted}.")
+
+    yield from _heading("What a column affects", note=impact)
+    for dataset in demo["impact"]["datasets"]:
+        yield line(f"  {dataset['name']}  ", (", ".join(dataset["columns"] or ["any column"]), "dim"))
+
+    yield from _heading("What renaming that column would break", "red", diff)
+    for broken in demo["diff"]["breaking"]:
+        readers = ", ".join(reader["name"] for reader in broken["readers"])
+        yield line(f"  {broken['name']}, column {broken['column']}, is still read by {readers}")
+
+
+def _heading(title: str, style: str = "", note: str = "") -> Iterator[Text]:
     yield line()
-    yield line((title, f"bold {style}"))
+    yield line((title, f"bold {style}"), (note, "dim"))
 
 
 def _with_status(check: Json, status: str) -> list[Json]:

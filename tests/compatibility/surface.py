@@ -20,7 +20,7 @@ from tests.linking.examples import dataset
 from tests.support import spark
 
 PACKAGE = "airflow_lineage_provider"
-MODULES = ("", ".datasets", ".operators", ".spark", ".hooks.spark", ".testing", ".transformer")
+MODULES = ("", ".datasets", ".operators", ".spark", ".hooks.spark", ".team", ".testing", ".transformer")
 
 _IDLE_DAG = """
 from airflow_lineage_provider.compat import DAG, BaseOperator

@@ -183,7 +183,7 @@ def test_the_tables_of_a_task_are_read_without_running_it(tasks, name):
 def test_what_only_a_run_can_tell_is_unknown_and_never_guessed(tasks, name):
     _, expected, reason = UNKNOWN[name]
     assert tables(tasks[name]) == expected
-    assert reason in tasks[name].unknown[0]
+    assert reason in (*tasks[name].unknown, *tasks[name].unverifiable)[0]
 
 
 def test_the_namespace_is_the_catalogs_or_follows_from_the_operator(tasks):

@@ -24,6 +24,9 @@ ACCOUNT = {
     },
     "repaired errors": {"glue-fused-arn", "redshift-jdbc-namespace"},
     "blocked": [("lineage_mistakes.invoice", "placeholder")],
+    "coverage": 66.7,
+    "impact": {"prod.finance.revenue": ["revenue"], "marts.daily_sales": None, "table/sales/refunds": None},
+    "breaking": [("prod.public.orders", "amount")],
 }
 
 
@@ -71,4 +74,7 @@ def account(demo):
         "unlinked": {each["dataset"]: each["reason"] for each in demo["unlinked"]},
         "repaired errors": {each["code"] for each in demo["repaired"] if each["severity"] == "error"},
         "blocked": [(each["task"], each["code"]) for each in demo["blocked"]],
+        "coverage": demo["coverage"]["summary"]["percent"],
+        "impact": {each["name"]: each["columns"] for each in demo["impact"]["datasets"]},
+        "breaking": [(each["name"], each["column"]) for each in demo["diff"]["breaking"]],
     }
