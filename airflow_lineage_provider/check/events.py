@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from airflow_lineage_provider.check.collector import MAX_PLACES, CollectedDataset, DatasetCollector
+from airflow_lineage_provider.check.current_edges import CurrentEdges
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.json_items import Item, read_items
 from airflow_lineage_provider.model import Finding, Job, JobId, Json, Location
@@ -57,6 +58,7 @@ def read_events(
             progress("Reading events", number, None)
     if unreadable and not has_json:
         raise LineageError(f"{unreadable} Nothing could be read: {_FORMS}.")
+    reader.edges.connect()
     for place, findings in (*reader.runs.findings(collector.policy), *reader.jobs.findings()):
         collector.report(place, findings)
     return refused
@@ -82,6 +84,7 @@ def _items(collector: DatasetCollector, paths: Sequence[str]) -> Iterator[tuple[
 class _Reader:
     def __init__(self, collector: DatasetCollector) -> None:
         self.runs, self.jobs = OpenRuns(), RunJobs(collector.policy)
+        self.edges = CurrentEdges()
         self._reported: set[tuple[str, Finding | str]] = set()
         self._collector = collector
         # Most datasets repeat to the letter, in each event of a run and in every run.
@@ -122,18 +125,19 @@ class _Reader:
         inputs, outputs = list_at(event, "inputs"), list_at(event, "outputs")
         for position, _, finding in check_columns(inputs, outputs, self._collector.policy):
             of_columns.setdefault(position, []).append(finding)
-        job, entries = None, []
+        edges = []
         for side in SIDES:
             listed = event.get(side)
             if listed is not None and not isinstance(listed, list):
                 self._refuse(_inside(place, side), f"The event's {side} must be a list of datasets.")
                 continue
             for index, dataset in enumerate(listed or ()):
-                job, position = job or self._job(event), f"{side}[{index}]"
+                position = f"{side}[{index}]"
                 if entry := self._dataset(dataset, _inside(place, position), of_columns.get(position, ())):
-                    (entry.readers if side == "inputs" else entry.writers).add(job)
-                    entries.append(entry)
-        return entries
+                    edges.append((entry, side == "outputs"))
+        if edges or event.get("job"):
+            self.edges.saw(self._job(event), event, edges)
+        return [entry for entry, _ in edges]
 
     def _report_once(self, job: str, place: Location, finding: Finding) -> None:
         """A producer repeats its fault in every event of a job."""

@@ -91,7 +91,12 @@ def _link(link: Link, checked: DatasetResult) -> dict[str, Any]:
         "candidates": list(link.candidates),
         "severity": checked.link_severity,
         "after_repair": after
-        and {"status": after.status, "asset_uid": after.asset_uid, "reason": after.reason},
+        and {
+            "status": after.status,
+            "asset_uid": after.asset_uid,
+            "reason": after.reason,
+            "message": after.message,
+        },
     }
 
 

@@ -25,7 +25,7 @@ def document(impact: Impact) -> Json:
             {"name": job.name, "origin": job.origin, "owners": list(owners_of(job)), "depth": depth}
             for job, depth in impact.jobs
         ],
-        "warnings": list(_warnings(impact)),
+        "warnings": list(warnings(impact)),
     }
 
 
@@ -43,7 +43,7 @@ def lines(impact: Impact) -> Iterator[Text]:
             f"{depth:>5}  {job.name}", (f"  {job.origin}; {', '.join(owners_of(job)) or 'no owner'}", "dim")
         )
     yield line()
-    yield from (line((warning, "yellow")) for warning in _warnings(impact))
+    yield from (line((warning, "yellow")) for warning in warnings(impact))
     owners = sorted({owner for job, _ in impact.jobs for owner in owners_of(job)})
     told = f" Owners: {', '.join(owners)}." if owners else ""
     yield line(f"{count(len(impact.datasets), 'dataset')} and {count(len(impact.jobs), 'job')}.{told}")
@@ -86,7 +86,7 @@ def _extent(reach: Reach) -> str:
     return ", ".join([*sorted(reach.columns.values()), *["which rows it has"] * reach.rows])
 
 
-def _warnings(impact: Impact) -> Iterator[str]:
+def warnings(impact: Impact) -> Iterator[str]:
     if not impact.is_column_known:
         yield f"No job's column lineage names {impact.column!r} in this dataset. Check its spelling."
     yield from impact.unknown

@@ -157,17 +157,26 @@ def _in_order(changes: GraphDiff) -> list[JobChange]:
     return sorted(changes.job_changes, key=lambda change: change.job.name)
 
 
+def differences(change: JobChange) -> list[tuple[str, str]]:
+    """What the job loses and gains, in words, each after its sign."""
+    facts = change.facts()
+    found = [
+        (sign, _worded(fact))
+        for fate, sign in (("removed", "-"), ("added", "+"))
+        for fact in facts
+        if facts[fact] == fate
+    ]
+    before, after = (job.owners if job else () for job in (change.before, change.after))
+    changed = (("-", before), ("+", after)) if before != after else ()
+    return found + [(sign, f"owner: {', '.join(owners)}") for sign, owners in changed if owners]
+
+
 def _diff(changes: GraphDiff) -> Iterator[Text]:
     for change in _in_order(changes):
         sign, style = _SIGNS[change.outcome]
         yield line((f"{sign} process {change.job.name}", style))
-        facts = change.facts()
-        for fate, sign, style in (("removed", "-", "red"), ("added", "+", "green")):
-            yield from (line((f"    {sign} {_worded(fact)}", style)) for fact in facts if facts[fact] == fate)
-        before, after = (job.owners if job else () for job in (change.before, change.after))
-        for owners, sign, style in ((before, "-", "red"), (after, "+", "green")):
-            if owners and before != after:
-                yield line((f"    {sign} owner: {', '.join(owners)}", style))
+        for sign, text in differences(change):
+            yield line((f"    {sign} {text}", "green" if sign == "+" else "red"))
     for each in sorted(changes.dataset_changes, key=lambda each: each.dataset):
         sign, style = _SIGNS[each.outcome]
         yield line((f"{sign} asset {each.dataset}", style))
