@@ -5,6 +5,7 @@ import json
 import logging
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -43,7 +44,8 @@ def read_items(path: str | Path) -> Iterator[Item]:
     try:
         with Path("/dev/stdin" if path == "-" else path).open("rb") as file:
             data = file if file.seekable() else io.BytesIO(file.read())
-            yield from _Reader(open_text(data, lambda message: log.warning("%s: %s", path, message)))
+            warn = partial(log.warning, "%s: %s", path)
+            yield from _Reader(open_text(data, warn, errors="surrogateescape"))
     except OSError as error:
         raise LineageError(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeError:
@@ -62,6 +64,8 @@ def parse_item(text: str, line: int = 1) -> Item:
     """One JSON value, which starts on `line`."""
     try:
         value = msgspec.json.decode(text)
+    except UnicodeError:
+        return Item(line, _printable(text), error=f"This {_NOT_TEXT}")
     except RecursionError:
         return Item(line, text, error=_TOO_DEEP)
     except msgspec.DecodeError as error:
@@ -99,6 +103,11 @@ def _length_of_value(text: str, start: int) -> int:
         if reached < size - 16 or start + size >= len(text):
             return length
         size *= 8
+
+
+def _printable(text: str) -> str:
+    """With a `?` for each damaged byte, so that it can be stored."""
+    return text.encode(errors="replace").decode()
 
 
 class _Reader:
@@ -148,7 +157,11 @@ class _Reader:
         while self._at == len(self._text) and self._fill():
             found = boundary.search(self._text)
             self._move(found.start() if found else len(self._text))
-        return Item(line, text[start : start + 1000], error=f"This is longer than {MAX_SIZE:,} characters.")
+        return Item(
+            line,
+            _printable(text[start : start + 1000]),
+            error=f"This is longer than {MAX_SIZE:,} characters.",
+        )
 
     def _parse(self, end: int) -> Item:
         return parse_item(self._text[self._at : end].rstrip(" \t\n") or self._text[self._at], self._line)

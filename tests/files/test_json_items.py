@@ -101,6 +101,15 @@ def test_a_file_that_is_not_unicode_is_read_with_a_warning(read, caplog):
     assert "items.json: The file is not UTF-8, so it is read as cp1252" in caplog.text
 
 
+@pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
+@pytest.mark.parametrize("form", ["{}\n{}\n{}", "[{},\n{},\n{}]"])
+def test_a_damaged_byte_spoils_only_its_own_item(read, mark, form):
+    text = form.format('{"a": "X"}', '{"a": "Zoë"}', '{"b": 2}')
+    bad, *good = read(mark + text.encode().replace(b"X", b"\xff"))
+    assert (bad.line, bad.text, "not text" in bad.error) == (1, '{"a": "?"}', True)
+    assert outline(good) == [(2, {"a": "Zoë"}), (3, B)]
+
+
 def test_bytes_that_are_not_text_are_named_as_the_cause(read):
     with pytest.raises(LineageError, match="holds bytes that are not text"):
         read(json.dumps(B).encode("utf-16") + b"x")

@@ -9,6 +9,11 @@ MAX_NAME_CHARACTERS = 2048
 KEPT = "[too long for a spreadsheet: the stored text is kept]"
 """Stands for a description or an expression in a workbook that we write."""
 
+NOT_TEXT = (
+    "This holds a byte that is not text. Type it again and save the file as UTF-8, or name the file's "
+    "encoding with --encoding."
+)
+
 # These two are also names of schemas: North America, and where unsorted data goes.
 _DOUBTFUL_WORDS = frozenset({"na", "unknown"})
 _WORDS = _DOUBTFUL_WORDS | {"none", "null", "nil", "tba", "tbc", "tbd", "todo", "xxx"}
@@ -20,7 +25,7 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NULL!", "#NUM!", "#SPILL!"}
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # a workbook can escape either
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # a damaged byte is read as a surrogate
 _CONTROL = re.compile("[\0-\t\x0b-\x1f\x7f]")
 # Text that is pasted from a web page or a chat brings these along: zero-width spaces and direction marks.
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
@@ -91,9 +96,13 @@ def checked(field: str, cell: str) -> str:
     return cell
 
 
+def is_text(cell: str) -> bool:
+    return _NOT_TEXT.search(cell) is None
+
+
 def check_text(field: str, cell: str) -> None:
-    if _NOT_TEXT.search(cell):
-        raise CellError(field, "This holds a byte that is not text. Save the file as UTF-8.")
+    if not is_text(cell):
+        raise CellError(field, NOT_TEXT)
 
 
 def names_in(field: str, cell: str) -> list[str]:

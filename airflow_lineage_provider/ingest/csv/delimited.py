@@ -18,7 +18,9 @@ _ENCODING_ADVICE = "Or name its encoding, as in --encoding cp1251 (encoding= in 
 
 
 def read_delimited(stream: IO[bytes], layout: Layout, warn: Callable[[str], None]) -> Iterator[Record]:
-    text = open_text(stream, lambda message: warn(f"{message} {_ENCODING_ADVICE}"), layout.encoding)
+    text = open_text(
+        stream, lambda message: warn(f"{message} {_ENCODING_ADVICE}"), layout.encoding, "surrogateescape"
+    )
     old_limit = csv.field_size_limit(records.MAX_CELL_CHARACTERS)
     try:
         lines = _lines(text)

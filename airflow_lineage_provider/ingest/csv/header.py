@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import filterfalse
 from typing import Self
 
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.ingest.csv.cells import shown
+from airflow_lineage_provider.ingest.csv.cells import NOT_TEXT, is_text, shown
 from airflow_lineage_provider.ingest.csv.records import MAX_COLUMNS, Misquoted, UnreadableError, too_wide
 from airflow_lineage_provider.ingest.result import input_error, input_warning
 from airflow_lineage_provider.model import Finding
@@ -103,6 +104,8 @@ class Header:
         return self._order.index(column) if column in self._order else len(self._order)
 
     def errors(self) -> Iterator[Finding]:
+        for title in filterfalse(is_text, self.titles):
+            yield self._error(None, f"{shown(title)}: {NOT_TEXT}")
         present = set(map(_letters, self.titles))
         for letters, (title, _) in self.layout.renamed.items():
             if letters not in present:
@@ -117,7 +120,8 @@ class Header:
     def warnings(self) -> Iterator[Finding]:
         absent = [letters for letters, column in _BY_LETTERS.items() if column not in self.columns]
         for title, column in zip(self.titles, self.columns, strict=True):
-            if title and not column and title != PROBLEMS and _letters(title) not in self.layout.renamed:
+            is_ignored = title in ("", PROBLEMS) or _letters(title) in self.layout.renamed
+            if not column and not is_ignored and is_text(title):
                 nearest = get_close_matches(_letters(title), absent, 1)
                 advice = f" Did you mean {_BY_LETTERS[nearest[0]]}?" if nearest else ""
                 yield input_warning(

@@ -122,10 +122,34 @@ def test_broken_quoting_never_swallows_a_row(load, cell, later):
     assert load(csv_text(rows).replace("HERE", cell), code=1)["errors"][0]["line"] == 2
 
 
-def test_a_damaged_byte_is_not_passed_over_in_silence(load):
-    data = csv_text([row("é", "ü"), row("a", "X")]).encode().replace(b",X", b",\xff")
-    warning, *_ = load(data, "--dry-run")["warnings"]
-    assert "not UTF-8, so it is read as cp1252" in warning["message"]
+@pytest.mark.parametrize("damage", [b"\xff", b"\x81", b"\xe9", "заказы".encode()[:-1]])
+@pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
+@pytest.mark.parametrize("gap", [0, 600_000])
+def test_a_damaged_byte_is_its_rows_error_and_garbles_no_other(load, damage, mark, gap):
+    text = csv_text([row("a", "X", DESCRIPTION=""), row("b", "c", DESCRIPTION="x" * gap), row("é", "ü")])
+    load(text)
+    result = load(mark + text.encode().replace(b",X", b"," + damage), "--skip-bad-rows", code=1)
+    (error,) = result["errors"]
+    assert (error["line"], error["column"], result["warnings"]) == (2, "TARGET_TABLE", [])
+    assert "not text" in error["message"]
+    assert load.edges() == ["a>X", "b>c", "é>ü"]
+
+
+def test_a_damaged_header_loads_nothing(load):
+    data = csv_text([row("é", "ü", PROCESS="p")]).encode().replace(b"PROCESS", b"PRO\xffESS")
+    (error,) = load(data, "--skip-bad-rows", code=1)["errors"]
+    assert (error["line"], "not text" in error["message"], load.edges()) == (1, True, [])
+
+
+def test_a_code_page_that_was_assumed_is_named_and_can_be_corrected(load):
+    data = csv_text([row("заказы", "выручка")], delimiter=";").encode("cp1251")
+    (warning,) = load(data, "--dry-run")["warnings"]
+    assert "read as cp1252" in warning["message"]
+    assert "--encoding" in warning["message"]
+    assert "--encoding" in load(data, "--encoding", "utf8", code=1)["errors"][0]["message"]
+    assert load(data, "--encoding", "cp1251")["warnings"] == []
+    assert load.edges() == ["заказы>выручка"]
+    assert "is no encoding" in load.run(data, "--encoding", "klingon").err
 
 
 @pytest.mark.parametrize("name", ["ÄÖÜß", "½¾", "заказы", "Ø"])

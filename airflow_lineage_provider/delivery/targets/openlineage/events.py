@@ -99,8 +99,10 @@ class EventEncoder:
             facets["documentation"] = _facet("documentation", description=job.description)
         if query := job.sql or "\n\n".join(flow.sql for flow in job.input_sql):
             facets["sql"] = _facet("sql", query=query)
-        if job.team:
-            facets["ownership"] = _facet("ownership", owners=[{"name": job.team, "type": "TEAM"}])
+        if job.team or job.owners:
+            team = [{"name": job.team, "type": "TEAM"}] if job.team else []
+            others = [{"name": owner} for owner in job.owners if owner != job.team]
+            facets["ownership"] = _facet("ownership", owners=team + others)
         if job.display_name or job.bounded_context:
             more = _tags({"display_name": job.display_name, "bounded_context": job.bounded_context})
             facets["tags"] = _facet("jobTags", tags=self._tags + more)
@@ -113,7 +115,7 @@ class EventEncoder:
             if asset.details.event_types:
                 facets["schema"] = _facet("schema", fields=_schema_fields(asset.details.event_types))
         if columns:
-            facets["columnLineage"] = _facet("columnLineage", fields=_column_lineage(columns), dataset=[])
+            facets["columnLineage"] = _facet("columnLineage", **_column_lineage(columns))
         return {"namespace": ref.namespace, "name": ref.name, "facets": facets}
 
 
@@ -128,9 +130,17 @@ def _tags(values: Mapping[str, str | None], source: str | None = None) -> list[J
 def _column_lineage(edges: Iterable[ColumnEdge]) -> Json:
     fields: Json = {}
     for edge in edges:
-        source = {"namespace": edge.source.namespace, "name": edge.source.name, "field": edge.source_column}
+        source: Json = {
+            "namespace": edge.source.namespace,
+            "name": edge.source.name,
+            "field": edge.source_column,
+        }
+        if edge.description or edge.subtype or edge.type != "DIRECT":
+            how = {"type": edge.type, "subtype": edge.subtype, "description": edge.description}
+            source["transformations"] = [{key: value for key, value in how.items() if value}]
         fields.setdefault(edge.target_column, {"inputFields": []})["inputFields"].append(source)
-    return fields
+    of_rows = fields.pop("", {"inputFields": []})
+    return {"fields": fields, "dataset": of_rows["inputFields"]}
 
 
 class _Field(msgspec.Struct, omit_defaults=True, gc=False):
