@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from operator import itemgetter
 from typing import Any, TypeVar
 
@@ -114,7 +114,7 @@ class Database:
         """The rows, or None as soon as they prove to hold more than `PAGE_CHARACTERS`."""
         kept: list[Any] = []
         total = 0
-        with self.reading(), self._connection.execute(query.execution_options(stream_results=True)) as found:
+        with self.reading(), self._streamed(query) as found:
             for some in found.partitions(_STREAMED):
                 kept += some
                 if (total := total + sum(map(length, some))) > PAGE_CHARACTERS:
@@ -127,7 +127,7 @@ class Database:
         The database does the sorting, so memory does not grow with the rows.
         """
         query = query.order_by(*(column.collate(self._engine.collation) for column in by))
-        with self.reading(), self._connection.execute(query.execution_options(stream_results=True)) as found:
+        with self.reading(), self._streamed(query) as found:
             for some in by_length(found, itemgetter(1), 500):
                 yield [key for key, _ in some]
 
@@ -179,6 +179,10 @@ class Database:
                 announced = True
             time.sleep(0.2)
         raise LineageError(f"Another run of {name!r} is still going after {WAIT_SECONDS // 60} minutes.")
+
+    def _streamed(self, query: Any) -> AbstractContextManager[Any]:
+        # A result of SQLAlchemy 1.4 is no context manager.
+        return closing(self._connection.execute(query.execution_options(stream_results=True)))
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 
+import openpyxl
 import pytest
 
 from tests.support.spec import read_events
@@ -39,6 +40,21 @@ def csv_text(rows, **dialect):
     writer.writeheader()
     writer.writerows(rows)
     return text.getvalue()
+
+
+def grid(rows):
+    return list(csv.reader(io.StringIO(csv_text(rows))))
+
+
+def workbook(*sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for cells in rows:
+            sheet.append([{"TRUE": True, "FALSE": False, "2024": 2024, "": None}.get(c, c) for c in cells])
+    book.save(file := io.BytesIO())
+    return file.getvalue()
 
 
 class Loader:

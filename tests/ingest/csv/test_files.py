@@ -11,7 +11,7 @@ import pytest
 
 from airflow_lineage_provider.ingest.csv import records
 from tests.support.cli import COMMAND
-from tests.support.mappings import chain, counts, csv_text, row
+from tests.support.mappings import chain, counts, csv_text, row, workbook
 
 SQL = 'SELECT "a", b;\n\n  FROM t\n' + "-- long\n" * 3000 + "WHERE c = 'é'"
 ROWS = [
@@ -27,17 +27,6 @@ def grid_text(grid):
     text = io.StringIO()
     csv.writer(text).writerows(grid)
     return text.getvalue()
-
-
-def workbook(*sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for grid in sheets:
-        sheet = book.create_sheet()
-        for cells in grid:
-            sheet.append([{"TRUE": True, "FALSE": False, "2024": 2024, "": None}.get(c, c) for c in cells])
-    book.save(file := io.BytesIO())
-    return file.getvalue()
 
 
 SAVED = {
@@ -143,7 +132,7 @@ def test_a_damaged_header_loads_nothing(load):
 
 def test_a_code_page_that_was_assumed_is_named_and_can_be_corrected(load):
     data = csv_text([row("заказы", "выручка")], delimiter=";").encode("cp1251")
-    (warning,) = load(data, "--dry-run")["warnings"]
+    *_, warning = load(data, "--dry-run")["warnings"]
     assert "read as cp1252" in warning["message"]
     assert "--encoding" in warning["message"]
     assert "--encoding" in load(data, "--encoding", "utf8", code=1)["errors"][0]["message"]

@@ -66,6 +66,7 @@ function processParts(process) {
     part("Description", process.description, was.description && el("del", {}, was.description)),
     part("Run by", [process.dag, process.task].filter(Boolean).join(" › ")),
     part("Team", process.team),
+    part("Owners", process.owners?.join(", ")),
     part(
       "SQL",
       sqlBlock(process.sql),
