@@ -9,7 +9,7 @@ from airflow_lineage_provider.catalog import tables
 from airflow_lineage_provider.catalog.database import Database
 from airflow_lineage_provider.model import keys
 
-_memos = tables.load_cache.c
+_cached = tables.load_cache.c
 
 
 class LoadCache:
@@ -18,7 +18,7 @@ class LoadCache:
 
     def recall(self, source: str, digest: str) -> str | None:
         """The source's note, if it was made for inputs with this digest."""
-        query = select(_memos.body).where(_memos.owner_id == keys.key(source), _memos.digest == digest)
+        query = select(_cached.body).where(_cached.owner_id == keys.key(source), _cached.digest == digest)
         return next(iter(self._database.values(query)), None)
 
     def remember(self, source: str, digest: str, note: str) -> None:

@@ -47,11 +47,13 @@ class _Mark(NamedTuple):
 
 def write_annotated(file: IO[bytes], layout: Layout, result: IngestResult, out: IO[bytes]) -> None:
     """The copy loads as the file does, so its author can mend it and load it."""
+    # This moves about in the file, so it comes before any record is read.
+    title = _editable_sheet(file, layout)
     with closing(read_records(file, layout)) as records:
         first = next(records, None)
         header = Header(*first, layout) if first else None
         marks = _marks(result, header)
-        if header and first and (title := _editable_sheet(file, layout)) is None:
+        if header and first and title is None:
             book = _copied(chain([first], records), header, marks)
         elif header:
             book = _edited(file, str(title), header, marks)
@@ -148,12 +150,17 @@ def _clean(cell: Any, header: Header | None) -> None:
         text = unescape(cell.value)
         if (clean := _without_secrets(text, header, cell.column - 1)) != text:
             put_text(cell, clean)
-    if header and cell.fill in _FILLS.values() and (not cell.comment or cell.comment.author == AUTHOR):
+    if header and _is_marked(cell) and (not cell.comment or cell.comment.author == AUTHOR):
         cell.fill = PatternFill()
     if cell.comment and cell.comment.author == AUTHOR and cell.comment.text.startswith(tuple(_FILLS)):
         cell.comment = None
     if header and cell.column - 1 == header.problems and cell.row > header.line:
         cell.value = None
+
+
+def _is_marked(cell: Any) -> bool:
+    colour = getattr(cell.fill, "fgColor", None)  # A gradient has none.
+    return colour is not None and any(colour.rgb == fill.fgColor.rgb for fill in _FILLS.values())
 
 
 def _without_secrets(text: str, header: Header | None, index: int) -> str:

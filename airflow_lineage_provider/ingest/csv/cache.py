@@ -1,4 +1,4 @@
-"""Recognises a load that repeats the last one, as most scheduled loads do, and answers it from a memo."""
+"""Recognises a load that repeats the last one, as most scheduled loads do, and answers it from a cache."""
 
 import hashlib
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from airflow_lineage_provider.validation import Policy
 MAX_PROBLEMS = 10_000
 
 
-class _Memo(msgspec.Struct):
+class _CachedResult(msgspec.Struct):
     rows: int
     processes: int
     skipped: list[Finding]
@@ -33,7 +33,7 @@ def digest(
     policy: Policy | None,
     options: LoadOptions,
 ) -> str:
-    """Of all that decides a load, but for the catalog's assets. Changing those discards the memo."""
+    """Of all that decides a load, but for the catalog's assets. Changing those empties the cache."""
     settings = (
         VERSION,
         source,
@@ -51,10 +51,10 @@ def digest(
 def recall(catalog: Catalog, inputs: str, result: IngestResult) -> bool:
     """Fill in the result, if loading these inputs is known to change nothing."""
     if note := catalog.load_cache.recall(result.source, inputs):
-        memo = msgspec.json.decode(note, type=_Memo)
-        result.rows, result.skipped, result.warnings = memo.rows, memo.skipped, memo.warnings
-        result.held = memo.held
-        result.changes.jobs["unchanged"] = memo.processes
+        cached = msgspec.json.decode(note, type=_CachedResult)
+        result.rows, result.skipped, result.warnings = cached.rows, cached.skipped, cached.warnings
+        result.held = cached.held
+        result.changes.jobs["unchanged"] = cached.processes
     return bool(note)
 
 
@@ -62,7 +62,7 @@ def remember(catalog: Catalog, inputs: str, result: IngestResult) -> None:
     problems = len(result.skipped) + len(result.warnings) + len(result.held)
     if result.rows and not result.errors and problems <= MAX_PROBLEMS:
         counts = result.changes.jobs
-        memo = _Memo(
+        cached = _CachedResult(
             result.rows, counts.total() - counts["deprecated"], result.skipped, result.warnings, result.held
         )
-        catalog.load_cache.remember(result.source, inputs, to_json(memo))
+        catalog.load_cache.remember(result.source, inputs, to_json(cached))

@@ -112,7 +112,7 @@ class EndReader:
             start = 3 - len(written)
             # Where the cell contradicts the row's own database or schema, its dots are part of a name.
             if all(
-                parts[index].lower() in ("", part.lower(), (self._defaults[index] or "").lower())
+                _bare(parts[index]) in ("", _bare(part), _bare(self._defaults[index] or ""))
                 for index, part in enumerate(written[:-1], start)
             ):
                 parts[start:] = written
@@ -176,6 +176,10 @@ class EndReader:
 
     def _error(self, line: int, column: str, message: str) -> None:
         self._result.errors.append(input_error(line, column, message))
+
+
+def _bare(part: str) -> str:
+    return cells.unquoted(part).lower()
 
 
 def _object_name(namespace: str, key: str) -> str:

@@ -124,7 +124,7 @@ class _Load:
         catalog, result, options = self.catalog, self.result, self.options
         connections = catalog.mirror.connections()
         inputs = cache.digest(file, self.source, connections, policy, options)
-        # What Atlan has is no part of the memo.
+        # What Atlan has is no part of the cache.
         if not self.atlan and cache.recall(catalog, inputs, result):
             return
         with tempfile.TemporaryFile() as spool:

@@ -1,4 +1,4 @@
-"""An unchanged file is answered from a memo, but only while nothing else has changed either."""
+"""An unchanged file is answered from a cache, but only while nothing else has changed either."""
 
 import json
 
