@@ -10,4 +10,4 @@ class LineagePlugin(AirflowPlugin):
     name = "airflow_lineage_provider"
     listeners = [LineageListener()]  # noqa: RUF012
     fastapi_apps = [web.APP] if HAS_PLUGIN_PAGES else []
-    external_views = [web.VIEW] if HAS_PLUGIN_PAGES else []
+    external_views = [web.VIEW, web.DAG_VIEW] if HAS_PLUGIN_PAGES else []

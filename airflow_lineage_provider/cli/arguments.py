@@ -1,6 +1,7 @@
 """Arguments that several commands share."""
 
 from argparse import ArgumentParser
+from pathlib import Path
 
 
 def add_catalog(parser: ArgumentParser, help: str | None = None) -> None:
@@ -44,3 +45,7 @@ def add_atlan(parser: ArgumentParser) -> None:
         metavar="ID",
         help="write into Atlan through this Airflow connection; events then go only to a named place",
     )
+
+
+def add_html(parser: ArgumentParser) -> None:
+    parser.add_argument("--html", metavar="FILE", type=Path, help="also write the result as a web page")

@@ -12,7 +12,7 @@ from airflow_lineage_provider.catalog.file import open_for_reading
 from airflow_lineage_provider.check import DatasetCollector, read_events
 from airflow_lineage_provider.check.baseline import read_baseline, without_known, write_baseline
 from airflow_lineage_provider.check.fix import fixed_file
-from airflow_lineage_provider.cli.arguments import add_catalog
+from airflow_lineage_provider.cli.arguments import add_catalog, add_html
 from airflow_lineage_provider.cli.output import Output, add_format
 from airflow_lineage_provider.cli.progress import progress_display
 from airflow_lineage_provider.connections.catalog import catalog_location
@@ -37,7 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--fix", metavar="OUT", type=Path, help="write the repaired events here, as JSON Lines"
     )
-    parser.add_argument("--html", metavar="FILE", type=Path, help="also write the result as a web page")
+    add_html(parser)
     parser.add_argument(
         "--backend",
         type=str.lower,

@@ -1,15 +1,18 @@
 """`airflow-lineage diff`."""
 
+import logging
 from argparse import ArgumentParser, Namespace
 
 from rich.text import Text
 
 from airflow_lineage_provider import team
-from airflow_lineage_provider.cli.arguments import add_catalog
+from airflow_lineage_provider.cli.arguments import add_catalog, add_html
 from airflow_lineage_provider.cli.output import Output, add_format
 from airflow_lineage_provider.connections.catalog import named_catalog
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.report import diff as report
+
+log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,6 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--base", metavar="GIT_REF", help="compare the folder with itself at this ref")
     parser.add_argument("--fail-on", choices=["breaking"], help="exit with 1 if the change breaks a reader")
     add_catalog(parser, "a SQLite file, a PostgreSQL URL or a catalog file (default: the configured one)")
+    add_html(parser)
     add_format(parser, "markdown")
 
 
@@ -31,6 +35,11 @@ def run(args: Namespace, output: Output) -> int:
         review = team.diff(args.before, args.after, catalog=catalog)
     else:
         review = team.diff_from(args.base, args.before, catalog=catalog)
+    if args.html:
+        from airflow_lineage_provider.report.html import write_diff_page
+
+        write_diff_page(args.html, review)
+        log.info("Wrote the report to %s.", args.html)
     if args.format == "json":
         output.json(report.document(review))
     else:

@@ -1,15 +1,18 @@
 """`airflow-lineage impact`."""
 
+import logging
 from argparse import ArgumentParser, Namespace
 
 from rich.text import Text
 
 from airflow_lineage_provider import team
-from airflow_lineage_provider.cli.arguments import add_catalog
+from airflow_lineage_provider.cli.arguments import add_catalog, add_html
 from airflow_lineage_provider.cli.output import Output, add_format
 from airflow_lineage_provider.connections.catalog import named_catalog
 from airflow_lineage_provider.graph import DIRECTIONS
 from airflow_lineage_provider.report import impact as report
+
+log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,6 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--direction", choices=DIRECTIONS, default="downstream", help="default: downstream")
     parser.add_argument("--dags", metavar="FOLDER", help="also read these DAG files; none is run")
     add_catalog(parser, "a SQLite file, a PostgreSQL URL or a catalog file (default: the configured one)")
+    add_html(parser)
     add_format(parser, "csv")
 
 
@@ -28,6 +32,11 @@ def run(args: Namespace, output: Output) -> int:
     found = team.impact(
         args.dataset, column=args.column, direction=args.direction, dags=args.dags, catalog=catalog
     )
+    if args.html:
+        from airflow_lineage_provider.report.html import write_impact_page
+
+        write_impact_page(args.html, found)
+        log.info("Wrote the report to %s.", args.html)
     if args.format == "json":
         output.json(report.document(found))
     elif args.format == "csv":

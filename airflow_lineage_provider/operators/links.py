@@ -15,4 +15,6 @@ class LineagePageLink(BaseOperatorLink):
         run = {"dag": ti_key.dag_id, "task": ti_key.task_id, "run": ti_key.run_id}
         if ti_key.map_index is not None and ti_key.map_index >= 0:
             run["map_index"] = ti_key.map_index
-        return f"{prefix}/plugin/{ROUTE}?{urlencode(run)}"
+        if try_number := getattr(ti_key, "try_number", None):
+            run["try_number"] = try_number
+        return f"{prefix}/{ROUTE}/open?{urlencode(run)}"

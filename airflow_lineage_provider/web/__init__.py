@@ -33,3 +33,10 @@ VIEW = {
     "icon": f"data:image/svg+xml,{quote(_ICON)}",
     "nav_top_level": True,
 }
+DAG_VIEW = {
+    "name": "Lineage",
+    "destination": "dag",
+    "url_route": f"{ROUTE}-dag",
+    "href": f"{ROUTE}/#dag?dag={{DAG_ID}}",
+    "icon": VIEW["icon"],
+}

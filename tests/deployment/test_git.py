@@ -32,9 +32,11 @@ def test_the_page_is_there_and_shows_what_the_demo_stored(installed):
             f"{api}/connections", json={"connection_id": "catalog", "conn_type": "sqlite", "host": catalog}
         )
         plugins = {plugin["name"]: plugin for plugin in get(f"{api}/plugins").json()["plugins"]}
-        assert [view["name"] for view in plugins["airflow_lineage_provider"]["external_views"]] == ["Lineage"]
+        assert [view["name"] for view in plugins["airflow_lineage_provider"]["external_views"]] == [
+            "Lineage"
+        ] * 2
         assert "<title>Lineage" in get(f"{server.url}/lineage/").text
         (check,) = get(f"{server.url}/lineage/api/checks").json()["rows"]
         assert (check["task"], check["summary"]["linked"]) == ("preflight", 4)
         links = get(f"{api}/dags/lineage_orders/dagRuns/{check['run']}/taskInstances/preflight/links").json()
-        assert links["extra_links"]["Lineage"].startswith("/plugin/lineage?dag=lineage_orders&task=preflight")
+        assert links["extra_links"]["Lineage"].startswith("/lineage/open?dag=lineage_orders&task=preflight")

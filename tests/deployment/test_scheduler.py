@@ -203,10 +203,10 @@ def test_the_other_operators_work_through_connections_in_airflows_database(run):
 def test_an_operators_link_leads_to_the_result_that_it_stored(run, name, kind):
     deployment, task = run.deployment, run.tasks[name]
     link = urlsplit(deployment.about(task, "links")["extra_links"]["Lineage"])
-    assert link.path == "/plugin/lineage"
+    assert link.path == "/lineage/open"
     url = f"{deployment.server.url}/lineage/api/task"
     stored = deployment.session.get(url, params=parse_qsl(link.query)).json()
-    expected = {"kind": kind, "run": task["dag_run_id"], "map_index": task["map_index"]}
+    expected = {"kind": kind, "run": task["dag_run_id"], "map_index": task["map_index"], "exact": True}
     assert expected.items() <= stored.items()
 
 

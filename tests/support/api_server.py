@@ -10,8 +10,6 @@ import requests
 from tests.support.services import ROOT, free_port, running, wait_for
 
 PASSWORD = "letmein"
-LIMITED_USERS = "tests.support.auth_manager.OneDagAuthManager"
-"""For `AIRFLOW__CORE__AUTH_MANAGER`: the user `only-orders` may read the DAG `orders`, and no other."""
 
 
 @dataclass
@@ -30,38 +28,30 @@ class ApiServer:
         return session
 
     def log_in(self, page, user="admin"):
-        """Fill in Airflow's login form in a browser."""
-        page.goto(f"{self.url}/auth/login")
-        page.locator("input[name=username]").fill(user)
-        page.locator("input[name=password]").fill(PASSWORD)
-        page.locator("button[type=submit]").click()
-        page.wait_for_url(lambda url: "/auth/" not in url)
+        """Gives a browser the cookie that the login form would."""
+        token = self.session(user).headers["Authorization"].removeprefix("Bearer ")
+        page.context.clear_cookies()
+        page.context.add_cookies([{"name": "_token", "value": token, "url": f"{self.url}/"}])
 
 
 @contextmanager
-def api_server(airflow, users=(), prefix="", apps="all", **env):
-    """Serves an `Airflow` home to `admin` and to the given viewers, under a path such as `/airflow`.
-
-    With `apps="core"` it starts sooner, but cannot serve a running task.
-    """
+def api_server(airflow, prefix="", **env):
+    """Serves an `Airflow` home to `admin`, under a path such as `/airflow`."""
     port = free_port()
     url = f"http://127.0.0.1:{port}{prefix}"
-    roles = {"admin": "admin"} | dict.fromkeys(users, "viewer")
     passwords = airflow.home / "passwords.json"
-    passwords.write_text(json.dumps(dict.fromkeys(roles, PASSWORD)))
+    passwords.write_text(json.dumps({"admin": PASSWORD}))
     env = {
         "AIRFLOW__API__BASE_URL": f"{url}/",
         "AIRFLOW__API_AUTH__JWT_SECRET": "a secret for tests " * 4,
         "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"{url}/execution/",
-        "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS": ",".join(
-            f"{user}:{role}" for user, role in roles.items()
-        ),
+        "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS": "admin:admin",
         "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(passwords),
         "PYTHONPATH": str(ROOT),
     } | env
     server = ApiServer(url, env, airflow.home / "api-server.log")
     command = [airflow.bin / "airflow", "api-server", "--host", "127.0.0.1", "--port", port, "--workers", 1]
-    with running([*command, "--apps", apps], server.log, env=airflow.environment(**env)) as process:
+    with running(command, server.log, env=airflow.environment(**env)) as process:
 
         def answers():
             assert process.poll() is None, server.log.read_text()

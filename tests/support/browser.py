@@ -24,7 +24,7 @@ def chromium():
 def tab(chromium):
     """One for all of a module's tests, since each new one costs a process and starts with an empty cache."""
     page = chromium.new_page(
-        viewport={"width": 1440, "height": 1000},
+        viewport={"width": 1280, "height": 800},
         locale="en-GB",
         timezone_id="UTC",
         permissions=["clipboard-read", "clipboard-write"],

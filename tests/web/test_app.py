@@ -1,81 +1,45 @@
-"""The page inside a real API server, which is behind a path prefix, after real tasks have stored results."""
+"""The page inside a real Airflow with the FAB auth manager, after its scheduler has run and rerun tasks."""
 
+# ruff: noqa: RUF001
+import csv
+import re
 from contextlib import contextmanager
-from datetime import UTC, datetime
 
 import pytest
 import requests
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.file import import_file
-from airflow_lineage_provider.model.history import Activity, RejectedEvent, TaskRun
 from airflow_lineage_provider.model.keys import dataset_key, owned_job_key
-from airflow_lineage_provider.report.load import document
 from tests.support import shop
-from tests.support.api_server import LIMITED_USERS, api_server
+from tests.support.api_server import PASSWORD
 from tests.support.browser import expect
-from tests.support.mappings import csv_text, row
+from tests.web.morning import SECRETS, morning
 
 pytestmark = pytest.mark.newest
 
-DAGS = """
-from pathlib import Path
-from airflow.sdk import DAG, BaseOperator
-from airflow_lineage_provider.operators import CorrelationCheckOperator, LineageCsvLoaderOperator
 
-home = Path(__file__).parents[1]
-with DAG("orders"):
-    check, again = (
-        CorrelationCheckOperator(task_id=task, events_file=str(home / file), on_failure="warn")
-        for task, file in (("check", "shop.json"), ("check_again", "evil.json"))
-    )
-    load = LineageCsvLoaderOperator(task_id="load", csv_path=str(home / "rows.csv"), instance_id="orders-etl")
-    check >> again >> load
-with DAG("payroll"):
-    BaseOperator(task_id="check")
-"""
-SECRETS = ("payroll", "salaries", "by-hand", "bonuses")
+@pytest.fixture(scope="module")
+def deployment(new_airflow):
+    with morning(new_airflow()) as deployment:
+        yield deployment
 
 
 @pytest.fixture(scope="module")
-def server(new_airflow):
-    airflow = new_airflow()
-    home, now = airflow.home, datetime.now(UTC)
-    shop.write_json(home / "shop.json", shop.events())
-    shop.write_json(home / "evil.json", shop.dataset("kafka://broker:9092", shop.HOSTILE))
-    (home / "rows.csv").write_text(
-        csv_text([row("prod.public.orders", "prod.public.revenue", shop.REDSHIFT)])
-    )
-    with Catalog(str(home / "lineage_catalog.db"), create=True) as catalog:
-        import_file(catalog, shop.write_json(home / "catalog.json", {"connections": shop.CONNECTIONS}))
-    run = airflow.run("orders", DAGS)
-    assert set(run.states.values()) == {"success"}, run.log
-
-    with Catalog(str(home / "lineage_catalog.db")) as catalog:
-        pay = shop.store(catalog, [shop.step("pay", "revenue", "salaries")], "payroll-etl", "payroll")
-        shop.store(catalog, [shop.step(shop.HOSTILE, "orders", "bonuses")], "by-hand")
-        check = catalog.history.activity("check")[0].result
-        for kind, result in ("check", check), ("load", document(pay) | {"owner": pay.source}):
-            catalog.history.record(Activity(kind, TaskRun("payroll", kind, "run"), now, result), keep=5)
-        catalog.history.reject(
-            [
-                RejectedEvent(f"topic/0/{n}", shop.HOSTILE, "invalid-json", "not JSON", now, "orders")
-                for n in range(21)
-            ]
-            + [RejectedEvent("topic/1/0", "salaries", "invalid-json", "not JSON", now, "payroll")]
-            + [RejectedEvent("by-hand.json:1", "bonuses", "invalid-json", "not JSON", now)]
-        )
-    with api_server(
-        airflow, ["only-orders"], "/airflow", apps="core", AIRFLOW__CORE__AUTH_MANAGER=LIMITED_USERS
-    ) as server:
-        server.catalog = home / "lineage_catalog.db"
-        yield server
+def server(deployment):
+    return deployment.server
 
 
-@pytest.fixture(scope="module")
-def tab(server, tab):
-    server.log_in(tab)
-    return tab
+@pytest.fixture
+def open_view(server, page):
+    """Opens an address in the page on its own, outside Airflow's frame."""
+
+    def open_(address, user="admin"):
+        server.log_in(page, user)
+        page.goto("about:blank")
+        page.goto(f"{server.url}/lineage/#{address}")
+        return page
+
+    return open_
 
 
 @contextmanager
@@ -87,17 +51,31 @@ def moved_away(file):
         other.replace(file)
 
 
-def graph_path(name):
-    return f"api/graph/d/{dataset_key(shop.table(name))}"
+def key(name):
+    return dataset_key(shop.table(name))
+
+
+def card(page, name):
+    return page.get_by_role("region", name=name, exact=True)
+
+
+def rows(page, name):
+    return card(page, name).locator("tbody tr")
+
+
+def task_link(deployment, name):
+    link = deployment.about(deployment.tasks()[name], "links")["extra_links"]["Lineage"]
+    return deployment.server.url.removesuffix("/airflow") + link
 
 
 def test_every_route_refuses_a_stranger_and_none_writes(server):
     from airflow_lineage_provider.web.app import app
 
-    admin, query = server.session(), {"dag": "orders", "task": "check"}
+    query = {"dag": "orders", "task": "check", "connection": "cold", "name": "old.public.archive"}
+    admin = server.session()
     assert len(app.routes) > 5
     for route in app.routes:
-        url = f"{server.url}/lineage{route.path.format(kind='d', key=dataset_key(shop.table('orders')))}"
+        url = f"{server.url}/lineage{route.path.format(kind='d', key=key('orders'))}"
         assert route.methods == {"GET"}
         assert admin.get(url, params=query).status_code == 200, url
         assert requests.get(url, params=query).status_code == 401, url
@@ -105,47 +83,86 @@ def test_every_route_refuses_a_stranger_and_none_writes(server):
 
 
 def test_a_user_sees_only_the_records_of_their_dags(server):
+    revenue = key("revenue")
+    searches = (
+        f"kind={kind}&text={text}" for kind in ("datasets", "columns", "jobs", "dags") for text in "ae"
+    )
     paths = [
-        "api/catalog",
-        "api/inventory",
-        "api/checks",
-        "api/loads",
-        "api/rejections",
-        graph_path("revenue"),
+        *("overview", "coverage", "findings", "catalog", "inventory", "checks", "loads", "loads?failed=1"),
+        *("rejections", "graph", "graph?dag=payroll", "overview?dag=payroll", "findings?owner=hilda"),
+        *(f"graph/d/{revenue}", f"graph/d/{revenue}?column=total", f"neighbours/d/{revenue}"),
+        *(
+            f"impact/{revenue}",
+            f"impact/{revenue}/csv?column=total",
+            *(f"search?{each}" for each in searches),
+        ),
     ]
 
     def everything(user):
         session = server.session(user)
-        return " ".join(session.get(f"{server.url}/lineage/{path}").text for path in paths)
+        answers = [session.get(f"{server.url}/lineage/api/{path}") for path in paths]
+        assert {answer.status_code for answer in answers} == {200}
+        return " ".join(answer.text for answer in answers)
 
-    admin, limited = everything("admin"), everything("only-orders")
-    assert all(secret in admin for secret in SECRETS)
-    assert not any(secret in limited for secret in SECRETS)
-    assert "orders-etl" in limited
-    assert "topic/0/20" in limited
+    viewer, ann = everything("viewer"), everything("ann")
+    assert [secret for secret in SECRETS if secret not in viewer] == []
+    assert [secret for secret in SECRETS if secret in ann] == []
+    assert all(own in ann for own in ("orders-etl", "topic/0/20", "build revenue", "orders.score"))
+
+
+def test_counts_leave_out_hidden_dags(server):
+    def get(user, path):
+        return server.session(user).get(f"{server.url}/lineage/api/{path}").json()
+
+    admin, ann = get("admin", "overview"), get("ann", "overview")
+    own = get("admin", "overview?dag=orders")
+    assert ann == own
+    for part in ("counts", "trend", "checks", "loads", "deliveries"):
+        assert ann[part] != admin[part], part
+    degrees = [
+        get(user, f"graph/d/{key('revenue')}")["nodes"][f"d{key('revenue')}"]["degree"]
+        for user in ("admin", "ann")
+    ]
+    assert [each["downstream"] for each in degrees] == [3, 1]
 
 
 def test_a_hidden_record_is_not_found_even_by_its_key(server):
-    admin, limited = server.session(), server.session("only-orders")
+    admin, ann = server.session(), server.session("ann")
     hidden = [
-        graph_path("salaries"),
-        graph_path("bonuses"),
-        f"api/graph/p/{owned_job_key('payroll-etl', 'pay')}",
-        "api/task?dag=payroll&task=check",
+        *(
+            f"{route}/{key(name)}"
+            for name in ("salaries", "bonuses", "hired")
+            for route in ("graph/d", "impact")
+        ),
+        *(f"{route}/p/{owned_job_key('receiver', 'hire')}" for route in ("graph", "neighbours")),
+        *(
+            f"impact/{key('hired')}/csv",
+            "task?dag=payroll&task=check",
+            "asset?connection=cold&name=old.public.archive",
+        ),
     ]
     for path in hidden:
-        statuses = [session.get(f"{server.url}/lineage/{path}").status_code for session in (admin, limited)]
-        assert statuses == [200, 404], path
-    assert limited.get(f"{server.url}/lineage/api/catalog?search=salaries").json()["rows"] == []
-    assert limited.get(f"{server.url}/lineage/api/inventory").json() == {"processes": 1, "connections": []}
+        assert [each.get(f"{server.url}/lineage/api/{path}").status_code for each in (admin, ann)] == [
+            200,
+            404,
+        ], path
+    secret = admin.get(f"{server.url}/lineage/api/task?dag=payroll&task=check").json()["id"]
+    other = ann.get(f"{server.url}/lineage/api/task?dag=orders&task=check&result={secret}").json()
+    assert (other["dag"], other["exact"]) == ("orders", False)
+    assert ann.get(f"{server.url}/lineage/api/inventory").json()["connections"] == []
 
 
-@pytest.mark.parametrize(
-    "path",
-    ["api/catalog?offset=-1", "api/catalog?search=%00", "api/graph/x/1", f"api/graph/d/{2**63}", "api/task"],
-)
-def test_a_bad_request_is_refused(server, path):
-    assert server.session().get(f"{server.url}/lineage/{path}").status_code == 422
+def test_a_bad_request_is_refused(server):
+    session = server.session()
+    for path in (
+        "catalog?offset=-1",
+        "catalog?search=%00",
+        "graph/x/1",
+        f"graph/d/{2**63}",
+        "task",
+        "search?kind=x",
+    ):
+        assert session.get(f"{server.url}/lineage/api/{path}").status_code == 422, path
 
 
 def test_only_airflow_may_frame_the_page_and_nothing_is_cached(server):
@@ -155,96 +172,219 @@ def test_only_airflow_may_frame_the_page_and_nothing_is_cached(server):
     assert headers["Cache-Control"] == "no-store"
 
 
-def test_the_navigation_opens_the_page_in_airflows_theme(server, page):
+def test_in_airflows_frame_reload_back_and_forward_keep_the_view(server, page):
+    server.log_in(page)
     page.emulate_media(color_scheme="dark")
     page.goto(server.url + "/")
     page.locator("a[href$='/plugin/lineage']").click()
     frame = page.frame_locator("iframe")
-    expect(frame.get_by_role("region", name="Latest results").locator("tbody tr")).to_have_count(3)
-    expect(frame.get_by_role("region", name="Datasets", exact=True)).to_contain_text(shop.HOSTILE)
+    expect(frame.locator("[data-figure=Coverage]")).to_be_visible()
     expect(frame.locator("html")).to_have_attribute("data-theme", "dark")
+    frame.get_by_role("link", name="Explore").click()
+    frame.get_by_role("searchbox").fill("revenue total")
+    card(frame, "Columns").get_by_role("link", name="total").click()
+    followed = card(frame, "Graph").get_by_role("status")
+    expect(followed).to_have_text("Lineage of total in prod.public.revenue")
 
-    frame.get_by_role("button", name="orders › check", exact=True).click()  # noqa: RUF001
-    expect(frame.locator("[data-status=unlinked] .value")).to_have_text("2")
+    page.reload()
+    expect(followed).to_have_text("Lineage of total in prod.public.revenue")
+    page.evaluate("history.back()")
+    expect(frame.get_by_role("searchbox")).to_have_value("revenue total")
+    page.evaluate("history.forward()")
+    frame.get_by_role("link", name="Impact").click()
+    with page.expect_download() as download:
+        frame.get_by_role("link", name="Download CSV").click()
+    assert "gross_pay" in download.value.path().read_text()
+    card(frame, "Jobs").get_by_role("row", name="orders.score").get_by_role(
+        "link", name="Task in Airflow"
+    ).click()
+    page.wait_for_url(f"{server.url}/dags/orders/tasks/score")
     assert all(url.startswith((server.url, "data:", "blob:")) for url in page.requests)
 
 
-def test_a_task_links_to_its_own_result(server, page):
-    admin, api = server.session(), f"{server.url}/api/v2/dags/orders/dagRuns"
-    run = admin.get(api).json()["dag_runs"][0]["dag_run_id"]
-    link = admin.get(f"{api}/{run}/taskInstances/check/links").json()["extra_links"]["Lineage"]
-    assert link.startswith("/plugin/lineage?")
-    page.goto(server.url + link)
-    expect(page.frame_locator("iframe").locator(".result-head h2")).to_have_text("orders › check")  # noqa: RUF001
+def test_a_dags_page_has_a_tab_for_its_lineage(server, page):
+    server.log_in(page)
+    page.goto(f"{server.url}/dags/orders")
+    page.locator("a[href$='/dags/orders/plugin/lineage-dag']").click()
+    frame = page.frame_locator("iframe")
+    expect(frame.locator(".node.process .name", has_text="score")).to_be_visible()
+    expect(frame.locator(".node.process .name", has_text="pay")).to_have_count(0)
+    frame.locator("[data-figure='Open findings']").click()
+    expect(card(frame, "Findings")).to_contain_text("DAG: orders")
 
 
-def test_a_link_to_a_result_that_is_gone_says_so(server, page):
-    page.goto(f"{server.url}/lineage/?dag=orders&task=load&run=long-ago")
-    expect(page.get_by_role("note")).to_contain_text("for the run long-ago")
-    expect(page.locator(".loads tr[aria-current]")).to_contain_text("orders-etl")
+def test_each_try_of_a_cleared_check_opens_as_it_was(deployment, server, page):
+    server.log_in(page)
+    page.goto(task_link(deployment, "orders.check"))
+    frame = page.frame_locator("iframe")
+    verdict = frame.locator(".result-head > .badge")
+    expect(verdict).to_have_text("Passed")
+    frame.get_by_label("Run", exact=True).select_option(index=1)
+    expect(verdict).to_have_text("Failed")
+    expect(rows(frame, "Datasets")).to_contain_text("prod.public.ordrs")
+    expect(frame.locator("option:checked", has_text="try 1")).to_have_count(1)
 
 
-def test_a_link_with_no_run_shows_the_latest_result(server, page):
-    page.goto(f"{server.url}/lineage/?dag=orders&task=check")
-    expect(page.locator(".result-head h2")).to_have_text("orders › check")  # noqa: RUF001
-    expect(page.get_by_role("note")).to_have_count(0)
+def test_a_viewer_who_may_not_read_plugins_follows_a_tasks_link_after_signing_in(deployment, page):
+    page.context.clear_cookies()
+    page.goto(task_link(deployment, "orders.check").replace("try_number=2", "try_number=1"))
+    page.get_by_role("link", name="Sign in").click()
+    page.locator("input[name=username]").fill("viewer")
+    page.locator("input[name=password]").fill(PASSWORD)
+    page.locator("[type=submit]").click()
+    expect(page.locator(".result-head")).to_contain_text("orders › checkFailed")
 
 
-def test_the_catalog_loads_and_rejections(server, page):
-    page.goto(f"{server.url}/lineage/#catalog")
-    expect(page.get_by_role("heading", name="4 datasets and 3 processes")).to_be_visible()
-    expect(page.get_by_role("region", name="Connections")).to_contain_text("glue-euglue1Time unknown")
-    page.get_by_role("region", name="Datasets", exact=True).get_by_role("button", name="bonuses").click()
-    expect(page.locator(".node")).to_have_count(3)
+def test_a_mapped_check_with_a_failed_index_has_failed(open_view):
+    page = open_view("checks")
+    mapped = rows(page, "Latest results").filter(has_text="mapped")
+    expect(mapped).to_contain_text(re.compile("^Failed.*1 of 2 indexes failed.*2 with errors"))
+    mapped.get_by_role("link").click()
+    page.get_by_role("button", name="2 With errors").click()
+    expect(rows(page, "Datasets")).to_have_count(2)
+
+
+def test_a_load_shows_an_early_failure_and_its_skipped_rows(open_view):
+    page = open_view("loads?dag=orders")
+    failed, skipped = (rows(page, "Recent loads").nth(n) for n in (0, 1))
+    expect(failed).to_contain_text(re.compile("^Failed.*try 2.*rows.csv"))
+    expect(skipped).to_contain_text(
+        re.compile("^Rows skipped.*3 rows, 2 skipped.*Line 3: .*lost.*Line 4: .*gone")
+    )
+    skipped.get_by_role("link").click()
+    expect(rows(page, "Rows to look at").filter(has_text="Skipped")).to_have_count(2)
+
+
+def test_a_dry_runs_link_leads_to_its_log_and_to_no_other_result(deployment, server, page):
+    server.log_in(page, "viewer")
+    page.goto(task_link(deployment, "orders.plan"))
+    expect(page.locator(".empty")).to_contain_text("A dry run stores nothing")
+    expect(page.get_by_role("link", name="Log in Airflow")).to_have_attribute(
+        "href", re.compile("orders/runs/.*/plan")
+    )
+    expect(page.locator("table")).to_have_count(0)
+
+
+def test_a_link_of_the_released_form_still_opens_its_result(server, open_view):
+    page = open_view("overview")
+    page.goto(f"{server.url}/lineage/?dag=orders&task=mapped")
+    expect(page.locator(".result-head")).to_contain_text("orders › mappedFailed")
+
+
+def test_each_figure_of_the_overview_leads_to_a_list_of_that_length(open_view):
+    page = open_view("")
+    expect(page.locator(".trend circle")).to_have_count(1)
+    for link, name in (
+        (page.locator("[data-figure='Open findings']"), "Findings"),
+        (page.locator("[data-figure='Failed checks']"), "Latest results"),
+        (page.locator("[data-figure='Failed loads']"), "Recent loads"),
+        (page.locator(".statuses a", has_text="Exempt"), "Tasks"),
+        (rows(page, "By owner").filter(has_text="hilda").locator(".count").first, "Findings"),
+    ):
+        number = int(re.search(r"\d+", link.inner_text())[0])
+        link.click()
+        assert number > 0, name
+        expect(rows(page, name)).to_have_count(number)
+        page.go_back()
+    page.locator("[data-figure='Pending deliveries']").click()
+    expect(rows(page, "Pending events").filter(has_text="receiver")).to_contain_text(["orders", "payroll"])
+    assert page.faults == []
+
+
+def test_one_search_finds_crawled_assets_columns_jobs_and_dags(open_view):
+    page = open_view("explore?q=pay")
+    for name, text in {"Columns": "gross_pay", "Jobs": "payroll.pay", "DAGs": "payroll"}.items():
+        expect(card(page, name)).to_contain_text(text)
+    page.get_by_role("searchbox").fill("archive")
+    page.get_by_role("link", name="old.public.archive").click()
+    expect(rows(page, "Columns")).to_have_text("totalnumeric")
+    page = open_view("asset?connection=warehouse&name=prod.public.revenue")
+    expect(page.locator(".details h3")).to_have_text("prod.public.revenue")
+
+
+def test_a_column_is_followed_through_the_graph(open_view):
+    page = open_view(f"explore?node=d{key('orders')}&at=d{key('orders')}")
+    expect(page.locator(".node.process", has_text="score")).to_have_attribute(
+        "aria-label", re.compile("Last run succeeded")
+    )
+    expect(page.locator(".node.process", has_text="hire").locator(".sub")).to_have_text("Received · receiver")
+    page.get_by_role("complementary").get_by_role("button", name="amount").click()
+    expect(page.locator(".node.reached", has_text="hired").locator(".sub")).to_have_text("gross_pay")
+    expect(page.locator(".node.perhaps", has_text="churn").locator(".sub")).to_have_text("any column")
+
+
+def test_all_the_readers_of_a_hub_are_paged_and_its_impact_has_owners(server, open_view):
+    page = open_view(f"explore?node=d{key('hub')}&at=d{key('hub')}&downstream=1460")
+    readers = page.get_by_role("complementary")
+    readers.get_by_role("button", name="Next").click()
+    page.reload()
+    expect(readers).to_contain_text(re.compile("report 1499.*1,481–1,500 of 1,500"))
+    readers.get_by_role("link", name="Impact").click()
+    page.get_by_role("link", name="team1 500").click()
+    expect(card(page, "Jobs")).to_contain_text("1–15 of 500")
+    text = server.session().get(f"{server.url}/lineage/api/impact/{key('hub')}/csv").text
+    assert sum(each["owners"] == "team1" for each in csv.DictReader(text.splitlines())) == 500
+
+
+def test_the_catalog_is_searched_and_paged_and_markup_stays_text(open_view):
+    page = open_view("catalog")
+    expect(card(page, "Connections")).to_contain_text("glue-euglue1Time unknown")
+    page.get_by_role("navigation", name="Pages of batch").get_by_role("button", name="Next").click()
+    expect(rows(page, "Datasets").first).to_contain_text("t04")
+    page.get_by_role("searchbox").fill("BONUSES")
+    card(page, "Datasets").get_by_role("button", name="bonuses").click()
     page.get_by_role("complementary").get_by_role("button", name=shop.HOSTILE).click()
     expect(page.locator(".details h3")).to_have_text(shop.HOSTILE)
 
-    page.get_by_role("link", name="Loads").click()
-    pending = page.get_by_role("region", name="Pending events")
-    expect(pending.get_by_role("row", name="payroll-etl")).to_contain_text("2 pending")
-    expect(pending.get_by_role("row", name="orders-etl")).to_contain_text("None pending")
-    recent = page.get_by_role("region", name="Recent loads")
-    expect(recent.get_by_role("row", name="orders-etl")).to_contain_text("1 created")
-
     page.get_by_role("link", name="Rejected events").click()
-    page.get_by_role("button", name="Next").click()
+    card(page, "Rejected process events").get_by_role("button", name="Next").click()
     expect(page.get_by_role("navigation", name="Pages")).to_contain_text("23 of 23")
     page.get_by_text("Payload").first.click()
     expect(page.locator("pre").first).to_have_text(shop.HOSTILE)
     assert page.faults == []
 
 
-def test_with_no_catalog_each_tab_says_what_to_do_and_none_is_made(server, page):
-    with moved_away(server.catalog):
-        page.goto(f"{server.url}/lineage/")
-        expect(page.locator(".empty")).to_contain_text("airflow-lineage load")
-        page.get_by_role("link", name="Pre-flight").click()
-        expect(page.locator(".empty")).to_contain_text("CorrelationCheckOperator")
-        page.get_by_role("link", name="Loads").click()
-        expect(page.locator(".empty")).to_contain_text("LineageCsvLoaderOperator")
-        page.get_by_role("link", name="Rejected events").click()
-        expect(page.locator(".empty")).to_contain_text("LineageEventReceiverOperator")
-        assert not server.catalog.exists()
+def test_times_are_in_the_zone_that_was_chosen_in_airflow(open_view):
+    page = open_view("checks")
+    expect(page.locator("time").first).to_contain_text("UTC")
+    page.evaluate("localStorage.setItem('timezone', JSON.stringify('Asia/Kolkata'))")
+    page.get_by_role("button", name="Refresh").click()
+    expect(page.locator("time").first).to_contain_text("GMT+5:30")
+    page.evaluate("localStorage.removeItem('timezone')")
 
 
-def test_a_broken_catalog_is_explained_and_only_an_admin_learns_where_it_is(server, page):
-    with moved_away(server.catalog):
-        server.catalog.write_text("This is not a database, however long it goes on. " * 10)
-        page.goto(f"{server.url}/lineage/")
-        expect(page.get_by_role("alert")).to_contain_text(str(server.catalog))
-        answer = server.session("only-orders").get(f"{server.url}/lineage/api/catalog")
-    assert (answer.status_code, answer.json()) == (503, {"detail": "The catalog cannot be read."})
+def test_a_mistyped_catalog_is_an_error_in_sight_and_the_tab_can_be_refreshed(deployment, server, open_view):
+    page = open_view("rejected")
+    expect(rows(page, "Rejected process events")).to_have_count(20)
+    with moved_away(deployment.catalog):
+        page.get_by_role("button", name="Next").click()
+        expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+        page.get_by_role("link", name="Overview").click()
+        expect(page.locator("main").get_by_role("alert")).to_contain_text(
+            f"There is no catalog at {deployment.catalog}"
+        )
+        answer = server.session("ann").get(f"{server.url}/lineage/api/overview")
+        assert (answer.status_code, answer.json()) == (503, {"detail": "The catalog cannot be read."})
+        assert not deployment.catalog.exists()
+    page.get_by_role("link", name="Overview").click()
+    expect(page.locator(".figure")).to_have_count(5)
 
 
-def test_a_large_catalog_is_searched_and_paged_by_the_server(server, page):
-    with moved_away(server.catalog):
-        with Catalog(str(server.catalog), create=True) as catalog:
-            shop.store(catalog, [shop.step(f"p{n}", "hub", f"t{n:03}") for n in range(600)])
-        page.goto(f"{server.url}/lineage/")
-        batches = page.get_by_role("navigation", name="Pages datasets")
-        batches.get_by_role("button", name="Next").click()
-        expect(batches).to_contain_text("601 of 601")
-        expect(page.locator(".datasets tbody tr").first).to_contain_text("t499")
-        page.get_by_role("searchbox").fill("HUB")
-        expect(page.locator(".datasets tbody tr")).to_have_count(1)
-        expect(page.locator(".node .more")).to_have_text("+575")
+def test_an_empty_catalog_shows_nothing_green_and_says_what_to_do(deployment, open_view):
+    with moved_away(deployment.catalog):
+        with Catalog(str(deployment.catalog), create=True):
+            pass
+        page = open_view("overview")
+        expect(page.locator(".figure .value")).to_have_text(["–"] * 5)
+        expect(page.locator(".good")).to_have_count(0)
+        for tab, advice in {
+            "Explore": "airflow-lineage load",
+            "Coverage": "LineageCoverageOperator",
+            "Findings": "No run has been recorded",
+            "Loads": "LineageCsvLoaderOperator",
+            "Pre-flight": "CorrelationCheckOperator",
+            "Catalog": "airflow-lineage load",
+            "Rejected events": "LineageEventReceiverOperator",
+        }.items():
+            page.get_by_role("navigation", name="Sections").get_by_role("link", name=tab).click()
+            expect(page.locator(".empty")).to_contain_text(advice)

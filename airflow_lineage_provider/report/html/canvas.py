@@ -1,7 +1,7 @@
 """The nodes that a page shows, and the drawings of them that it carries."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Sequence
 
 from airflow_lineage_provider.graph import Graph, neighbourhood
 from airflow_lineage_provider.model import Json
@@ -23,6 +23,12 @@ class Canvas:
         self.graph = Graph[str]()
         self.changes: dict[tuple[str, str], str] = {}
 
+    def keep_edges(self, wanted: Container[tuple[str, str]]) -> None:
+        edges, self.graph = self.graph.edges(), Graph[str]()
+        for edge in edges:
+            if edge in wanted:
+                self.graph.connect(*edge)
+
     def draw(self, nodes: Collection[str]) -> Json:
         changes = {
             (source, target): self.changes.get((source, target))
@@ -33,7 +39,7 @@ class Canvas:
         layout = lay_out(list(nodes), changes)
         return {
             "places": layout.places,
-            "edges": [[*edge, change, layout.bends[edge]] for edge, change in changes.items()],
+            "edges": [[*edge, change, layout.bends.get(edge, [])] for edge, change in changes.items()],
         }
 
     def drawings(self, order: Sequence[str]) -> Json:
@@ -60,4 +66,5 @@ class Canvas:
                 for member in around:
                     holding[member].append(found)
             drawn_in[node] = found
-        return {"drawings": drawings, "drawn_in": drawn_in}
+        everything = [[*edge, self.changes.get(edge)] for edge in self.graph.edges()]
+        return {"drawings": drawings, "drawn_in": drawn_in, "edges": everything}

@@ -7,8 +7,10 @@ from typing import Any
 from airflow_lineage_provider.check.collector import MAX_PLACES
 from airflow_lineage_provider.check.inspection import LIMIT
 from airflow_lineage_provider.graph import DIRECTIONS
-from airflow_lineage_provider.model import Json
+from airflow_lineage_provider.model import DatasetId, Json
 from airflow_lineage_provider.report.html.canvas import Canvas
+from airflow_lineage_provider.report.html.fix import fix_to_copy
+from airflow_lineage_provider.report.html.labels import labels
 from airflow_lineage_provider.report.terminal import count
 
 _DATASET_FIELDS = ("namespace", "name", "places", "columns", "builder_call", "link")
@@ -32,7 +34,7 @@ def check_view(document: Mapping[str, Any]) -> Json:
         "summary": summary,
         "verdict": {"good": summary["passed"], "text": "Passed" if summary["passed"] else "Failed"},
         "notes": left_out(
-            "It keeps those with faults first, and the counts cover them all.",
+            "It keeps those with faults first. The counts are of what it keeps.",
             (summary["datasets"] - len(rows), "dataset", None),
             (len(jobs) - LIMIT, "process", "processes"),
             (len(problems) - LIMIT, "problem", None),
@@ -50,6 +52,9 @@ def dataset_node(entry: Mapping[str, Any]) -> Json:
     return {
         "kind": "dataset",
         **{name: entry[name] for name in _DATASET_FIELDS},
+        **labels(DatasetId(entry["namespace"], entry["name"])),
+        "severity": severity_of(entry),
+        "fix": fix_to_copy(entry),
         "findings": [{name: finding[name] for name in _FINDING_FIELDS} for finding in entry["findings"]],
         "repaired": repaired and {"namespace": repaired["namespace"], "name": repaired["name"]},
     }

@@ -14,6 +14,8 @@ Point = tuple[int, float]
 _SPACING = 1000
 _BEND_SIZE = 400
 _PART_GAP = 1.2
+_DENSE = 250
+"""Past so many edges, routing each around the nodes takes seconds and makes the drawing no clearer."""
 
 # The library narrates each drawing in some forty lines, at a level that Airflow's logs show.
 for _logger in ("rust-sugiyama", "connected_components"):
@@ -24,7 +26,7 @@ for _logger in ("rust-sugiyama", "connected_components"):
 class Layout:
     places: dict[str, Point] = field(default_factory=dict)
     bends: dict[Edge, list[Point]] = field(default_factory=dict)
-    """Where each edge crosses the columns between its ends."""
+    """Where each edge crosses the columns between its ends. In a dense part, edges go straight."""
 
 
 def lay_out(nodes: Sequence[str], edges: Iterable[Edge]) -> Layout:
@@ -69,6 +71,11 @@ def _solve(links: list[tuple[int, int]]) -> tuple[dict[int, tuple[float, float]]
     """The library works from top to bottom, and numbers its bends after the nodes."""
     if not links:
         return {0: (0, 0)}, []
+    if len(links) > _DENSE:
+        ((positions, *_),) = from_edges(
+            links, vertex_spacing=_SPACING, dummy_vertices=False, transpose=False, ranking_type="up"
+        )
+        return {int(n): point for n, point in positions}, []
     ((positions, _, _, steps),) = from_edges(links, vertex_spacing=_SPACING, dummy_size=_BEND_SIZE)
     return {int(n): point for n, point in positions}, [(int(a), int(b)) for a, b in steps or ()]
 

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 
 from airflow_lineage_provider.check.inspection import LIMIT, Inspection
-from airflow_lineage_provider.graph import DIRECTIONS, JobChange
+from airflow_lineage_provider.graph import DIRECTIONS, GraphDiff, JobChange
 from airflow_lineage_provider.ingest.result import IngestResult
 from airflow_lineage_provider.model import DatasetId, JobId, Json, Location
 from airflow_lineage_provider.model.json import job_json
 from airflow_lineage_provider.report import check, load
 from airflow_lineage_provider.report.html.canvas import Canvas
 from airflow_lineage_provider.report.html.check import left_out, urgency
-from airflow_lineage_provider.report.html.nodes import describe, node_id
+from airflow_lineage_provider.report.html.nodes import describe, listed_dataset, node_id
+from airflow_lineage_provider.report.terminal import count
 
 _CHANGES = {"created": "added", "restored": "added", "updated": "changed", "deprecated": "deprecated"}
 _EDGE_CHANGES = {"added": "added", "kept": "changed", "removed": "deprecated"}
@@ -40,17 +41,19 @@ def load_view(result: IngestResult, found: Inspection) -> Json:
     problems = list(_problems(result))
     for problem in problems:
         summary[f"{problem['severity']}s"] += 1
+    listed = [*_job_changes(result, canvas), *_dataset_changes(changes, found, canvas)]
+    total = changes.jobs.total() - changes.jobs["unchanged"] + changes.datasets.total()
     stored = sum(job not in planned or _is_stored(planned[job], result) for job in found.jobs)
     return {
         "summary": summary,
         "verdict": _verdict(result),
         "source": result.file,
         "run": load.document(result, limit=0),
-        "changes": marked,
+        "changes": listed,
         "notes": left_out(
             f"It holds up to {LIMIT:,} datasets and {LIMIT:,} processes, those nearest to the changes first, "
             "and counts the links of those alone. The Lineage page in Airflow reaches the rest.",
-            (changes.jobs.total() - changes.jobs["unchanged"] - len(marked), "change", None),
+            (total - len(listed), "change", None),
             (found.stored_jobs - stored, "stored process", "stored processes"),
             (found.left_out, "dataset of the processes shown", "datasets of the processes shown"),
             (len(problems) - LIMIT, "problem", None),
@@ -60,6 +63,34 @@ def load_view(result: IngestResult, found: Inspection) -> Json:
         "rows": rows,
         **canvas.drawings([*marked, *rows]),
     }
+
+
+def _job_changes(result: IngestResult, canvas: Canvas) -> Iterator[Json]:
+    """Each says what the terminal's plan says. What goes comes first, since that can break a reader."""
+    for change in sorted(
+        result.stored_changes.job_changes, key=lambda each: (_rank(each.outcome), each.job.name)
+    ):
+        key = node_id(JobId(result.source, change.job.name))
+        yield {
+            "change": _CHANGES[change.outcome],
+            "kind": "process",
+            "name": change.job.name,
+            "id": key if key in canvas.nodes else None,
+            "differences": load.differences(change),
+        }
+
+
+def _dataset_changes(changes: GraphDiff, found: Inspection, canvas: Canvas) -> Iterator[Json]:
+    for each in sorted(changes.dataset_changes, key=lambda each: (_rank(each.outcome), each.dataset)):
+        key = node_id(found.nodes.get(each.dataset, each.dataset))
+        yield listed_dataset(each.dataset) | {
+            "change": _CHANGES[each.outcome],
+            "id": key if key in canvas.nodes else None,
+        }
+
+
+def _rank(outcome: str) -> int:
+    return ["deprecated", "changed", "added"].index(_CHANGES[outcome])
 
 
 def _mark(canvas: Canvas, found: Inspection, job: JobId, change: JobChange) -> str:
@@ -85,7 +116,9 @@ def _verdict(result: IngestResult) -> Json:
     if result.refused:
         return {"good": False, "text": "Refused: nothing was changed"}
     text = "Dry run: nothing was written" if result.dry_run else "Failed" if result.failed else "Loaded"
-    return {"good": not result.failed, "text": text}
+    caveats = [f"{len(result.skipped):,} skipped"] if result.skipped else []
+    caveats += [f"{count(result.delivery.pending, 'event')} pending"] if result.delivery.pending else []
+    return {"good": not result.failed, "is_partial": bool(caveats), "text": ", ".join([text, *caveats])}
 
 
 def _problems(result: IngestResult) -> Iterator[Json]:

@@ -1,33 +1,56 @@
-"""Describes an inspected part of the catalog as the nodes of a page."""
+"""Describes datasets and jobs as the nodes of a page."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from airflow_lineage_provider.check.collector import MAX_PLACES
 from airflow_lineage_provider.check.inspection import Inspection
 from airflow_lineage_provider.graph import DIRECTIONS, Node, edges_of
-from airflow_lineage_provider.model import Attribute, DatasetId, Job, Json, Run, keys
-from airflow_lineage_provider.model.json import job_json, run_json
+from airflow_lineage_provider.model import Attribute, Column, DatasetDetails, DatasetId, Job, Json, Run, keys
+from airflow_lineage_provider.model.json import dataset_json, job_json, run_json
+from airflow_lineage_provider.model.tree import list_at, text_at
 from airflow_lineage_provider.report.check import dataset_entry
 from airflow_lineage_provider.report.html.canvas import Canvas
 from airflow_lineage_provider.report.html.check import dataset_node
+from airflow_lineage_provider.report.impact import owners_of
 
 
 def node_id(node: Node) -> str:
     return f"d{keys.dataset_key(node)}" if isinstance(node, DatasetId) else f"p{keys.job_key(node)}"
 
 
+def listed_dataset(dataset: DatasetId) -> Json:
+    """What a list shows of a dataset."""
+    return {"id": node_id(dataset), "kind": "dataset", **dataset_json(dataset)}
+
+
+def listed_job(job: Job, last_run: Run | None = None) -> Json:
+    """What a list shows of a job."""
+    return {
+        "id": node_id(job.id),
+        "kind": "process",
+        "name": job.name,
+        "namespace": job.namespace,
+        "origin": job.origin,
+        "owner": job.source,
+        "owners": list(owners_of(job)),
+        "dag": job.dag,
+        "task": job.task,
+        "last_run": last_run and run_json(last_run),
+    }
+
+
 def describe(found: Inspection) -> Canvas:
     """The datasets and jobs, with the edges between them."""
-    canvas, columns = Canvas(), _columns_in(found)
+    canvas, named = Canvas(), _columns_in(found)
     for node, checked in found.datasets.items():
-        types = dict(checked.columns)
-        for event_type in (each for said in found.details[node] for each in said.event_types):
-            types.update(_attributes(event_type.name, event_type.attributes))
-        canvas.nodes[node_id(node)] = dataset_node(dataset_entry(checked)) | {
-            "places": found.users[node],
-            "columns": [{"name": name, "type": types.get(name)} for name in types | columns[node]],
+        users = found.users[node]
+        described = canvas.nodes[node_id(node)] = dataset_node(dataset_entry(checked)) | {
+            "places": users[:MAX_PLACES],
+            "more_places": max(len(users) - MAX_PLACES, 0),
             "degree": {side: found.degrees[node, side] for side in DIRECTIONS},
         }
+        add_columns(described, [*declared_columns(found.details[node]), *map(Column, named[node])])
     for job in found.jobs.values():
         canvas.nodes[node_id(job.id)] = _job_node(job, found.last_runs.get(job.id))
         for edge in edges_of(job):
@@ -37,21 +60,33 @@ def describe(found: Inspection) -> Canvas:
     return canvas
 
 
+def add_columns(node: Json, columns: Iterable[Column]) -> None:
+    """Producers disagree on case, so a column that the node has in any case is not added again."""
+    known = {each["name"].lower(): each for each in node["columns"]}
+    for column in columns:
+        entry = known.setdefault(column.name.lower(), {"name": column.name, "type": None})
+        entry["type"] = entry["type"] or column.type
+    node["columns"] = list(known.values())
+
+
+def declared_columns(details: Iterable[DatasetDetails]) -> Iterator[Column]:
+    """The columns of a table's schema, and the attributes of a topic's messages."""
+    for said in details:
+        for field in list_at(said.facets, "schema", "fields"):
+            if name := text_at(field, "name"):
+                yield Column(name, text_at(field, "type") or None)
+        for event_type in said.event_types:
+            yield from _attributes(event_type.name, event_type.attributes)
+
+
 def _job_node(job: Job, last_run: Run | None) -> Json:
-    return {
-        "kind": "process",
-        "name": job.name,
-        "origin": job.origin,
-        "owner": job.source,
-        "dag": job.dag,
-        "task": job.task,
-        "last_run": last_run and run_json(last_run),
+    return listed_job(job, last_run) | {
         "display_name": job.display_name,
         "description": job.description,
         "team": job.team,
         "owners": job.owners,
         "sql": job.sql,
-        "input_sql": job_json(job).get("input_sql", []),
+        "input_sql": job_json(job).get("input_sql", []) if job.input_sql else [],
         "column_edges": [
             [edge.source.name, edge.source_column, edge.target.name, edge.target_column]
             for edge in job.columns
@@ -69,7 +104,7 @@ def _columns_in(found: Inspection) -> defaultdict[DatasetId, dict[str, None]]:
     return columns
 
 
-def _attributes(parent: str, attributes: Iterable[Attribute]) -> Iterator[tuple[str, str | None]]:
+def _attributes(parent: str, attributes: Iterable[Attribute]) -> Iterator[Column]:
     for attribute in attributes:
-        yield f"{parent}.{attribute.name}", attribute.type
+        yield Column(f"{parent}.{attribute.name}", attribute.type)
         yield from _attributes(f"{parent}.{attribute.name}", attribute.attributes)

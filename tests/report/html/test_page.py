@@ -1,16 +1,21 @@
 """The file, in Chromium."""
 
+import re
+
 import pytest
 
+from airflow_lineage_provider import datasets
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.ingest.result import input_error
 from airflow_lineage_provider.model import ColumnEdge, DatasetId, Job
 from airflow_lineage_provider.report.html import write_load_page
 from tests.support import shop
 from tests.support.browser import expect
-from tests.support.mappings import row
+from tests.support.mappings import DB, row
 
 pytestmark = pytest.mark.newest
+
+CREATE = {"CREATE_SOURCE_IF_NOT_EXISTS": "TRUE", "CREATE_TARGET_IF_NOT_EXISTS": "TRUE"}
 
 
 @pytest.fixture
@@ -19,10 +24,11 @@ def open_file(page):
 
     def open_(path):
         page.goto(path.as_uri())
+        page.wait_for_selector("main > [aria-busy=false]")
         return page
 
     yield open_
-    assert page.requests == [page.url]
+    assert set(page.requests) == {page.url.partition("#")[0]}
     assert page.faults == []
 
 
@@ -55,7 +61,7 @@ def node(page, name):
 def test_the_counts_and_the_table_say_what_is_broken(check):
     page = check()
     tiles = [" ".join(text.split()) for text in page.locator(".tile").all_inner_texts()]
-    assert tiles[:5] == ["4 Linked", "2 Not linked", "0 Ambiguous", "1 Out of scope", "1 Error"]
+    assert tiles[:5] == ["4 Linked", "2 Not linked", "0 Ambiguous", "1 Out of scope", "2 With errors"]
     assert names(page)[:2] == ["table/finance/daily_revenue", "prod.public.churn"]
     mismatch, malformed = page.locator(".datasets tbody tr").all()[:2]
     assert mismatch.locator(".comparison code").all_inner_texts() == ["us-east-1", "eu-west-1"]
@@ -63,11 +69,67 @@ def test_the_counts_and_the_table_say_what_is_broken(check):
         expect(malformed).to_contain_text(text)
 
 
-def test_the_fix_is_copied_as_a_builder_call(check):
+def copied(page, name):
+    page.get_by_role("row", name=name).get_by_role("button", name="Copy", exact=True).click()
+    expect(page.get_by_role("row", name=name).get_by_role("button", name="Copied")).to_be_visible()
+    return page.evaluate("navigator.clipboard.readText()")
+
+
+def test_a_copied_fix_keeps_the_columns_and_says_what_is_still_wrong(check):
+    known, unknown = (
+        shop.dataset(shop.ENDPOINT, f"prod.public.{name}", id="bigint") for name in ("churn", "lost")
+    )
+    page = check([known, unknown])
+    for name, will_link in ("prod.public.churn", True), ("prod.public.lost", False):
+        code = copied(page, name)
+        built = eval(code, {"datasets": datasets})
+        assert (built.namespace, built.name) == (shop.REDSHIFT, name)
+        assert [(field.name, field.type) for field in built.facets["schema"].fields] == [("id", "bigint")]
+        assert ("will still not link" not in code) == will_link
+    assert "no asset 'prod.public.lost'" in code
+
+
+def test_each_count_is_the_number_of_rows_that_it_leaves(check):
+    sloppy = shop.dataset("POSTGRES://DB", "Shop.public.orders ")
+    page = check([*shop.events(), sloppy, shop.dataset("kafka://broker", "clicks"), 7])
+    for tile in page.locator("button.tile").all():
+        tile.click()
+        assert page.locator(".datasets tbody tr, .problems tbody tr").count() == int(
+            tile.locator(".value").inner_text()
+        )
+    assert page.locator("[data-status=warning] .value").inner_text() != "0"
+
+
+def test_reload_back_and_forward_keep_the_view(check):
     page = check()
-    page.get_by_role("button", name="Copy", exact=True).click()
-    expect(page.get_by_role("button", name="Copied")).to_be_visible()
-    assert page.evaluate("navigator.clipboard.readText()").startswith('datasets.redshift(cluster="etl", ')
+    page.get_by_role("button", name="Not linked").first.click()
+    page.get_by_role("button", name="prod.public.churn").first.click()
+    page.reload()
+    expect(page.locator(".details h3")).to_have_text("prod.public.churn")
+    assert (len(names(page)), len(drawn(page))) == (2, 5)
+    page.go_back()
+    expect(page.locator(".node")).to_have_count(12)
+    page.go_back()
+    expect(page.locator(".datasets tbody tr")).to_have_count(7)
+    page.go_forward()
+    expect(page.locator(".datasets tbody tr")).to_have_count(2)
+
+
+def test_at_1280_pixels_the_graph_opens_whole_and_no_name_breaks_inside_a_word(check):
+    page = check()
+    assert page.locator(".viewport").evaluate("each => each.scrollWidth <= each.clientWidth")
+    broken = page.evaluate("""() => {
+        const texts = document.createTreeWalker(document.querySelector("table"), NodeFilter.SHOW_TEXT);
+        const found = [];
+        while (texts.nextNode()) for (const word of texts.currentNode.data.matchAll(/\\w+/g)) {
+            const range = new Range();
+            range.setStart(texts.currentNode, word.index);
+            range.setEnd(texts.currentNode, word.index + word[0].length);
+            if (new Set([...range.getClientRects()].map((box) => box.top)).size > 1) found.push(word[0]);
+        }
+        return found;
+    }""")
+    assert broken == []
 
 
 def test_search_and_filters_combine(check):
@@ -97,12 +159,12 @@ def test_the_graph_runs_left_to_right_and_focuses(check):
     node(page, "build_revenue").click()
     expect(details.locator("pre")).to_have_text(shop.REVENUE_SQL)
     node(page, "prod.public.orders").click()
-    expect(details).to_contain_text("customer_id bigint")
+    expect(details).to_contain_text("customer_idbigint")
     details.get_by_role("button", name="Upstream").click()
-    assert drawn(page) == sorted(chain[:3])
+    assert drawn(page) == ["load_orders", "orders", "orders"]
     details.get_by_role("button", name="Downstream").click()
-    assert drawn(page) == sorted([*chain[2:], "publish", "table/finance/daily_revenue"])
-    page.get_by_role("button", name="Overview").click()
+    assert drawn(page) == ["build_revenue", "daily_revenue", "orders", "publish", "revenue"]
+    page.get_by_role("button", name="Whole graph").click()
     assert len(drawn(page)) == 12
 
     before = node(page, "publish").bounding_box()["width"]
@@ -178,7 +240,7 @@ def test_markup_in_a_load_stays_text(tmp_path, open_file):
         write_load_page(tmp_path / "page.html", result, shop.inspected(result, catalog))
     page = open_file(tmp_path / "page.html")
     assert page.title() == f"Load of </title>{evil}"
-    page.get_by_role("region", name="Changes").get_by_role("button", name=evil).click()
+    page.get_by_role("region", name="Changes", exact=True).get_by_role("button", name=evil).first.click()
     expect(page.locator(".details pre")).to_have_text(evil)
     assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
 
@@ -200,9 +262,26 @@ def test_a_plan_shows_added_changed_and_deprecated_edges(load, tmp_path, open_fi
     expect(page.locator("header")).to_contain_text("Dry run")
     assert page.locator(".edge").count() == 8
     assert sorted(page.locator(".edge title").all_text_contents()) == [
-        change for change in ("Added", "Changed", "Deprecated") for _ in range(2)
+        change for change in ("Added", "Changed", "Removed") for _ in range(2)
     ]
-    page.get_by_role("region", name="Changes").get_by_role("row", name="Changed").get_by_role(
+    page.get_by_role("region", name="Changes", exact=True).get_by_role("row", name="Changed").get_by_role(
         "button"
     ).click()
     assert page.locator(".details pre").all_inner_texts() == ["SELECT 2", "SELECT 1"]
+
+
+def test_a_plan_opens_with_all_that_the_terminals_plan_says(load, tmp_path, open_file):
+    def mapped(source, target, column, **cells):
+        return row(source, target, SOURCE_COLUMN=column, TARGET_COLUMN=column, **CREATE, **cells)
+
+    load([mapped("a", "b", "id", DESCRIPTION="daily"), mapped("a", "b", "total"), mapped("b", "old", "id")])
+    after = [mapped("a", "b", "id"), mapped("b", "new", "id")]
+    plan = load.run(after, "--dry-run", "--html", tmp_path / "plan.html", form="text").out
+    page = open_file(tmp_path / "plan.html")
+    changes = page.locator(".card").first
+    said = re.findall(r"^    ([-+] .*)", plan, re.MULTILINE)
+    shown = [text.replace("\u2212", "-") for text in changes.locator(".difference").all_text_contents()]
+    assert "- column shop.public.a.total -> shop.public.b.total" in said
+    assert sorted(shown) == sorted(said)
+    expect(changes.get_by_role("row", name=f"Removed shop.public.old Dataset in {DB}")).to_be_visible()
+    expect(changes.get_by_role("row", name=f"Added shop.public.new Dataset in {DB}")).to_be_visible()

@@ -87,7 +87,7 @@ def test_a_process_with_more_datasets_than_fit_says_so(catalog, monkeypatch):
     monkeypatch.setattr(inspection, "LIMIT", 3)
     view = load_view(shop.store(catalog, [shop.step("wide", "a b c d", "e")]), catalog)
     assert view["notes"][0].startswith("This page leaves out 2 datasets of the processes shown.")
-    assert view["nodes"][view["changes"][0]]["degree"]["upstream"] == 4
+    assert view["nodes"][view["changes"][0]["id"]]["degree"]["upstream"] == 4
 
 
 def test_a_refused_load_shows_its_errors_and_no_changes(catalog):

@@ -1,55 +1,60 @@
-// Starts the page in Airflow, on the result that a task's link asks for if there is one.
+// Starts the page in Airflow.
 
-const TABS = {
-  checks: { label: "Pre-flight", content: checksTab },
-  catalog: { label: "Catalog", content: catalogTab },
-  loads: { label: "Loads", content: loadsTab },
-  rejected: { label: "Rejected events", content: rejectionsTab },
-};
-const TAB_OF_KIND = { check: "checks", load: "loads", receive: "loads", sync: "catalog" };
+import { link } from "./lib/address.js";
+import { button, el } from "./lib/dom.js";
+import { copyButton } from "./lib/parts.js";
+import { sharedLink } from "./lib/requests.js";
+import { runPage } from "./lib/shell.js";
+import { catalogTab } from "./views/catalog.js";
+import { checksTab } from "./views/checks.js";
+import { coverageTab } from "./views/coverage.js";
+import { assetView, exploreTab } from "./views/explore.js";
+import { findingsTab } from "./views/findings.js";
+import { impactTab } from "./views/impact_tab.js";
+import { loadsTab } from "./views/loads.js";
+import { dagView, overviewTab } from "./views/overview.js";
+import { rejectionsTab } from "./views/rejections.js";
+import { resultView } from "./views/result.js";
 
-const header = document.getElementById("top");
-const main = region();
-const links = Object.entries(TABS).map(([name, { label }]) => el("a", { href: `#${name}` }, label));
+// A view with a `label` is a tab. Any other is shown `under` one.
+/** @type {Map<string, { label?: string, under?: string, show: Function }>} */
+const VIEWS = new Map(Object.entries({
+  overview: { label: "Overview", show: overviewTab },
+  explore: { label: "Explore", show: exploreTab },
+  coverage: { label: "Coverage", show: coverageTab },
+  findings: { label: "Findings", show: findingsTab },
+  checks: { label: "Pre-flight", show: checksTab },
+  loads: { label: "Loads", show: loadsTab },
+  catalog: { label: "Catalog", show: catalogTab },
+  rejected: { label: "Rejected events", show: rejectionsTab },
+  dag: { under: "explore", show: dagView },
+  asset: { under: "explore", show: assetView },
+  impact: { under: "explore", show: impactTab },
+  result: { under: "checks", show: resultView },
+}));
 
-function openTab(name, linked) {
-  for (const link of links) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
-  return main.load(async () => [
-    linked?.missing && note(linked.missing),
-    await TABS[name].content(linked?.result),
-  ]);
+const tabs = [...VIEWS].filter(([, { label }]) => label).map(([name, { label }]) => link(label, name));
+let opened = 0;
+
+function content(name, params) {
+  const view = VIEWS.get(name);
+  const mine = ++opened;
+  function setTab(current) {
+    if (mine === opened) {
+      for (const tab of tabs) {
+        tab.ariaCurrent = tab.hash === `#${current}` ? "page" : null;
+      }
+    }
+  }
+  setTab(view?.under ?? name);
+  if (!view) throw new Error("There is no view at this address. Choose a tab above.");
+  return view.show(params, setTab);
 }
 
-function tabInAddress() {
-  const name = location.hash.slice(1);
-  return Object.hasOwn(TABS, name) && name;
-}
-
-/** The link's query is on Airflow's address, not on that of the frame. */
-async function linkedResult() {
-  const query = new URLSearchParams((host() ?? window).location.search);
-  if (!query.has("dag")) return null;
-  const result = await ask("task", query).catch(() => null);
-  const { dag, task = "", run } = Object.fromEntries(query);
-  const missing = `This catalog holds no result of ${taskName({ dag, task })}${run ? ` for the run ${run}` : ""}.`;
-  return { result, missing: (!result || (run && result.run !== run)) && missing };
-}
-
-async function firstTab() {
-  const checks = await ask("checks").catch(() => null);
-  return checks?.total ? "checks" : "catalog";
-}
-
-fill(
-  header,
-  header.firstElementChild,
-  el("nav", { class: "tabs", "aria-label": "Sections" }, links),
-  themeControl(),
-);
-fill(document.getElementById("main"), main.element);
-addEventListener("hashchange", async () => openTab(tabInAddress() || (await firstTab())));
-
-const linked = tabInAddress() ? null : await linkedResult();
-const start = TAB_OF_KIND[linked?.result?.kind] ?? (tabInAddress() || (await firstTab()));
-// The user may have chosen a tab in the meantime.
-if (!links.some((link) => link.ariaCurrent)) openTab(start, linked);
+const refresh = runPage({
+  first: "overview",
+  beside: el("nav", { class: "tabs", "aria-label": "Sections" }, tabs),
+  tools: [button("Refresh", () => refresh()), copyButton("Copy link", sharedLink)],
+  content,
+});
+addEventListener("storage", (event) => event.key === "timezone" && refresh());

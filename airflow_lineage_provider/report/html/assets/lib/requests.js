@@ -1,0 +1,37 @@
+// Asks the API server that sent the page.
+
+import { addressText } from "./address.js";
+import { outsideLink } from "./airflow.js";
+
+/** A link to the view that is open, which works for anyone who may see it. */
+export function sharedLink() {
+  return new URL(`open?${new URLSearchParams({ view: addressText() })}`, location.href).href;
+}
+
+export function apiUrl(path, query = {}) {
+  return `api/${path}?${new URLSearchParams(Object.entries(query).filter(([, value]) => value != null))}`;
+}
+
+/** An error has the response's `status`, and may have a `remedy` to show beside its message. */
+export async function ask(path, query = {}) {
+  const response = await fetch(apiUrl(path, query)).catch(() => {
+    throw new Error("Airflow does not answer. Check your connection, then press Refresh.");
+  });
+  if (response.ok) return response.json();
+  const { status } = response;
+  if (status === 401 || status === 403) {
+    const login = `../api/v2/auth/login?${new URLSearchParams({ next: sharedLink() })}`;
+    const remedy = outsideLink("Sign in", login, { class: "button primary" });
+    throw Object.assign(new Error("You are not signed in to Airflow."), { status, remedy });
+  }
+  const { detail } = await response.json().catch(() => ({}));
+  const otherwise = status === 422
+    ? "This address is not complete."
+    : `Airflow answered with status ${status}.`;
+  throw Object.assign(new Error(typeof detail === "string" ? detail : otherwise), { status });
+}
+
+/** The part of a route that names a node, such as `d/123` for the ID `d123`. */
+export function nodePath(id) {
+  return `${encodeURIComponent(id[0])}/${encodeURIComponent(id.slice(1))}`;
+}

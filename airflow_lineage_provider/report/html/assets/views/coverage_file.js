@@ -1,0 +1,51 @@
+// The file that `coverage --html` writes.
+
+import { muted } from "../lib/dom.js";
+import { note, sideBySide } from "../lib/parts.js";
+import { offsetOf, pageOf } from "../lib/table.js";
+import { taskName } from "../lib/text.js";
+import { groupsCard } from "./groups.js";
+import { NO_OWNER, taskParts } from "./tasks.js";
+
+const WORST_FIRST = ["broken", "missing", "unverified", "linked", "exempt"];
+
+function countsOf(tasks) {
+  return Object.fromEntries(
+    [...Map.groupBy(tasks, (task) => task.status)].map(([status, own]) => [status, own.length]),
+  );
+}
+
+function ownersOf(task) {
+  return task.owners.length ? [...new Set(task.owners)] : [NO_OWNER];
+}
+
+function grouped(tasks, namesOf) {
+  const pairs = tasks.flatMap((task) => namesOf(task).map((name) => ({ name, status: task.status })));
+  return [...Map.groupBy(pairs, (pair) => pair.name)].map(([name, own]) => ({ name, counts: countsOf(own) }));
+}
+
+export function coverageFile({ tasks, problems }, { dag, owner, status }) {
+  const own = tasks.filter((task) =>
+    (!dag || task.dag === dag) && (!owner || ownersOf(task).includes(owner))
+  );
+  const listed = WORST_FIRST.filter((each) => !status || each === status).flatMap((each) =>
+    own.filter((task) => task.status === each)
+  );
+  const page = (offset) => ({ ...pageOf(listed, offset, 20), counts: countsOf(own) });
+  const nameOf = (
+    task,
+  ) => [taskName(task), task.file && muted(task.line ? `${task.file}:${task.line}` : task.file)];
+  const { tiles, list } = taskParts(page(offsetOf("tasks")), page, nameOf);
+  return [
+    problems.map(({ where, message }) =>
+      note(`${where} cannot be imported, so its tasks are not counted: ${message}`)
+    ),
+    tiles,
+    !dag && !owner && !status && tasks.length > 0 &&
+    sideBySide(
+      groupsCard("owner", grouped(tasks, ownersOf)),
+      groupsCard("dag", grouped(tasks, (task) => [task.dag ?? ""])),
+    ),
+    list,
+  ];
+}

@@ -1,0 +1,45 @@
+// Coverage and findings by owner and by DAG. Each figure leads to its list.
+
+import { link } from "../lib/address.js";
+import { el, muted } from "../lib/dom.js";
+import { card } from "../lib/parts.js";
+import { pagedTable } from "../lib/table.js";
+import { number, sum } from "../lib/text.js";
+import { bar, percent, shareOf, shareText } from "./share.js";
+
+function worstFirst(a, b) {
+  const weights = ({ counts }) =>
+    [counts.error, counts.warning, sum([counts.broken, counts.missing])].map((n) => n ?? 0);
+  const [first, second] = [weights(a), weights(b)];
+  return second.map((weight, i) => weight - first[i]).find(Boolean) ?? a.name.localeCompare(b.name);
+}
+
+/** `param` is `owner` or `dag`. A group has a `name`, and `counts` by status and by severity. */
+export function groupsCard(param, groups, { hasFindings = false, nameOf = (name) => name, scope = {} } = {}) {
+  const noun = param === "dag" ? "DAG" : "Owner";
+  function coverage({ name, counts }) {
+    const share = shareOf(counts);
+    if (!share.counted) return muted(counts.exempt ? "All exempt" : "No tasks");
+    const content = [el("b", {}, percent(share)), bar(counts)];
+    return link(content, "coverage", { ...scope, [param]: name }, {
+      class: "share",
+      title: shareText(share),
+    });
+  }
+  const findings = (severity, tone) => ({ name, counts }) =>
+    counts[severity]
+      ? link(number(counts[severity]), "findings", { ...scope, [param]: name, severity }, {
+        class: `count ${tone}`,
+      })
+      : muted("–");
+  const columns = {
+    [noun]: (group) => nameOf(group.name),
+    Coverage: coverage,
+    ...(hasFindings && { Errors: findings("error", "bad"), Warnings: findings("warning", "warn") }),
+  };
+  return card(
+    `By ${param === "dag" ? "DAG" : "owner"}`,
+    null,
+    pagedTable(`${param}s`, columns, groups.toSorted(worstFirst)),
+  );
+}

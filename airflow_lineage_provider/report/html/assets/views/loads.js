@@ -1,0 +1,66 @@
+// The Loads tab: recent loads and receives, and the events that wait to be delivered.
+
+import { el, muted } from "../lib/dom.js";
+import { chips } from "../lib/filters.js";
+import { card, emptyState } from "../lib/parts.js";
+import { ask } from "../lib/requests.js";
+import { badge } from "../lib/status.js";
+import { offsetOf, paged, pagedTable, table } from "../lib/table.js";
+import { number, sentence, time } from "../lib/text.js";
+import { noLineage } from "./explore.js";
+import { outcome, reasonOf, remarksOf, resultLink, rowsText, runOf, tally } from "./outcome.js";
+
+const SHOWN = 3;
+
+function notesOf(row) {
+  const remarks = row.result ? remarksOf(row.result).filter((each) => each.label !== "Warning") : [];
+  return [
+    reasonOf(row),
+    remarks.slice(0, SHOWN).map(({ where, message }) => el("div", {}, where && `${where}: `, message)),
+    remarks.length > SHOWN && el("div", {}, resultLink(row, `and ${number(remarks.length - SHOWN)} more`)),
+    row.result && muted("Events: ", sentence(row.result.delivery.message.replace(/^none/, "None"))),
+  ];
+}
+
+const RUNS = {
+  Result: outcome,
+  "DAG and task": runOf,
+  Instance: (row) =>
+    row.result && [row.result.owner, muted(rowsText(row)), muted(tally(row.result.processes))],
+  Notes: notesOf,
+  When: (row) => time(row.at),
+};
+
+const INSTANCES = {
+  Events: (
+    { pending },
+  ) => (pending ? badge("warning", `${number(pending)} pending`) : badge("valid", "None pending")),
+  Instance: (each) => [each.name, " ", el("span", { class: "muted" }, each.kind)],
+  DAG: (each) => each.dag ?? muted("Command line"),
+  "Waiting for": ({ targets }) =>
+    Object.entries(targets).map(([target, events]) =>
+      el("div", {}, `${target || "A first transport"}: ${number(events)}`)
+    ),
+};
+
+export async function loadsTab({ dag, failed, pending }) {
+  const fetchPage = (offset) => ask("loads", { dag, failed, offset });
+  const first = await fetchPage(offsetOf("loads"));
+  if (!first.total && !first.instances.length && !failed && !dag) return noLineage();
+  const filters = () => chips({ dag: `DAG: ${dag}`, failed: "Failed last time", pending: "Pending" });
+  const instances = first.instances.filter((each) => each.pending || !pending);
+  const advice = instances.some((each) => each.pending) &&
+    muted("The next run of an instance sends what is pending.");
+  const show = (
+    page,
+  ) => (page.total
+    ? table("loads", RUNS, page.rows)
+    : emptyState(failed ? "No load has failed" : "No task has loaded lineage"));
+  const waiting = instances.length
+    ? pagedTable("instances", INSTANCES, instances)
+    : emptyState("Nothing is pending");
+  return [
+    !pending && card("Recent loads", filters(), paged("loads", first, fetchPage, show)),
+    !failed && card("Pending events", [advice, pending && filters()], waiting),
+  ];
+}

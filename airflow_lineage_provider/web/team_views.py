@@ -1,0 +1,107 @@
+"""The views for a whole team: the overview, and the lists of coverage and findings behind its figures."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from functools import cache
+
+import msgspec
+
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.backlog import read_backlogs
+from airflow_lineage_provider.catalog.coverage_history import TaskRow, read_tasks, read_trend, task_row
+from airflow_lineage_provider.catalog.findings import read_findings
+from airflow_lineage_provider.catalog.graph_reader import GraphReader
+from airflow_lineage_provider.catalog.history_reader import HistoryReader
+from airflow_lineage_provider.catalog.nearby import has_runs
+from airflow_lineage_provider.check.coverage import STATUSES, Coverage, judge_tasks, with_runs
+from airflow_lineage_provider.linking import Linker
+from airflow_lineage_provider.model import Json
+from airflow_lineage_provider.model.json import time_json
+from airflow_lineage_provider.report import coverage as coverage_report
+from airflow_lineage_provider.report import findings as findings_report
+from airflow_lineage_provider.report.coverage import NO_OWNER
+from airflow_lineage_provider.report.html.nodes import node_id
+from airflow_lineage_provider.validation import Policy
+from airflow_lineage_provider.web.history_views import LOAD_KINDS, page_of
+
+Dags = Collection[str] | None
+
+NO_DAG = "(no DAG)"
+JUDGED_AT_ONCE = 1000
+"""With no stored report, one request judges up to so many recorded tasks."""
+
+_ROWS = 20
+_TREND_DAYS = 30
+
+
+def overview(catalog: Catalog, dags: Dags, policy: Policy) -> Json:
+    tasks, basis = _tasks(catalog, dags, policy)
+    totals: Counter[str] = Counter()
+    by_dag, by_owner = (defaultdict[str, Counter[str]](Counter) for _ in range(2))
+
+    def add(what: str, dag: str, owners: Sequence[str], number: int) -> None:
+        for counts in (totals, by_dag[dag], *(by_owner[owner] for owner in set(owners) or [NO_OWNER])):
+            counts[what] += number
+
+    for (dag, status, owners), number in Counter(row[:3] for row in tasks).items():
+        add(status, dag, msgspec.json.decode(owners), number)
+    for job, record in read_findings(catalog, dag_ids=dags):
+        add(record.finding.severity, job.dag or NO_DAG, job.owners, 1)
+    history, backlogs = HistoryReader(catalog, dags), read_backlogs(catalog, dags)
+    return {
+        "basis": basis,
+        "counts": totals,
+        "trend": read_trend(catalog, dags, _TREND_DAYS),
+        "dags": [{"name": name, "counts": counts} for name, counts in by_dag.items()],
+        "owners": [{"name": name, "counts": counts} for name, counts in by_owner.items()],
+        "has_runs": has_runs(GraphReader(catalog, dags)),
+        "checks": Counter(run.state for run in history.latest("check")),
+        "loads": Counter(run.state for run in history.latest(*LOAD_KINDS)),
+        "deliveries": {"sources": len(backlogs), "pending": sum(each.by_target.total() for each in backlogs)},
+    }
+
+
+def coverage(catalog: Catalog, dags: Dags, policy: Policy, owner: str, status: str, offset: int) -> Json:
+    """The counts are of the owner's tasks, whatever their status."""
+    tasks, basis = _tasks(catalog, dags, policy)
+    if owner:
+        is_own = cache(lambda owners: owner in (msgspec.json.decode(owners) or [NO_OWNER]))
+        tasks = [row for row in tasks if is_own(row[2])]
+    by_status: dict[str, list[TaskRow]] = {each: [] for each in STATUSES}
+    for row in tasks:
+        by_status[row[1]].append(row)
+    listed = [row for each, rows in by_status.items() if status in ("", each) for row in rows]
+    shown = [msgspec.json.decode(row[3]) for row in listed[offset : offset + _ROWS]]
+    counts = {each: len(rows) for each, rows in by_status.items()}
+    return page_of(shown, offset, _ROWS, len(listed)) | {"counts": counts, "basis": basis}
+
+
+def findings(catalog: Catalog, dags: Dags, dag: str, owner: str, severity: str, offset: int) -> Json:
+    """The counts are of the DAG's and the owner's findings, whatever their severity."""
+    found = [
+        (job, record)
+        for job, record in read_findings(catalog, dag_ids=dags)
+        if dag in ("", job.dag or NO_DAG) and (not owner or owner in (job.owners or [NO_OWNER]))
+    ]
+    listed = [each for each in found if severity in ("", each[1].finding.severity)]
+    shown = listed[offset : offset + _ROWS]
+    entries = findings_report.document(shown)["findings"]
+    rows = [entry | {"node": node_id(job.id)} for entry, (job, _) in zip(entries, shown, strict=True)]
+    return page_of(rows, offset, _ROWS, len(listed)) | {
+        "counts": Counter(record.finding.severity for _, record in found),
+        "has_runs": has_runs(GraphReader(catalog, dags)),
+    }
+
+
+def _tasks(catalog: Catalog, dags: Dags, policy: Policy) -> tuple[Sequence[TaskRow], Json]:
+    """The tasks of the stored report, or else those that have run, and which of the two they are."""
+    reported, at = read_tasks(catalog, dags)
+    if at:
+        return reported, {"kind": "report", "at": time_json(at)}
+    reader = GraphReader(catalog, dags)
+    if reader.count_jobs("task") > JUDGED_AT_ONCE:
+        return [], {"kind": "too_many"}
+    tasks = with_runs(None, reader.tasks(), read_findings(catalog, dag_ids=dags))
+    linker = Linker(catalog.mirror) if catalog.mirror.connections() else None
+    judged = coverage_report.document(Coverage(judge_tasks(tasks, linker, policy)))
+    return [task_row(task) for task in judged["tasks"]], {"kind": "runs"}

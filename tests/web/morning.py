@@ -1,0 +1,116 @@
+"""A real Airflow behind a path prefix, after a night in which tasks failed and were cleared."""
+
+import shutil
+import subprocess
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.file import import_file
+from airflow_lineage_provider.model import (
+    Activity,
+    ColumnEdge,
+    DatasetRecord,
+    LineageSource,
+    RejectedEvent,
+    TaskRun,
+)
+from tests.support import fab, shop
+from tests.support.api_server import api_server
+from tests.support.mappings import csv_text, row
+from tests.support.scheduler import Deployment
+from tests.support.services import ROOT
+
+SECRETS = ("payroll", "salaries", "hilda", "by-hand", "bonuses", "hired", "gross_pay", "archive")
+"""What the user who may read only `orders` must never see."""
+
+
+@contextmanager
+def morning(airflow):
+    """Gives a `Deployment`, with the path of its `catalog`."""
+    home = airflow.home
+    catalog = home / "lineage.db"
+    airflow.env |= fab.ENV | {
+        "AIRFLOW__LINEAGE_PROVIDER__CATALOG": str(catalog),
+        "AIRFLOW__CORE__PARALLELISM": "2",
+        "PYTHONPATH": str(ROOT),
+    }
+    _write_inputs(home, catalog)
+    shutil.copy(Path(__file__).parent / "dags" / "teams.py", airflow.dags)
+    for command in (
+        [airflow.bin / "python", "-m", fab.__name__],
+        [airflow.bin / "airflow", "dags", "reserialize"],
+    ):
+        done = subprocess.run(command, env=airflow.environment(), capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+    with api_server(airflow, "/airflow") as server:
+        deployment = Deployment(airflow, server)
+        with deployment.service("scheduler", "--skip-serve-logs"):
+            _run_and_clear(deployment)
+        _store_the_rest(catalog)
+        deployment.catalog = catalog
+        yield deployment
+
+
+def _write_inputs(home, location):
+    shop.write_json(home / "shop.json", shop.events())
+    shop.write_json(home / "good.json", shop.events()[:1])
+    shop.write_json(home / "flaky.json", shop.dataset(shop.REDSHIFT, "prod.public.ordrs"))
+    rows = [
+        row("prod.public.orders", f"prod.public.{name}", "warehouse") for name in ("revenue", "lost", "gone")
+    ]
+    (home / "rows.csv").write_text(csv_text(rows))
+    archive = {"name": "cold", "type": "postgres", "assets": ["old.public.archive"]}
+    archive["columns"] = {"old.public.archive": [{"name": "total", "type": "numeric"}]}
+    with Catalog(str(location), create=True) as catalog:
+        import_file(
+            catalog, shop.write_json(home / "catalog.json", {"connections": [*shop.CONNECTIONS, archive]})
+        )
+
+
+def _run_and_clear(deployment):
+    """The check is mended and the load's file is taken away, and then both tasks are cleared."""
+    home = deployment.airflow.home
+    for dag_id in ("orders", "payroll"):
+        deployment.start(dag_id)
+    deployment.wait_for(lambda: len(deployment.finished_runs()) == 2, "the runs")
+    shutil.copy(home / "good.json", home / "flaky.json")
+    (home / "rows.csv").unlink()
+    run = deployment.tasks()["orders.check"]["dag_run_id"]
+    cleared = {"task_ids": ["check", "load"], "dag_run_id": run, "only_failed": False, "dry_run": False}
+    deployment.api("dags/orders/clearTaskInstances", "POST", **cleared)
+    deployment.wait_for(lambda: len(deployment.finished_runs()) == 2, "the cleared tasks")
+
+
+def _store_the_rest(location):
+    """What is quicker stored than run: a shared receiver, the command line's load, a hub and rejections."""
+    now, table = datetime.now(UTC), shop.table
+    with Catalog(str(location)) as catalog:
+        pay = ColumnEdge(table("revenue"), "total", table("hired"), "gross_pay")
+        for dag, job in (
+            ("orders", shop.processes()[1]),
+            (
+                "payroll",
+                shop.step("hire", "revenue", "hired", sql="SELECT total AS gross_pay", columns=(pay,)),
+            ),
+        ):
+            with catalog.ledger(LineageSource("receiver", "receiver", dag_id=dag)) as ledger:
+                ledger.put_datasets(map(DatasetRecord, job.datasets))
+                ledger.put_jobs([job])
+        readers = [
+            shop.step(f"report {n:04}", "hub", f"t{n:04}", owners=(f"team{n % 3}",)) for n in range(1500)
+        ]
+        shop.store(catalog, [shop.step(shop.HOSTILE, "customers", "bonuses"), *readers], "by-hand")
+        for kind in ("check", "load"):
+            catalog.history.record(
+                Activity(kind, TaskRun("payroll", kind, "run"), now, {}, "no salaries"), keep=5
+            )
+        catalog.history.reject(
+            [
+                RejectedEvent(f"topic/0/{n}", shop.HOSTILE, "invalid-json", "not JSON", now, "orders")
+                for n in range(21)
+            ]
+            + [RejectedEvent("topic/1/0", "salaries", "invalid-json", "not JSON", now, "payroll")]
+            + [RejectedEvent("by-hand.json:1", "bonuses", "invalid-json", "not JSON", now)]
+        )
