@@ -1,6 +1,8 @@
 # Each environment is built on first use, from the pins in requirements/.
 UV := .venvs/tools/bin/uv
 DEV := .venvs/newest/bin
+DENO := DENO_NO_UPDATE_CHECK=1 $(DEV)/deno
+ASSETS := airflow_lineage_provider/report/html/assets
 
 # The releases that Amazon MWAA ships. CI tests the first two, beside the newest Airflow.
 IN_CI := 2.10.3 3.0.6
@@ -44,6 +46,9 @@ lint: .venvs/newest/ready
 	$(DEV)/ruff format --check
 	$(DEV)/mypy
 	$(DEV)/lint-imports
+	$(DENO) lint --quiet $(ASSETS)
+	$(DENO) fmt --quiet --check $(ASSETS)
+	$(DENO) check --quiet $(ASSETS)/live.js $(ASSETS)/file.js
 
 environments: $(patsubst %,.venvs/%/ready,newest $(IN_CI:%=airflow-%) airflow-3.1.8 rentgen)
 

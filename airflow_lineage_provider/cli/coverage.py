@@ -1,7 +1,7 @@
 """`airflow-lineage coverage`."""
 
-import sys
 import logging
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 

@@ -84,7 +84,6 @@ def _job_node(job: Job, last_run: Run | None) -> Json:
         "display_name": job.display_name,
         "description": job.description,
         "team": job.team,
-        "owners": job.owners,
         "sql": job.sql,
         "input_sql": job_json(job).get("input_sql", []) if job.input_sql else [],
         "column_edges": [

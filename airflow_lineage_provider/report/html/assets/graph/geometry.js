@@ -46,7 +46,8 @@ function placeColumns(sized, paths) {
   let right = MARGIN.x;
   const columns = new Map();
   for (const column of ascending([...widths.keys(), ...rises.keys()])) {
-    const left = right + (columns.size && Math.min(GAP.least + GAP.perRow * (rises.get(column) ?? 0), GAP.most));
+    const left = right +
+      (columns.size && Math.min(GAP.least + GAP.perRow * (rises.get(column) ?? 0), GAP.most));
     right = left + (widths.get(column) ?? 0);
     columns.set(column, { left, right });
   }
