@@ -1,6 +1,7 @@
 """A small shop's catalog, events and stored lineage, for the tests of what people look at."""
 
 import json
+from uuid import NAMESPACE_URL, uuid5
 
 from airflow_lineage_provider.check.inspection import inspect_changes
 from airflow_lineage_provider.graph import GraphDiff
@@ -34,20 +35,33 @@ JOIN customers c ON c.id = o.customer_id
 GROUP BY 1, 2"""
 
 
+def facet(**fields):
+    return {"_producer": "https://example.com", "_schemaURL": "https://example.com", **fields}
+
+
 def dataset(namespace, name, **columns):
     fields = [{"name": column, "type": kind} for column, kind in columns.items()]
-    schema = {"_producer": "https://example.com", "_schemaURL": "https://example.com", "fields": fields}
-    return {"namespace": namespace, "name": name, "facets": {"schema": schema} if fields else {}}
+    return {
+        "namespace": namespace,
+        "name": name,
+        "facets": {"schema": facet(fields=fields)} if fields else {},
+    }
 
 
 def task_event(dag, task, inputs, outputs, sql=None):
     return {
         "eventType": "COMPLETE",
-        "run": {"facets": {"airflow": {"dag": {"dag_id": dag}, "task": {"task_id": task}}}},
+        "eventTime": "2025-03-01T06:00:00Z",
+        "producer": "https://example.com",
+        "schemaURL": "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/RunEvent",
+        "run": {
+            "runId": str(uuid5(NAMESPACE_URL, f"{dag}.{task}")),
+            "facets": {"airflow": facet(dag={"dag_id": dag}, task={"task_id": task})},
+        },
         "job": {
             "namespace": "default",
             "name": f"{dag}.{task}",
-            "facets": {"sql": {"query": sql}} if sql else {},
+            "facets": {"sql": facet(query=sql)} if sql else {},
         },
         "inputs": inputs,
         "outputs": outputs,
