@@ -74,7 +74,7 @@ def events():
     customers = dataset(REDSHIFT, "prod.public.customers")
     revenue = dataset(REDSHIFT, "prod.public.revenue", day="date", region="varchar", amount="numeric")
     daily = dataset("arn:aws:glue:us-east-1:123456789012", "table/finance/daily_revenue")
-    return [
+    ends = [
         task_event("orders", "load_orders", [dataset("s3://lake", "raw/orders")], [orders]),
         task_event(
             "orders", "copy_customers", [dataset("postgres://crm:5432", "crm.public.people")], [customers]
@@ -83,6 +83,7 @@ def events():
         task_event("finance", "publish", [revenue], [daily]),
         task_event("finance", "score_churn", [customers], [dataset(ENDPOINT, "prod.public.churn")]),
     ]
+    return [end | {"eventType": kind} for end in ends for kind in ("START", "COMPLETE")]
 
 
 def write_json(path, value):

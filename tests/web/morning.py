@@ -55,7 +55,7 @@ def morning(airflow):
 
 def _write_inputs(home, location):
     shop.write_json(home / "shop.json", shop.events())
-    shop.write_json(home / "good.json", shop.events()[:1])
+    shop.write_json(home / "good.json", shop.events()[:2])
     shop.write_json(home / "flaky.json", shop.dataset(shop.REDSHIFT, "prod.public.ordrs"))
     rows = [
         row("prod.public.orders", f"prod.public.{name}", "warehouse") for name in ("revenue", "lost", "gone")
