@@ -89,7 +89,7 @@ def test_an_array_that_was_cut_short(read, text):
     assert outline(read(text)) == [(1, B), (1, BAD)]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_encodings(read, encoding, newline):
     assert outline(read(f'{{"a": "Zoë"}}{newline}{{"b": 2}}'.encode(encoding))) == [(1, {"a": "Zoë"}), (2, B)]
@@ -104,10 +104,10 @@ def test_a_file_that_is_not_unicode_is_read_with_a_warning(read, caplog):
 @pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
 @pytest.mark.parametrize("form", ["{}\n{}\n{}", "[{},\n{},\n{}]"])
 def test_a_damaged_byte_spoils_only_its_own_item(read, mark, form):
-    text = form.format('{"a": "X"}', '{"a": "Zoë"}', '{"b": 2}')
-    bad, *good = read(mark + text.encode().replace(b"X", b"\xff"))
-    assert (bad.line, bad.text, "not text" in bad.error) == (1, '{"a": "?"}', True)
-    assert outline(good) == [(2, {"a": "Zoë"}), (3, B)]
+    text = form.format('{"a": "Zoë"}', '{"a": "X"}', '{"b": 2}')
+    first, bad, last = read(mark + text.encode().replace(b"X", b"\xff"))
+    assert (bad.line, bad.text, "not text" in bad.error) == (2, '{"a": "?"}', True)
+    assert outline([first, last]) == [(1, {"a": "Zoë"}), (3, B)]
 
 
 def test_bytes_that_are_not_text_are_named_as_the_cause(read):

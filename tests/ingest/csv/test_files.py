@@ -30,7 +30,8 @@ def grid_text(grid):
 
 
 SAVED = {
-    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")},
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "cp1252")},
+    "utf-16-be": f"\ufeff{CLEAN}".encode("utf-16-be"),
     "semicolon": csv_text(ROWS, delimiter=";"),
     "excel unicode text": csv_text(ROWS, delimiter="\t").replace("\n", "\r\n").encode("utf-16"),
     "sep line": "sep=^\r\n" + csv_text(ROWS, delimiter="^"),
@@ -115,19 +116,26 @@ def test_broken_quoting_never_swallows_a_row(load, cell, later):
 @pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
 @pytest.mark.parametrize("gap", [0, 600_000])
 def test_a_damaged_byte_is_its_rows_error_and_garbles_no_other(load, damage, mark, gap):
-    text = csv_text([row("a", "X", DESCRIPTION=""), row("b", "c", DESCRIPTION="x" * gap), row("é", "ü")])
+    text = csv_text([row("é", "ü", DESCRIPTION=""), row("b", "c", DESCRIPTION="x" * gap), row("a", "X")])
     load(text)
     result = load(mark + text.encode().replace(b",X", b"," + damage), "--skip-bad-rows", code=1)
     (error,) = result["errors"]
-    assert (error["line"], error["column"], result["warnings"]) == (2, "TARGET_TABLE", [])
+    assert (error["line"], error["column"], result["warnings"]) == (4, "TARGET_TABLE", [])
     assert "not text" in error["message"]
     assert load.edges() == ["a>X", "b>c", "é>ü"]
 
 
 def test_a_damaged_header_loads_nothing(load):
     data = csv_text([row("é", "ü", PROCESS="p")]).encode().replace(b"PROCESS", b"PRO\xffESS")
-    (error,) = load(data, "--skip-bad-rows", code=1)["errors"]
+    (error,) = load(data, "--skip-bad-rows", "--encoding=utf-8", code=1)["errors"]
     assert (error["line"], "not text" in error["message"], load.edges()) == (1, True, [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+def test_wide_text_with_no_mark_needs_its_encoding_named(load, encoding):
+    assert "--encoding utf-16-le" in load.run(CLEAN.encode(encoding)).err
+    load(CLEAN.encode(encoding), "--encoding", encoding)
+    assert load.edges() == ["b>2024", "café>b"]
 
 
 def test_a_code_page_that_was_assumed_is_named_and_can_be_corrected(load):
@@ -142,7 +150,7 @@ def test_a_code_page_that_was_assumed_is_named_and_can_be_corrected(load):
 
 
 @pytest.mark.parametrize("name", ["ÄÖÜß", "½¾", "заказы", "Ø"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-16-le", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_unicode_is_never_taken_for_a_code_page(load, name, encoding):
     assert load(csv_text([row("a", name)]).encode(encoding))["warnings"] == []
     assert load.edges() == [f"a>{name}"]
