@@ -6,6 +6,7 @@ The task, its context and OpenLineage's extractor are Airflow 3's own. Only the 
 import logging
 import os
 import resource
+import statistics
 import tempfile
 import time
 from types import SimpleNamespace
@@ -65,9 +66,12 @@ def main() -> None:
         log.addHandler(logging.StreamHandler(nowhere))
         log.propagate = False
         for kind, scheme in (("clean", "s3://lake/{}"), ("faulty", "s3://lake/dt=2025-03-01/{}/*.csv")):
-            small, large = (
-                min(seconds(size, scheme) for _ in range(ROUNDS)) for size in (ASSETS, 10 * ASSETS)
-            )
+            # Ten small tasks against one large, so that both meet as many garbage collections.
+            rounds = [
+                (statistics.mean(seconds(ASSETS, scheme) for _ in range(10)), seconds(10 * ASSETS, scheme))
+                for _ in range(ROUNDS)
+            ]
+            small, large = map(statistics.median, zip(*rounds, strict=True))
             print(
                 f"{ASSETS:,} and {10 * ASSETS:,} {kind} Assets: {small:.2f} and {large:.2f} s of CPU, "
                 f"{large / small:.1f} times (target {MAX_RATIO})"

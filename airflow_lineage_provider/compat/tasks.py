@@ -1,6 +1,7 @@
 """How Airflow 2 and 3 differ in the way they hold tasks and read DAG files."""
 
 from datetime import UTC, datetime
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from inspect import signature
@@ -10,6 +11,8 @@ from airflow_lineage_provider.compat import BaseOperator, MappedOperator, find
 
 HAS_CLASSIC_LINEAGE = find_spec("airflow.lineage.entities") is not None
 """Airflow 2 has a lineage feature of its own, which rewrites a task's inlets and outlets before it runs."""
+
+_found = cache(find)
 
 
 def running_task(task_instance: Any) -> Any:
@@ -70,11 +73,10 @@ def dag_files(path: str, *, safe_mode: bool) -> list[str]:
 
 def airflows_dataset(obj: object) -> Any:
     """What stock Airflow, with the providers that are installed, emits for an inlet or outlet; or None."""
-    if isinstance(obj, find("openlineage.client.event_v2:Dataset")):
+    if isinstance(obj, _found("openlineage.client.event_v2:Dataset")):
         return obj
-    convert = getattr(
-        find("airflow.providers.openlineage.extractors:ExtractorManager"), "convert_to_ol_dataset", None
-    )
+    manager = _found("airflow.providers.openlineage.extractors:ExtractorManager")
+    convert = getattr(manager, "convert_to_ol_dataset", None)
     return convert and convert(obj)
 
 

@@ -73,6 +73,8 @@ class Renderer:
             return obj
         facets = obj.facets if isinstance(obj.facets, dict) else {}
         old = [obj.namespace, obj.name, {key: facets[key] for key in _NAMING_FACETS if key in facets}]
+        if not old[2] and "{" not in f"{obj.namespace}{obj.name}":
+            return obj
         new: list[Any] = map_strings(old, self._text)
         return obj if new is old else with_fields(obj, namespace=new[0], name=new[1], facets=facets | new[2])
 

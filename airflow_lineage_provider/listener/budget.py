@@ -1,9 +1,17 @@
 """Bounds the listener's time. OpenLineage ends the process that builds an event after ten seconds."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
+from functools import cached_property
 from typing import TypeVar
+
+from airflow_lineage_provider import settings
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.provider_info import OPTIONS
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -15,21 +23,28 @@ class OutOfTimeError(Exception):
 class Budget:
     """The seconds for one event of a task, with those of its queries. Only time inside `with` counts."""
 
-    def __init__(self, seconds: float) -> None:
-        self.seconds = self._left = seconds
-        self._end = 0.0
+    def __init__(self) -> None:
+        self._spent = self._since = 0.0
 
     def __enter__(self) -> None:
-        self._end = time.monotonic() + self._left
+        self._since = time.monotonic()
 
     def __exit__(self, *_: object) -> None:
-        self._left = self.left()
+        self._spent += time.monotonic() - self._since
+
+    @cached_property
+    def seconds(self) -> int:
+        try:
+            return settings.number("check_timeout")
+        except LineageError as error:
+            log.warning("%s", error)
+            return int(OPTIONS["check_timeout"]["default"])
 
     def left(self) -> float:
-        return self._end - time.monotonic()
+        return self.seconds - self._spent - (time.monotonic() - self._since)
 
     def check(self) -> None:
-        if time.monotonic() >= self._end:
+        if self.left() <= 0:
             raise OutOfTimeError
 
 

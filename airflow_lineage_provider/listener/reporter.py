@@ -44,12 +44,13 @@ class Reporter:
 
     def _report(self, finding: Finding) -> None:
         log.warning("%s", self.describe(finding))
-        tags = {"code": finding.code, "severity": finding.severity}
-        self.count("findings", **tags)
-        # Plain StatsD drops tags, so Airflow's own metrics come in both forms too.
-        self.count(f"findings.{finding.code}")
-        if finding.repaired:
-            self.count("repaired", **tags)
+        tags = self._tags | {"code": finding.code, "severity": finding.severity}
+        with contained("send a metric"):
+            Stats.incr("lineage_provider.findings", tags=tags)
+            # Plain StatsD drops tags, so Airflow's own metrics come in both forms too.
+            Stats.incr(f"lineage_provider.findings.{finding.code}", tags=self._tags)
+            if finding.repaired:
+                Stats.incr("lineage_provider.repaired", tags=tags)
 
     def describe(self, finding: Finding) -> str:
         outcome = f"{'repaired in the event; ' if finding.repaired else ''}fix: {finding.fix}"
@@ -63,14 +64,21 @@ class Reporter:
         )
         return printable("  ".join(parts))
 
-    def count(self, metric: str, **tags: str) -> None:
+    def count(self, metric: str) -> None:
         with contained("send a metric"):
-            Stats.incr(f"lineage_provider.{metric}", tags=self._tags | tags)
+            Stats.incr(f"lineage_provider.{metric}", tags=self._tags)
 
     def _is_new(self, finding: Finding) -> bool:
         # An extractor may list its datasets in another order for each event.
-        place = "" if str(finding.location).startswith(("inputs", "outputs")) else finding.location
-        key = ascii((place, finding.dataset, finding.code, finding.message))
+        place = (finding.location and finding.location.position) or ""
+        key = ascii(
+            (
+                place.startswith(("inputs", "outputs")) or place,
+                *(finding.dataset or ()),
+                finding.code,
+                finding.message,
+            )
+        )
         digest = blake2b(key.encode(), digest_size=8).hexdigest().encode()
         end = self._said.find(b"\0", 0)
         if end < 0:

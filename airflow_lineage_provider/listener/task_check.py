@@ -5,13 +5,11 @@ import operator
 from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
-from airflow_lineage_provider import settings
 from airflow_lineage_provider.compat import AirflowFailException
 from airflow_lineage_provider.compat.tasks import airflows_dataset
 from airflow_lineage_provider.dags.declared import SIDES, column_findings
 from airflow_lineage_provider.dags.options import MODE_PARAM, options_for
 from airflow_lineage_provider.dags.validator import TaskDataset, TaskValidator, renamed_edges
-from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.listener.budget import Budget, OutOfTimeError
 from airflow_lineage_provider.listener.facet import findings_facet
 from airflow_lineage_provider.listener.faults import contained
@@ -24,7 +22,6 @@ from airflow_lineage_provider.listener.task_sql import TaskSqlCheck
 from airflow_lineage_provider.model import ColumnEdge, DatasetId, Finding, Location
 from airflow_lineage_provider.model.tree import with_fields
 from airflow_lineage_provider.producer import FINDINGS_FACET
-from airflow_lineage_provider.provider_info import OPTIONS
 from airflow_lineage_provider.redaction import redact_tree
 from airflow_lineage_provider.validation import strip_credentials
 from airflow_lineage_provider.validation.columns import EXTRACTION_FACET, check_extraction
@@ -45,12 +42,15 @@ class TaskCheck:
         self._inlets, self._outlets = (TaskDatasets(task, side, self._judge) for side in SIDES)
         self._reporter = Reporter(task.dag_id, task.task_id)
         self._declared: list[TaskDataset] = []
+        # What an event has if nothing else is found. Each event is built in a child, so it is made once.
+        self._declared_sides = _emitted([])
+        self._declared_columns: list[Finding] = []
+        self._declared_facets: dict[str, Any] = {}
         self.declared_findings: tuple[Finding, ...] = ()
         self._reviewed_outputs: list[Any] | None = None
         self._has_leaked = False
         self._sql = TaskSqlCheck(self._options)
-        self._seconds = _budget_seconds()
-        self._budget = Budget(self._seconds)
+        self._budget = Budget()
         self.is_checked = True
         """Whether there was time to check the latest event."""
         self.sql_edges: Mapping[DatasetId, Sequence[ColumnEdge]] = {}
@@ -60,7 +60,7 @@ class TaskCheck:
 
     def read_declared(self, *, has_succeeded: bool = False) -> None:
         """Call it before each of the task's events."""
-        self._budget, self._sql.has_run = Budget(self._seconds), has_succeeded
+        self._budget, self._sql.has_run = Budget(), has_succeeded
         changed = [side for side in (self._inlets, self._outlets) if side.read()]
         for side in changed:
             side.write(with_converted=self.is_on and not self._sees_lineage)
@@ -69,6 +69,11 @@ class TaskCheck:
             # With the checks off, all that is worth saying is that a placeholder is lost.
             checked = [item for item in self._declared if self.is_on or item.emitted is None]
             self.declared_findings = tuple(self._report(checked))
+            self._declared_sides = _emitted(self._declared)
+            self._declared_columns = column_findings(**self._declared_sides, policy=self.policy)
+            self._declared_facets = self._with_findings(
+                {}, [*self.declared_findings, *self._declared_columns]
+            )
 
     def declared_sides(self) -> tuple[list[Any], list[Any]]:
         """The inputs and outputs that an event would have if no extractor or hook reported any."""
@@ -77,8 +82,7 @@ class TaskCheck:
                 list(filter(None, map(airflows_dataset, getattr(self.task, side)))) for side in SIDES
             )
             return inlets, outlets
-        sides = _emitted(self._declared)
-        return sides["inputs"], sides["outputs"]
+        return self._declared_sides["inputs"], self._declared_sides["outputs"]
 
     def block_on_errors(self) -> None:
         """A listener that raises does not stop a task on Airflow 3, so the task's body is replaced."""
@@ -139,14 +143,18 @@ class TaskCheck:
         findings = list(self.declared_findings) if task else []
         self.sql_edges, self.is_checked = {}, True
         try:
-            self._budget.check()
             sql = self._sql.review(task, job_facets, inputs, outputs, declared, self._budget)
             found = self._found(sql.inputs, sql.outputs) if sql else self._found(inputs, outputs)
-            sides = _emitted(declared + found)
         except OutOfTimeError:
             return self._with_findings(run_facets, findings), self._unchecked(declared, inputs, outputs)
+        has_failed = bool(run_facets) and EXTRACTION_FACET in run_facets
+        if task and not (found or sql or has_failed):
+            self._reporter.report(self._declared_columns)
+            sides = {side: list(datasets) for side, datasets in self._declared_sides.items()}
+            return {**(run_facets or {}), **self._declared_facets}, sides
+        sides = _emitted(declared + found)
         others = [*(sql.findings if sql else ()), *column_findings(**sides, policy=self.policy)]
-        if run_facets and EXTRACTION_FACET in run_facets:
+        if has_failed:
             is_mended = bool(sql and sql.has_all_tables)
             failures = check_extraction(run_facets, self.policy)
             others += (each.at(Location(position="sql"), repaired=is_mended) for each in failures)
@@ -187,14 +195,6 @@ class TaskCheck:
             return facets
         facet = findings_facet(self._options.mode, findings)
         return {**(facets or {}), FINDINGS_FACET: facet}
-
-
-def _budget_seconds() -> int:
-    try:
-        return settings.number("check_timeout")
-    except LineageError as error:
-        log.warning("%s", error)
-        return int(OPTIONS["check_timeout"]["default"])
 
 
 def _emitted(items: list[TaskDataset]) -> dict[str, list[Any]]:

@@ -40,6 +40,7 @@ class TaskSqlCheck:
         call = parsed_call(query) or _own_call(task, query)
         if not (call or (query and outputs)) or _CODES.issubset(self._options.policy.ignore):
             return None
+        budget.check()
         from airflow_lineage_provider.listener.sql_reading import EventSqlReader
         from airflow_lineage_provider.listener.sql_review import SqlReviewer
 

@@ -132,9 +132,13 @@ def _field_names(holder: Any, prefix: str = "", depth: int = 0) -> list[str]:
     """A field inside another is named by its path."""
     names = []
     for field in list_at(holder, "fields") if depth < _DEEPEST else ():
-        if name := text_at(field, "name"):
+        if isinstance(field, dict):
+            name, inner = field.get("name"), field.get("fields")
+        else:
+            name, inner = getattr(field, "name", None), getattr(field, "fields", None)
+        if name and isinstance(name, str):
             names.append(prefix + name)
-            if get(field, "fields"):
+            if inner:
                 names += _field_names(field, f"{prefix}{name}.", depth + 1)
     return names
 

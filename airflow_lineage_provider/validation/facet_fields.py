@@ -88,12 +88,14 @@ def _check(key: str, facet: Any, kind: type | None, policy: Policy) -> Iterator[
 
 def _walk(node: Any, kind: type, path: str, missing: dict[str, None], malformed: dict[str, None]) -> None:
     required, children = _shape(kind)
+    # A schema has many fields, and each comes through here.
+    is_json = isinstance(node, dict)
     for name in required:
-        if get(node, name) is None:
+        if (node.get(name) if is_json else getattr(node, name, None)) is None:
             missing[path + name] = None
     for name, container, child in children:
-        value = get(node, name)
-        if value in (None, []) or path.count(".") > _DEEPEST:
+        value = node.get(name) if is_json else getattr(node, name, None)
+        if value is None or value == [] or path.count(".") > _DEEPEST:
             continue
         if container is None:
             value = [value]

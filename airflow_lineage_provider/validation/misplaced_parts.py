@@ -52,6 +52,8 @@ PORT_IN_NAME = rule(
 def port_in_name(subject: Subject) -> Fault | None:
     """A producer that reads `host/1521/SERVICE` as a host and a database gives this."""
     store, url = subject.store, subject.url
+    if not subject.name[:1].isdigit():
+        return None
     if not store or not url or store.layout != "table" or "port" not in store.namespace_fields:
         return None
     misplaced = re.fullmatch(r"([0-9]{3,5})[/:]([^/:]+\.[^/:]+)", subject.name)
