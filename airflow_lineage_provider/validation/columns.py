@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from openlineage.client.generated.schema_dataset import SchemaDatasetFacetFields
+
 from airflow_lineage_provider.model import DatasetId, Finding
 from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
 from airflow_lineage_provider.redaction import redact
@@ -130,15 +132,13 @@ def _references(output: Any, inputs: dict[DatasetId, _Schema], policy: Policy) -
 
 def _field_names(holder: Any, prefix: str = "", depth: int = 0) -> list[str]:
     """A field inside another is named by its path."""
-    names = []
-    for field in list_at(holder, "fields") if depth < _DEEPEST else ():
-        if isinstance(field, dict):
-            name, inner = field.get("name"), field.get("fields")
-        else:
-            name, inner = getattr(field, "name", None), getattr(field, "fields", None)
-        if name and isinstance(name, str):
+    names, fields = [], list_at(holder, "fields") if depth < _DEEPEST else []
+    if set(map(type, fields)) == {SchemaDatasetFacetFields} and not any(field.fields for field in fields):
+        return [f"{prefix}{field.name}" for field in fields]
+    for field in fields:
+        if name := text_at(field, "name"):
             names.append(prefix + name)
-            if inner:
+            if get(field, "fields"):
                 names += _field_names(field, f"{prefix}{name}.", depth + 1)
     return names
 

@@ -1,8 +1,9 @@
 """Checks that facets have the fields which the client's own classes require."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
+from operator import attrgetter
 from types import UnionType
 from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
@@ -88,25 +89,34 @@ def _check(key: str, facet: Any, kind: type | None, policy: Policy) -> Iterator[
 
 def _walk(node: Any, kind: type, path: str, missing: dict[str, None], malformed: dict[str, None]) -> None:
     required, children = _shape(kind)
-    # A schema has many fields, and each comes through here.
-    is_json = isinstance(node, dict)
     for name in required:
-        if (node.get(name) if is_json else getattr(node, name, None)) is None:
+        if get(node, name) is None:
             missing[path + name] = None
     for name, container, child in children:
-        value = node.get(name) if is_json else getattr(node, name, None)
-        if value is None or value == [] or path.count(".") > _DEEPEST:
+        value = get(node, name)
+        if value in (None, []) or path.count(".") > _DEEPEST:
             continue
         if container is None:
             value = [value]
         elif not isinstance(value, dict if container is dict else list | tuple):
             value = [None]
         inner = f"{path}{name}."
-        for item in value.values() if isinstance(value, dict) else value:
+        items = value.values() if isinstance(value, dict) else value
+        for item in () if _are_whole_leaves(items, child) else items:
             if isinstance(item, child) or is_node(item):
                 _walk(item, child, inner, missing, malformed)
             else:
                 malformed[path + name] = None
+
+
+def _are_whole_leaves(items: Collection[Any], kind: type) -> bool:
+    """A schema has many fields, and most are the client's own objects with nothing inside them."""
+    if set(map(type, items)) != {kind}:
+        return False
+    required, children = _shape(kind)
+    return all(None not in map(attrgetter(name), items) for name in required) and all(
+        value is None or value == [] for name, _, _ in children for value in map(attrgetter(name), items)
+    )
 
 
 @cache

@@ -52,6 +52,8 @@ _STEPS: tuple[Step, ...] = (
     addresses.port,
     addresses.locator,
     addresses.suspect_host,
+)
+_NAME_STEPS: tuple[Step, ...] = (
     names.slashes,
     names.quotes,
     names.absent_schema,
@@ -157,6 +159,8 @@ def _round(
     made: list[Fault] = []
     left: list[Fault] = []
     for step in [empty_values.blank_name] if is_connection else _steps(policy, stores):
+        if step is _NAME_STEPS[0] and _is_sound_name(subject.namespace, subject.name, loose, stores):
+            break
         if (fault := step(subject)) is None or (step in _TEMPLATE_STEPS and is_producers_form(subject)):
             continue
         if fault.repairs and fault.rule.code not in policy.ignore:
@@ -168,6 +172,13 @@ def _round(
     if all(each.about == "name" for each in left) and (fault := addresses.form(subject)):
         left += [] if is_producers_form(subject) else [fault]
     return DatasetId(mask.show(subject.namespace), mask.show(subject.name)), made, left
+
+
+# Most repairs are of the namespace, and the round that confirms one would check the same name again.
+@lru_cache(maxsize=16)
+def _is_sound_name(namespace: str, name: str, loose: bool, stores: int) -> bool:
+    subject = Subject.of(namespace, name, loose)
+    return not any(step(subject) for step in _NAME_STEPS) and not partition(subject, trim=False)
 
 
 def is_producers_form(subject: Subject) -> bool:
@@ -225,7 +236,7 @@ def _finding(fault: Fault, shown: DatasetId, repaired: DatasetId, policy: Policy
 
 @lru_cache(maxsize=32)
 def _steps(policy: Policy, stores: int) -> list[Step]:
-    steps: list[Step] = [*_STEPS, partial(partition, trim=policy.trim_partitions)]
+    steps: list[Step] = [*_STEPS, *_NAME_STEPS, partial(partition, trim=policy.trim_partitions)]
     return [partial(_alias, _aliases(policy)), *steps] if policy.aliases else steps
 
 

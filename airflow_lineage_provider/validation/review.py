@@ -91,7 +91,9 @@ def _has_names_in_facets(node: Any) -> bool:
 
 def _cleared_identity(node: Any, templates: bool = False) -> Any:
     for key in ("namespace", "name"):
-        node = put(node, key, _cleared(get(node, key), templates)) if is_node(node) else node
+        value = get(node, key)
+        if (cleared := _cleared(value, templates)) is not value and is_node(node):
+            node = put(node, key, cleared)
     return node
 
 
