@@ -43,7 +43,7 @@ def add_atlan(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--atlan-conn-id",
         metavar="ID",
-        help="write into Atlan through this Airflow connection; events then go only to a named place",
+        help="write into Atlan through this Airflow connection; Airflow's own transport is then not used",
     )
 
 

@@ -3,6 +3,7 @@
 import copy
 import json
 from collections import defaultdict
+from itertools import count
 from uuid import UUID
 
 MAX_TEXT = 100_000
@@ -37,6 +38,7 @@ class Store:
         self._named = defaultdict(dict)
         self._edges = defaultdict(dict)  # By GUID, then by relationship and other GUID: whether it holds.
         self._frozen_index = None
+        self._numbers = count(1)
 
     def add(self, type_name, qualified_name, status="ACTIVE", **attributes):
         """As a crawler or a person would. A relationship is given as one entity or a list of them."""
@@ -50,6 +52,9 @@ class Store:
     def lag(self):
         """The index stays as it is now."""
         self._frozen_index = copy.deepcopy(self.entities)
+
+    def purge(self, entity):
+        del self.entities[entity["guid"]], self._named[entity["attributes"]["qualifiedName"]]
 
     def find(self, type_name, qualified_name):
         named = self._named.get(qualified_name, {})
@@ -134,7 +139,7 @@ class Store:
         return {"queryType": "INDEX", "approximateCount": len(found)} | ({"entities": page} if page else {})
 
     def _new(self, type_name, qualified_name):
-        number = len(self.entities) + 1
+        number = next(self._numbers)
         entity = {
             "typeName": type_name,
             "guid": str(UUID(int=number)),

@@ -43,18 +43,31 @@ class AtlanLoad:
         # Atlan may then hold what the catalog knows nothing of. An unfinished run may have been such a one.
         is_moved = stored.connection != source.connection
         self._reconciles = options.reconcile or is_moved or not queue or queue.pending() > 0
-        self._compares = self._reconciles or options.dry_run
         self._linker = Linker(catalog.mirror)
         self._others: set[DatasetId] = set()
         self._census: tuple[int, list[int | None]] = 0, []
         self._jobs: list[Job] = []
         self._planned: list[Job] = []
 
+    @property
+    def _compares(self) -> bool:
+        return self._reconciles or self._options.dry_run
+
     def survey(self, mappings: Mappings) -> None:
         """Ask Atlan which of the file's datasets exist, and which processes carry the tag."""
         self._mappings = mappings
         self._instance.creatable = {ref for ref, use in mappings.datasets.items() if use.creation}
-        others, own = self._instance.survey(self._unknown())
+        unknown = {record.id: record for record in self._records()}
+        with self._catalog.ledger(self._source, dry_run=True) as ledger:
+            known = [record for record in ledger.stored.datasets() if record.id in unknown]
+        if any(self._instance.addresses.has_moved(record, unknown[record.id]) for record in known):
+            self._resend()
+        # The catalog remembers what Atlan said of these, so an unchanged file asks nothing.
+        for record in () if self._reconciles else known:
+            del unknown[record.id]
+            if record.status == "referenced":
+                self._others.add(record.id)
+        others, own = self._instance.survey(unknown.values())
         self._others |= others
         for ref in own:  # It exists, whatever the row's flag says, and leaves with the row.
             mappings.datasets[ref] = Use(mappings.datasets[ref].place, Creation.ASKED)
@@ -136,12 +149,11 @@ class AtlanLoad:
         for ref, (place, creation) in self._mappings.datasets.items():
             yield DatasetRecord(ref, place.connection_name, status="active" if creation else "referenced")
 
-    def _unknown(self) -> list[DatasetRecord]:
-        """The catalog remembers what Atlan said of the others, so an unchanged file asks nothing."""
-        unknown = {record.id: record for record in self._records()}
-        if not self._reconciles:
-            with self._catalog.ledger(self._source, dry_run=True) as ledger:
-                for record in ledger.stored.datasets():
-                    if unknown.pop(record.id, None) and record.status == "referenced":
-                        self._others.add(record.id)
-        return list(unknown.values())
+    def _resend(self) -> None:
+        """A row that names another of Atlan's connections changes no job, so the catalog would queue none.
+
+        They are queued before it forgets the old connection. A run that is killed then leaves a full queue.
+        """
+        self._reconciles = True
+        if not (self._options.dry_run or self._result.refused):
+            self._catalog.outbox(self._source.name).enqueue_all([self._target])

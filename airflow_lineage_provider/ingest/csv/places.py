@@ -100,10 +100,15 @@ class Places:
         if store and store.holds_files:
             raise CellError("TYPE", f"{shown(conn)} holds files, not tables. Use S3 Object.")
         if not written:
+            form = store.namespace if store else "scheme://host:port"
+            advice = (
+                f"Map it with:  airflow-lineage catalog sync atlan --conn-id ID --namespace {conn}={form}"
+                if ATLAN_CONNECTION.fullmatch(conn)
+                else f"Import it again with:  namespace: {form}"
+            )
             raise CellError(
                 "CONN",
-                f"The connection {shown(conn)} has no namespace, so its tables cannot be named. "
-                f"Import it again with:  namespace: {store.namespace if store else 'scheme://host:port'}",
+                f"The connection {shown(conn)} has no namespace, so its tables cannot be named. {advice}",
             )
         namespace, remark = self._mended(written, "CONN")
         namer = table_namer(namespace)

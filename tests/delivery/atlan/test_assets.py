@@ -157,3 +157,18 @@ def test_a_process_whose_asset_has_left_atlan_is_skipped_until_it_is_back(atlan,
 def test_atlans_name_for_a_connection_that_was_not_synced_gets_the_command(atlan, push):
     message = push([row("A", "B", conn="default/oracle/7")], code=1)["errors"][0]["message"]
     assert "catalog sync atlan --conn-id ID --namespace default/oracle/7=NAMESPACE" in message
+
+
+def test_an_object_that_was_purged_and_is_still_indexed_counts_as_missing(atlan, push):
+    place = {"connectionQualifiedName": S3, "s3BucketName": "lake"}
+    purged, _ = (atlan.add("S3Object", f"{S3}/arn-{key}", s3ObjectKey=f"raw/{key}", **place) for key in "ab")
+    atlan.lag()
+    atlan.purge(purged)
+    push([row("raw/a", "B"), row("raw/b", "B")])
+    assert atlan.lineage() == ["arn-b>B", "lake/raw/a>B"]
+
+
+def test_a_connection_that_was_synced_with_no_namespace_gets_the_command(atlan, push, load):
+    load.connections({"name": (bare := "default/postgres/1"), "type": "postgres"})
+    error, _ = push([row("A", "B", conn=bare)], code=1)["errors"]
+    assert f"catalog sync atlan --conn-id ID --namespace {bare}=postgres://" in error["message"]

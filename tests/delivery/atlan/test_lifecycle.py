@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.delivery.atlan.tenant import ETL, KAFKA, SCHEMA, column_row, owners, row, tally
+from tests.delivery.atlan.tenant import ETL, KAFKA, SCHEMA, column_row, owners, refusing, row, tally
 from tests.support.mappings import counts
 
 KINDS = ("Database", "Schema", "Table", "Column", "S3Bucket", "S3Object", "Process", "ColumnProcess")
@@ -191,3 +191,25 @@ def test_what_a_typo_holds_stays_in_atlan(atlan, push, options):
     push(rows("ORDERS"))
     result = push(rows("ORDRES"), *options)
     assert (len(result["held"]), tally(result), atlan.writes) == (14, {}, [])
+
+
+@pytest.mark.parametrize("is_interrupted", [False, True])
+def test_a_row_that_names_another_connection_takes_its_lineage_there(atlan, push, load, is_interrupted):
+    atlan.add("Connection", new := "default/s3/2")
+    load.connections({"name": new, "type": "s3"})
+    push([row("raw/a", "B")])
+    moved = [row("raw/a", "B") | {"SOURCE_CONN": new}]
+    assert tally(push(moved, "--dry-run")) == {"created": 2, "updated": 1, "archived": 2}
+    if is_interrupted:
+        atlan.before = refusing(401, lambda request: request.is_write)
+        push(moved, code=1)
+        atlan.heal()
+    assert tally(push(moved)) == {"created": 2, "updated": 1, "archived": 2}
+    assert atlan.lineage() == [f"{new}/lake/raw/a>B"]
+    assert atlan.names("S3Bucket", "S3Object") == [f"{new}/lake", f"{new}/lake/raw/a"]
+
+
+def test_a_namespace_in_place_of_its_connection_writes_nothing(atlan, push):
+    push([row("A", "B")])
+    push([row("A", "B", conn="snowflake://acme-prod")])
+    assert (atlan.writes, len(atlan.requests)) == ([], 3)

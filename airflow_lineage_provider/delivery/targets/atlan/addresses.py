@@ -55,6 +55,15 @@ class Addresses:
         except NoAddressError:
             return None
 
+    def has_moved(self, before: DatasetRecord, after: DatasetRecord) -> bool:
+        """Whether a dataset's later record puts it in another of Atlan's connections."""
+        if before.connection == after.connection or not (address := self.find(after)):
+            return False
+        # The catalog may have forgotten the old connection.
+        if ATLAN_CONNECTION.fullmatch(before.connection or ""):
+            return before.connection != address.connection
+        return self.find(before) != address
+
     def is_mapped(self, record: DatasetRecord) -> bool:
         """Whether the catalog puts it in an Atlan connection. This asks Atlan nothing."""
         return record.connection in self._connections or bool(self._holders(record.id.namespace))

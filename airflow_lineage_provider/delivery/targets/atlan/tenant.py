@@ -118,8 +118,18 @@ class Tenant:
     def _active(self, field: str, values: Iterable[str]) -> list[Entity]:
         """Found in the index, and confirmed in the store."""
         searches = (self.client.search(ACTIVE, one_of(field, some)) for some in chunked(values, TERMS))
-        stored = self.client.with_guids(entity.guid for search in searches for entity in search)
+        stored = self._unpurged([entity.guid for search in searches for entity in search])
         return [entity for entity in stored if entity.is_active]
+
+    def _unpurged(self, guids: Sequence[str]) -> list[Entity]:
+        """The index may still list an entity that was purged, and Atlan refuses a whole read for one."""
+        try:
+            return list(self.client.with_guids(guids))
+        except AtlanError as error:
+            if error.status != 404:
+                raise
+        half = len(guids) // 2
+        return self._unpurged(guids[:half]) + self._unpurged(guids[half:]) if half else []
 
     def _objects(self, addresses: Iterable[Address]) -> dict[Address, Entity]:
         """S3 objects whose qualified name is an ARN of another shape."""

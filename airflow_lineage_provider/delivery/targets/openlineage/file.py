@@ -48,7 +48,7 @@ class FileSink:
         pass
 
     def _end_last_line(self, file: IO[bytes]) -> None:
-        """A killed run may have left half an event. That one is still owed, so the fragment can go."""
+        """A killed run may have left half an event. That one is still pending, so the fragment can go."""
         with self._path.open("rb") as reader:
             start = size = reader.seek(0, os.SEEK_END)
             tail = b""
