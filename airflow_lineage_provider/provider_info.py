@@ -78,7 +78,7 @@ OPTIONS = {
     ),
     "history_limit": _option(
         "How many runs the catalog keeps for each job, and how many results for each of "
-        " this provider's tasks.",
+        "this provider's tasks.",
         default="20",
         kind="integer",
     ),

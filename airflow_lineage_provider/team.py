@@ -21,7 +21,7 @@ from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.connections.git import folder_at
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.atomic import replacing
-from airflow_lineage_provider.graph import DIRECTIONS, Direction
+from airflow_lineage_provider.graph import Direction
 from airflow_lineage_provider.graph.breaking import ChangeReview, after_change, review_change, unplaced_notes
 from airflow_lineage_provider.graph.impact import Impact, find_impact
 from airflow_lineage_provider.model import Finding, TaskLineage
@@ -29,8 +29,6 @@ from airflow_lineage_provider.model import Finding, TaskLineage
 if TYPE_CHECKING:
     from airflow_lineage_provider.check.coverage import Coverage
     from airflow_lineage_provider.check.rewrite import Rewrite
-
-__all__ = ["coverage", "diff", "diff_from", "fix", "impact"]
 
 Folder = str | Path
 
@@ -58,8 +56,6 @@ def impact(
     catalog: str | None = None,
 ) -> Impact:
     """All that lies downstream or upstream of a dataset or a column, in the catalog and the DAG files."""
-    if direction not in DIRECTIONS:
-        raise LineageError(f"direction is {direction!r}; use 'downstream' or 'upstream'.")
     with _opened(catalog, is_needed=dags is None) as opened:
         tasks, failures = ([], []) if dags is None else _read(dags, opened)
         with opened.snapshot():

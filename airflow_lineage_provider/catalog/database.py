@@ -87,12 +87,12 @@ class Database:
         """A transaction for the rows of these observed jobs alone. On PostgreSQL it waits for no load."""
         return self._transaction(self._engine.begin_writing_jobs(jobs))
 
-    def rows(self, query: Any) -> Sequence[Any]:
+    def rows(self, query: Any, **parameters: object) -> Sequence[Any]:
         with self.reading():
-            return self._connection.execute(query).fetchall()
+            return self._connection.execute(query, parameters).fetchall()
 
-    def values(self, query: Any) -> list[Any]:
-        return [row[0] for row in self.rows(query)]
+    def values(self, query: Any, **parameters: object) -> list[Any]:
+        return [row[0] for row in self.rows(query, **parameters)]
 
     def pages(self, query: Any, order: Any, size: int = 5000) -> Iterator[Sequence[Any]]:
         """The rows of a large query, whose first column is the unique one that it is ordered by."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 from more_itertools import chunked
-from sqlalchemy import delete, func, select
+from sqlalchemy import bindparam, delete, func, select
 
 from airflow_lineage_provider.catalog import tables
 from airflow_lineage_provider.catalog.database import BATCH, Database, to_json
@@ -18,6 +18,18 @@ MAX_ASSET_BYTES = 1300
 """An S3 bucket and key fit, and so does the name twice over in one of PostgreSQL's index entries."""
 
 _assets, _columns = tables.crawled_assets.c, tables.crawled_columns.c
+
+# A check makes these look-ups for each dataset, and building a statement costs more than running it.
+_NAMES = select(_assets.name).where(_assets.connection_id == bindparam("connection"))
+_LISTED = _NAMES.where(_assets.name.in_(bindparam("names", expanding=True)))
+_SAME = _NAMES.where(_assets.backwards == bindparam("start")).limit(bindparam("limit"))
+_LONGER = (
+    _NAMES.where(_assets.backwards >= bindparam("low"), _assets.backwards < bindparam("high"))
+    .order_by(_assets.backwards)
+    .limit(bindparam("limit"))
+)
+_COLUMNS = select(_columns.asset, _columns.body).where(_columns.connection_id == bindparam("connection"))
+_COLUMNS_OF = _COLUMNS.where(_columns.asset.in_(bindparam("names", expanding=True)))
 
 
 class Mirror:
@@ -73,12 +85,12 @@ class Mirror:
         self, connection: str, assets: Iterable[str] | None = None
     ) -> Iterator[tuple[str, list[Column]]]:
         """Each of these assets, or of all, whose columns are known."""
-        query = select(_columns.asset, _columns.body).where(_columns.connection_id == keys.key(connection))
+        key = keys.key(connection)
         if assets is None:
-            pages = self._database.pages(query, _columns.asset)
+            pages = self._database.pages(_COLUMNS.params(connection=key), _columns.asset)
         else:
             pages = (
-                self._database.rows(query.where(_columns.asset.in_(some)))
+                self._database.rows(_COLUMNS_OF, connection=key, names=some)
                 for some in chunked(filter(_storable, assets), 900)
             )
         return (
@@ -97,19 +109,18 @@ class Mirror:
         """Those of the names that are assets of the connection."""
         found: set[str] = set()
         for some in chunked(filter(_storable, names), 900):
-            found.update(self._database.values(_names_in(connection).where(_assets.name.in_(some))))
+            found.update(self._database.values(_LISTED, connection=keys.key(connection), names=some))
         return found
 
     def ending_with(self, connection: str, suffix: str, limit: int = 50) -> list[str]:
         """Assets that are the suffix, or end with it after a dot. Case is ignored, to show near misses."""
         if not _storable(suffix):
             return []
-        start, query = _backwards(suffix), _names_in(connection)
-        longer = query.where(_assets.backwards >= f"{start}.", _assets.backwards < f"{start}/")
+        start, given = _backwards(suffix), {"connection": keys.key(connection), "limit": limit}
         with self._database.reading():
             return [
-                *self._database.values(query.where(_assets.backwards == start).limit(limit)),
-                *self._database.values(longer.order_by(_assets.backwards).limit(limit)),
+                *self._database.values(_SAME, start=start, **given),
+                *self._database.values(_LONGER, low=f"{start}.", high=f"{start}/", **given),
             ]
 
     def neighbours(self, connection: str, name: str, each: int = 10) -> set[str]:
@@ -125,7 +136,7 @@ class Mirror:
 
 
 def _names_in(connection: str) -> Any:
-    return select(_assets.name).where(_assets.connection_id == keys.key(connection))
+    return _NAMES.params(connection=keys.key(connection))
 
 
 def _backwards(name: str) -> str:

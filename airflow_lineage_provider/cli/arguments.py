@@ -1,7 +1,8 @@
 """Arguments that several commands share."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 
 def add_catalog(parser: ArgumentParser, help: str | None = None) -> None:
@@ -49,3 +50,8 @@ def add_atlan(parser: ArgumentParser) -> None:
 
 def add_html(parser: ArgumentParser) -> None:
     parser.add_argument("--html", metavar="FILE", type=Path, help="also write the result as a web page")
+
+
+def keywords(args: Namespace) -> dict[str, Any]:
+    """The command's arguments, as its function in `api` takes them."""
+    return {name: value for name, value in vars(args).items() if name not in ("run", "action", "format")}

@@ -5,12 +5,9 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from airflow_lineage_provider.catalog.file import open_for_reading
-from airflow_lineage_provider.catalog.findings import count_recorded_jobs, read_findings
-from airflow_lineage_provider.cli.arguments import add_catalog
+from airflow_lineage_provider import api
+from airflow_lineage_provider.cli.arguments import add_catalog, keywords
 from airflow_lineage_provider.cli.output import Output, add_format
-from airflow_lineage_provider.connections.catalog import catalog_location
-from airflow_lineage_provider.report import findings as report
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
@@ -33,16 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, output: Output) -> int:
-    with open_for_reading(catalog_location(args.catalog, args.catalog_conn_id)) as catalog:
-        found = read_findings(
-            catalog, since=args.since, dag_ids=args.dag, owner=args.owner, closed=args.closed
-        )
-        recorded = count_recorded_jobs(catalog)
-    if args.format == "json":
-        output.json(report.document(found) | {"recorded_jobs": recorded})
-    else:
-        output.lines(report.lines(found, recorded))
-    return int(any(record.finding.severity == "error" and not record.closed_at for _, record in found))
+    return output.show(api.findings(**keywords(args)), args.format)
 
 
 def _moment(text: str) -> datetime:

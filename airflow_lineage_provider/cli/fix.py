@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from airflow_lineage_provider import team
+from airflow_lineage_provider import api
+from airflow_lineage_provider.cli.arguments import keywords
 from airflow_lineage_provider.cli.output import Output, add_format
-from airflow_lineage_provider.report import fix as report
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,10 +15,4 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, output: Output) -> int:
-    rewrites = team.fix(args.dags, write=not args.diff)
-    if args.format == "json":
-        output.json(report.document(rewrites, written=not args.diff))
-    else:
-        output.lines(report.lines(rewrites, written=not args.diff))
-    has_errors = any(finding.severity == "error" for each in rewrites for finding in each.left)
-    return int(has_errors or (args.diff and any(each.fixed for each in rewrites)))
+    return output.show(api.fix(**keywords(args)), args.format)

@@ -1,18 +1,11 @@
 """`airflow-lineage impact`."""
 
-import logging
 from argparse import ArgumentParser, Namespace
 
-from rich.text import Text
-
-from airflow_lineage_provider import team
-from airflow_lineage_provider.cli.arguments import add_catalog, add_html
+from airflow_lineage_provider import api
+from airflow_lineage_provider.cli.arguments import add_catalog, add_html, keywords
 from airflow_lineage_provider.cli.output import Output, add_format
-from airflow_lineage_provider.connections.catalog import named_catalog
 from airflow_lineage_provider.graph import DIRECTIONS
-from airflow_lineage_provider.report import impact as report
-
-log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,19 +21,4 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, output: Output) -> int:
-    catalog = named_catalog(args.catalog, args.catalog_conn_id)
-    found = team.impact(
-        args.dataset, column=args.column, direction=args.direction, dags=args.dags, catalog=catalog
-    )
-    if args.html:
-        from airflow_lineage_provider.report.html import write_impact_page
-
-        write_impact_page(args.html, found)
-        log.info("Wrote the report to %s.", args.html)
-    if args.format == "json":
-        output.json(report.document(found))
-    elif args.format == "csv":
-        output.lines(map(Text, report.csv_text(found).splitlines()))
-    else:
-        output.lines(report.lines(found))
-    return 0
+    return output.show(api.impact(**keywords(args)), args.format)

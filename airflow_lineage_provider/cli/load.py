@@ -2,15 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 
-from airflow_lineage_provider import settings
-from airflow_lineage_provider.cli.arguments import add_atlan, add_catalog, add_delivery
+from airflow_lineage_provider import api
+from airflow_lineage_provider.cli.arguments import add_atlan, add_catalog, add_delivery, keywords
 from airflow_lineage_provider.cli.output import Output, add_format
 from airflow_lineage_provider.cli.progress import progress_display
-from airflow_lineage_provider.connections.catalog import catalog_location
-from airflow_lineage_provider.connections.load import run_load
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.ingest.csv import LoadOptions
-from airflow_lineage_provider.report import load as report
 
 _SETTINGS = {
     "workflow_name": "the workflow that owns the instance ID (default: the stored one, or the ID)",
@@ -63,33 +59,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace, output: Output) -> int:
     if not all("=" in pair for pair in args.rename + args.default):
         raise LineageError("Write --rename HEADER=COLUMN and --default COLUMN=VALUE, each with its = sign.")
-    options = LoadOptions(
-        instance_id=args.instance_id,
-        job_namespace=args.job_namespace or settings.job_namespace(),
-        resend=args.resend,
-        rename=dict(pair.rsplit("=", 1) for pair in args.rename),
-        default=dict(pair.split("=", 1) for pair in args.default),
-        **{name: getattr(args, name) for name in (*_SETTINGS, *_SWITCHES)},
-    )
-    with (
-        progress_display() as progress,
-        run_load(
-            args.csv,
-            options,
-            progress,
-            catalog_location=catalog_location(args.catalog, args.catalog_conn_id),
-            storage_conn_id=args.storage_conn_id,
-            region=args.region,
-            events=args.events,
-            backend_conn_id=args.backend_conn_id,
-            atlan_conn_id=args.atlan_conn_id,
-            html=args.html,
-            annotate=args.annotate,
-        ) as (result, _),
-    ):
-        pass
-    if args.format == "json":
-        output.json(report.document(result))
-    else:
-        output.lines(report.lines(result))
-    return int(result.failed)
+    args.rename = dict(pair.rsplit("=", 1) for pair in args.rename)
+    args.default = dict(pair.split("=", 1) for pair in args.default)
+    with progress_display() as progress:
+        answer = api.load(**keywords(args), progress=progress)
+    return output.show(answer, args.format)

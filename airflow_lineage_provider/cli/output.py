@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import sys
 from argparse import ArgumentParser
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,7 +12,9 @@ from typing import TextIO
 from rich.console import Console
 from rich.text import Text
 
+from airflow_lineage_provider.api import Answer
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.report.terminal import printable
 
 
 def add_format(parser: ArgumentParser, *others: str, default: str = "text") -> None:
@@ -32,6 +35,16 @@ class Output:
             raw = io.FileIO(stream.fileno(), "w", closefd=False)
             stream = io.TextIOWrapper(io.BufferedWriter(raw), stream.encoding, stream.errors)
         self.stream = stream
+
+    def show(self, answer: Answer, format: str) -> int:
+        """Print the answer, and return the exit code."""
+        if format == "json":
+            self.json(answer.json())
+        else:
+            self.lines(answer.lines(format))
+        for note in answer.notes:
+            print(printable(note), file=sys.stderr)
+        return int(answer.failed)
 
     def text(self, pieces: Iterable[str]) -> None:
         with self._whole():

@@ -2,23 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 
-from airflow_lineage_provider import settings
-from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.cli.arguments import add_atlan, add_catalog, add_delivery
+from airflow_lineage_provider import api
+from airflow_lineage_provider.cli.arguments import add_atlan, add_catalog, add_delivery, keywords
 from airflow_lineage_provider.cli.output import Output, add_format
 from airflow_lineage_provider.cli.progress import progress_display
-from airflow_lineage_provider.connections.catalog import catalog_location
-from airflow_lineage_provider.connections.receive import begin_receiving
-from airflow_lineage_provider.connections.targets import open_targets
 from airflow_lineage_provider.ingest.process_events import (
     DEFAULT_NAMESPACE,
     DEFAULT_RECEIVER_ID,
-    Batch,
-    receive,
-    receiver_source,
 )
-from airflow_lineage_provider.report import atlan
-from airflow_lineage_provider.report import load as report
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -53,24 +44,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, output: Output) -> int:
-    source = receiver_source(args.receiver_id, args.job_namespace or settings.job_namespace())
-    location = catalog_location(args.catalog, args.catalog_conn_id)
-    batch = Batch(args.input_namespace, args.topic_namespace, replace_flows=args.replace_flows)
-    shown = args.files[0] if len(args.files) == 1 else f"{len(args.files)} files"
     with progress_display() as progress:
-        for file in args.files:
-            batch.add_file(file, progress)
-        with (
-            open_targets(args.events, args.backend_conn_id, args.atlan_conn_id) as targets,
-            Catalog(location, create=True, policy=settings.policy()) as catalog,
-            catalog.lock(source.name),
-        ):
-            source, in_atlan = begin_receiving(catalog, source, targets, args.connection)
-            result = receive(
-                catalog, source, batch, targets, file=shown, resend=args.resend, progress=progress
-            )
-    if args.format == "json":
-        output.json(report.document(result) | atlan.document(in_atlan))
-    else:
-        output.lines([*report.lines(result, "event"), *atlan.lines(in_atlan)])
-    return int(result.failed)
+        answer = api.receive(**keywords(args), progress=progress)
+    return output.show(answer, args.format)

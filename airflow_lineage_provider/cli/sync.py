@@ -3,12 +3,11 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
-from airflow_lineage_provider.cli.arguments import add_catalog
+from airflow_lineage_provider import api
+from airflow_lineage_provider.cli.arguments import add_catalog, keywords
 from airflow_lineage_provider.cli.output import Output, add_format
 from airflow_lineage_provider.cli.progress import progress_display
-from airflow_lineage_provider.connections.catalog import catalog_location
-from airflow_lineage_provider.crawlers.selection import Selection
-from airflow_lineage_provider.crawlers.source import KINDS, Source
+from airflow_lineage_provider.crawlers.source import KINDS
 
 
 def _mapping(text: str) -> tuple[str, str]:
@@ -58,17 +57,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, output: Output) -> int:
-    # These import Airflow and OpenLineage, which the other `catalog` actions do not wait for.
-    from airflow_lineage_provider.connections.sources import sync_source
-    from airflow_lineage_provider.report import sync as report
-
-    source = Source.of(args.source, {name: getattr(args, name, None) for name in _OPTIONS})
-    selection = Selection(tuple(args.include), tuple(args.exclude))
-    location = catalog_location(args.catalog, args.catalog_conn_id)
     with progress_display() as progress:
-        result = sync_source(source, selection, location, force=args.force, progress=progress)
-    if args.format == "json":
-        output.json(report.document(result))
-    else:
-        output.lines(report.lines(result, "--force"))
-    return 1 if result.refused else 0
+        answer = api.sync(**keywords(args), progress=progress)
+    return output.show(answer, args.format)

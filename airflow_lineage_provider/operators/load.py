@@ -20,6 +20,7 @@ class LineageCsvLoaderOperator(CatalogOperator):
 
     :param csv_path: A CSV or .xlsx file: a path, a URI such as `s3://bucket/key`, or an `ObjectStoragePath`.
     :param bucket: With `key`, another way to name a file in S3.
+    :param key: The file's key in `bucket`.
     :param region: The bucket's region.
     :param aws_conn_id: Reads S3, with an IAM user's keys, a `role_arn` to assume, or else the worker's role.
     :param storage_conn_id: Reads any other URI.

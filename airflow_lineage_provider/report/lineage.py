@@ -24,7 +24,7 @@ def tree(lineage: Trace) -> Iterator[Text]:
         if lineage.degrees[lineage.dataset, side]:
             yield from _branches(lineage, side)
         else:
-            yield line((f"No process {'writes' if side == 'upstream' else 'reads'} it.", "dim"))
+            yield line((f"No job {'writes' if side == 'upstream' else 'reads'} it.", "dim"))
 
 
 def mermaid(lineage: Trace) -> Iterator[Text]:

@@ -22,6 +22,8 @@ _TRUST_STORE = "-Djavax.net.ssl.trustStore="
 
 @dataclass(frozen=True)
 class SparkConfiguration:
+    """What a Spark job needs in order to emit lineage."""
+
     conf: dict[str, str]
     """The whole of Spark's conf: the user's, with lineage merged in."""
     env: dict[str, str] = field(default_factory=dict, repr=False)

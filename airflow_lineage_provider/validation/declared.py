@@ -167,7 +167,9 @@ def _source(dataset: "Dataset", policy: Policy) -> str:
 
 
 def _shown(obj: object) -> str:
-    return f"the string {quoted(obj)}" if isinstance(obj, str) else f"a {_type_name(type(obj))}"
+    return (
+        f"the string {quoted(obj)}" if isinstance(obj, str) else f"an object of type {_type_name(type(obj))}"
+    )
 
 
 def _type_name(kind: type) -> str:

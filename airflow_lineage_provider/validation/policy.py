@@ -13,16 +13,18 @@ BACKENDS = ("marquez", "datahub", "openmetadata", "atlan", "acceldata")
 
 @dataclass(frozen=True)
 class Policy:
-    """`Policy(ignore={MISSING_PORT}, aliases={"postgres://cname:5432": "postgres://db:5432"})`."""
+    """A user's choices about findings and repairs, as in `Policy(ignore={"missing-port"})`."""
 
     ignore: Collection[str] = frozenset()
     """Codes that are neither reported nor repaired. Credentials are removed all the same."""
     severities: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """From a code to `error` or `warning`."""
     aliases: Mapping[str, str] = field(default_factory=dict, hash=False)
     """From a namespace to the one that repair puts in its place."""
     trim_partitions: bool = False
+    """Whether repair cuts partition folders, such as `dt=2025-03-01`, from the end of a path."""
     backend: str | None = None
-    """One of `BACKENDS`, whose own rules then apply too."""
+    """A backend such as `marquez`, whose own rules then apply too."""
 
     def __post_init__(self) -> None:
         codes = [self.ignore] if isinstance(self.ignore, str) else self.ignore

@@ -42,7 +42,7 @@ def test_a_cycle_ends(lineage):
 
 
 def test_a_side_with_nothing_says_so(lineage):
-    assert "Upstream\nNo process writes it." in lineage(processes(), "customers").out
+    assert "Upstream\nNo job writes it." in lineage(processes(), "customers").out
 
 
 def test_depth_and_limit_say_what_they_left_out(lineage):

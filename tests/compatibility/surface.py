@@ -2,12 +2,14 @@
 
 import inspect
 import json
+import shutil
 from argparse import _SubParsersAction
 from importlib import import_module
 from pathlib import Path
 from typing import get_args
+from uuid import uuid4
 
-from airflow_lineage_provider import datasets
+from airflow_lineage_provider import api, datasets
 from airflow_lineage_provider.cli.main import COMMANDS, build_parser
 from airflow_lineage_provider.dags.options import MODE_PARAM, MODES
 from airflow_lineage_provider.ingest.csv.header import COLUMNS
@@ -20,7 +22,17 @@ from tests.linking.examples import dataset
 from tests.support import spark
 
 PACKAGE = "airflow_lineage_provider"
-MODULES = ("", ".datasets", ".operators", ".spark", ".hooks.spark", ".team", ".testing", ".transformer")
+MODULES = (
+    "",
+    ".api",
+    ".datasets",
+    ".operators",
+    ".spark",
+    ".hooks.spark",
+    ".sql",
+    ".testing",
+    ".transformer",
+)
 
 _IDLE_DAG = """
 from airflow_lineage_provider.compat import DAG, BaseOperator
@@ -32,7 +44,10 @@ with DAG("idle", params={"lineage_mode": "loud"}):
 
 def python():
     for module in (import_module(PACKAGE + name) for name in MODULES):
-        for name in getattr(module, "__all__", None) or dir(module):
+        names = (
+            ["sql_lineage"] if module.__name__.endswith(".sql") else getattr(module, "__all__", dir(module))
+        )
+        for name in names:
             if callable(value := getattr(module, name)):
                 subject = f"{module.__name__}.{name}".removeprefix(f"{PACKAGE}.")
                 yield subject, _arguments(value)
@@ -49,6 +64,8 @@ def _arguments(value):
     """`name` is optional, and `name!` is required. `name@1` may also be given first, with no keyword."""
     if value is datasets.Details:
         return list(value.__annotations__)
+    if value is api.LineageError or value is api.Answer:  # Users get these, and make none.
+        return [name for name in vars(value) if not name.startswith("_")]
     ours = [base for base in getattr(value, "__mro__", [value]) if base.__module__.startswith(PACKAGE)]
     return [
         argument.name
@@ -135,9 +152,43 @@ def outputs(run, cli):
     events = [{"eventType": "START", "run": {}, "job": {"namespace": "etl", "name": "job"}, **sides}, "{"]
     yield from _keys("check", run("check", write_lines(Path("events.jsonl"), events)))
 
+    yield from _keys(
+        "check", run("check", "events.jsonl", "--backend=marquez", "--write-baseline=known.jsonl")
+    )
+    yield from _keys("template", run("template", "template.xlsx"))
+    yield from _observed_outputs(run, wrong)
+    yield from _team_outputs(run, cli)
+
     manifest = spark.stackable(lineage=spark.lineage(spark.http(credentialsSecretName="token")))
     Path("manifest.json").write_text(json.dumps(manifest))
     yield from _keys("spark", cli("spark", "manifest.json", "--format", "json").json)
+
+
+def _observed_outputs(run, inputs):
+    job = {"run": {"runId": str(uuid4())}, "job": {"namespace": "etl", "name": "job"}, "inputs": inputs}
+    events = [{"eventType": "COMPLETE", "eventTime": "2025-03-01T00:00:00Z", **job}, "{"]
+    yield from _keys("catalog ingest", run("catalog", "ingest", write_lines(Path("ran.jsonl"), events)))
+    yield from _keys("findings", run("findings"))
+    yield from _keys("catalog export", run("catalog", "export"))
+    yield from _keys("catalog forget", run("catalog", "forget", "--job", "job"))
+
+
+def _team_outputs(run, cli):
+    legacy, catalog = Path(__file__).parents[1] / "team" / "legacy", ("--catalog", "warehouse.yaml")
+    shutil.copytree(legacy, ".", dirs_exist_ok=True)
+    shutil.copytree("dags", "after")
+    query = Path("after/sql/revenue.sql")
+    query.write_text("INSERT INTO mart.revenue (day, extra) SELECT day, id FROM raw.customers; SELEC (")
+    Path("after/land_orders.py").unlink()
+    for command, *arguments in (
+        ("diff", "dags", "after", *catalog),
+        ("impact", "raw.orders", "--dags", "dags", *catalog),
+        ("fix", "dags", "--diff"),
+        ("sql", query, "dags/sql/revenue.sql"),
+    ):
+        yield from _keys(command, cli(command, *arguments, "--format", "json").json)
+    Path("dags/broken.py").write_text("import airflow  # a DAG\nraise ValueError")
+    yield from _keys("coverage", cli("coverage", "--dags", "dags", *catalog, "--format", "json").json)
 
 
 def _keys(subject, value):

@@ -1,4 +1,4 @@
-"""What public.txt lists is still there. More may be, as long as no caller has to give it."""
+"""What public.txt lists is still there, and nothing new must be given. What is new gets listed."""
 
 from collections import defaultdict
 from configparser import ConfigParser
@@ -11,46 +11,62 @@ from tests.compatibility import surface
 pytestmark = pytest.mark.newest
 
 
-def assert_kept(section, found):
+def promised_and_today(section, found):
     listing = ConfigParser(delimiters=":", interpolation=None)
     listing.optionxform = str
     listing.read(Path(__file__).with_name("public.txt"))
-    today = defaultdict(set)
+    today = defaultdict(dict)
     for subject, words in found:
-        today[subject].update(words)
+        today[subject].update(dict.fromkeys(words))
+    return {subject: set(words.split()) for subject, words in listing[section].items()}, today
 
-    promised = {subject: set(words.split()) for subject, words in listing[section].items()}
+
+def assert_kept(section, found):
+    promised, today = promised_and_today(section, found)
     assert promised
     assert not promised.keys() - today.keys(), "removed"
     for subject, words in promised.items():
         relaxed = {f"{word}!" for word in today[subject]}
-        assert not words - today[subject] - relaxed, f"removed from {subject}"
+        assert not words - today[subject].keys() - relaxed, f"removed from {subject}"
         assert not {word for word in today[subject] if word.endswith("!")} - words, f"required by {subject}"
 
 
+def assert_current(section, found):
+    """The reference's JSON keys are written from public.txt, and only what it lists is guarded."""
+    found = list(found)
+    assert_kept(section, found)
+    promised, today = promised_and_today(section, found)
+    new = {
+        subject: [word for word in today[subject] if word not in promised.get(subject, ())]
+        for subject in today
+    }
+    lines = [f"[{section}] {subject}: {' '.join(words)}" for subject, words in new.items() if words]
+    assert not lines, "\n".join(["Add these to public.txt:", *lines])
+
+
 def test_python_names_and_arguments():
-    assert_kept("python", surface.python())
+    assert_current("python", surface.python())
 
 
 def test_commands_and_flags():
-    assert_kept("commands", surface.commands())
+    assert_current("commands", surface.commands())
 
 
 def test_settings():
-    assert_kept("settings", surface.settings())
+    assert_current("settings", surface.settings())
 
 
 def test_routes():
-    assert_kept("routes", surface.routes())
+    assert_current("routes", surface.routes())
 
 
 def test_codes(released):
-    assert_kept("codes", surface.codes(released))
+    assert_current("codes", surface.codes(released))
 
 
 def test_json_keys(released, cli, postgres_url, monkeypatch):
     monkeypatch.setenv("AIRFLOW_CONN_SHOP", postgres_url)
-    assert_kept("json", surface.outputs(released, cli))
+    assert_current("json", surface.outputs(released, cli))
 
 
 def test_the_guard_allows_an_addition_but_no_removal_and_no_new_demand():
