@@ -18,13 +18,13 @@ AIRFLOW_TESTS := $(addprefix tests/,catalog cli/test_check_dags.py compatibility
 	delivery/atlan/test_operator.py delivery/test_http.py delivery/test_transports.py \
 	deployment/test_examples.py deployment/test_scheduler_airflow2.py hooks listener \
 	crawlers/test_iceberg.py crawlers/test_sql.py files ingest/csv/test_files.py ingest/csv/test_lifecycle.py \
-	operators test_plugin.py test_testing.py test_transformer.py validation)
+	operators test_plugin.py test_testing.py test_transformer.py team validation)
 PYTEST := pytest -n 2 --dist loadfile -q
 
 # Airflow starts several times faster once its bytecode is cached.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-ci test-matrix lint environments pins
+.PHONY: docs demo test test-ci test-matrix lint environments pins
 .PRECIOUS: .venvs/%/ready
 
 demo: .venvs/demo/ready
@@ -49,6 +49,10 @@ lint: .venvs/newest/ready
 	$(DENO) lint --quiet $(ASSETS)
 	$(DENO) fmt --quiet --check $(ASSETS)
 	$(DENO) check --quiet $(ASSETS)/live.js $(ASSETS)/file.js
+
+# Writes the generated parts of the manual again.
+docs: .venvs/newest/ready
+	$(DEV)/python -m tests.doc_tables
 
 environments: $(patsubst %,.venvs/%/ready,newest $(IN_CI:%=airflow-%) airflow-3.1.8 rentgen)
 

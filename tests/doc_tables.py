@@ -1,4 +1,4 @@
-"""Writes the docs' tables of builders and rules from the code: `python -m tests.doc_tables`."""
+"""Writes the docs' generated parts from the code: `python -m tests.doc_tables`."""
 
 import inspect
 import json
@@ -8,15 +8,11 @@ from pathlib import Path
 from airflow_lineage_provider import datasets
 from airflow_lineage_provider.naming import stores
 from airflow_lineage_provider.validation import RULES, repair_json
+from tests import reference_pages
 
 DOCS = Path(__file__).parents[1] / "docs"
 
-_TABLE = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-_BUILDERS = {
-    "iceberg": ["iceberg_rest", "iceberg_glue"],
-    "pubsub": ["pubsub_topic", "pubsub_subscription"],
-    "redshift": ["redshift", "redshift_serverless"],
-}
+_TABLE = re.compile(r"(<!-- generated: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def as_json(example):
@@ -30,13 +26,27 @@ def regenerated(page):
         "warnings": lambda: _rules("warning"),
         "backends": _backend_rules,
     }
-    return _TABLE.sub(lambda match: match[1] + _markdown(tables[match[2]]()) + match[3], page)
+    parts = {
+        "commands": reference_pages.commands,
+        "operators": reference_pages.operator_classes,
+        "python": reference_pages.functions,
+        "options": reference_pages.options,
+        "json": reference_pages.json_keys,
+    }
+
+    def generated(match):
+        name, *arguments = match[2].split(maxsplit=1)
+        if name in tables:
+            return match[1] + _markdown(tables[name]()) + match[3]
+        return match[1] + "".join(f"{line}\n" for line in parts[name](*arguments)) + match[3]
+
+    return _TABLE.sub(generated, page)
 
 
 def _builders():
     yield "Store", "Builder", "Namespace", "Name"
     for store in sorted(stores(), key=lambda store: store.title.lower()):
-        calls = "<br>".join(_signature(name) for name in _BUILDERS.get(store.key, [store.key]))
+        calls = "<br>".join(_signature(name) for name in reference_pages.BUILDERS.get(store.key, [store.key]))
         if store.key == "iceberg":
             yield store.title, calls, "the location's", "the location's"
         else:
@@ -85,5 +95,5 @@ def _markdown(rows):
 
 
 if __name__ == "__main__":
-    for name in ("builders.md", "rules.md", "backend-rules.md"):
-        (DOCS / name).write_text(regenerated((DOCS / name).read_text()))
+    for file in DOCS.rglob("*.md"):
+        file.write_text(regenerated(file.read_text()))

@@ -10,10 +10,11 @@ import pytest
 
 from airflow_lineage_provider.catalog.file_format import read_catalog_file
 from airflow_lineage_provider.cli.main import COMMANDS, build_parser
+from tests.doc_tables import regenerated
 from tests.support.services import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SELF_CONTAINED = {"README.md": [0, 1], "loader.md": [0, 0], "catalog.md": [0, 0, 0]}
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+SELF_CONTAINED = {"README.md": [1, 0], "loader.md": [0, 0], "catalog.md": [0, 0, 0]}
 """The pages whose commands need no service, with the exit code of each."""
 
 pytestmark = pytest.mark.newest
@@ -29,7 +30,7 @@ def commands(page):
 
 
 def run_python(page):
-    namespace = {"__name__": "sample"}
+    namespace = {"__name__": "sample", "__file__": "sample.py"}
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), namespace)
 
@@ -84,3 +85,10 @@ def test_links_lead_somewhere(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "<!-- generated" in page.read_text()], ids=lambda page: page.name
+)
+def test_generated_parts_are_current(page):
+    assert regenerated(page.read_text()) == page.read_text(), "run `make docs`"

@@ -32,12 +32,10 @@ def test_every_example_imports(cli):
 
 def test_the_readmes_dag_runs(airflow):
     (source,) = re.findall(r"^```python\n(.*?)^```$", (ROOT / "README.md").read_text(), re.M | re.S)
-    run = airflow.run(
-        "orders", source, AIRFLOW__LINEAGE_PROVIDER__CATALOG=str(EXAMPLES / "data/catalog.yaml")
-    )
-    assert run.states == {"preflight": "success", "load": "success"}
+    run = airflow.run("orders", source)
+    assert run.states == {"load": "success"}
     outputs = names(run.event("load", "COMPLETE")["outputs"])
-    assert outputs == [("redshift://etl.eu-west-1:5439", "prod.public.orders")]
+    assert outputs == [("postgres://db:5432", "shop.public.orders")]
 
 
 def test_every_module_imports():

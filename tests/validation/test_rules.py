@@ -1,7 +1,7 @@
 import pytest
 
 from airflow_lineage_provider.validation import BACKENDS, RULES, Policy, validate_json
-from tests.doc_tables import DOCS, as_json, regenerated
+from tests.doc_tables import as_json
 
 SHOWN = [rule for rule in RULES.values() if not isinstance(rule.bad, str)]
 
@@ -19,10 +19,3 @@ def test_the_bad_example_gives_the_code_and_the_good_one_nothing(rule):
 def test_each_rule_of_a_backend_cites_its_source():
     assert {rule.backend for rule in RULES.values() if rule.source} == set(BACKENDS)
     assert [rule.code for rule in RULES.values() if rule.backend and not rule.source] == []
-
-
-@pytest.mark.parametrize("name", ["builders.md", "rules.md", "backend-rules.md"])
-def test_the_docs_tables_are_current(name):
-    page = (DOCS / name).read_text()
-    assert "<!-- generated: " in page
-    assert page == regenerated(page), "Run `python -m tests.doc_tables`."
