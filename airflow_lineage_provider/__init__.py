@@ -1,4 +1,4 @@
-"""Makes OpenLineage events from Airflow link to a data catalog.
+"""Makes OpenLineage events from Airflow link in a backend.
 
 The exports are lazy, because Airflow imports this package in every process that lists its providers.
 """

@@ -119,7 +119,9 @@ def _plain_values(section: str) -> dict[str, str]:
         values = dict(parser[section]) if section in parser else {}
     except (ConfigError, UnicodeError) as error:
         # The parser's own message quotes the line, which may hold a password.
-        raise LineageError(f"{path} cannot be read ({type(error).__name__}).") from None
+        raise LineageError(
+            f"{path} cannot be read ({type(error).__name__}). Check its syntax, and that it is in UTF-8."
+        ) from None
     prefix = f"AIRFLOW__{section.upper()}__"
     return values | {
         name.removeprefix(prefix).lower(): value

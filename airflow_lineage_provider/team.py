@@ -1,7 +1,7 @@
 """Answers for a whole team: which tasks link, what a dataset affects, and what a change will break.
 
-Each function takes the `catalog` as a SQLite file, a PostgreSQL URL or a catalog file. The default is the
-configured one, or none at all if that does not exist and DAG files are given.
+`api` offers them to users. Each function takes the `catalog` as a SQLite file, a PostgreSQL URL or a catalog
+file. The default is the configured one, or none at all if that does not exist and DAG files are given.
 """
 
 import dataclasses

@@ -1,4 +1,4 @@
-"""Every hour, make the catalog match a mapping file that analysts keep in S3."""
+"""Every hour, make the lineage match a mapping file that analysts keep in S3."""
 
 from datetime import timedelta
 

@@ -178,7 +178,10 @@ class Database:
                 log.info("Waiting for another run of %r to finish.", name)
                 announced = True
             time.sleep(0.2)
-        raise LineageError(f"Another run of {name!r} is still going after {WAIT_SECONDS // 60} minutes.")
+        raise LineageError(
+            f"Another run of {name!r} is still going after {WAIT_SECONDS // 60} minutes. "
+            "Try again when it has ended."
+        )
 
     def _streamed(self, query: Any) -> AbstractContextManager[Any]:
         # A result of SQLAlchemy 1.4 is no context manager.

@@ -171,7 +171,9 @@ def read_catalog_file(path: str | Path) -> CatalogFile:
         except msgspec.ValidationError as error:
             raise LineageError(f"{path} is not a catalog file: {redact(str(error))[:300]}.") from None
         except (UnicodeError, TypeError, OverflowError):
-            raise LineageError(f"{path} holds a value that is not text.") from None
+            raise LineageError(
+                f"{path} holds a value that cannot be stored. Write it as text, in quotes."
+            ) from None
         for section in CatalogFile.__struct_fields__:
             getattr(whole, section).extend(getattr(part, section))
     _check(whole, path)

@@ -56,7 +56,9 @@ class Ledger:
 
         stored = rows.read_sources(database).get(source.name)
         if stored and stored.kind != source.kind:
-            raise LineageError(f"The ID {source.name!r} belongs to a {stored.kind}. Choose another.")
+            raise LineageError(
+                f"The ID {source.name!r} already belongs to a {stored.kind} in this catalog. Choose another."
+            )
         # Every event carries the source's settings, so new ones change every job.
         self._new_settings = stored is not None and replace(stored, dag_id=source.dag_id) != source
         if not dry_run and stored != source:

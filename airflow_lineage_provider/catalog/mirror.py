@@ -1,4 +1,4 @@
-"""The copy of the user's real catalog: connections and their crawled assets. Only these count for linking."""
+"""What is known to exist: connections and their crawled assets. Only these count for linking."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any

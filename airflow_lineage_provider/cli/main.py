@@ -50,7 +50,7 @@ def build_parser(commands: Sequence[str]) -> ArgumentParser:
     """The parser, with the arguments of the given commands."""
     parser = _Parser(
         prog="airflow-lineage",
-        description="Make OpenLineage events link to your data catalog.",
+        description="Make OpenLineage events link in your backend.",
         epilog="Exit codes: 0 fine, 1 it ran and found something wrong, 2 it could not run.",
     )
     parser.add_argument("--version", action="version", version=VERSION)

@@ -1,4 +1,4 @@
-"""Builders for tables that a catalog finds through their facets: Glue and Iceberg."""
+"""Builders for tables that a backend finds through their facets: Glue and Iceberg."""
 
 from typing import Unpack
 
@@ -56,7 +56,7 @@ def iceberg_rest(
     catalog_name: str = "rest",
     **details: Unpack[Details],
 ) -> Dataset:
-    """An Iceberg table in a REST catalog. `catalog_uri` is kept verbatim, since catalogs compare it so."""
+    """An Iceberg table in a REST catalog. `catalog_uri` is kept verbatim, since backends compare it so."""
     uri, name = parts.text("catalog_uri", catalog_uri), parts.text("table", table)
     url = split_url(uri)
     if not (url and url.scheme in ("http", "https") and url.authority) and not uri.startswith(("{{", "{%")):

@@ -29,5 +29,5 @@ def pubsub_topic(*, project: str, topic: str, **details: Unpack[Details]) -> Dat
 
 
 def pubsub_subscription(*, project: str, subscription: str, **details: Unpack[Details]) -> Dataset:
-    """A Pub/Sub subscription. It is valid, but catalogs hold only topics, so it never links."""
+    """A Pub/Sub subscription. It is valid, but backends hold only topics, so it never links."""
     return described(identity(_SUBSCRIPTION, {"project": project, "subscription": subscription}), details)

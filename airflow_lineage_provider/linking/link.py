@@ -1,4 +1,4 @@
-"""Whether the catalog will match a dataset, and why not. The field names are the keys of the JSON."""
+"""Whether the backend will match a dataset, and why not. The field names are the keys of the JSON."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,4 +1,4 @@
-"""What a catalog looks for when it meets a dataset. This needs the dataset alone."""
+"""What a backend looks for when it meets a dataset. This needs the dataset alone."""
 
 import re
 from collections.abc import Callable

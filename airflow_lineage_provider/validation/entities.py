@@ -61,5 +61,5 @@ def _facets(table: Any) -> "dict[str, DatasetFacet]":
 
 
 def _owner_name(user: Any) -> str:
-    """The spelling of Airflow's own converter, so that a catalog sees one owner."""
+    """The spelling of Airflow's own converter, so that a backend sees one owner."""
     return "user:" + " ".join(filter(None, (user.first_name, user.last_name, f"<{user.email}>")))

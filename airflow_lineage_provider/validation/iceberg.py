@@ -1,4 +1,4 @@
-"""Checks that an Iceberg table's facets let a catalog find it."""
+"""Checks that an Iceberg table's facets let a backend find it."""
 
 import re
 from typing import Any

@@ -49,7 +49,7 @@ def connection(subject: Subject) -> Fault | None:
     if instance and not names_an_instance(Subject.of(namespace, name, subject.loose)):
         return None
     if url.is_jdbc:
-        broken, problem = JDBC_NAMESPACE, "is a JDBC URL, which no catalog matches"
+        broken, problem = JDBC_NAMESPACE, "is a JDBC URL, which no backend matches"
     elif url.query:
         broken, problem = (
             QUERY_IN_NAMESPACE,

@@ -7,7 +7,7 @@ LINK_RULES = {
     for code, summary, bad, good in (
         (
             "format",
-            "The dataset is not in a form that the catalog reads.",
+            "The dataset is not in a form that the backend reads.",
             "a Pub/Sub subscription",
             "its topic",
         ),

@@ -88,7 +88,7 @@ NAME_PARTS = rule(
 GLUE_SHORT_NAME = rule(
     "glue-short-name",
     "warning",
-    "A Glue name is `database.table`, which only some catalogs read.",
+    "A Glue name is `database.table`, which only some backends read.",
     bad=(examples.GLUE, "sales.orders"),
     good=examples.GLUE_TABLE,
 )
@@ -118,7 +118,7 @@ def form(subject: Subject) -> Fault | None:
         and "/" not in name
         and not has_hole(name)
     ):
-        problem = "is not the spec's form, which is the only one that every catalog reads"
+        problem = "is not the spec's form, which is the only one that every backend reads"
         return Fault(GLUE_SHORT_NAME, "name", problem, name="table/{}/{}".format(*table))
     if has_hole(name) or store.read_name(name) is not None:
         return None
@@ -168,7 +168,7 @@ PUBSUB_MALFORMED_NAME = rule(
 PUBSUB_SUBSCRIPTION = rule(
     "pubsub-subscription",
     "warning",
-    "The dataset is a subscription. Catalogs hold topics.",
+    "The dataset is a subscription. Backends hold only topics.",
     bad=("pubsub", "subscription:acme:orders-sub"),
     good=examples.TOPIC,
 )
@@ -176,7 +176,7 @@ PUBSUB_SUBSCRIPTION = rule(
 
 def _pubsub(name: str) -> Fault | None:
     if path := re.fullmatch(_PUBSUB_PATH, name.rstrip("/")):
-        problem = "is a resource path, which no catalog matches"
+        problem = "is a resource path, which no backend matches"
         return Fault(PUBSUB_MALFORMED_NAME, "name", problem, name=f"{path[2]}:{path[1]}:{path[3]}")
     kind, _, rest = name.partition(":")
     has_kind = kind.lower() in ("topic", "subscription")
@@ -190,7 +190,7 @@ def _pubsub(name: str) -> Fault | None:
         if kind == "topic":
             return None
         advice = f"name the topic that it reads: 'topic:{rest.rpartition(':')[0] or 'PROJECT'}:TOPIC'"
-        return Fault(PUBSUB_SUBSCRIPTION, "name", "is a subscription, and catalogs hold only topics", advice)
+        return Fault(PUBSUB_SUBSCRIPTION, "name", "is a subscription, and backends hold only topics", advice)
     if has_hole(kind):
         return None
     advice = "use the form topic:{project}:{topic}"

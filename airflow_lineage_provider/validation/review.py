@@ -110,7 +110,7 @@ def _cleared(value: Any, templates: bool = False) -> Any:
 FACET_VALUE_CASE = rule(
     "facet-value-case",
     "warning",
-    "A facet value that catalogs compare exactly is in the wrong case.",
+    "A facet value that backends compare exactly is in the wrong case.",
     bad=examples.iceberg(examples.REST, framework="Iceberg"),
     good=examples.iceberg(examples.REST),
 )

@@ -46,7 +46,7 @@ RUN_WITHOUT_END = rule(
 
 
 class OpenRuns:
-    """Notices runs that lack a START or a final event. A catalog links a run's datasets only with both.
+    """Notices runs that lack a START or a final event. A backend links a run's datasets only with both.
 
     Events may come in any order, and from several files.
     """

@@ -51,7 +51,7 @@ def glue_arn(subject: Subject) -> Fault | None:
         problem = "lacks the 'arn:' that starts an ARN"
         return Fault(GLUE_MISSING_ARN_PREFIX, "namespace", problem, namespace=f"arn:{subject.namespace}")
     if arn.resource:
-        problem = "goes on after the account, so no catalog matches it"
+        problem = "goes on after the account, so no backend matches it"
         if (name := _unfused(arn.resource, subject.name)) is not None:
             return Fault(GLUE_FUSED_ARN, "namespace", problem, namespace=arn.namespace, name=name)
         advice = (
@@ -132,7 +132,7 @@ def scheme(subject: Subject) -> Fault | None:
     if store is None:
         return _unknown_scheme(url) if url else _no_scheme(subject.namespace)
     if Quirk.KNOWN_BY_FACETS in store.quirks:
-        problem = "uses a scheme that no catalog knows; Iceberg is identified by its facets"
+        problem = "uses a scheme that no backend knows; Iceberg is identified by its facets"
         advice = "name the table's location, with catalog and symlinks facets: use datasets.iceberg_rest or "
         return Fault(ICEBERG_SCHEME, "namespace", problem, f"{advice}datasets.iceberg_glue")
     if Quirk.ARN_NAMESPACE in store.quirks or (
@@ -149,7 +149,7 @@ def scheme(subject: Subject) -> Fault | None:
         return None
     if url and url.is_jdbc:
         broken = REDSHIFT_JDBC_NAMESPACE if Quirk.JDBC_ENDPOINT in store.quirks else JDBC_NAMESPACE
-        return Fault(broken, "namespace", "is a JDBC URL, which no catalog matches", namespace=mended)
+        return Fault(broken, "namespace", "is a JDBC URL, which no backend matches", namespace=mended)
     problem = f"is not how the spec spells {store.title or store.key}"
     return Fault(SCHEME_ALIAS, "namespace", problem, namespace=mended)
 

@@ -80,6 +80,6 @@ def test_its_first_target_gets_only_what_was_owed_and_a_second_gets_everything(
     released, backend, monkeypatch
 ):
     monkeypatch.setenv("AIRFLOW_CONN_FIRST", backend.url.replace("http", "lineage-backend") + "/http")
-    owed = len(read_events("pending.jsonl"))
-    assert [released(*LOAD, "--backend-conn-id", "first")["events"]["sent"] for _ in range(2)] == [owed, 0]
+    pending = len(read_events("pending.jsonl"))
+    assert [released(*LOAD, "--backend-conn-id", "first")["events"]["sent"] for _ in range(2)] == [pending, 0]
     assert released(*LOAD, "--events", "sent.jsonl")["events"]["sent"] == 6

@@ -23,7 +23,7 @@ def test_case(line):
 def test_a_finding_quotes_what_was_given_and_the_whole_repair():
     url = "jdbc:redshift://etl.abc.eu-west-1.redshift.amazonaws.com/prod"
     (finding,) = validate_json(dataset(url, "public.orders"))
-    assert finding.message == f"namespace {url!r} is a JDBC URL, which no catalog matches"
+    assert finding.message == f"namespace {url!r} is a JDBC URL, which no backend matches"
     assert finding.fix == "use namespace 'redshift://etl.eu-west-1:5439' and name 'prod.public.orders'"
 
 

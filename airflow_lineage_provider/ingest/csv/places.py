@@ -43,7 +43,7 @@ class Place:
         return not (self.connection and self.connection.crawled)
 
     def details(self, ref: DatasetId) -> DatasetDetails | None:
-        """Only facets tell a catalog that a table is Iceberg."""
+        """Only facets tell a backend that a table is Iceberg."""
         if not self.connection or self.connection.type != "iceberg":
             return None
         kind = (

@@ -36,7 +36,7 @@ ACCELDATA_UNMATCHED = rule(
 ACCELDATA_FILE_PATH = rule(
     "acceldata-file-path",
     "warning",
-    "An S3 path with no TABLE symlink gets no link to the catalog.",
+    "An S3 path with no TABLE symlink gets no link to an asset.",
     bad=examples.S3,
     good=examples.GLUE_TABLE,
     backend="acceldata",
