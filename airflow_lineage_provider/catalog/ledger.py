@@ -132,6 +132,20 @@ class Ledger:
                 some = wanted if group is wanted else {key: wanted[key] for key in group}
                 self._put(some, stored, amend, watch)
 
+    def pass_over(self, same: set[int]) -> set[int]:
+        """Count as unchanged the jobs that are stored as they are wanted, and return those that need no put.
+
+        Call it after `put_datasets`, since a changed dataset changes the events of its jobs.
+        """
+        if self._new_settings or not same:
+            return set()
+        for altered in chunked(map(dataset_key, self._altered), BATCH):
+            users = select(_flows.process_id).where(among(_flows.dataset_id, altered))
+            same.difference_update(self._database.values(users))
+        if same:
+            self.changes.jobs["unchanged"] += len(same)
+        return same
+
     def deprecate_jobs(self, listed: Iterable[int]) -> None:
         for gone in filter(None, self.stored.active_jobs(listed)):
             for job in gone.values():

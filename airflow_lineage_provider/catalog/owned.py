@@ -7,7 +7,7 @@ from more_itertools import chunked, constrained_batches
 from sqlalchemy import case, func, select
 
 from airflow_lineage_provider.catalog import rows, tables
-from airflow_lineage_provider.catalog.database import BATCH, Database, among
+from airflow_lineage_provider.catalog.database import BATCH, Database, among, to_json
 from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, keys
 
 T = TypeVar("T")
@@ -23,6 +23,11 @@ def batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[tuple[T, .
     return constrained_batches(items, BATCH_CHARACTERS, BATCH, size, strict=False)
 
 
+def job_hash(job: Job) -> int:
+    """Stands for the job in `OwnedRecords.active_hashes`, within this process only."""
+    return hash(to_json(job))
+
+
 class OwnedRecords:
     def __init__(self, database: Database, source: str) -> None:
         self._database, self._key = database, keys.key(source)
@@ -30,6 +35,13 @@ class OwnedRecords:
     def active_keys(self) -> list[int]:
         own = (_jobs.owner_id == self._key, _jobs.status == "active")
         return self._database.values(select(_jobs.id).where(*own))
+
+    def active_hashes(self) -> Iterator[tuple[int, int | None]]:
+        """The key of each active job, with its `job_hash` unless its JSON is long."""
+        short = case((func.length(_jobs.body) <= BATCH_CHARACTERS // BATCH, _jobs.body))
+        query = select(_jobs.id, short).where(_jobs.owner_id == self._key, _jobs.status == "active")
+        for page in self._database.pages(query, _jobs.id, BATCH):
+            yield from [(key, body and hash(body)) for key, body in page]
 
     def bodies(self, listed: Collection[int]) -> Iterator[tuple[Collection[int], dict[int, tuple[str, str]]]]:
         """Up to `BATCH` keys in groups, each with the status and the JSON of those that are stored."""

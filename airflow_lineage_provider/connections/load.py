@@ -37,9 +37,8 @@ def run_load(
     `annotate` is where the marked copy goes. True puts it beside the file.
     """
     fetch = partial(open_file, csv, storage_conn_id, region)
-    if is_local(csv) and not Path(csv).expanduser().exists():
-        with fetch():  # A mistyped path fails here, before it can make a catalog.
-            pass
+    # A mistyped path makes no catalog. The load then fails when it opens the file.
+    is_absent = csv != "-" and is_local(csv) and not Path(csv).expanduser().exists()
     marked = _annotated_location(csv, annotate) if annotate else None
     with ExitStack() as stack:
         targets = stack.enter_context(
@@ -48,7 +47,7 @@ def run_load(
         policy, notes = settings.policy(), []
         try:
             catalog = stack.enter_context(
-                Catalog(catalog_location, create=not options.dry_run, policy=policy)
+                Catalog(catalog_location, create=not options.dry_run and not is_absent, policy=policy)
             )
         except MissingCatalogError:
             catalog = stack.enter_context(Catalog.in_memory())

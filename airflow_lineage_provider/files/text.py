@@ -40,5 +40,5 @@ def _sample(stream: IO[bytes]) -> bytes:
     line = next((line for line in lines if not line.isascii()), b"ASCII")
     # It must end with a whole character: in UTF-8 at the limit, and in UTF-16 at a line break.
     if len(line) == _LONGEST_SAMPLE:
-        line += bytes(takewhile(lambda byte: 0x80 <= byte < 0xC0, stream.read(3)))
+        line += bytes(takewhile(range(0x80, 0xC0).__contains__, stream.read(3)))
     return line + bytes(-len(line) % 4)

@@ -45,22 +45,34 @@ class _Mark(NamedTuple):
     title: str | None
 
 
-def write_annotated(file: IO[bytes], layout: Layout, result: IngestResult, out: IO[bytes]) -> None:
-    """The copy loads as the file does, so its author can mend it and load it."""
+def write_annotated(file: IO[bytes] | None, layout: Layout, result: IngestResult, out: IO[bytes]) -> None:
+    """The copy loads as the file does, so its author can mend it and load it.
+
+    For a file that could not be read, pass None. The workbook then holds only the reason.
+    """
+    book, header = _marked(file, layout, result) if file else (Workbook(write_only=True), None)
+    marks = _marks(result, header)
+    _add_summary(book, result, marks[0] + (marks[header.line] if header else []), has_rows=bool(header))
+    book.save(out)
+
+
+def outcome(result: IngestResult) -> str:
+    if result.refused:
+        return "The file was refused, and nothing was changed."
+    return "This was a dry run, and nothing was changed." if result.dry_run else "The file was loaded."
+
+
+def _marked(file: IO[bytes], layout: Layout, result: IngestResult) -> tuple[Workbook, Header | None]:
     # This moves about in the file, so it comes before any record is read.
     title = _editable_sheet(file, layout)
     with closing(read_records(file, layout)) as records:
-        first = next(records, None)
-        header = Header(*first, layout) if first else None
+        if not (first := next(records, None)):
+            return Workbook(write_only=True), None
+        header = Header(*first, layout)
         marks = _marks(result, header)
-        if header and first and title is None:
-            book = _copied(chain([first], records), header, marks)
-        elif header:
-            book = _edited(file, str(title), header, marks)
-        else:
-            book = Workbook(write_only=True)
-    _add_summary(book, result, marks[0] + (marks[header.line] if header else []))
-    book.save(out)
+        if title is None:
+            return _copied(chain([first], records), header, marks), header
+    return _edited(file, title, header, marks), header
 
 
 def _marks(result: IngestResult, header: Header | None) -> defaultdict[int, list[_Mark]]:
@@ -98,7 +110,7 @@ def _copied(records: Iterable[Record], header: Header, marks: dict[int, list[_Ma
     notes = iter(range(MAX_NOTES))
     for number, (line, texts) in enumerate(records, 1):
         if number > spreadsheet.MAX_ROWS:
-            raise LineageError(f"No annotated copy is written: a sheet holds {spreadsheet.MAX_ROWS:,} rows.")
+            raise LineageError(f"a sheet holds only {spreadsheet.MAX_ROWS:,} rows.")
         texts = [_without_secrets(text, header, index) for index, text in enumerate(texts)]
         texts += [""] * (header.width - len(texts))
         if header.problems is None:
@@ -190,23 +202,22 @@ def _worded(mark: _Mark) -> str:
     return f"{mark.kind} ({mark.title}): {mark.message}" if mark.title else f"{mark.kind}: {mark.message}"
 
 
-def _add_summary(book: Workbook, result: IngestResult, general: list[_Mark]) -> None:
+def _add_summary(book: Workbook, result: IngestResult, general: list[_Mark], has_rows: bool) -> None:
     sheet = book.create_sheet(SUMMARY)
     sheet.column_dimensions["A"].width = 110
-    if result.refused:
-        outcome = "The file was refused, and nothing was changed."
-    else:
-        outcome = "This was a dry run, and nothing was changed." if result.dry_run else "The file was loaded."
-    lines = [
+    legend = [
         f"Errors (red): {len(result.errors):,}. Skipped rows (orange): {len(result.skipped):,}. "
         f"Warnings (yellow): {len(result.warnings):,}.",
         f"The column {PROBLEMS} explains each mark. Mend the cells and load this copy; that column may stay.",
+    ]
+    lines = [
+        *(legend if has_rows else ()),
         *map(_worded, general),
         *(
             f"Held: {name} keeps its lineage while line {line} is in doubt."
             for name, line in result.held.items()
         ),
     ]
-    sheet.append([text_cell(sheet, outcome, font=BOLD)])
+    sheet.append([text_cell(sheet, outcome(result), font=BOLD)])
     for text in lines[:MAX_NOTES]:
         sheet.append([text_cell(sheet, text, alignment=WRAPPED)])

@@ -85,20 +85,32 @@ def _records(lines: Iterator[str], number: int, delimiter: str) -> Iterator[Reco
     mark = re.escape(delimiter)
     cell = rf'(?: *+"[^"]*+(?:""[^"]*+)*+"[^\S{mark}\n]*+| *+(?!")[^{mark}\n]*+)'
     well_quoted = re.compile(rf"{cell}(?:{mark}{cell})*+\n?").fullmatch
+    waiting: list[str] = []
     taken: list[str] = []
 
     def taking() -> Iterator[str]:
-        for line in lines:
-            taken.append(line)
-            yield line
+        """The line that was just read, and as many more as its record has."""
+        while True:
+            if waiting:
+                yield waiting.pop()
+            elif more := next(lines, None):
+                taken.append(more)
+                yield more
+            else:
+                return
 
-    try:
-        for count, cells in enumerate(csv.reader(taking(), delimiter=delimiter, skipinitialspace=True)):
-            if count > records.MAX_ROWS:
-                raise records.too_many_rows()
-            text = "".join(taken)
-            yield number, cells if '"' not in text or well_quoted(text) else Misquoted(cells)
-            number += len(taken)
-            taken.clear()
-    except csv.Error:
-        raise records.cell_too_long(number) from None
+    quoted, longest = csv.reader(taking(), delimiter=delimiter, skipinitialspace=True), csv.field_size_limit()
+    for count, line in enumerate(lines):
+        if count > records.MAX_ROWS:
+            raise records.too_many_rows()
+        if '"' not in line and len(line) <= longest:
+            yield number, line.removesuffix("\n").split(delimiter)
+            number += 1
+            continue
+        waiting[:] = taken[:] = [line]
+        try:
+            cells = next(quoted)
+        except csv.Error:
+            raise records.cell_too_long(number) from None
+        yield number, cells if well_quoted("".join(taken)) else Misquoted(cells)
+        number += len(taken)

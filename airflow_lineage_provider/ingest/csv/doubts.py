@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from airflow_lineage_provider.catalog import Ledger
 from airflow_lineage_provider.catalog.database import BATCH
+from airflow_lineage_provider.catalog.ledger import FindCrawled
 from airflow_lineage_provider.catalog.mirror import Mirror
 from airflow_lineage_provider.ingest.csv.ends import Creation
 from airflow_lineage_provider.ingest.csv.holds import ANY, Holds
@@ -17,16 +18,28 @@ from airflow_lineage_provider.ingest.csv.mappings import Mappings
 from airflow_lineage_provider.ingest.csv.rows import Row
 from airflow_lineage_provider.ingest.result import IngestResult, input_warning
 from airflow_lineage_provider.linking.listing import listed_name
-from airflow_lineage_provider.model import DatasetId
+from airflow_lineage_provider.model import DatasetId, DatasetRecord
 
 MAX_HINTS = 1000
 _SIMILAR = 0.75
 
 
+class Crawled:
+    """Tells which datasets a crawl lists, and keeps those that it has found."""
+
+    def __init__(self, find: FindCrawled) -> None:
+        self._find, self.found = find, set[DatasetId]()
+
+    def __call__(self, records: Iterable[DatasetRecord]) -> set[DatasetId]:
+        listed = self._find(records)
+        self.found |= listed
+        return listed
+
+
 class Doubts:
     """`missing` datasets exist nowhere and may not be created. `dropped` ones have just left the file.
 
-    `authority` names what was asked whether they exist.
+    `listed` ones are known to be crawled. `authority` names what was asked whether they exist.
     """
 
     def __init__(
@@ -38,30 +51,30 @@ class Doubts:
         result: IngestResult,
         missing: Set[DatasetId],
         dropped: Sequence[DatasetId],
+        listed: Set[DatasetId],
         authority: str,
     ) -> None:
         self._mirror, self._ledger, self._holds, self._result = mirror, ledger, holds, result
         self._uses, self._missing, self._authority = mappings.datasets, missing, authority
         self._dropped = [listed_name(ref) for ref in dropped[:20]]
-        self._unlisted = set(self._find_unlisted())
+        self._unlisted = set(self._find_unlisted(listed))
         hinted = nsmallest(MAX_HINTS, missing) + nsmallest(MAX_HINTS, self._unlisted)
         self._hints = {ref: near for ref in hinted if (near := self._near(ref))}
         self._spellings: dict[tuple[DatasetId, str], str] = {}
         self._unknown_columns: dict[tuple[DatasetId, str], str | None] = {}
         for some in chunked(mappings.columns.items(), BATCH):
             self._check_columns(dict(some))
-        self._warned: set[tuple[DatasetId, str]] = set()
+        self._warnings: dict[tuple[DatasetId, str], tuple[int, str, str]] = {}
         self._skipped_lines: set[int] = set()
 
     def __bool__(self) -> bool:
         return bool(self._missing or self._unlisted or self._spellings or self._unknown_columns)
 
-    def note(self, name: str, rows: list[Row]) -> None:
-        """Report the doubtful rows of one process, and hold what they may stand for."""
+    def note(self, name: str, rows: list[Row]) -> bool:
+        """Note a process's doubtful rows, and hold what they may stand for. True if it lacks a dataset."""
         missing = self._missing
-        stored = None
-        if any(row.source in missing or row.target in missing for row in rows):
-            stored = self._ledger.active_jobs([name]).get(name)
+        is_lacking = any(row.source in missing or row.target in missing for row in rows)
+        stored = self._ledger.active_jobs([name]).get(name) if is_lacking else None
         inputs, outputs = (set(stored.inputs), set(stored.outputs)) if stored else (set(), set())
         for row in rows:
             ends = {"SOURCE": (row.source, row.source_column), "TARGET": (row.target, row.target_column)}
@@ -82,6 +95,11 @@ class Doubts:
                     ANY if end in self._unknown_columns else self._spelt(*end) for end in ends.values()
                 )
                 self._holds.add(row.line, listed_name(row.source), listed_name(row.target), *columns)
+        return is_lacking
+
+    def warn(self) -> None:
+        """Warn once of each doubtful name that was loaded, on the first row that has it."""
+        self._result.warnings += (input_warning(*each) for each in sorted(self._warnings.values()))
 
     def loadable(self, rows: list[Row]) -> list[Row]:
         """The rows that are not skipped, with their columns in the case that the crawl has."""
@@ -122,18 +140,18 @@ class Doubts:
             f"{fault}{hint} If the name is right, crawl again or set CREATE_{side}_IF_NOT_EXISTS to TRUE."
         )
         if not self._stops(ref, column):
-            if subject not in self._warned:
-                self._warned.add(subject)
-                message = f"{advice} The row is loaded as it is written."
-                self._result.warnings.append(input_warning(line, f"{side}_{field}", message))
+            warning = line, f"{side}_{field}", f"{advice} The row is loaded as it is written."
+            self._warnings[subject] = min(warning, self._warnings.get(subject, warning))
         elif line not in self._skipped_lines:
             self._skipped_lines.add(line)
             self._result.skipped.append(input_warning(line, f"{side}_{field}", advice, "skipped"))
 
-    def _find_unlisted(self) -> Iterator[DatasetId]:
+    def _find_unlisted(self, known: Set[DatasetId]) -> Iterator[DatasetId]:
         """The datasets that are created only because a namespace stands for a connection's name."""
         watched = (
-            ref for ref, use in self._uses.items() if use.place.crawls and use.creation is Creation.BY_DEFAULT
+            ref
+            for ref, use in self._uses.items()
+            if use.place.crawls and use.creation is Creation.BY_DEFAULT and ref not in known
         )
         for some in chunked(watched, BATCH):
             listed = {

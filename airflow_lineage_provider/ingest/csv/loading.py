@@ -14,6 +14,7 @@ from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.graph import GraphDiff
 from airflow_lineage_provider.ingest.csv import cache
 from airflow_lineage_provider.ingest.csv.atlan import AtlanLoad
+from airflow_lineage_provider.ingest.csv.doubts import Crawled
 from airflow_lineage_provider.ingest.csv.header import Header
 from airflow_lineage_provider.ingest.csv.holds import Holds
 from airflow_lineage_provider.ingest.csv.mappings import Mappings
@@ -24,7 +25,7 @@ from airflow_lineage_provider.ingest.csv.rows import RowReader
 from airflow_lineage_provider.ingest.csv.sheet import read_records, unpacked
 from airflow_lineage_provider.ingest.csv.suggest import suggestion
 from airflow_lineage_provider.ingest.csv.write import TruncatedError, Writer
-from airflow_lineage_provider.ingest.result import IngestResult, input_warning
+from airflow_lineage_provider.ingest.result import IngestResult, input_error, input_warning
 from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import Finding, LineageSource
 from airflow_lineage_provider.progress import Progress, counting, no_progress
@@ -60,14 +61,22 @@ def load(
         stored = catalog.sources().get(options.instance_id)
         source = instance(catalog, options, stored, in_atlan=bool(target))
         atlan = AtlanLoad(target, catalog, source, options, result) if target else None
-        run = _Load(catalog, source, targets, options, result, progress, atlan)
+        run = _Load(catalog, source, targets, options, result, progress, atlan, is_known=stored is not None)
         try:
             file = run.store(stream, stack, policy)
         except LineageError as error:
             result.refused = True
             run.send(stored)
-            if sent := result.delivery.sent:
-                raise LineageError(f"{error}\n{sent:,} events of earlier runs were sent.") from None
+            notes = [f"{sent:,} events of earlier runs were sent."] if (sent := result.delivery.sent) else []
+            if annotate:
+                # Its author may see nothing else, and an older copy would say that the file was loaded.
+                result.errors.append(input_error(None, None, str(error), "unreadable"))
+                try:
+                    run.annotate(None, annotate)
+                except LineageError as second:
+                    notes.append(str(second))
+            if notes:
+                raise LineageError("\n".join([str(error), *notes])) from None
             raise
 
         if stored and stored.job_namespace != source.job_namespace and not result.refused:
@@ -77,10 +86,7 @@ def load(
         result.held = dict(sorted(result.held.items(), key=lambda each: each[::-1]))
         run.send(stored if result.refused else source)
         if annotate:
-            from airflow_lineage_provider.ingest.csv.annotate import write_annotated
-
-            with annotate() as copy:
-                write_annotated(file, options.layout(), result, copy)
+            run.annotate(file, annotate)
     return result
 
 
@@ -93,6 +99,8 @@ class _Load:
     result: IngestResult
     progress: Progress
     atlan: AtlanLoad | None
+    is_known: bool
+    """Whether the instance has been loaded before."""
 
     def store(self, stream: IO[bytes] | Opener, stack: ExitStack, policy: Policy | None) -> IO[bytes]:
         """Store the file's lineage, and return the copy of it that was read."""
@@ -120,6 +128,15 @@ class _Load:
         if self.atlan:
             self.atlan.report()
 
+    def annotate(self, file: IO[bytes] | None, create: Opener) -> None:
+        from airflow_lineage_provider.ingest.csv.annotate import outcome, write_annotated
+
+        try:
+            with create() as copy:
+                write_annotated(file, self.options.layout(), self.result, copy)
+        except LineageError as error:
+            raise LineageError(f"{outcome(self.result)} But there is no annotated copy: {error}") from None
+
     def _store(self, file: IO[bytes], policy: Policy | None) -> None:
         catalog, result, options = self.catalog, self.result, self.options
         connections = catalog.mirror.connections()
@@ -127,8 +144,10 @@ class _Load:
         # What Atlan has is no part of the cache.
         if not self.atlan and cache.recall(catalog, inputs, result):
             return
-        with tempfile.TemporaryFile() as spool:
-            mappings, holds = Mappings(self.source.name, spool), Holds()
+        # Atlan is told of every process, and what SQL gives depends on the crawls, so neither skips any.
+        hashing = self.is_known and not self.atlan and not options.derive_columns
+        with tempfile.TemporaryFile(buffering=1 << 20) as spool:
+            mappings, holds = Mappings(self.source.name, spool, hashing=hashing), Holds()
             places = Places(connections, catalog.mirror, policy)
             readable = self._read(file, places, mappings, holds)
             result.refused = not readable or (bool(result.errors) and not options.skip_bad_rows)
@@ -178,15 +197,16 @@ class _Load:
         self._write(mappings, holds, GraphDiff(limit=0))
 
     def _write(self, mappings: Mappings, holds: Holds, scratch: GraphDiff | None = None) -> None:
+        crawled = Crawled((self.atlan or Linker(self.catalog.mirror)).crawled)
         with self.catalog.ledger(
             self.source,
             scratch or self.result.changes,
-            crawled=(self.atlan or Linker(self.catalog.mirror)).crawled,
+            crawled=crawled,
             targets=self.targets,
             dry_run=self.options.dry_run or scratch is not None,
         ) as ledger:
             run = self.options, self.result, self.progress
-            Writer(self.catalog, ledger, mappings, holds, *run, self.atlan).write()
+            Writer(self.catalog, ledger, crawled, mappings, holds, *run, self.atlan).write()
 
     def _suggestion(self, rows: Sequence[Sequence[str]]) -> str:
         return suggestion(self.result.file, rows, self.options, self.catalog.mirror.connections())

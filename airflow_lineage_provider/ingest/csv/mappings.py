@@ -2,14 +2,16 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cache
 from hashlib import blake2b
 from typing import IO
 
 import msgspec
 
+from airflow_lineage_provider.catalog.owned import job_hash
 from airflow_lineage_provider.ingest.csv.ends import Use
+from airflow_lineage_provider.ingest.csv.processes import process_of
 from airflow_lineage_provider.ingest.csv.rows import Row
 from airflow_lineage_provider.ingest.result import input_error
 from airflow_lineage_provider.model import DatasetId, Finding
@@ -17,12 +19,16 @@ from airflow_lineage_provider.model.keys import owned_job_key
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(tuple[str, Row, int]).decode
+_Read = Callable[[int], tuple[str, Row, int]]
 _SIZE = 1 << 32
+_MAX_IN_MEMORY = 40_000_000
 
 
 class Mappings:
-    def __init__(self, source: str, spool: IO[bytes]) -> None:
-        self._source, self._spool = source, spool
+    def __init__(self, source: str, spool: IO[bytes], *, hashing: bool = False) -> None:
+        self._source, self._spool, self._hashing = source, spool, hashing
+        self.hashes: dict[int, int] = {}
+        """With `hashing`, the `job_hash` of each process that is one row about tables, by its key."""
         # Where the last row of each process is in the spool. That row says where the one before it is.
         self._last: dict[int, int] = {}
         self._with_several_rows: set[int] = set()
@@ -39,13 +45,16 @@ class Mappings:
 
     def add(self, rows: Iterable[tuple[Row, Use, Use]]) -> None:
         last, datasets, write, offset = self._last, self.datasets, self._spool.write, 0
-        merged = cache(_merged)
+        merged, hashes, hashing = cache(_merged), self.hashes, self._hashing
         for row, source_use, target_use in rows:
             source, target = row.source, row.target
             name = row.process or process_name(source, target)
             key = owned_job_key(self._source, name)
             if before := last.get(key, 0):
                 self._with_several_rows.add(key)
+                hashes.pop(key, None)
+            elif hashing and not row.source_column:
+                hashes[key] = job_hash(process_of(name, (row,)))
             size = write(_encode((name, row, before)))
             last[key] = offset * _SIZE + size
             offset += size
@@ -62,11 +71,12 @@ class Mappings:
     def settle(self) -> tuple[int, list[Finding]]:
         """The number of repeated lines, and the rows that conflict. A process with a conflict is dropped."""
         repeated, needed, conflicts = set[int](), set[int](), list[Finding]()
+        read = self._reader(len(self._with_several_rows))
         for key in self._with_several_rows:
             # Only the hashes of texts are kept, since the rows of one process may not fit in memory.
             first_lines: dict[int, int] = {}
             texts: defaultdict[tuple[object, ...], list[tuple[int, int]]] = defaultdict(list)
-            for _, row in self._backwards(key):
+            for row in self._backwards(key, read):
                 said = hash(msgspec.structs.astuple(row)[1:])
                 if later := first_lines.get(said):
                     repeated.add(later)
@@ -84,15 +94,27 @@ class Mappings:
                 del self._last[key]
         return len(repeated - needed), conflicts
 
-    def processes(self) -> Iterator[tuple[str, list[Row]]]:
-        """Each process's name and rows, in the order of their keys."""
-        file = self._spool.fileno()
-        for key in sorted(self._last):
-            offset, size = divmod(self._last[key], _SIZE)
-            name, row, before = _decode(os.pread(file, size, offset))
-            yield name, self._rows(key) if before else [row]
+    def processes(self, but: Set[int] = frozenset()) -> Iterator[tuple[str, list[Row]]]:
+        """The name and rows of each process but those with these keys, in the order of their keys."""
+        last = self._last
+        keys = sorted(last.keys() - but if but else last)
+        read = self._reader(len(keys))
+        for key in keys:
+            name, row, before = read(last[key])
+            yield name, self._rows(key, read) if before else [row]
 
-    def _rows(self, key: int) -> list[Row]:
+    def _reader(self, processes: int) -> _Read:
+        """Where many rows are wanted of a spool that fits in memory, it spares a system call for each."""
+        file, length = self._spool.fileno(), self._spool.tell()
+        whole = os.pread(file, length, 0) if length <= _MAX_IN_MEMORY and 10 * processes > len(self) else b""
+
+        def read(place: int) -> tuple[str, Row, int]:
+            offset, size = divmod(place, _SIZE)
+            return _decode(whole[offset : offset + size] if whole else os.pread(file, size, offset))
+
+        return read
+
+    def _rows(self, key: int, read: _Read) -> list[Row]:
         texts: dict[str, str] = {}  # Each row may repeat the process's SQL.
         rows = [
             msgspec.structs.replace(
@@ -100,16 +122,15 @@ class Mappings:
                 description=texts.setdefault(row.description, row.description),
                 expression=texts.setdefault(row.expression, row.expression),
             )
-            for _, row in self._backwards(key)
+            for row in self._backwards(key, read)
         ]
         return rows[::-1]
 
-    def _backwards(self, key: int) -> Iterator[tuple[str, Row]]:
+    def _backwards(self, key: int, read: _Read) -> Iterator[Row]:
         place = self._last[key]
         while place:
-            offset, size = divmod(place, _SIZE)
-            name, row, place = _decode(os.pread(self._spool.fileno(), size, offset))
-            yield name, row
+            _, row, place = read(place)
+            yield row
 
 
 def process_name(source: DatasetId, target: DatasetId) -> str:

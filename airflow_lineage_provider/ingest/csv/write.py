@@ -9,14 +9,13 @@ from airflow_lineage_provider.catalog.database import BATCH
 from airflow_lineage_provider.ingest.csv import processes
 from airflow_lineage_provider.ingest.csv.atlan import AtlanLoad
 from airflow_lineage_provider.ingest.csv.cells import KEPT
-from airflow_lineage_provider.ingest.csv.doubts import Doubts
+from airflow_lineage_provider.ingest.csv.doubts import Crawled, Doubts
 from airflow_lineage_provider.ingest.csv.holds import Holds
 from airflow_lineage_provider.ingest.csv.mappings import Mappings
 from airflow_lineage_provider.ingest.csv.options import LoadOptions
 from airflow_lineage_provider.ingest.csv.rows import Row
 from airflow_lineage_provider.ingest.csv.sql import derive_columns
 from airflow_lineage_provider.ingest.result import IngestResult, input_error, input_warning
-from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job
 from airflow_lineage_provider.model.keys import dataset_key, owned_job_key
 from airflow_lineage_provider.progress import Progress, counting
@@ -37,6 +36,7 @@ class Writer:
         self,
         catalog: Catalog,
         ledger: Ledger,
+        crawled: Crawled,
         mappings: Mappings,
         holds: Holds,
         options: LoadOptions,
@@ -46,6 +46,7 @@ class Writer:
     ) -> None:
         self._catalog, self._ledger, self._mappings, self._holds = catalog, ledger, mappings, holds
         self._options, self._result, self._progress, self._atlan = options, result, progress, atlan
+        self._crawled = crawled
         # Nobody knows what a bad row meant to say, so with one nothing at all is removed.
         self._removing = not result.errors
         self._held_datasets: set[DatasetId] = set()
@@ -53,7 +54,7 @@ class Writer:
 
     def write(self) -> None:
         ledger, mappings, atlan = self._ledger, self._mappings, self._atlan
-        active = ledger.active_keys()
+        active, same = self._compare_processes()
         unsettled, dropped = self._compare_datasets()
         missing = ledger.put_datasets(
             counting(map(self._record, unsettled), "Storing assets", self._progress, len(unsettled))
@@ -61,13 +62,16 @@ class Writer:
         del unsettled
         left = [record.id for record in dropped]
         mirror, authority = self._catalog.mirror, "Atlan" if atlan else "the catalog"
-        doubts = Doubts(mirror, ledger, mappings, self._holds, self._result, missing, left, authority)
+        doubts = Doubts(
+            mirror, ledger, mappings, self._holds, self._result, missing, left, self._crawled.found, authority
+        )
         # A doubtful row may stand for any process, so all are known before the first is written.
         for name, rows in mappings.processes() if doubts else ():
-            doubts.note(name, rows)
-        ledger.put_jobs(
-            self._processes(doubts or None), self._amend if active else None, atlan.watch if atlan else None
-        )
+            if doubts.note(name, rows):
+                same.discard(owned_job_key(self._result.source, name))
+        doubts.warn()
+        changed = self._processes(doubts or None, ledger.pass_over(same))
+        ledger.put_jobs(changed, self._amend if active else None, atlan.watch if atlan else None)
         if self._removing:
             stale = self._unheld([key for key in active if key not in mappings or key in self._emptied])
             self._check_truncation(len(active), len(stale))
@@ -75,6 +79,17 @@ class Writer:
                 self._check_truncation(*atlan.census())
             ledger.deprecate_jobs(stale)
             ledger.release(record for record in dropped if record.id not in self._held_datasets)
+
+    def _compare_processes(self) -> tuple[list[int], set[int]]:
+        """The keys of the active processes, and of those that are surely stored as the file has them."""
+        if not (hashes := self._mappings.hashes):
+            return self._ledger.active_keys(), set()
+        active, same = [], set()
+        for key, stored in self._ledger.stored.active_hashes():
+            active.append(key)
+            if stored is not None and hashes.get(key) == stored:
+                same.add(key)
+        return active, same
 
     def _compare_datasets(self) -> tuple[list[DatasetId], list[DatasetRecord]]:
         """The file's datasets whose records may change, by key, and the stored ones that it no longer has.
@@ -95,9 +110,9 @@ class Writer:
                 elif record.status != "active":
                     yield record
 
-        find_crawled, unlisted = (self._atlan or Linker(self._catalog.mirror)).crawled, list[DatasetId]()
+        unlisted: list[DatasetId] = []
         for some in chunked(referenced(), BATCH):
-            crawled = find_crawled(some)
+            crawled = self._crawled(some)
             unlisted += (record.id for record in some if record.id not in crawled)
         return sorted([*unsettled, *unlisted], key=dataset_key), dropped
 
@@ -106,9 +121,11 @@ class Writer:
         details = place.details(ref) if place.connection else None
         return DatasetRecord(ref, place.connection_name, details, "active" if creation else "referenced")
 
-    def _processes(self, doubts: Doubts | None) -> Iterator[Job]:
+    def _processes(self, doubts: Doubts | None, but: set[int]) -> Iterator[Job]:
         mappings, deriving = self._mappings, self._options.derive_columns
-        for name, rows in counting(mappings.processes(), "Storing processes", self._progress, len(mappings)):
+        for name, rows in counting(
+            mappings.processes(but), "Storing processes", self._progress, len(mappings) - len(but)
+        ):
             if doubts is not None and not (rows := doubts.loadable(rows)):
                 self._emptied.add(owned_job_key(self._result.source, name))
                 continue

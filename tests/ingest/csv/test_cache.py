@@ -3,10 +3,11 @@
 import json
 
 import pytest
+from more_itertools import side_effect
 
-from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog import Catalog, Ledger
 from airflow_lineage_provider.ingest.csv import loading
-from tests.support.mappings import DB, counts, row
+from tests.support.mappings import DB, chain, counts, row
 
 WAREHOUSE = {"name": "warehouse", "type": "postgres", "namespace": DB, "assets": ["shop.public.a"]}
 ROWS = [row("a", "b", "warehouse", NOTE=""), row("x", "y")]
@@ -82,3 +83,21 @@ def test_a_crawl_during_a_load_is_noticed(load, monkeypatch):
     load(rows)
     load(rows)
     assert load.edges() == ["quoted>B"]
+
+
+def test_only_the_edited_row_is_compared(load, monkeypatch):
+    load(chain(5))
+    offered, put = [], Ledger.put_jobs
+    monkeypatch.setattr(
+        Ledger, "put_jobs", lambda self, jobs, *rest: put(self, side_effect(offered.append, jobs), *rest)
+    )
+    assert counts(load([*chain(4), row("t4", "t5", DESCRIPTION="edited")])) == (0, 1, 4, 0)
+    assert [job.description for job in offered] == ["edited"]
+
+
+def test_an_unedited_row_is_sent_again_when_its_asset_changes(load):
+    rows = [row("a", "y"), row("x", "y")]
+    load(rows)
+    load.connections(WAREHOUSE | {"assets": ["shop.public.other"]})
+    assert counts(load(rows)) == (0, 1, 1, 0)
+    assert "tags" in load.events[0]["inputs"][0]["facets"]

@@ -11,6 +11,7 @@ import pytest
 from sqlalchemy import event
 from sqlalchemy.engine import Engine
 
+from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.cli.main import main
 from airflow_lineage_provider.delivery.targets.openlineage.file import FileSink
 from tests.support.cli import COMMAND
@@ -130,6 +131,17 @@ def test_one_instance_waits_for_itself_but_not_for_another(load, backend):
         assert [run.wait() for run in runs] == [0] * len(runs)
     order = [event["job"]["facets"]["documentation"]["description"] for event in backend.events]
     assert [name for name, _ in itertools.groupby(order)] == ["other", "first", "second"]
+
+
+def test_the_file_is_fetched_once_the_lock_is_held(load):
+    load(OLD)
+    output = load.folder / "waiting"
+    with Catalog(load.catalog) as catalog, catalog.lock("etl"):
+        run = start(load, OLD, "etl", load.events_file, output.name)
+        wait_for(lambda: "Waiting for another run" in output.read_text(), "the load")
+        # A new file takes the old one's place, as an upload does, so an open handle would read the old rows.
+        load.write(NEW).replace(output.with_suffix(".csv"))
+    assert (run.wait(), load.edges()) == (0, ["a>b", "b>c", "x>y"])
 
 
 def test_several_first_loads_at_once(load):

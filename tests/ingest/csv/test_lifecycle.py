@@ -264,3 +264,10 @@ def test_a_refused_load_still_sends_what_was_pending_under_its_old_settings(load
     assert (
         refused.json["warnings"] == [] if code == 1 else "2 events of earlier runs were sent" in refused.err
     )
+
+
+def test_a_file_that_has_gone_still_sends_what_was_pending(load):
+    load(chain(1), events=load.folder, code=1)
+    load.file.unlink()
+    result = load.cli(*load.arguments())
+    assert (result.code, "No such file" in result.err, len(load.events)) == (2, True, 2)

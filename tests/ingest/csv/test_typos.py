@@ -81,6 +81,11 @@ def test_a_crawled_connections_namespace_gets_the_same_check_as_a_warning(load):
     assert load([row("revenu", "board", CREATE_SOURCE_IF_NOT_EXISTS="TRUE")])["warnings"] == []
 
 
+def test_an_unlisted_name_is_warned_of_on_its_first_row(load):
+    targets = [row("revenu", f"t{number}", CREATE_TARGET_IF_NOT_EXISTS="TRUE") for number in range(20)]
+    assert [each["line"] for each in load(targets)["warnings"]] == [2]
+
+
 def test_a_misspelt_column_is_skipped_and_its_lineage_is_kept(load):
     load([pair("day", "day"), pair("Total", "total")])
     result = load([pair("day", "day"), pair("Totl", "total")])

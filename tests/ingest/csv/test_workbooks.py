@@ -145,6 +145,19 @@ def test_the_copy_holds_no_credential(load, form):
         assert not [name for name in file.namelist() if b"hunter2" in file.read(name)]
 
 
+def test_a_file_that_cannot_be_read_replaces_the_older_copy_with_the_reason(load):
+    annotated(load, [row("a", "b")])
+    assert load.run("from,to\na,b\n", "--annotate", load.folder / "marked.xlsx").code == 2
+    (sheet,) = openpyxl.load_workbook(load.folder / "marked.xlsx")
+    assert ("refused" in sheet["A1"].value, "--rename from=SOURCE_TABLE" in sheet["A2"].value) == (True, True)
+
+
+def test_a_copy_that_cannot_be_written_does_not_hide_the_load(load):
+    result = load.run([row("a", "b")], "--annotate", load.file / "marked.xlsx")
+    assert (result.code, load.edges()) == (2, ["a>b"])
+    assert "The file was loaded. But there is no annotated copy" in result.err
+
+
 def test_the_copy_never_replaces_the_file(load):
     load.file = load.folder / "own.xlsx"
     content = workbook(grid([row("a", "b")]))

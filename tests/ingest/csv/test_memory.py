@@ -1,0 +1,29 @@
+"""A load's memory does not grow with the SQL in its file. `benchmarks.load sql` measures the full size."""
+
+import tracemalloc
+
+from airflow_lineage_provider.catalog import database, ledger, owned
+from airflow_lineage_provider.ingest.csv import mappings
+from tests.support.mappings import chain, counts
+
+ROWS, SQL = 250, "insert into b select id, total from a where id > 1;\n" * 2000
+
+
+def test_long_sql_is_loaded_sent_and_edited_a_few_rows_at_a_time(load, monkeypatch):
+    # Each limit shrinks as the SQL does from 3.4 MB.
+    for module, limit in (
+        *((database, "PAGE_CHARACTERS"), (owned, "BATCH_CHARACTERS")),
+        *((ledger, "BATCH_CHARACTERS"), (mappings, "_MAX_IN_MEMORY")),
+    ):
+        monkeypatch.setattr(module, limit, getattr(module, limit) * len(SQL) // 3_400_000)
+    load(chain(1))  # Imports are not what is measured.
+    for ending, expected in (("-- 1", (ROWS - 1, 1, 0, 0)), ("-- 2", (0, ROWS, 0, 0))):
+        load.write(chain(ROWS, EXPRESSION=SQL + ending))
+        tracemalloc.start()
+        try:
+            result = load.cli(*load.arguments(events="/dev/null")).json
+            _, peak = tracemalloc.get_traced_memory()
+        finally:
+            tracemalloc.stop()
+        assert (counts(result), result["events"]["pending"]) == (expected, 0)
+        assert peak < ROWS * len(SQL) * 500 / 850
