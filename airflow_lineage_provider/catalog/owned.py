@@ -66,6 +66,11 @@ class OwnedRecords:
                     key: rows.decode_job(body) for key, (status, body) in stored.items() if status == "active"
                 }
 
+    def namespaces(self) -> set[str]:
+        """Those of every dataset that the source has, or once had."""
+        query = select(_datasets.namespace).where(_datasets.owner_id == self._key).distinct()
+        return set(self._database.values(query))
+
     def datasets(self) -> Iterator[DatasetRecord]:
         """Every dataset that the source has created or uses."""
         query = select(_datasets.id, *rows.DATASET_COLUMNS)

@@ -24,7 +24,7 @@ from airflow_lineage_provider.model.tree import dataset_id, table_symlinks
 from airflow_lineage_provider.naming import parse_glue_arn, store_for
 from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.validation import Policy
-from airflow_lineage_provider.validation.identity import judge_namespace
+from airflow_lineage_provider.validation.namespaces import judge_namespace, with_whole_locator
 
 # A Glue ARN can mean either type, and only the catalog facet decides.
 _OTHER_READING = {
@@ -183,7 +183,7 @@ class Linker:
             Candidate(connection, (Comparison(connection.name, "namespace", namespace, namespace, "match"),))
             for connection in self._connections
             if connection.type not in DOCUMENTED
-            and (connection.namespace == namespace or self._has_bucket(connection, namespace))
+            and (_declares(connection, namespace) or self._has_bucket(connection, namespace))
         ]
 
     def _has_bucket(self, connection: Connection, namespace: str) -> bool:
@@ -229,6 +229,11 @@ class Linker:
             source_type=source_type,
             message=f"no connection declares {namespace!r}, and no documented rule covers it{symlink}",
         )
+
+
+def _declares(connection: Connection, namespace: str) -> bool:
+    own = connection.namespace
+    return own is not None and namespace in (own, with_whole_locator(own))
 
 
 def _near(candidate: Candidate) -> str | None:

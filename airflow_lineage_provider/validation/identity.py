@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from airflow_lineage_provider.jinja import Mask, has_jinja
 from airflow_lineage_provider.model import DatasetId, Finding
-from airflow_lineage_provider.naming import Quirk, store_for
 from airflow_lineage_provider.naming.registry import revision
 from airflow_lineage_provider.redaction import redact, redact_name
 from airflow_lineage_provider.validation import (
@@ -22,7 +21,7 @@ from airflow_lineage_provider.validation import (
     names,
     schemes,
 )
-from airflow_lineage_provider.validation.addresses import HOST_CASE, MISSING_PORT, SNOWFLAKE_LOCATOR
+from airflow_lineage_provider.validation.addresses import HOST_CASE, MISSING_PORT
 from airflow_lineage_provider.validation.misplaced_parts import PATH_IN_NAMESPACE, QUERY_IN_NAMESPACE
 from airflow_lineage_provider.validation.names import SLASHES
 from airflow_lineage_provider.validation.partitions import partition, scratch
@@ -245,27 +244,12 @@ def _aliases(policy: Policy) -> dict[str, str]:
     plain = replace(policy, aliases={})
     table: dict[str, str] = {}
     for source, target in policy.aliases.items():
-        table[source] = repair_namespace(target, plain)
-        table.setdefault(repair_namespace(source, plain), table[source])
+        table[source] = _spelling(target, plain)
+        table.setdefault(_spelling(source, plain), table[source])
     return table
 
 
-def judge_namespace(namespace: str, policy: Policy) -> tuple[str, list[Finding]]:
-    """The namespace repaired, and what is still wrong with it, whatever names it is used with.
-
-    A load names its processes after this namespace, so it must not change from one release to the next.
-    Later repairs are left as findings.
-    """
-    store = store_for(namespace)
-    later = _PARTS_OF_A_URL if store and Quirk.KEPT_BY_LOADS in store.quirks else (SNOWFLAKE_LOCATOR,)
-    repaired = repair_namespace(
-        namespace, replace(policy, ignore={*policy.ignore, *(each.code for each in later)})
-    )
-    findings = judge(repaired, "", policy).findings
-    return repaired, [finding for finding in findings if finding.message.startswith("namespace")]
-
-
-def repair_namespace(namespace: str, policy: Policy) -> str:
+def _spelling(namespace: str, policy: Policy) -> str:
     """The namespace repaired, unless that would move a folder or a database out of it."""
     repaired, name = judge(namespace, "", policy).repaired
     return namespace if name.strip("/") else repaired

@@ -1,9 +1,9 @@
 """Reads SQL Server's named instances as Spark does: `sqlserver://host[:port]/instance`."""
 
 from airflow_lineage_provider.jinja import has_hole
-from airflow_lineage_provider.naming import Quirk
+from airflow_lineage_provider.naming import Quirk, store_for
 from airflow_lineage_provider.naming.names import split_parts, unquote
-from airflow_lineage_provider.naming.urls import query_values, split_host
+from airflow_lineage_provider.naming.urls import query_values, split_host, split_url
 from airflow_lineage_provider.validation.misplaced_parts import QUERY_IN_NAMESPACE
 from airflow_lineage_provider.validation.names import NAME_PARTS
 from airflow_lineage_provider.validation.rules import rule
@@ -26,6 +26,13 @@ def names_an_instance(subject: Subject) -> bool:
         return False
     has_port = split_host(url.authority)[1] is not None
     return not has_port or (len(parts) == 3 and unquote(parts[0]).lower() != url.path[1:].lower())
+
+
+def as_connection_url(namespace: str) -> str:
+    """Marks the path as a database, which it is wherever a person gives the URL of a connection."""
+    url, store = split_url(namespace), store_for(namespace)
+    has_path = url and url.path.strip("/") and not url.is_jdbc
+    return f"jdbc:{namespace}" if has_path and store and Quirk.INSTANCE_IN_PATH in store.quirks else namespace
 
 
 def connection(subject: Subject) -> Fault | None:

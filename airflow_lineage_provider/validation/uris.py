@@ -4,12 +4,13 @@ import re
 
 from airflow_lineage_provider.jinja import Mask, has_jinja
 from airflow_lineage_provider.model import DatasetId
-from airflow_lineage_provider.naming import Quirk, Store, store_for
+from airflow_lineage_provider.naming import Store, store_for
 from airflow_lineage_provider.naming.names import is_quoted, split_parts, unquote
 from airflow_lineage_provider.naming.registry import through_protocol
 from airflow_lineage_provider.naming.urls import split_url
 from airflow_lineage_provider.redaction import redact_name
 from airflow_lineage_provider.validation.identity import is_producers_form, judge
+from airflow_lineage_provider.validation.instances import as_connection_url
 from airflow_lineage_provider.validation.policy import DEFAULT_POLICY
 from airflow_lineage_provider.validation.steps import Subject
 
@@ -56,8 +57,7 @@ def _as_namespace(uri: str, table: str) -> str:
     if url and store is None:
         return uri if (own := through_protocol(url)) is url else str(own)
     # The user says that `table` completes the URL, so its path is a database, as in a connection's URL.
-    is_connection = table and store and Quirk.INSTANCE_IN_PATH in store.quirks
-    return f"jdbc:{uri}" if is_connection and url and not url.is_jdbc else uri
+    return as_connection_url(uri) if table else uri
 
 
 def _whole_name(store: Store, path: str, table: str) -> str | None:

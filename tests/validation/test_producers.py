@@ -6,7 +6,7 @@ from airflow_lineage_provider import datasets, validate
 from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.naming import table_namer
 from airflow_lineage_provider.validation import Policy, repair_json, split_identities, validate_json
-from airflow_lineage_provider.validation.identity import judge_namespace
+from airflow_lineage_provider.validation.namespaces import judge_namespace
 from tests.support.stores import identity
 from tests.validation.cases import GLUE, codes, columns, dataset, iceberg, symlinks
 
@@ -92,21 +92,20 @@ def test_a_column_of_no_known_table_is_a_warning_and_is_left_alone(namespace):
 
 
 @pytest.mark.parametrize(
-    ("written", "kept", "advised"),
+    ("written", "repaired"),
     [
-        ("snowflake://xy12345", "snowflake://xy12345", True),
-        ("snowflake://XY1.eu-west-1.snowflakecomputing.com", "snowflake://xy1.eu-west-1", True),
-        ("jdbc:databricks://WS:443/main", "databricks://WS:443/main", True),
-        ("databricks://ws", "databricks://ws", False),
-        ("spanner://acme/prod", "spanner://acme/prod", False),
-        ("sqlserver://db/sales", "sqlserver://db:1433/sales", True),
-        ("sftp://files", "sftp://files", False),
+        ("snowflake://XY1.eu-west-1.snowflakecomputing.com", "snowflake://xy1.eu-west-1.aws"),
+        ("databricks+connector://WS", "databricks://ws"),
+        ("spanner://acme/prod", "spanner://acme/prod"),
+        ("sqlserver://db/shop", "sqlserver://db:1433"),
+        ("jdbc:sqlserver://db:1444;databaseName=shop", "sqlserver://db:1444"),
+        ("sqlserver://db\\sales", "sqlserver://db/sales"),
+        ("sqlserver://db\\sales,1444", "sqlserver://db:1444/sales"),
+        ("jdbc:athena://Region=eu-west-1;Database=a", "awsathena://athena.eu-west-1.amazonaws.com"),
     ],
 )
-def test_a_load_reads_a_namespace_as_the_first_release_did(written, kept, advised):
-    """Processes are named after it, so a change would deprecate each and create another."""
-    namespace, findings = judge_namespace(written, Policy())
-    assert (namespace, bool(findings)) == (kept, advised)
+def test_a_namespace_that_comes_without_a_name(written, repaired):
+    assert judge_namespace(written, Policy())[0] == repaired
 
 
 def test_a_load_keeps_the_quotes_in_a_databricks_name_as_the_first_release_did():

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import IO
 
 from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.owned import OwnedRecords
 from airflow_lineage_provider.delivery import Target
 from airflow_lineage_provider.delivery.deliver import deliver
 from airflow_lineage_provider.delivery.targets.atlan.target import atlan_among
@@ -148,7 +149,8 @@ class _Load:
         hashing = self.is_known and not self.atlan and not options.derive_columns
         with tempfile.TemporaryFile(buffering=1 << 20) as spool:
             mappings, holds = Mappings(self.source.name, spool, hashing=hashing), Holds()
-            places = Places(connections, catalog.mirror, policy)
+            stored = OwnedRecords(catalog.database, self.source.name)
+            places = Places(connections, catalog.mirror, policy, stored)
             readable = self._read(file, places, mappings, holds)
             result.refused = not readable or (bool(result.errors) and not options.skip_bad_rows)
             if readable and self.atlan:

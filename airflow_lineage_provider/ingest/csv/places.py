@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cache, cached_property
 
 from airflow_lineage_provider.catalog.mirror import Mirror
+from airflow_lineage_provider.catalog.owned import OwnedRecords
 from airflow_lineage_provider.delivery.targets.atlan.addresses import ATLAN_CONNECTION
 from airflow_lineage_provider.ingest.csv.cells import CellError, shown
 from airflow_lineage_provider.linking import Linker
@@ -16,8 +17,9 @@ from airflow_lineage_provider.model import Connection, DatasetDetails, DatasetId
 from airflow_lineage_provider.naming import Store, store_for, store_named, table_namer
 from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.validation import Policy, validate_json
-from airflow_lineage_provider.validation.identity import judge_namespace
+from airflow_lineage_provider.validation.instances import as_connection_url
 from airflow_lineage_provider.validation.names import NAME_PARTS
+from airflow_lineage_provider.validation.namespaces import judge_namespace, stored_spelling
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +59,10 @@ class Place:
 
 
 class Places:
-    def __init__(self, connections: Iterable[Connection], mirror: Mirror, policy: Policy | None) -> None:
+    def __init__(
+        self, connections: Iterable[Connection], mirror: Mirror, policy: Policy | None, stored: OwnedRecords
+    ) -> None:
+        self._stored = cache(stored.namespaces)
         self._mirror, self._policy = mirror, policy
         self._connections = {connection.name: connection for connection in connections}
         self._linker = Linker(mirror)
@@ -156,6 +161,10 @@ class Places:
         namespace, findings = judge_namespace(written, self._policy or Policy())
         if error := next((finding for finding in findings if finding.severity == "error"), None):
             raise CellError(field, _advice(error))
+        # Processes are named after their datasets, so a new spelling would replace every one.
+        kept = namespace if namespace == written else stored_spelling(written, namespace, self._stored())
+        if kept != namespace:
+            return kept, _why_kept(kept, namespace)
         remarks = [] if namespace == written else [f"{shown(written)} is read as {namespace!r}."]
         return namespace, " ".join([*remarks, *map(_advice, findings)]) or None
 
@@ -216,3 +225,12 @@ def _is_namespace(conn: str, bare: bool) -> bool:
 
 def _advice(finding: Finding) -> str:
     return f"{finding.message.rstrip('.')}. Fix: {finding.fix}"
+
+
+def _why_kept(kept: str, repaired: str) -> str | None:
+    if as_connection_url(kept) != kept:
+        return None  # It is a named instance, as Spark writes it.
+    return (
+        f"{kept!r} is kept, because this instance's processes are named after it. Other jobs use "
+        f"{repaired!r}. Write that here to meet them; those processes are then replaced."
+    )

@@ -33,7 +33,7 @@ class StoredRows:
             )
         self._stored = OwnedRecords(catalog.database, instance_id)
         self._records = {record.id: record for record in self._stored.datasets()}
-        places = Places(catalog.mirror.connections(), catalog.mirror, policy)
+        places = Places(catalog.mirror.connections(), catalog.mirror, policy, self._stored)
         header = Header(1, COLUMNS, Layout.of({}, {}, None, None))
         self._reader = EndReader("SOURCE", header, places, IngestResult("", instance_id))
 
