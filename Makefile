@@ -24,7 +24,7 @@ PYTEST := pytest -n 2 --dist loadfile -q
 # Airflow starts several times faster once its bytecode is cached.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: docs demo test test-ci test-matrix lint environments pins
+.PHONY: docs demo test test-real test-ci test-matrix lint environments pins
 .PRECIOUS: .venvs/%/ready
 
 demo: .venvs/demo/ready
@@ -37,6 +37,12 @@ test: $(patsubst %,.venvs/%/ready,newest airflow-3.0.6 airflow-3.1.8 rentgen)
 # One release, as in `make test-2.11.2`.
 test-%: .venvs/airflow-%/ready
 	$(<D)/bin/$(PYTEST) $(AIRFLOW_TESTS)
+
+# Kafka, Spark, dbt and the producers' own naming code. The oldest Kafka client logs in too.
+test-real: $(UV)
+	$(MAKE) --no-print-directory --jobs 4 $(patsubst %,.venvs/%/ready,real dbt jars airflow-2.10.3)
+	.venvs/real/bin/$(PYTEST) tests/real
+	.venvs/airflow-2.10.3/bin/pytest -q tests/real/test_kafka.py -k login
 
 test-ci: test $(IN_CI:%=test-%)
 test-matrix: $(THE_REST:%=test-%)
@@ -62,6 +68,8 @@ COMPILE = $(UV) pip compile --quiet --no-header --no-annotate --python-version $
 pins: $(addprefix pins-,$(IN_CI) $(THE_REST))
 	$(call COMPILE,newest) --all-extras requirements/test.in requirements/newest.in
 	$(call COMPILE,airflow-3.1.8) requirements/airflow-3.1.8.in
+	$(call COMPILE,real) --extra amazon --extra kafka --extra postgres --extra spark requirements/test.in requirements/real.in
+	$(UV) pip compile --quiet --no-header --no-annotate --python-version 3.12 --output-file requirements/dbt.txt requirements/dbt.in
 
 pins-%: $(UV)
 	echo apache-airflow==$* | $(call COMPILE,airflow-$*) $(EXTRAS:%=--extra %) requirements/test.in - \
@@ -86,9 +94,15 @@ endef
 	$(UV) pip install --quiet --python $(@D) --constraint $< --editable .
 	@touch $@
 
-.venvs/rentgen/ready: requirements/rentgen.txt | $(UV)
+.venvs/rentgen/ready .venvs/dbt/ready: .venvs/%/ready: requirements/%.txt | $(UV)
 	@$(call new_environment,==3.12.*)
 	$(UV) pip install --quiet --python $(@D) --requirement $<
+	@touch $@
+
+.venvs/jars/ready: tests/real/java/pom.xml
+	rm -rf $(@D)
+	mvn --batch-mode --quiet --file $< dependency:copy-dependencies -DoutputDirectory="$(abspath $(@D))" \
+		-Dmdep.useSubDirectoryPerScope -Dmdep.stripVersion
 	@touch $@
 
 .venvs/%/ready: requirements/%.txt | $(UV)
