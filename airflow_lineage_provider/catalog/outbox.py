@@ -11,7 +11,7 @@ from airflow_lineage_provider.catalog import rows, tables
 from airflow_lineage_provider.catalog.database import Database, among, length_of, to_json
 from airflow_lineage_provider.catalog.job_datasets import common_status, datasets_by_part, used
 from airflow_lineage_provider.graph import union
-from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, keys
+from airflow_lineage_provider.model import Column, DatasetId, DatasetRecord, Job, keys
 
 RUN_EVENTS = 2
 """A change is sent as START and COMPLETE."""
@@ -45,6 +45,8 @@ class PendingChange(Struct, frozen=True, gc=False):
     events: int
     previous: Job | None = None
     """For a target that removes: the job with every edge that the target may still have."""
+    schemas: Mapping[DatasetId, Sequence[Column]] | None = None
+    """The columns that the catalog has for its datasets, if it has column lineage."""
 
 
 Page = tuple[list[PendingChange], dict[DatasetId, DatasetRecord]]

@@ -8,7 +8,9 @@ from itertools import compress
 
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.outbox import RUN_EVENTS, PendingChange, Queue
+from airflow_lineage_provider.delivery.schemas import with_schemas
 from airflow_lineage_provider.delivery.target import Receipt, Target
+from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import LineageSource, keys
 from airflow_lineage_provider.progress import Progress, no_progress
 
@@ -46,7 +48,7 @@ def deliver(
     )
     total = result.pending
     for target, queue in zip(targets, queues, strict=True) if total else ():
-        for names, receipt in _receipts(source, target, queue):
+        for names, receipt in _receipts(source, target, queue, Linker(catalog.mirror)):
             result.sent += sum(receipt.accepted)
             result.skipped |= {names(index): reason for index, reason in receipt.skipped.items()}
             total -= RUN_EVENTS * len(receipt.skipped)
@@ -61,11 +63,13 @@ def deliver(
 
 
 def _receipts(
-    source: LineageSource, target: Target, queue: Queue
+    source: LineageSource, target: Target, queue: Queue, linker: Linker
 ) -> Iterator[tuple[Callable[[int], str], Receipt]]:
     """Each page's receipt, once it is acknowledged, with a function that names what is at a place in it."""
     pages = (
-        (page, target.prepare(source, page, datasets)) for page, datasets in queue.pages(target.page_size)
+        (page, target.prepare(source, page, datasets))
+        for stored in queue.pages(target.page_size)
+        for page, datasets in with_schemas(stored, linker)
     )
     is_whole = True
     for page, receipt in _sent(pages):

@@ -19,7 +19,7 @@ from airflow_lineage_provider.linking.lookups import (
 from airflow_lineage_provider.linking.near_misses import near_assets, near_namespace, near_property
 from airflow_lineage_provider.linking.properties import Candidate, compare
 from airflow_lineage_provider.linking.verdicts import SHOWN
-from airflow_lineage_provider.model import Connection, DatasetId, DatasetRecord, Json
+from airflow_lineage_provider.model import Column, Connection, DatasetId, DatasetRecord, Json
 from airflow_lineage_provider.model.tree import dataset_id, table_symlinks
 from airflow_lineage_provider.naming import parse_glue_arn, store_for
 from airflow_lineage_provider.redaction import redact
@@ -55,18 +55,33 @@ class Linker:
 
     def crawled(self, records: Iterable[DatasetRecord]) -> set[DatasetId]:
         """Those of a load's datasets that a crawl has listed. It takes one look-up for many."""
+        return {
+            datasets[name]
+            for connection, datasets in self._by_connection(records)
+            for name in self._mirror.listed(connection, datasets)
+        }
+
+    def columns(self, records: Iterable[DatasetRecord]) -> dict[DatasetId, list[Column]]:
+        """The columns that the catalog has for a load's datasets. It takes one look-up for many."""
+        return {
+            datasets[name]: columns
+            for connection, datasets in self._by_connection(records)
+            for name, columns in self._mirror.columns(connection, datasets)
+        }
+
+    def _by_connection(self, records: Iterable[DatasetRecord]) -> list[tuple[str, dict[str, DatasetId]]]:
+        """Each connection that may list some of the datasets, with those by the names it would use."""
         if not any(connection.crawled for connection in self._connections):
-            return set()
+            return []
         groups: defaultdict[tuple[str, str | None], dict[str, DatasetId]] = defaultdict(dict)
         for record in records:
             groups[record.id.namespace, record.connection][listed_name(record.id)] = record.id
-        return {
-            datasets[name]
+        return [
+            (connection.name, datasets)
             for (namespace, named), datasets in groups.items()
             for connection in self._holders(namespace)
             + [connection for connection in self._connections if connection.name == named]
-            for name in self._mirror.listed(connection.name, datasets)
-        }
+        ]
 
     def _find_holders(self, namespace: str) -> list[Connection]:
         """The crawled connections that `link` would look in, and those whose namespace repairs to it."""

@@ -44,6 +44,11 @@ def glue(account):
         ("marquez", whole(EU, US), []),
         (
             "marquez",
+            [each | {"job": {"namespace": "data team", "name": "load"}} for each in whole(EU)],
+            ["marquez-renames-namespace"],
+        ),
+        (
+            "marquez",
             whole(US | {"facets": {"columnLineage": columns(EU["namespace"], TABLE)}}, inputs=[EU]),
             ["marquez-drops-columns"],
         ),

@@ -9,6 +9,7 @@ from openlineage.client.event_v2 import Job as ClientJob
 from openlineage.client.generated import catalog_dataset, tags_dataset, tags_job
 from openlineage.client.serde import Serde
 
+from airflow_lineage_provider.catalog import database
 from airflow_lineage_provider.catalog.outbox import PendingChange
 from airflow_lineage_provider.delivery.targets.openlineage.events import EventEncoder
 from airflow_lineage_provider.delivery.targets.openlineage.file import FileSink
@@ -23,7 +24,7 @@ from airflow_lineage_provider.model import (
     LineageSource,
 )
 from airflow_lineage_provider.producer import DISTRIBUTION, PRODUCER, VERSION
-from tests.support.mappings import DB, chain
+from tests.support.mappings import DB, chain, row
 
 SOURCE, TARGET = DatasetId("https://ice/", "d.ä"), DatasetId("kafka://broker:9092", 'say "hi"\n')
 OURS = {"producer": PRODUCER}
@@ -53,6 +54,7 @@ def from_the_client(state, time):
     source_facets = {
         "catalog": catalog_dataset.CatalogDatasetFacet("iceberg", "rest", "ice", **OURS),
         "symlinks": facets.symlinks_dataset.SymlinksDatasetFacet([symlink], **OURS),
+        "schema": schema.SchemaDatasetFacet([schema.SchemaDatasetFacetFields("x", "unknown")], **OURS),
     }
     nested = [schema.SchemaDatasetFacetFields("z")]
     target_facets = {
@@ -118,3 +120,33 @@ def test_a_large_delivery_tags_what_a_small_one_does(load_anywhere, monkeypatch,
     datasets = [dataset for event in load_anywhere.events for dataset in event["inputs"] + event["outputs"]]
     assert len(datasets) == 20
     assert all(("tags" in dataset["facets"]) != (dataset["name"] in assets) for dataset in datasets)
+
+
+def schemas(event):
+    return {
+        dataset["name"].rpartition(".")[2]: [(each["name"], each["type"]) for each in facet["fields"]]
+        for dataset in event["inputs"] + event["outputs"]
+        if (facet := dataset["facets"].get("schema"))
+    }
+
+
+def test_column_lineage_comes_with_the_schemas_without_which_marquez_drops_it(load, cli):
+    load([row("trips", "fares", SOURCE_COLUMN="km", TARGET_COLUMN="miles"), row("fares", "report")])
+    assert sorted(map(schemas, load.events), key=len) == [
+        *[{}] * 2,
+        *[{"trips": [("km", "unknown")], "fares": [("miles", "unknown")]}] * 2,
+    ]
+    summary = cli("check", load.events_file, "--backend", "marquez", "--format", "json").json["summary"]
+    assert (summary["events"], summary["errors"], summary["warnings"]) == (4, 0, 0)
+
+
+def test_a_table_whose_columns_the_catalog_has_is_sent_whole(load_anywhere, monkeypatch):
+    columns = {f"shop.public.t{number}": ["id", {"name": "km", "type": "int"}] for number in range(4)}
+    load_anywhere.connections(
+        {"name": "shop", "type": "postgres", "namespace": DB, "assets": list(columns), "columns": columns}
+    )
+    monkeypatch.setattr(database, "PAGE_CHARACTERS", 450)
+    result = load_anywhere(chain(3, SOURCE_COLUMN="km", TARGET_COLUMN="km"))
+    assert result["events"] == {"sent": 6, "pending": 0}
+    sent = [schema for event in load_anywhere.events for schema in schemas(event).values()]
+    assert sent == [[("id", "unknown"), ("km", "int")]] * 12

@@ -13,17 +13,27 @@ from airflow_lineage_provider.validation.rules import rule
 from airflow_lineage_provider.validation.steps import quoted
 
 _NAMESPACE = re.compile(r"[a-zA-Z0-9_.:;=/@+-]{1,1024}")
+_NOT_IN_A_JOBS_NAMESPACE = re.compile(r"[^a-zA-Z0-9_.:/@+-]")
 _LISTED = 5
 _EDGES = {"fields": {"id": {"inputFields": [{"namespace": "s3://lake", "name": "in", "field": "id"}]}}}
 
 MARQUEZ_NAMESPACE = rule(
     "marquez-namespace",
     "error",
-    "A namespace has a character that Marquez refuses: any but letters, digits and `_ . : ; = / @ + -`.",
+    "Marquez refuses a dataset's namespace, which may hold only letters, digits and `_ . : ; = / @ + -`.",
     bad=("erp(eu)", "orders"),
     good=("erp-eu", "orders"),
     backend="marquez",
     source="`NamespaceName.java`",
+)
+MARQUEZ_RENAMES_NAMESPACE = rule(
+    "marquez-renames-namespace",
+    "warning",
+    "In a job's namespace, Marquez puts `_` for all but letters, digits and `. : / @ + -`.",
+    bad="`data team`",
+    good="`data-team`",
+    backend="marquez",
+    source="`formatNamespaceName` in `OpenLineageDao.java`",
 )
 MARQUEZ_DROPS_COLUMNS = rule(
     "marquez-drops-columns",
@@ -53,7 +63,10 @@ class Marquez(Backend):
         return f"dataset:{namespace}:{name}" if _NAMESPACE.fullmatch(namespace) else None
 
     def check_dataset(self, dataset: Any, policy: Policy) -> Iterator[Finding]:
-        yield from _namespace("namespace", text_at(dataset, "namespace"), policy)
+        if not _NAMESPACE.fullmatch(namespace := text_at(dataset, "namespace")):
+            message = f"namespace {quoted(namespace)} is one that Marquez refuses"
+            fix = "use at most 1,024 letters, digits and _ . : ; = / @ + -"
+            yield from policy.finding(MARQUEZ_NAMESPACE, message, fix)
         fields = _fields(dataset)
         if lost := [column for column in _edges(dataset) if column not in fields]:
             message = f"Marquez accepts the event but drops the lineage of {_listed(lost)}"
@@ -65,8 +78,11 @@ class Marquez(Backend):
             yield from policy.finding(MARQUEZ_UNTYPED_FIELD, message, "give each field a type")
 
     def check_event(self, event: Json, policy: Policy) -> Iterator[Finding]:
-        if namespace := text_at(event, "job", "namespace"):
-            yield from _namespace("the job's namespace", namespace, policy)
+        namespace = text_at(event, "job", "namespace")
+        if (renamed := _NOT_IN_A_JOBS_NAMESPACE.sub("_", namespace)) != namespace:
+            message = f"Marquez shows the job's namespace {quoted(namespace)} as {quoted(renamed)}"
+            fix = "use only letters, digits and _ . : / @ + -"
+            yield from policy.finding(MARQUEZ_RENAMES_NAMESPACE, message, fix)
         inputs = {dataset_id(each): _fields(each) for each in list_at(event, "inputs")}
         unknown: dict[str, dict[str, None]] = {}
         for output in list_at(event, "outputs"):
@@ -81,15 +97,6 @@ class Marquez(Backend):
             )
             fix = "make that dataset an input, and list each in its schema facet, in the same case"
             yield from policy.finding(MARQUEZ_DROPS_COLUMNS, message, fix)
-
-
-def _namespace(subject: str, namespace: str, policy: Policy) -> list[Finding]:
-    if _NAMESPACE.fullmatch(namespace):
-        return []
-    fix = "use at most 1,024 letters, digits and _ . : ; = / @ + -"
-    return policy.finding(
-        MARQUEZ_NAMESPACE, f"{subject} {quoted(namespace)} is one that Marquez refuses", fix
-    )
 
 
 def _fields(dataset: Any) -> dict[str, str]:

@@ -4,6 +4,7 @@ The official client spends half a millisecond on each event, so this writes the 
 the result equal to the client's.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
@@ -15,6 +16,7 @@ from more_itertools import map_reduce
 from airflow_lineage_provider.catalog.outbox import PendingChange
 from airflow_lineage_provider.model import (
     Attribute,
+    Column,
     ColumnEdge,
     DatasetId,
     DatasetRecord,
@@ -79,6 +81,7 @@ class EventEncoder:
         inputs, outputs = ((), ()) if change.deprecated else (job.inputs, job.outputs)
         start, complete, run_prefix = _moment(change.changed_at)
         columns = map_reduce(job.columns, lambda edge: edge.target) if job.columns else {}
+        schemas = _schemas(job.columns, change.schemas or {}) if job.columns else {}
         body = _encode(
             {
                 "run": {"runId": _run_id(run_prefix, change.key), "facets": _RUN_FACETS},
@@ -87,8 +90,11 @@ class EventEncoder:
                     "name": self._source.job_name(job),
                     "facets": self._job_facets(job),
                 },
-                "inputs": [self._dataset(ref, assets.get(ref), ()) for ref in inputs],
-                "outputs": [self._dataset(ref, assets.get(ref), columns.get(ref, ())) for ref in outputs],
+                "inputs": [self._dataset(ref, assets.get(ref), (), schemas.get(ref)) for ref in inputs],
+                "outputs": [
+                    self._dataset(ref, assets.get(ref), columns.get(ref, ()), schemas.get(ref))
+                    for ref in outputs
+                ],
             }
         )[1:]
         return [start + body, complete + body][-change.events :]
@@ -108,8 +114,16 @@ class EventEncoder:
             facets["tags"] = _facet("jobTags", tags=self._tags + more)
         return facets
 
-    def _dataset(self, ref: DatasetId, asset: DatasetRecord | None, columns: Sequence[ColumnEdge]) -> Json:
+    def _dataset(
+        self,
+        ref: DatasetId,
+        asset: DatasetRecord | None,
+        columns: Sequence[ColumnEdge],
+        schema: msgspec.Raw | None,
+    ) -> Json:
         facets: Json = {"tags": self._dataset_tags} if asset and asset.status == "active" else {}
+        if schema:
+            facets["schema"] = schema
         if asset and asset.details:
             facets |= {key: _BASES.get(key, {}) | fields for key, fields in asset.details.facets.items()}
             if asset.details.event_types:
@@ -141,6 +155,27 @@ def _column_lineage(edges: Iterable[ColumnEdge]) -> Json:
         fields.setdefault(edge.target_column, {"inputFields": []})["inputFields"].append(source)
     of_rows = fields.pop("", {"inputFields": []})
     return {"fields": fields, "dataset": of_rows["inputFields"]}
+
+
+def _schemas(
+    edges: Iterable[ColumnEdge], known: Mapping[DatasetId, Sequence[Column]]
+) -> dict[DatasetId, msgspec.Raw]:
+    """A schema facet for each end of the edges. Marquez drops an edge whose columns are in no schema."""
+    named: defaultdict[DatasetId, dict[str, None]] = defaultdict(dict)
+    for edge in edges:
+        named[edge.source][edge.source_column] = None
+        if edge.target_column:
+            named[edge.target][edge.target_column] = None
+    return {ref: _schema(tuple(known.get(ref, ())), tuple(names)) for ref, names in named.items()}
+
+
+@lru_cache(maxsize=256)
+def _schema(known: tuple[Column, ...], named: tuple[str, ...]) -> msgspec.Raw:
+    """The whole table if that is known, since an output's schema replaces the one that a backend shows."""
+    types = {column.name: column.type for column in known}
+    # Marquez stores a field with no type again for each event.
+    fields = [_Field(name, types.get(name) or "unknown") for name in types | dict.fromkeys(named)]
+    return _encoded(_facet("schema", fields=fields))
 
 
 class _Field(msgspec.Struct, omit_defaults=True, gc=False):

@@ -1,0 +1,29 @@
+"""Adds the catalog's columns to the changes that have column lineage, which needs schemas beside it."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from airflow_lineage_provider.catalog.database import by_length
+from airflow_lineage_provider.catalog.outbox import Page, PendingChange
+from airflow_lineage_provider.linking import Linker
+from airflow_lineage_provider.model import DatasetRecord
+
+_FIELD_LENGTH = 50
+"""About how many characters a column adds to an event."""
+
+
+def with_schemas(page: Page, linker: Linker) -> Iterator[Page]:
+    """The page, in parts if its schemas would make it too long."""
+    changes, records = page
+    refs = {ref for change in changes if change.job.columns for ref in change.job.datasets}
+    known = linker.columns(records.get(ref) or DatasetRecord(ref) for ref in refs)
+    if not known:
+        yield page
+        return
+
+    def length(change: PendingChange) -> int:
+        return _FIELD_LENGTH * sum(len(known.get(ref, ())) for ref in change.job.datasets)
+
+    for some in by_length(changes, length):
+        yield [replace(change, schemas=known) for change in some], records
