@@ -47,7 +47,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, output: Output) -> int:
-    texts = [_read(file) for file in args.files]
+    texts = {file: _read(file) for file in args.files}
     dialect, database, schema = args.dialect, args.default_database, args.default_schema
     with ExitStack() as stack:
         find = None
@@ -89,7 +89,7 @@ def _read(file: str) -> str:
 def _schemas(file: str) -> dict[str, list[str]]:
     try:
         documents = msgspec.convert(
-            read_documents(file, numbers_as_text=True),
+            read_documents(file, of_names=True),
             list[dict[str, list[str | Column] | dict[str, object]]],
         )
     except msgspec.ValidationError as error:

@@ -42,10 +42,20 @@ for _tag in ("int", "float", "timestamp"):
     _VerbatimLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", _VerbatimLoader.construct_yaml_str)
 
 
-def read_documents(path: str | Path, *, numbers_as_text: bool = False) -> list[object]:
+class _NamesLoader(_VerbatimLoader):
+    pass
+
+
+_NamesLoader.add_constructor("tag:yaml.org,2002:bool", _NamesLoader.construct_yaml_str)
+
+
+def read_documents(
+    path: str | Path, *, numbers_as_text: bool = False, of_names: bool = False
+) -> list[object]:
     """Every non-empty document of the file. An error never quotes the file, which may hold secrets.
 
     `numbers_as_text` keeps YAML from reading the account 012345670123 as octal, or 2024.10 as 2024.1.
+    `of_names` also keeps it from reading the name `no` as false.
     """
     try:
         text = open_text(io.BytesIO(Path(path).read_bytes())).read()
@@ -60,7 +70,8 @@ def read_documents(path: str | Path, *, numbers_as_text: bool = False) -> list[o
                 raise RecursionError
         except msgspec.DecodeError:
             _check_size(text)
-            documents = list(yaml.load_all(text, _VerbatimLoader if numbers_as_text else _Loader))
+            loader = _NamesLoader if of_names else _VerbatimLoader if numbers_as_text else _Loader
+            documents = list(yaml.load_all(text, loader))
     except yaml.MarkedYAMLError as error:
         where = f"{path}:{error.problem_mark.line + 1}" if error.problem_mark else path
         problem = _FOUND_TEXT.split(error.problem or "")[0]

@@ -5,24 +5,30 @@ from typing import Any
 from sqlglot import exp
 
 from airflow_lineage_provider.sql.placing import by_name, placed
-from airflow_lineage_provider.sql.relations import NOTHING, Field, Relation, merged
+from airflow_lineage_provider.sql.relations import NOTHING, Field, Relation, emptied, merged
 from airflow_lineage_provider.sql.result import Table
-from airflow_lineage_provider.sql.session import Session
+from airflow_lineage_provider.sql.session import Session, is_temporary
 from airflow_lineage_provider.sql.writes import Writes
 
 _KINDS = ("TABLE", "VIEW")
 _TEMPORARY = (exp.TemporaryProperty, exp.VolatileProperty)
+_GENERATED = (
+    exp.GeneratedAsIdentityColumnConstraint,
+    exp.ComputedColumnConstraint,
+    exp.AutoIncrementColumnConstraint,
+)
 
 
 class Statements:
     def __init__(self, session: Session) -> None:
-        self._session, self._names, self._writes = session, session.names, Writes(session)
+        self._session, self._names = session, session.names
 
     def run(self, node: Any) -> bool:
         """Do a parsed statement. Returns whether it is of a kind that is understood."""
+        self._writes = Writes(self._session)
         if isinstance(node, exp.Insert | exp.Update | exp.Delete | exp.Merge | exp.MultitableInserts):
             self._writes.run(node, {})
-        elif isinstance(node, exp.Query | exp.Values):
+        elif isinstance(node, exp.Query | exp.Values | exp.Pivot):
             self._select(node)
         elif isinstance(node, exp.Create):
             self._create(node)
@@ -39,9 +45,6 @@ class Statements:
         elif isinstance(node, exp.Cache):
             if node.expression:
                 self._session.create(self._table(node.this, True, True), self._read(node.expression))
-        elif isinstance(node, exp.LoadData):
-            self._session.read_file(node.text("inpath"))
-            self._session.write(self._table(node.this), Relation())
         elif isinstance(node, exp.Export):
             self._read(node.this)
             options = node.args["options"].expressions
@@ -54,9 +57,9 @@ class Statements:
         queries = self._writes.queries
         return queries.read(query, None, queries.with_ctes(holder, None, {}) if holder else {})
 
-    def _table(self, node: Any, is_new: bool = False, is_temporary: bool = False) -> Table:
+    def _table(self, node: Any, is_new: bool = False, temporary: bool = False) -> Table:
         node = node.this if isinstance(node, exp.Schema) else node
-        return self._session.table(self._names.parts(node), is_new=is_new, is_temporary=is_temporary)
+        return self._session.table(self._names.parts(node), is_new=is_new, temporary=temporary)
 
     def _select(self, node: Any) -> None:
         content, first = self._read(node), node
@@ -81,41 +84,52 @@ class Statements:
     def _create(self, node: Any) -> None:
         if node.kind not in _KINDS:
             return
+        session, dialect = self._session, self._session.dialect
+        if node.args.get("exists") and session.is_made(self._table(node.this)):
+            return
         properties = node.args["properties"].expressions if node.args.get("properties") else []
         listed = node.this.expressions if isinstance(node.this, exp.Schema) else []
         columns = [
             self._names.spell(each) for each in listed if isinstance(each, exp.Identifier | exp.ColumnDef)
         ]
-        is_temporary = any(isinstance(each, _TEMPORARY) for each in properties)
+        temporary = any(isinstance(each, _TEMPORARY) or _is_volatile(each) for each in properties)
         source = node.args["clone"].this if node.args.get("clone") else node.expression
-        if source:
-            content = self._read(source, node)
-            if self._session.dialect.name == "mysql" and node.kind == "TABLE":
-                content = merged(_empty(columns), content)
-            else:
-                content = content.renamed(columns)
-            if any(isinstance(each, exp.WithDataProperty) and each.args.get("no") for each in properties):
-                content = Relation() if content.rests else _empty([field.name for field in content.fields])
-        else:
+        if dialect.name == "clickhouse" and isinstance(source, exp.Table) and not node.args.get("clone"):
+            source, content = None, _empty(list(self._table(source).columns))
+        elif not source:
             content = self._declared([*listed, *properties])
-        if self._session.into and source and not is_temporary:
-            self._define(self._session.into, content)
-            return
-        table = self._table(node.this, True, is_temporary)
-        for each in properties:
-            if isinstance(each, exp.LocationProperty) and not source:
-                self._session.read_file(each.name)
-        if node.args.get("exists") and not source and not is_temporary:
-            # It may be there already, with other columns and with rows, so it is not the script's own.
-            self._session.reshape(table, table.columns or [field.name for field in content.fields])
-            self._session.write(table, Relation())
+        elif dialect.name == "mysql" and node.kind == "TABLE":
+            given = self._read(source, node)  # it matches them by name, and puts the others first
+            content = merged(_empty([name for name in columns if not given.named(name)]), given)
         else:
-            self._session.create(table, content)
+            content = self._read(source, node)
+            content = content if dialect.name == "clickhouse" else content.renamed(columns)
+        if node.kind == "TABLE" and any(
+            isinstance(each, exp.WithDataProperty) and each.args.get("no") for each in properties
+        ):
+            content = emptied(content)
+        if filled := next((each.this for each in properties if isinstance(each, exp.ToTableProperty)), None):
+            session.write(self._table(filled), by_name(self._table(filled), content))
+        elif session.into and source and not temporary:
+            self._define(session.into, content)
+        elif node.args.get("exists") and not source and not temporary:
+            # It may be there already, with other columns and with rows, so it is not the script's own.
+            table = self._table(node.this, True)
+            session.reshape(table, table.columns or [field.name for field in content.fields])
+            session.write(table, Relation())
+        else:
+            session.create(table := self._table(node.this, True, temporary), content)
+            if dialect.is_tsql:
+                session.generated[table.name] = [
+                    self._names.spell(each) for each in listed if each.find(*_GENERATED)
+                ]
 
     def _declared(self, parts: list[Any]) -> Relation:
         columns: list[str] = []
         for each in parts:
-            if isinstance(each, exp.Identifier | exp.ColumnDef):
+            if isinstance(each, exp.Identifier | exp.ColumnDef) and not (
+                self._session.dialect.is_tsql and _is_index(each)
+            ):
                 columns.append(self._names.spell(each))
             elif isinstance(each, exp.LikeProperty):
                 if not (copied := self._table(each.this).columns):
@@ -137,15 +151,11 @@ class Statements:
             if isinstance(action, exp.AlterRename):
                 self.rename(self._names.parts(node.this), self._names.parts(action.this))
             elif isinstance(action, exp.SwapTable):
-                other = self._table(action.this)
-                ours, theirs = session.content(table), session.content(other)
-                session.create(table, theirs)
-                session.create(other, ours)
+                self.swap(table, self._table(action.this))
             elif isinstance(action, exp.Query):
                 session.create(table, self._read(action))
-            elif isinstance(action, exp.ColumnDef) and not action.args.get("position") and table.columns:
-                added = self._names.spell(action)
-                session.reshape(table, list(dict.fromkeys([*table.columns, added])))
+            elif isinstance(action, exp.ColumnDef) and not action.args.get("position"):
+                session.add_column(table, self._names.spell(action))
             elif isinstance(action, exp.RenameColumn):
                 session.rename_column(
                     table, self._names.spell(action.this), self._names.spell(action.args["to"])
@@ -156,14 +166,19 @@ class Statements:
             elif action.find(exp.ColumnDef):
                 session.reshape(table, ())
 
+    def swap(self, one: Table, other: Table) -> None:
+        first, second = self._session.content(one), self._session.content(other)
+        self._session.create(one, second)
+        self._session.create(other, first)
+
     def rename(self, old: list[str], new: list[str]) -> None:
         session = self._session
         table = session.table(old)
-        if len(new) == 1 and session.dialect.name not in ("mysql", "snowflake"):
+        if len(new) == 1 and session.dialect.name not in ("mysql", "snowflake", "clickhouse"):
             new = [*old[:-1], *new]
         content = session.content(table)
         session.drop(table)
-        session.create(session.table(new, is_new=True, is_temporary=table.name.startswith("\0")), content)
+        session.create(session.table(new, is_new=True, temporary=is_temporary(table)), content)
 
     def _copy(self, node: Any) -> None:
         target, files = node.this, node.args.get("files") or []
@@ -181,6 +196,17 @@ class Statements:
                 else:
                     self._session.read_file(each.name)
             self._session.write(table, Relation())
+
+
+def _is_index(part: Any) -> bool:
+    """sqlglot reads T-SQL's `INDEX name (...)` as a column."""
+    return (
+        isinstance(part, exp.ColumnDef) and part.name.upper() == "INDEX" and not part.this.args.get("quoted")
+    )
+
+
+def _is_volatile(option: Any) -> bool:
+    return isinstance(option, exp.StabilityProperty) and option.name == "VOLATILE"
 
 
 def _empty(columns: list[str]) -> Relation:

@@ -5,15 +5,22 @@ from typing import TYPE_CHECKING, Any
 from sqlglot import exp
 
 from airflow_lineage_provider.sql.expressions import Values
-from airflow_lineage_provider.sql.pivots import pivoted
-from airflow_lineage_provider.sql.relations import NOTHING, Field, Relation, Rest, gap, joined, through
+from airflow_lineage_provider.sql.pivots import matched, pivoted
+from airflow_lineage_provider.sql.relations import Field, Relation, gap, through
 from airflow_lineage_provider.sql.scope import Member, Scope
+from airflow_lineage_provider.sql.structs import whole
+from airflow_lineage_provider.sql.table_functions import TableFunctions
 
 if TYPE_CHECKING:
     from airflow_lineage_provider.sql.queries import Queries
 
-_FLATTEN = ("SEQ", "KEY", "PATH", "INDEX", "VALUE", "THIS")
-_FILE_FORMATS = ("parquet", "delta", "csv", "json", "orc", "avro", "text")
+_VALUES_COLUMNS = {
+    "snowflake": "COLUMN",
+    "postgres": "column",
+    "sqlite": "column",
+    "spark": "col",
+    "databricks": "col",
+}
 
 
 class FromClause:
@@ -23,8 +30,16 @@ class FromClause:
 
     def add(self, node: Any, join: Any = None) -> None:
         """Add one item, and those that are joined to it."""
+        while isinstance(node, exp.Final | exp.Stream):
+            node = node.this
         inner = node.this if isinstance(node, exp.Subquery) else None
-        if inner is not None and not node.alias and _is_join(inner) and not (join and join.args.get("using")):
+        if (
+            inner is not None
+            and not node.alias
+            and not node.args.get("pivots")
+            and _is_join(inner)
+            and not (join and join.args.get("using"))
+        ):
             self.add(inner)
         else:
             self._join(self._turned(self._member(node), node), join)
@@ -39,13 +54,22 @@ class FromClause:
                 field = self._values.field(each)
                 self._scope.hide(Field(field.name, through(field.sources, "TRANSFORMATION")))
             return
+        before = len(self._scope.members)
         self.add(join.this, join)
         for key in ("on", "match_condition"):
             self._values.restrict(join.args.get(key), "JOIN")
+        if join.kind in ("SEMI", "ANTI") and join.side != "RIGHT":
+            del self._scope.members[before:]
         for pivot in join.args.get("pivots") or ():
-            whole = self._pivot(pivot, self._scope)
-            self._scope.members, self._scope.star = [], []
-            self._scope.add(whole)
+            self._replace(self._pivot(pivot, self._scope))
+
+    def match(self, clause: Any) -> None:
+        """MATCH_RECOGNIZE, on all that has been added."""
+        self._replace(Member((clause.alias.lower(),), matched(clause, self._values)))
+
+    def _replace(self, member: Member) -> None:
+        self._scope.members, self._scope.star = [], []
+        self._scope.add(member)
 
     def _join(self, member: Member, join: Any) -> None:
         if join is None:
@@ -57,27 +81,41 @@ class FromClause:
             using = [field.name for field in left.fields if member.relation.named(field.name)]
             if left.rests or member.relation.rests:
                 self._scope.rows |= gap("unknown-columns", "the columns of a NATURAL JOIN are not known")
-        self._scope.add(member, using, join.side, in_star=join.kind not in ("SEMI", "ANTI"))
+        is_filter = join.kind in ("SEMI", "ANTI") and join.side != "RIGHT"
+        self._scope.add(member, using, join.side, in_star=not is_filter)
 
     def _member(self, node: Any) -> Member:
         alias = node.args.get("alias")
         name: tuple[str, ...] = (node.alias.lower(),) if node.alias else ()
         columns = [self._names.spell(each) for each in (alias.args.get("columns") if alias else None) or ()]
         inner = node.this if isinstance(node, exp.Lateral | exp.Table | exp.TableFromRows) else node
+        if isinstance(node, exp.MatchRecognize):
+            scope = Scope(self._session, None, self._scope.ctes)
+            FromClause(self._queries, scope).add(node.this)
+            return Member(name, matched(node, Values(scope, self._queries.subquery)))
+        if isinstance(node, exp.AtIndex):
+            element = through(self._values.sources(node.this), "TRANSFORMATION")
+            fields = (
+                Field(node.this.alias, element),
+                Field(self._names.spell(node.expression), whole(element)),
+            )
+            return Member((node.this.alias.lower(),), Relation(fields), is_value=True)
+        if isinstance(node, exp.TableFromRows) and isinstance(inner, exp.Literal):
+            return self._table(exp.to_table(inner.name, dialect=self._session.dialect.syntax), name, columns)
         if isinstance(node, exp.Table) and not _is_call(node):
             return self._table(node, name, columns)
         if isinstance(inner, exp.Subquery | exp.Select | exp.SetOperation | exp.Values):
             sees = self._scope if isinstance(node, exp.Lateral) else self._scope.outer
             relation = self._queries.read(inner, sees, self._scope.ctes)
+            if isinstance(inner, exp.Values) and (stem := _VALUES_COLUMNS.get(self._session.dialect.name)):
+                relation = relation.renamed([f"{stem}{n + 1}" for n in range(len(relation.items))])
             return Member(name or (inner.alias.lower(),), relation.renamed(columns))
         if isinstance(inner, exp.Unnest) and inner is not node and not alias:
             return self._member(inner)
-        return self._function(inner or node, name, columns)
+        return TableFunctions(self._values).member(inner or node, name, columns)
 
     def _table(self, node: Any, alias: tuple[str, ...], columns: list[str]) -> Member:
         if isinstance(node.this, exp.Literal | exp.Var):
-            return Member(alias, self._session.read_file(node.name))
-        if self._session.dialect.is_hive and node.db.lower() in _FILE_FORMATS and "/" in node.name:
             return Member(alias, self._session.read_file(node.name))
         parts = self._names.parts(node)
         name = alias or tuple(part.lower() for part in parts)
@@ -85,47 +123,16 @@ class FromClause:
             return Member(name, cte.renamed(columns))
         if parts[-1].lower() == "dual" and len(parts) == 1:
             return Member(name, Relation())
-        is_path = self._session.dialect.name in ("bigquery", "redshift") and len(parts) > 1
+        # In Redshift, `JOIN sales.returns ON ...` means the schema, even if `sales` is an alias too.
+        is_matched = node.parent is not None and isinstance(
+            node.parent.args.get("on"), exp.Binary | exp.Paren
+        )
+        dialect = self._session.dialect.name
+        is_path = len(parts) > 1 and (dialect == "bigquery" or (dialect == "redshift" and not is_matched))
         if is_path and (owner := self._scope.member(parts[:1])) and owner.name == (parts[0].lower(),):
             element = through(self._scope.column(parts).sources, "TRANSFORMATION")
             return Member(name[-1:], Relation((Field(name[-1], element),)), is_value=True)
         return Member(name, self._session.read(parts).renamed(columns))
-
-    def _function(self, call: Any, name: tuple[str, ...], columns: list[str]) -> Member:
-        dialect = self._session.dialect
-        if isinstance(call, exp.Unnest):
-            return self._unnest(call, name, columns)
-        if call.find(exp.Table) or not isinstance(call, exp.Func):
-            for table in call.find_all(exp.Table):
-                if table is not call and not _is_call(table) and table.name.lower() not in self._scope.ctes:
-                    self._session.read(self._names.parts(table))
-            sources = gap("unsupported-sql", "columns are not followed through a table function")
-        else:
-            sources = through(self._values.sources(call), "TRANSFORMATION")
-        if isinstance(call, exp.Anonymous) and not sources:
-            self._session.warn("unknown-table", f"what the table function {call.name} reads is not known")
-        if isinstance(call, exp.Explode) and not columns:
-            columns = list(_FLATTEN) if dialect.name == "snowflake" else []
-        if columns:
-            return Member(name, Relation(tuple(Field(column, sources) for column in columns)))
-        if name and dialect.name in ("postgres", "duckdb"):
-            return Member(name, Relation((Field(name[0], sources), Rest(sources=sources))), is_value=True)
-        return Member(name, Relation.opaque(sources))
-
-    def _unnest(self, call: Any, name: tuple[str, ...], columns: list[str]) -> Member:
-        arrays = [through(self._values.sources(each), "TRANSFORMATION") for each in call.expressions]
-        every, offset = joined(arrays), call.args.get("offset")
-        position = [Field(self._names.spell(offset), every)] if isinstance(offset, exp.Identifier) else []
-        if not name or not columns:
-            element = (*columns, *name, "")[0]
-            relation = Relation((Field(element, every), *position))
-            return Member((element.lower(),), relation, is_value=True)
-        # An array of rows, or a map, fills several columns, and then positions say nothing.
-        if len(columns) - (offset is True) != len(arrays):
-            unknown = gap("unknown-columns", "which array of an UNNEST fills which column is not known")
-            arrays = [every if len(arrays) == 1 else unknown] * len(columns)
-        fields = map(Field, columns, [*arrays, every or NOTHING])
-        return Member(name, Relation((*fields, *position)))
 
     def _turned(self, member: Member, node: Any) -> Member:
         for pivot in node.args.get("pivots") or ():

@@ -9,7 +9,7 @@ MAX_SECONDS = 10.0
 
 
 def sql_lineage(
-    sql: str | Sequence[str],
+    sql: str | Sequence[str] | Mapping[str, str],
     dialect: str | None = None,
     *,
     default_database: str | None = None,
@@ -21,6 +21,7 @@ def sql_lineage(
 ) -> SqlLineage:
     """The lineage of a script, or of several that run in one session. What is not known gives a warning.
 
+    :param sql: With a mapping, warnings call each script by its key.
     :param dialect: sqlglot's name for it, or a store's. None is standard SQL.
     :param schemas: Each table's columns in their order, or a function that finds a table by its name.
     :param strict: Give only what a run of this very text does. An INSERT with no column list, into a table
@@ -35,16 +36,19 @@ def sql_lineage(
     from airflow_lineage_provider.sql.names import Names
     from airflow_lineage_provider.sql.script import run_script
     from airflow_lineage_provider.sql.session import Session
+    from airflow_lineage_provider.sql.summary import summarise
 
-    texts = [sql] if isinstance(sql, str) else sql
+    texts = [sql] if isinstance(sql, str) else list(sql.values()) if isinstance(sql, Mapping) else sql
+    files = [f" of {name}" for name in sql] if isinstance(sql, Mapping) else [""] * len(texts)
     names = Names(dialect_named(dialect), default_database, default_schema, schemas or {})
     session = Session(names, Deadline(seconds), strict, into)
     try:
         if sum(map(len, texts)) > MAX_CHARACTERS:
             raise TooLargeError(f"the SQL has more than {MAX_CHARACTERS:,} characters")
-        for text in texts:
+        for of_file, text in zip(files, texts, strict=True):
+            session.of_file = of_file
             run_script(text, session)
+        return summarise(session)
     except TooLargeError as error:
         # A later statement may drop or rename what an earlier one wrote, so a part is not an answer.
         return SqlLineage(warnings=(SqlWarning("sql-too-large", str(error)),))
-    return session.lineage()

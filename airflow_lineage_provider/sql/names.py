@@ -14,6 +14,12 @@ def is_unknown(name: str) -> bool:
     return UNKNOWN in name.lower()
 
 
+def _top_level(columns: Sequence[str]) -> list[str]:
+    """Without the fields that a catalog lists beside their struct."""
+    names = set(columns)
+    return [name for name in columns if "." not in name or name.partition(".")[0] not in names]
+
+
 class Names:
     def __init__(
         self,
@@ -51,9 +57,13 @@ class Names:
             return self.parts(exp.to_table(given.name, dialect=self.dialect.syntax))
         plain = (exp.Identifier, exp.Parameter) if self.dialect.is_tsql else exp.Identifier
         parts = [self.spell(part) if isinstance(part, plain) else UNKNOWN for part in table.parts]
+        if self.dialect.name == "oracle" and "@" in "".join(parts):  # a link to another database
+            return [UNKNOWN]
+        if self.dialect.name == "bigquery" and parts:  # `orders$20200101` is a partition of `orders`
+            parts[-1] = parts[-1].partition("$")[0]
         if table.catalog and not table.db:  # `shop..orders`
             parts.insert(1, "dbo" if self.dialect.is_tsql else self.dialect.fold("public"))
-        return parts or [UNKNOWN]
+        return [UNKNOWN] if "\0" in "".join(parts) else parts or [UNKNOWN]
 
     def table(self, parts: Sequence[str], *, is_new: bool = False) -> Table:
         """The table of this name, in the first schema of the search path that has it."""
@@ -103,5 +113,5 @@ class Names:
         tables: dict[str, list[Table]] = {}
         for name, columns in () if callable(self._schemas) else self._schemas.items():
             whole = self._complete(name.split("."), *self._first_defaults)
-            tables.setdefault(whole.lower(), []).append(Table(whole, columns))
+            tables.setdefault(whole.lower(), []).append(Table(whole, _top_level(columns)))
         return tables

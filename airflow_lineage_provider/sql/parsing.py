@@ -1,4 +1,4 @@
-"""Calls sqlglot, and rewords the few statements that it reads only in another form."""
+"""Calls sqlglot."""
 
 import logging
 import re
@@ -6,34 +6,56 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from sqlglot import exp
+from sqlglot import Parser, exp
 from sqlglot.errors import ParseError
 from sqlglot.tokens import Token, TokenType
 
 from airflow_lineage_provider.sql.limits import Deadline
 from airflow_lineage_provider.sql.result import UNKNOWN
+from airflow_lineage_provider.sql.rewording import clarified, reworded
 from airflow_lineage_provider.sql.session import Session
 from airflow_lineage_provider.sql.splitting import nesting, word
 
-_BIND = re.compile(r"%\(\w{1,200}\)s|(?<![\w)'%])%s\b")
+_BIND = re.compile(r"%\(\w{1,200}\)s|(?<![\w)'%])%s\b|(?<=[\s(,=]):\d{1,3}\b")
 _TEMPLATE = re.compile(r"\{\{[^{}]{0,1000}\}\}|\$\{[\w:.]{1,200}\}")
-_VERBS = {"REPLACE": "INSERT", "UPSERT": "INSERT"}
-_INSERT_OPTIONS = ("LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED")
+_JINJA_COMMENT = re.compile(r"\{#[^{}]{0,5000}#\}")
+_DELIMITER = re.compile(r"^DELIMITER +(\S{1,8}) *\r?$", re.IGNORECASE | re.MULTILINE)
+_OF_DATES = re.compile(r"^(DATE|TIME).*(ADD|SUB|DIFF|TRUNC)$")
+_MAX_REWORDINGS = 6
 TEMPORARY_WORDS = frozenset({"TEMP", "TEMPORARY", "VOLATILE"})
 
 
 def prepared(sql: str) -> str:
-    """Without a driver's bind parameters and a template's expressions, which no dialect reads."""
-    return _TEMPLATE.sub(UNKNOWN, _BIND.sub("(NULL)", sql.removeprefix("\ufeff")))
+    """Without what a driver, a template or a client takes out before the database sees it."""
+    sql = _JINJA_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), sql.removeprefix("\ufeff"))
+    for delimiter in list(dict.fromkeys(_DELIMITER.findall(sql)))[:4]:
+        sql = re.sub(rf"(?m){re.escape(delimiter)} *\r?$", ";", sql)
+    return _TEMPLATE.sub(UNKNOWN, _BIND.sub("(NULL)", sql.replace(" %% ", " % ")))
 
 
-def parse(tokens: list[Token], sql: str, session: Session) -> Any:
-    """The statement's tree, or None."""
-    tokens = _reworded(tokens)
-    tree = _parse(tokens, sql, session)
-    if tree is None and word(tokens[0]) == "CREATE" and (bare := _without_options(tokens)):
-        return _parse(bare, sql, session)
-    return tree
+def tokenized(sql: str, session: Session) -> list[Token]:
+    tokens: list[Token] = session.dialect.tokenizer(dialect=session.dialect.syntax).tokenize(sql)
+    return tokens
+
+
+def parse(tokens: list[Token], sql: str, session: Session) -> list[Any]:
+    """The statement's tree, or several that do the same. Empty if it cannot be read."""
+    trees: list[Any] = []
+    rewordings = 0
+    while rewordings < _MAX_REWORDINGS:
+        session.deadline.check()
+        if not (other := clarified(tokens, sql)):
+            if (tree := _parse(tokens, sql, session)) is not None:
+                return [*trees, tree]
+            if not (other := reworded(tokens, sql)):
+                break
+        tokens, sql, rewordings = tokenized(other, session), other, rewordings + 1
+        if cut := next((i for i, each in enumerate(tokens) if each.token_type is TokenType.SEMICOLON), 0):
+            trees += parse(tokens[:cut], sql, session) or [None]
+            tokens, rewordings = tokens[cut + 1 :], 0
+    if word(tokens[0]) == "CREATE" and (bare := _without_options(tokens)):
+        return [_parse(bare, sql, session)]
+    return []
 
 
 def name_at(tokens: list[Token], start: int) -> list[Token]:
@@ -54,12 +76,14 @@ def created_name(tokens: list[Token]) -> int | None:
     if kind is None:
         return None
     start = kind + (4 if words[kind + 1 : kind + 3] == ["IF", "NOT"] else 1)
-    return start if start < len(tokens) else None
+    return start if start < len(tokens) and not tokens[start].token_type.name.endswith("STRING") else None
 
 
 def _parse(tokens: list[Token], sql: str, session: Session) -> Any:
     syntax = session.dialect.syntax
-    parser = _timed(syntax.parser_class)(dialect=syntax)
+    # Its parser for Teradata knows no join in an UPDATE.
+    is_common = session.dialect.name == "teradata" and tokens[0].token_type is TokenType.UPDATE
+    parser = _timed(Parser if is_common else syntax.parser_class, not session.dialect.name)(dialect=syntax)
     with suppress(AttributeError):
         parser.deadline = session.deadline
     logger = logging.getLogger("sqlglot")
@@ -71,7 +95,9 @@ def _parse(tokens: list[Token], sql: str, session: Session) -> Any:
     logger.addFilter(quiet)
     try:
         tree = parser.parse(tokens, sql)[0]
-    except ParseError:
+    except ParseError as error:
+        if isinstance(error.__cause__, RecursionError):
+            raise error.__cause__ from None
         return None
     finally:
         logger.removeFilter(quiet)
@@ -79,37 +105,25 @@ def _parse(tokens: list[Token], sql: str, session: Session) -> Any:
 
 
 @cache
-def _timed(parser: Any) -> Any:
+def _timed(parser: Any, is_standard: bool) -> Any:
     """A parser that gives up at its deadline. It backtracks, so a short statement can take very long."""
 
     def retreat(self: Any, index: int) -> None:
         self.deadline.check()
         parser._retreat(self, index)
 
+    # With no dialect, the order of these functions' arguments is not known, and a guess would lose a column.
+    functions = {
+        name: each for name, each in parser.FUNCTIONS.items() if not is_standard or not _OF_DATES.search(name)
+    }
     try:
-        timed = type("Parser", (parser,), {"_retreat": retreat, "deadline": Deadline(0)})
+        timed = type(
+            "Parser", (parser,), {"_retreat": retreat, "deadline": Deadline(0), "FUNCTIONS": functions}
+        )
         timed()
     except TypeError:  # sqlglot's compiled build allows no subclass
         return parser
     return timed
-
-
-def _reworded(tokens: list[Token]) -> list[Token]:
-    words = [word(token) for token in tokens[:2]]
-    if words[0] == "REPLACE" and words[1:] in (["VIEW"], ["RECURSIVE"]):
-        return [Token(TokenType.CREATE, "CREATE"), *tokens[1:]]
-    if words[0] not in (*_VERBS, "INSERT", "WITH"):
-        return tokens
-    kept = [Token(TokenType.INSERT, "INSERT") if words[0] in _VERBS else tokens[0]]
-    skip = 0
-    for index, token in enumerate(tokens[1:], 1):
-        if token.token_type is TokenType.VAR and token.text.upper() == "OVERRIDING":
-            skip = 3 * ([word(each) for each in tokens[index + 2 : index + 3]] == ["VALUE"])
-        if skip:
-            skip -= 1
-        elif index > 1 or word(token) not in _INSERT_OPTIONS:
-            kept.append(token)
-    return kept
 
 
 def _without_options(tokens: list[Token]) -> list[Token] | None:
@@ -117,19 +131,27 @@ def _without_options(tokens: list[Token]) -> list[Token] | None:
     start = created_name(tokens)
     if start is None:
         return None
-    name = name_at(tokens, start)
+    name, words = name_at(tokens, start), [word(token) for token in tokens]
+    is_temporary = not TEMPORARY_WORDS.isdisjoint(words[:start])
+    kind = Token(TokenType.VIEW, "VIEW") if "VIEW" in words[:start] else Token(TokenType.TABLE, "TABLE")
+    head = [tokens[0], *[Token(TokenType.TEMPORARY, "TEMPORARY")] * is_temporary, kind, *name]
     after, depth, columns = start + len(name), 0, []
-    has_list = after < len(tokens) and tokens[after].token_type is TokenType.L_PAREN
-    for index in range(after, len(tokens) - 1):
+    has_list = words[after : after + 1] == ["("]
+    for index in range(after, len(tokens)):
         token = tokens[index]
         depth += nesting(token)
         if has_list:
-            is_name = depth == 1 and tokens[index - 1].token_type in (TokenType.L_PAREN, TokenType.COMMA)
-            if index == after or not depth or is_name or (depth == 1 and token.token_type is TokenType.COMMA):
+            is_name = depth == 1 and words[index - 1] in ("(", ",")
+            if index == after or not depth or is_name or (depth == 1 and words[index] == ","):
                 columns.append(token)
             has_list = bool(depth)
-        elif not depth and word(token) == "AS" and word(tokens[index + 1]) in ("SELECT", "WITH", "("):
-            is_temporary = any(word(each) in TEMPORARY_WORDS for each in tokens[:start])
-            temporary = [Token(TokenType.TEMPORARY, "TEMPORARY")] * is_temporary
-            return [tokens[0], *temporary, Token(TokenType.TABLE, "TABLE"), *name, *columns, *tokens[index:]]
-    return None
+        elif (
+            not depth
+            and words[index] == "AS"
+            and words[index + 1 : index + 2] in (["SELECT"], ["WITH"], ["("])
+        ):
+            return [*head, *columns, *tokens[index:]]
+        elif not depth and words[index] in ("SELECT", "CLONE", "PIVOT", "EXECUTE"):
+            return None
+    # With no query, an option may add columns, so those in its list are not taken for all.
+    return head if depth == 0 and {"SELECT", "FROM"}.isdisjoint(words) else None

@@ -1,11 +1,12 @@
-"""The columns that PIVOT and UNPIVOT make."""
+"""The columns that PIVOT, UNPIVOT and MATCH_RECOGNIZE make."""
 
 from typing import Any
 
 from sqlglot import exp
 
 from airflow_lineage_provider.sql.expressions import Values
-from airflow_lineage_provider.sql.relations import Field, Relation, gap, joined, through, without
+from airflow_lineage_provider.sql.relations import Field, Item, Relation, Rest, gap, joined, through, without
+from airflow_lineage_provider.sql.scope import Member
 
 
 def pivoted(pivot: Any, values: Values) -> Relation:
@@ -43,3 +44,20 @@ def _unpivoted(pivot: Any, values: Values) -> list[Field]:
 
 def _members(node: Any) -> list[Any]:
     return list(node.expressions) if isinstance(node, exp.Tuple) else [node.unnest()]
+
+
+def matched(clause: Any, values: Values) -> Relation:
+    """MATCH_RECOGNIZE. Each variable of its pattern stands for rows of the one source."""
+    scope, source = values.scope, Relation(tuple(values.scope.star))
+    variables = {column.table.lower() for column in clause.find_all(exp.Column)} - {""}
+    scope.members += [Member((name,), source) for name in variables if not scope.member([name])]
+    for each in clause.args.get("define") or ():
+        values.restrict(each.this, "FILTER")
+    values.restrict(clause.args.get("order"), "SORT")
+    items: list[Item] = [values.field(each) for each in clause.args.get("partition_by") or ()]
+    items += [values.field(each.this) for each in clause.args.get("measures") or ()]
+    if clause.text("rows").upper().startswith("ALL"):
+        # Databases differ in the order of the columns, so only their names are given.
+        others = without(source.items, [item.name for item in items if isinstance(item, Field)])
+        items = [Rest(), *others, *items, Rest()]
+    return Relation(tuple(items), frozenset(scope.rows))

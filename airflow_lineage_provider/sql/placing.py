@@ -34,7 +34,8 @@ def placed(
     shown = table.name.lstrip("\0")
     if not listed and not table.columns:
         return _by_own_names(session, shown, given, dynamic)
-    partitions = {name.lower() for name in (*fixed, *dynamic)}
+    generated = () if listed else session.generated.get(table.name, ())
+    partitions = {name.lower() for name in (*fixed, *dynamic, *generated)}
     names = [name for name in listed or table.columns if name.lower() not in partitions] + list(dynamic)
     if listed and {name.lower() for name in dynamic} <= {name.lower() for name in listed}:
         names = list(listed)

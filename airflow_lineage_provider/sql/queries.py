@@ -9,13 +9,16 @@ from typing import Any
 
 from sqlglot import exp
 
+from airflow_lineage_provider.sql import stars
 from airflow_lineage_provider.sql.expressions import Values
 from airflow_lineage_provider.sql.from_clause import FromClause
+from airflow_lineage_provider.sql.functions import name_of
 from airflow_lineage_provider.sql.relations import (
     Field,
     Item,
     Relation,
     Rest,
+    emptied,
     gap,
     leading,
     merged,
@@ -24,6 +27,8 @@ from airflow_lineage_provider.sql.relations import (
 )
 from airflow_lineage_provider.sql.scope import Member, Scope
 from airflow_lineage_provider.sql.session import Session
+from airflow_lineage_provider.sql.structs import fields_of
+from airflow_lineage_provider.sql.table_functions import TableFunctions
 
 Ctes = Mapping[str, Relation]
 
@@ -36,6 +41,7 @@ class Queries:
 
     def __init__(self, session: Session, write: Callable[[Any, Ctes], Relation]) -> None:
         self._session, self._write, self._spell = session, write, session.names.spell
+        self._definitions: dict[str, Any] = {}
 
     def subquery(self, node: Any, scope: Scope) -> Relation:
         return self.read(node, scope, scope.ctes)
@@ -68,14 +74,24 @@ class Queries:
         known = dict(ctes)
         # These dialects have no word for it, or do not need the word.
         dialect = self._session.dialect
-        may_recur = clause.args.get("recursive") or dialect.is_tsql or dialect.name in ("oracle", "snowflake")
+        may_recur = (
+            clause.args.get("recursive")
+            or dialect.is_tsql
+            or dialect.name in ("oracle", "snowflake", "sqlite")
+        )
         for cte in clause.expressions:
             if cte.args.get("scalar"):
-                self._session.variables.add(cte.alias.lower())
+                self._definitions[cte.alias.lower()] = cte.this
                 continue
             name, body = cte.alias.lower(), cte.this.unnest()
             columns = [self._spell(each) for each in cte.args["alias"].columns]
-            if may_recur and isinstance(body, exp.Union) and _mentions(body.expression, name):
+            is_outer = name in ctes and not clause.args.get("recursive")
+            if (
+                may_recur
+                and not is_outer
+                and isinstance(body, exp.Union)
+                and _mentions(body.expression, name)
+            ):
                 self._recur(name, body, columns, outer, known)
             else:
                 known[name] = self.read(cte.this, outer, known).renamed(columns)
@@ -126,10 +142,20 @@ class Queries:
         for each in sorted([*(args.get("joins") or ()), *(args.get("laterals") or ())], key=_position):
             tables.join(each) if isinstance(each, exp.Join) else tables.add(each)
         if args.get("match"):
-            return Relation.opaque(gap("unsupported-sql", "columns are not followed through MATCH_RECOGNIZE"))
+            tables.match(args["match"])
+        if self._session.dialect.name == "clickhouse":
+            named = (each for each in node.find_all(exp.Alias) if each.parent_select is node)
+            scope.definitions = self._definitions | {
+                each.alias.lower(): each.this
+                for each in named
+                if each.find_ancestor(exp.Join, exp.Select) is node
+            }
         if args.get("connect"):
             scope.pseudo_columns |= {"level"}
         scope.windows = {each.name.lower(): each for each in args.get("windows") or ()}
+        for each in args["group"].expressions if args.get("group") and self._session.dialect.is_hive else ():
+            if name_of(each) in ("window", "session_window"):  # it makes a column of its own name
+                scope.hide(Field(name_of(each), through(values.sources(each), "TRANSFORMATION")))
         items = [item for each in node.expressions for item in self.projected(each, values)]
         for key, clause in _FILTERS.items():
             values.restrict(args.get(key), "FILTER", clause)
@@ -141,15 +167,26 @@ class Queries:
         self._keys(args.get("distinct") and args["distinct"].args.get("on"), "GROUP_BY", items, values)
         for key in _ORDERS:
             self._keys(args.get(key), "SORT", items, values)
-        return Relation(tuple(items), frozenset(scope.rows))
+        if args.get("kind") == "VALUE" and not node.find_ancestor(exp.Func):
+            items = fields_of(Relation(tuple(items)).everything())
+        relation = Relation(tuple(items), frozenset(scope.rows))
+        return emptied(relation) if _has_no_rows(node) else relation
 
     def projected(self, node: Any, values: Values) -> list[Item]:
         if isinstance(node, exp.Star | exp.Column) and node.is_star:
             return values.star(node)
         if isinstance(node, exp.Dot) and node.is_star:
-            return [Rest(sources=through(values.sources(node.this), "TRANSFORMATION"))]
+            return stars.modified(
+                fields_of(values.sources(node.this)), node.expression, values.scope, values.field
+            )
+        if isinstance(node, exp.ILike) and node.this.is_star:
+            return stars.like(values.star(node.this), node.expression.name)
         if isinstance(node, exp.Aliases):
-            return [Field(self._spell(each), values.sources(node.this)) for each in node.expressions]
+            return [*TableFunctions(values).generated(node.this, list(map(self._spell, node.expressions)))]
+        if isinstance(node, exp.Posexplode):
+            return [*TableFunctions(values).generated(node, ["pos", "col"])]
+        if isinstance(node, exp.Func) and name_of(node) in ("inline", "stack", "json_tuple"):
+            return [Rest(sources=gap("unknown-columns", f"the columns of {name_of(node)} have no aliases"))]
         if node.find(exp.Columns, exp.Apply, exp.QueryTransform):
             return [
                 Rest(
@@ -158,6 +195,9 @@ class Queries:
                     )
                 )
             ]
+        values.scope.clause = "SELECT"
+        if values.scope.outer and _may_use_outer_row(node):
+            values.scope.clause = "VALUE"
         field = values.field(node)
         if node.alias:
             values.scope.aliases[field.name.lower()] = field
@@ -176,6 +216,24 @@ class Queries:
                     values.scope.rows |= through(selected[0].sources, subtype)
                 else:
                     values.restrict(key, subtype)
+
+
+def _may_use_outer_row(value: Any) -> bool:
+    """A subquery is there for its own tables, so its value of one column, or of aggregates, is theirs."""
+    columns = list(value.find_all(exp.Column))
+    is_bare = (not isinstance(each.find_ancestor(exp.AggFunc, exp.Select), exp.AggFunc) for each in columns)
+    return len({each.name.lower() for each in columns}) > 1 and any(is_bare)
+
+
+def _has_no_rows(select: Any) -> bool:
+    """`WHERE 1 = 0` or `LIMIT 0`, which is how a table's shape is copied."""
+    limit, where = select.args.get("limit"), select.args.get("where")
+    if limit and isinstance(limit.expression, exp.Literal) and limit.expression.name == "0":
+        return True
+    test = where and where.this.unnest()
+    if isinstance(test, exp.EQ) and test.this.is_int and test.expression.is_int:
+        return bool(test.this.name != test.expression.name)
+    return isinstance(test, exp.Boolean) and not test.this
 
 
 def _mentions(node: Any, name: str) -> bool:

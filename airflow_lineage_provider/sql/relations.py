@@ -20,6 +20,8 @@ class Source(NamedTuple):
     table: str
     column: str
     subtype: str = "IDENTITY"
+    path: tuple[str, ...] = ()
+    """The field that it fills, if the value is a struct that the SQL builds, or an array of them."""
 
 
 class Gap(NamedTuple):
@@ -33,6 +35,11 @@ Sources = frozenset[Source | Gap]
 NOTHING: Sources = frozenset()
 
 
+def stored_name(table: str) -> str:
+    """A table that the script has made is read as it is at that moment, under its name and a number."""
+    return table.partition("\0")[0]
+
+
 def gap(code: str, message: str) -> Sources:
     return frozenset([Gap(code, message)])
 
@@ -42,7 +49,9 @@ def through(sources: Sources, subtype: str) -> Sources:
     if subtype == "IDENTITY":
         return sources
     return frozenset(
-        each if isinstance(each, Gap) else Source(each.table, each.column, stronger(each.subtype, subtype))
+        each
+        if isinstance(each, Gap)
+        else Source(each.table, each.column, stronger(each.subtype, subtype), each.path)
         for each in sources
     )
 
@@ -75,7 +84,9 @@ class Rest(NamedTuple):
 
     @property
     def gap(self) -> Sources:
-        what = " and ".join(self.tables) or "a function or a file"
+        if not self.tables and (own := frozenset(each for each in self.sources if isinstance(each, Gap))):
+            return own
+        what = " and ".join(map(stored_name, self.tables)) or "a function or a file"
         return gap("unknown-columns", f"the columns of {what} are not known, so * cannot be expanded")
 
 
@@ -155,6 +166,13 @@ def leading(items: Sequence[Item]) -> list[Field]:
     ]
 
 
+def emptied(relation: Relation) -> Relation:
+    """Its columns, with no rows."""
+    return Relation(
+        tuple(Field(item.name, NOTHING) if isinstance(item, Field) else Rest() for item in relation.items)
+    )
+
+
 def only(candidates: Sequence[Field], name: str) -> Field:
     """The one field that a name can mean."""
     if not candidates:
@@ -176,6 +194,8 @@ def without(items: Iterable[Item], names: Iterable[str]) -> list[Item]:
 def stacked(top: Relation, bottom: Relation) -> Relation:
     """The rows of both, with columns matched by position."""
     rows = top.rows | bottom.rows
+    if top.rests and not any(item.sources or getattr(item, "tables", ()) for item in bottom.items):
+        return Relation(top.items, rows)
     if top.rests:
         lost = gap("unknown-columns", "a * over unknown columns hides which columns of a UNION are matched")
         below = [field.sources for field in leading(bottom.items)][: len(leading(top.items))]

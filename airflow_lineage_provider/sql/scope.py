@@ -1,9 +1,9 @@
 """Says which column a name means at one place in a query."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
-from airflow_lineage_provider.sql.dialects import word_set
 from airflow_lineage_provider.sql.names import is_unknown
 from airflow_lineage_provider.sql.relations import (
     NOTHING,
@@ -17,13 +17,8 @@ from airflow_lineage_provider.sql.relations import (
     without,
 )
 from airflow_lineage_provider.sql.session import Session
+from airflow_lineage_provider.sql.structs import field_of, struct_of
 
-# Parsers read these as columns, and a table with no schema would be given them.
-_PSEUDO_COLUMNS = word_set(
-    "default sysdate systimestamp rownum rowid current_user session_user system_user current_role "
-    "current_schema current_catalog current_date current_time current_timestamp localtime localtimestamp "
-    "utc_timestamp utc_date connect_by_isleaf connect_by_iscycle ctid"
-)
 _ALIAS_FIRST = ("SORT",)
 _ALIAS_LIKELY = ("GROUP_BY", "HAVING")
 
@@ -36,6 +31,8 @@ class Member(NamedTuple):
     relation: Relation
     is_value: bool = False
     """An unnested array. Its name stands for the element, and the element's fields may be used bare."""
+    is_open: bool = False
+    """An unnested array whose element is never named, so a bare name is likely one of its fields."""
 
 
 class Scope:
@@ -47,7 +44,9 @@ class Scope:
         self.aliases: dict[str, Field] = {}
         self.windows: dict[str, Any] = {}
         self.clause = "SELECT"
-        self.pseudo_columns = _PSEUDO_COLUMNS
+        self.pseudo_columns = session.dialect.pseudo_columns
+        self.definitions: dict[str, Any] = {}
+        """ClickHouse's named expressions, which hold anywhere in a query."""
         self._shared: dict[str, Field] = {}
         """The columns of USING, and the elements of ARRAY JOIN, which hide those of the members."""
         self._used: set[str] = set()
@@ -94,13 +93,15 @@ class Scope:
             if member := self.member(parts[:length]):
                 field = member.relation.column(parts[length])
                 if member.is_value and not member.relation.named(parts[length]):
-                    return Field(name, member.relation.fields[0].sources)
-                return field if length == len(parts) - 1 else _inside(field, name)
-        if name.lower() in ("nextval", "currval") or parts[0].lower() in self.session.variables:
+                    return _inside(member.relation.fields[0], parts[length:])
+                return _inside(field, parts[length + 1 :])
+        if name.lower() in ("nextval", "currval"):
             return Field(name, NOTHING)
+        if parts[0].lower() in self.session.variables:
+            return _inside(self._bare(parts[0], is_quoted), parts[1:])
         is_column = any(each.relation.named(parts[0]) for scope in self._outwards() for each in scope.members)
         if is_column or self.session.dialect.has_structs:
-            return _inside(self._bare(parts[0], is_quoted), name)
+            return _inside(self._bare(parts[0], is_quoted), parts[1:])
         return Field(name, gap("unknown-column", f"no table in scope is called {'.'.join(parts[:-1])}"))
 
     def has_for_sure(self, name: str) -> bool:
@@ -109,11 +110,11 @@ class Scope:
     def _bare(self, name: str, is_quoted: bool) -> Field:
         key, dialect = name.lower(), self.session.dialect
         alias = self.aliases.get(key)
-        if alias and (self.clause in _ALIAS_FIRST or dialect.name == "clickhouse"):
+        if alias and self.clause in _ALIAS_FIRST:
             return alias
         if self.has_for_sure(name):
             return self._among_members(name) or only([], name)
-        if key in self.pseudo_columns and not is_quoted:
+        if key in self.pseudo_columns and (not is_quoted or key.startswith("$")):
             return Field(name, NOTHING)
         if key in self.session.variables:
             return Field(name, gap("unknown-column", f"{name} may be a variable of the script"))
@@ -125,23 +126,42 @@ class Scope:
                 return Field(name, gap("ambiguous-column", f"{name} may be an alias or a table's column"))
         if dialect.has_row_values and (row := self.member([name])) and not row.is_value:
             if found is None:
-                return Field(name, through(row.relation.everything(), "TRANSFORMATION"))
+                return Field(name, struct_of(row.relation.items))
             return Field(name, gap("ambiguous-column", f"{name} may be a column or a whole row"))
         if found is None:
-            if self.outer:
-                return self.outer._bare(name, is_quoted)
-            elements = [each.relation.fields[0] for each in self.members if each.is_value]
-            return Field(name, only(elements, name).sources)
-        if self.outer and self.clause != "SELECT" and self.outer.has_for_sure(name):
+            return self._elsewhere(name, is_quoted)
+        if any(each.is_open for each in self.members):
+            return Field(name, gap("ambiguous-column", f"{name} may be a column or a field of an array"))
+        if self._may_be_outer(name):
             return Field(name, gap("ambiguous-column", f"{name} may belong to a subquery or to its query"))
         self._used.add(key)
         return found
+
+    def _may_be_outer(self, name: str) -> bool:
+        if not self.outer or self.clause == "SELECT":
+            return False
+        return (
+            bool(self.outer._among_members(name)) if self.clause == "VALUE" else self.outer.has_for_sure(name)
+        )
+
+    def _elsewhere(self, name: str, is_quoted: bool) -> Field:
+        """A name that no table of this query has: a column of an outer query, or a field of an array."""
+        arrays = [each for each in self.members if each.is_value]
+        if self.outer:
+            is_sure = any(scope.has_for_sure(name) for scope in self.outer._outwards())
+            may_be = any(scope._among_members(name) for scope in self.outer._outwards())
+            if is_sure or not arrays or (may_be and not any(each.is_open for each in arrays)):
+                return self.outer._bare(name, is_quoted)
+        arrays = [each for each in arrays if each.is_open] or arrays
+        return only([_inside(each.relation.fields[0], [name]) for each in arrays], name)
 
     def _among_members(self, name: str) -> Field | None:
         if shared := self._shared.get(name.lower()):
             return shared
         # A valid query has a bare name in one table only, so a known column rules out the unknown ones.
         found = [field for each in self.members for field in each.relation.named(name)]
+        if len(found) > 1 and self.session.dialect.fold is not str:
+            found = [field for field in found if field.name == name] or found
         found = found or [field for each in self.members for field in each.relation.maybe(name)]
         return only(found, name) if found else None
 
@@ -152,9 +172,9 @@ class Scope:
             scope = scope.outer
 
 
-def _inside(struct: Field, name: str) -> Field:
-    return Field(name, through(struct.sources, "TRANSFORMATION"))
+def _inside(struct: Field, path: Sequence[str]) -> Field:
+    return Field(path[-1], reduce(field_of, path, struct.sources)) if path else struct
 
 
 def _columns(sources: Sources) -> set[tuple[str, str]]:
-    return {(each[0], each[1].lower()) for each in sources}
+    return {(each[0], each[1].lower()) for each in sources if each[0]}

@@ -1,5 +1,8 @@
 """Runs a script's statements in their order, against a session instead of a database."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 from sqlglot.tokens import Token, TokenType
@@ -7,8 +10,17 @@ from sqlglot.tokens import Token, TokenType
 from airflow_lineage_provider.sql.definitions import Statements
 from airflow_lineage_provider.sql.dialects import word_set
 from airflow_lineage_provider.sql.limits import TooLargeError
-from airflow_lineage_provider.sql.parsing import TEMPORARY_WORDS, created_name, name_at, parse, prepared
-from airflow_lineage_provider.sql.relations import Relation, gap
+from airflow_lineage_provider.sql.moves import Moves
+from airflow_lineage_provider.sql.parsing import (
+    created_name,
+    name_at,
+    parse,
+    prepared,
+    tokenized,
+)
+from airflow_lineage_provider.sql.relations import gap
+from airflow_lineage_provider.sql.result import UNKNOWN
+from airflow_lineage_provider.sql.salvage import salvage
 from airflow_lineage_provider.sql.session import Session
 from airflow_lineage_provider.sql.splitting import CONTROL, nesting, routine, statements, word
 
@@ -16,40 +28,50 @@ _NO_LINEAGE = word_set(
     "ANALYZE ANALYSE VACUUM GRANT REVOKE COMMENT SHOW DESCRIBE DESC EXPLAIN LOCK UNLOCK OPTIMIZE REFRESH "
     "MSCK REINDEX CLUSTER PRAGMA RESET UNSET RELEASE PRINT RAISE RAISERROR THROW ASSERT CHECKPOINT "
     "COLLECT UNCACHE DISCARD NOTIFY LEAVE BREAK CONTINUE ITERATE NULL OPEN CLOSE FETCH DEALLOCATE FLUSH "
-    "DELIMITER /"
+    "DELIMITER "
+    "ADD INSTALL LOAD ATTACH DETACH PUT GET LIST REMOVE SYSTEM REPAIR CHECK EXIT WAITFOR DBCC UNDROP"
 )
 _BODIES = ("HEREDOC_STRING", "RAW_STRING")
+
+
+_CALLS = ("CALL", "EXEC", "EXECUTE", "PERFORM", "PREPARE")
 
 
 def run_script(sql: str, session: Session) -> None:
     sql = prepared(sql)
     try:
-        tokens = session.dialect.tokenizer(dialect=session.dialect.syntax).tokenize(sql)
+        tokens = tokenized(sql, session)
     except SqlglotError:
-        session.warn("sql-not-parsed", "the SQL has a quote or a comment that is not closed")
+        session.warn(
+            "sql-not-parsed", f"the SQL{session.of_file} has a quote or a comment that is not closed"
+        )
         return
     if "{%" in sql and any(sql.startswith("{%", token.start) for token in tokens):
         session.warn(
             "dynamic-sql", "the SQL is a template whose statements are known only when it is rendered"
         )
         return
-    script = _Script(sql, session)
-    for statement in statements(tokens, session.dialect.is_tsql):
+    script, remaining = _Script(sql, session), statements(tokens, session.dialect)
+    for statement in remaining:
         session.deadline.check()
         kind = routine(statement)
-        if kind and (session.strict or kind not in ("PROCEDURE", "PROC", "TASK")):
-            if any(each.token_type.name.endswith("STRING") for each in statement[-4:]) or _bodies(statement):
-                continue
+        if not kind or (not session.strict and kind in ("PROCEDURE", "PROC", "TASK")):
+            script.run(statement)
+        elif session.dialect.is_tsql:  # its body is the rest of its batch
+            next((each for each in remaining if word(each[0]) == "GO"), None)
+        elif not (
+            any(each.token_type.name.endswith("STRING") for each in statement[-4:]) or _bodies(statement)
+        ):
             session.warn(
                 "dynamic-sql", f"the definition of a {kind.lower()}, and what follows it, is not read"
             )
             return
-        script.run(statement)
 
 
 class _Script:
     def __init__(self, sql: str, session: Session) -> None:
         self._sql, self._session, self._statements = sql, session, Statements(session)
+        self._moves = Moves(sql, session, self._statements)
         self._is_declaring = False
 
     def run(self, tokens: list[Token]) -> None:
@@ -69,38 +91,46 @@ class _Script:
             return True
         if head in CONTROL or routine(tokens) or self._is_declaring or head in ("SET", "LET", "RETURN"):
             self._control(tokens)
-        elif head in ("CALL", "EXEC", "EXECUTE", "PERFORM", "PREPARE"):
-            if words[1:2] == ["IMMEDIATE"] and len(tokens) == 3 and not words[2]:
-                run_script(tokens[2].text, session)
-            else:
-                session.warn(
-                    "dynamic-sql", f"what {head} on line {tokens[0].line} reads and writes is not known"
-                )
+        elif head in _CALLS and (text := _literal_sql(tokens)):
+            run_script(text, session)
+        elif self._moves.run(tokens, words):
+            pass
         elif head == "UNLOAD":
             self._unload(tokens)
-        elif head == "RENAME" and words[1] == "TABLE":
-            start = 2
-            while start < len(tokens):
-                old = name_at(tokens, start)
-                new = name_at(tokens, start + len(old) + 1)
-                self._statements.rename(self._parts(old), self._parts(new))
-                start += len(old) + len(new) + 2
         elif session.is_procedural and ":=" in words:
             self._subqueries(tokens)
+        elif head in _CALLS or (
+            session.dialect.name == "oracle" and session.is_procedural and _is_call(tokens)
+        ):
+            if not {"DBMS_OUTPUT", "DBMS_STATS"} & set(words):
+                session.warn(
+                    "dynamic-sql",
+                    f"what the call on line {tokens[0].line}{session.of_file} reads and writes is not known",
+                )
         elif head not in _NO_LINEAGE and not _is_about_no_table(tokens):
-            return self._statements.run(parse(tokens, self._sql, session))
+            return self._statement(tokens)
         return True
+
+    def _statement(self, tokens: list[Token]) -> bool:
+        trees = parse(tokens, self._sql, self._session)
+        is_read = bool(trees) and all([self._statements.run(tree) for tree in trees])  # noqa: C419 (each must run)
+        if (
+            is_read
+            and isinstance(trees[0], exp.Create)
+            and not trees[0].expression
+            and not trees[0].args.get("clone")
+        ):
+            self._moves.attach_files(tokens)
+        return is_read or (word(tokens[0]) == "ALTER" and self._moves.alter(tokens))
 
     def _give_up(self, tokens: list[Token]) -> None:
         dialect = self._session.dialect.name or "standard"
-        problem = f"the statement on line {tokens[0].line} cannot be read as {dialect} SQL"
+        problem = (
+            f"the statement on line {tokens[0].line}{self._session.of_file} cannot be read as {dialect} SQL"
+        )
         self._session.warn("sql-not-parsed", problem)
-        # Its later readers must not take a temporary table for a stored one.
-        start = created_name(tokens) if word(tokens[0]) == "CREATE" else None
-        if start and any(word(token) in TEMPORARY_WORDS for token in tokens[:start]):
-            parts = [self._session.dialect.fold(each.text) for each in name_at(tokens, start)[::2]]
-            table = self._session.table(parts, is_new=True, is_temporary=True)
-            self._session.create(table, Relation.opaque(gap("sql-not-parsed", problem)))
+        with suppress(SqlglotError, LookupError):
+            salvage(tokens, self._session, self._moves.parts, gap("sql-not-parsed", problem))
 
     def _transaction(self, words: list[str], tokens: list[Token]) -> bool:
         session, head = self._session, words[0]
@@ -130,7 +160,7 @@ class _Script:
         if words[0] in ("USE", "DATABASE"):
             kind = words[1] if len(tokens) > 2 and tokens[2].token_type is not TokenType.DOT else ""
             if kind in ("", "DATABASE", "SCHEMA", "CATALOG"):
-                names.use(kind, self._parts(name_at(tokens, 2 if kind else 1)))
+                names.use(kind, self._moves.parts(name_at(tokens, 2 if kind else 1)))
         elif words[0] == "SET" and "SEARCH_PATH" in words:
             listed = [
                 part.strip() if not word(token) else names.dialect.fold(part)
@@ -140,6 +170,13 @@ class _Script:
             names.search_path = [
                 each for each in listed if each not in ("", "$user", "pg_catalog", "pg_temp")
             ]
+        elif (
+            words[0] == "SET"
+            and (setting := tokens[-3:][0].text.lstrip("@").lower()) in ("dataset_id", "dataset_project_id")
+            and "@@" in self._sql[tokens[0].end : tokens[-1].start]
+        ):
+            value = UNKNOWN if word(tokens[-1]) else tokens[-1].text
+            names.use("SCHEMA" if setting == "dataset_id" else "DATABASE", [value])
         elif words[:2] == ["SET", "SCHEMA"] or words == ["ALTER", "SESSION", "SET", "CURRENT_SCHEMA"]:
             last = tokens[-1]
             names.search_path = [names.dialect.fold(last.text) if word(last) else last.text]
@@ -162,17 +199,11 @@ class _Script:
                 "redshift",
                 "snowflake",
             )
-        if not session.dialect.is_tsql and (
-            head in ("DECLARE", "FOR", "LET") or is_routine or self._is_declaring
-        ):
-            depth = 0
-            for token in tokens:
-                depth += nesting(token)
-                if depth <= is_routine:
-                    session.variables.add(token.text.lower())
+        if not session.dialect.is_tsql:
+            session.variables.update(_declared(tokens, is_routine, self._is_declaring))
         if head == "DECLARE" and [word(token) for token in tokens[3:5]] == ["TABLE", "("]:
             create = [Token(TokenType.CREATE, "CREATE"), tokens[3], *tokens[1:3], *tokens[4:]]
-            self._statements.run(parse(create, self._sql, session))
+            self._query(create)
         self._subqueries(tokens)
         if is_routine or head == "DO":
             for body in _bodies(tokens):
@@ -195,7 +226,7 @@ class _Script:
                 start = None
 
     def _query(self, tokens: list[Token]) -> None:
-        if not self._statements.run(parse(tokens, self._sql, self._session)):
+        if not self._statement(tokens):
             self._give_up(tokens)
 
     def _unload(self, tokens: list[Token]) -> None:
@@ -206,9 +237,40 @@ class _Script:
         place = max(index for index, token in enumerate(tokens[:-1]) if word(token) == "TO")
         self._session.write_file(tokens[place + 1].text)
 
-    def _parts(self, name: list[Token]) -> list[str]:
-        text = self._sql[name[0].start : name[-1].end + 1]
-        return self._session.names.parts(exp.to_table(text, dialect=self._session.dialect.syntax))
+
+def _literal_sql(tokens: list[Token]) -> str | None:
+    """What an EXECUTE runs, if that is one string."""
+    rest = [each for each in tokens[1:] if word(each) not in ("IMMEDIATE", "SP_EXECUTESQL", "(", ")")]
+    is_whole = (
+        rest
+        and rest[0].token_type.name.endswith("STRING")
+        and [*map(word, rest[1:2])] in ([], [","], ["USING"])
+    )
+    return rest[0].text if is_whole else None
+
+
+def _declared(tokens: list[Token], is_routine: bool, is_declaring: bool) -> Iterator[str]:
+    """The variables and parameters that a piece of a block declares."""
+    depth, is_next = 0, is_declaring
+    for token in tokens:
+        depth, current = depth + nesting(token), word(token)
+        if current in ("DECLARE", "FOR", "FOREACH", "LET", "IS") and not depth:
+            is_next = True
+        elif current in ("(", ","):
+            is_next = depth == is_routine
+        elif is_next and current not in ("IN", "OUT", "INOUT", "OR", "REPLACE", "VARIABLE", "VAR"):
+            is_next = False
+            yield token.text.lower()
+
+
+def _is_call(tokens: list[Token]) -> bool:
+    """PL/SQL calls a procedure by its name alone."""
+    rest = tokens[len(name_at(tokens, 0)) :]
+    return (
+        tokens[0].token_type is TokenType.VAR
+        and word(tokens[0]) not in _NO_LINEAGE
+        and (not rest or word(rest[0]) == "(")
+    )
 
 
 def _bodies(tokens: list[Token]) -> list[str]:
@@ -217,4 +279,8 @@ def _bodies(tokens: list[Token]) -> list[str]:
 
 def _is_about_no_table(tokens: list[Token]) -> bool:
     """CREATE INDEX, ALTER SESSION, DROP SCHEMA and the like."""
-    return word(tokens[0]) in ("CREATE", "ALTER", "DROP") and created_name(tokens) is None
+    start = created_name(tokens)
+    is_about_one = start is not None and "ON" not in map(word, tokens[:start])
+    return (word(tokens[0]) in ("CREATE", "ALTER", "DROP") and not is_about_one) or [
+        *map(word, tokens[:2])
+    ] == ["UPDATE", "STATISTICS"]

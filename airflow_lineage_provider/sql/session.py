@@ -1,244 +1,203 @@
 """What the statements of a script have done so far."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from airflow_lineage_provider.redaction import redact
+from airflow_lineage_provider.redaction import mask_secrets, redact
 from airflow_lineage_provider.sql.limits import Deadline
 from airflow_lineage_provider.sql.names import Names, is_unknown
 from airflow_lineage_provider.sql.relations import (
     NOTHING,
     Field,
-    Gap,
-    Item,
     Relation,
-    Source,
-    Sources,
+    emptied,
     gap,
-    joined,
     merged,
-    through,
     without,
 )
-from airflow_lineage_provider.sql.result import SqlEdge, SqlLineage, SqlWarning, Table
+from airflow_lineage_provider.sql.result import UNKNOWN, SqlWarning, Table
 
 _UNKNOWN_TABLE = "a table's name is known only when the SQL runs, or depends on the search path"
 _TEMPORARY_SCHEMAS = ("pg_temp", "_session", "global_temp")
+_FILE_FORMATS = ("parquet", "delta", "csv", "json", "orc", "avro", "text")
+
+
+def is_temporary(table: Table) -> bool:
+    return table.name.startswith("\0")
 
 
 class Written(NamedTuple):
-    content: Relation
-    """What the script has put into the table."""
+    content: Relation = Relation()
+    """All that the script has put into the table."""
+    held: Relation = Relation()
+    """Less what it has since removed or overwritten."""
     is_created: bool = False
-    is_temporary: bool = False
 
 
 class Session:
     def __init__(self, names: Names, deadline: Deadline, strict: bool, into: Table | None) -> None:
-        self.into = into
-        self.names, self.dialect, self.deadline, self.strict = names, names.dialect, deadline, strict
+        self.names, self.dialect, self.deadline = names, names.dialect, deadline
+        self.strict, self.into = strict, into
+        self.of_file = ""
+        """Follows a line's number in a warning."""
         self.variables: set[str] = set()
         self.is_procedural = False
+        """Inside control flow, where a statement may not run."""
         self.written: dict[str, Written] = {}
         self.savepoints: dict[str, dict[str, Written]] = {}
-        self._columns: dict[str, Sequence[str]] = {}
-        self._read: dict[str, None] = {}
-        self._warnings: dict[SqlWarning, None] = {}
+        self.columns: dict[str, Sequence[str]] = {}
+        self.generated: dict[str, Collection[str]] = {}
+        """The columns that an INSERT with no list passes over."""
+        self.inputs: dict[str, None] = {}
+        self.moments: dict[str, Relation] = {}
+        """What a table that the script made held each time that it was read."""
+        self.passed: set[str] = set()
+        """The moments of tables that were then dropped. Lineage passes through those."""
+        self.warnings: dict[SqlWarning, None] = {}
+        self._moments_of: dict[str, list[str]] = {}
 
     def warn(self, code: str, message: str) -> None:
-        self._warnings[SqlWarning(code, redact(message))] = None
+        self.warnings[SqlWarning(code, mask_secrets(message))] = None
 
-    def table(self, parts: Sequence[str], *, is_new: bool = False, is_temporary: bool = False) -> Table:
+    def table(self, parts: Sequence[str], *, is_new: bool = False, temporary: bool = False) -> Table:
         """The table that a name means now. A temporary one hides a stored one of its name."""
-        is_temporary |= parts[-1].startswith(("#", "@")) or parts[0].lower() in _TEMPORARY_SCHEMAS
-        table = Table("") if any(map(is_unknown, parts)) else self.names.table(parts, is_new=is_new)
+        if self._is_path(parts):
+            return Table(self._uri(parts[-1]) or "")
+        temporary |= parts[-1].startswith(("#", "@")) or parts[0].lower() in _TEMPORARY_SCHEMAS
+        table = Table(UNKNOWN) if any(map(is_unknown, parts)) else self.names.table(parts, is_new=is_new)
         # In some databases a temporary table is in the current schema, and in others it is in none.
         short = len(parts) == 1 or parts[0].lower() in _TEMPORARY_SCHEMAS
         keys = [f"\0{parts[-1].lower()}"] if short else []
-        if self.dialect.name != "postgres" or not short:
+        if (self.dialect.name != "postgres" and table.name != UNKNOWN) or not short:
             whole = f"\0{table.name.lower()}"
-            keys = [whole, *keys] if self.dialect.name == "snowflake" else [*keys, whole]
+            keys = [whole, *keys] if self.dialect.name in ("snowflake", "mysql") else [*keys, whole]
         for key in keys:
-            if key in self.written and (is_temporary or not is_new):
-                return Table(key, self._columns.get(key, ()))
-        if is_temporary:
+            if key in self.written and (temporary or not is_new):
+                return Table(key, self.columns.get(key, ()))
+        if temporary:
             return Table(keys[0])
-        if not table.name or is_unknown(table.name):
+        if is_unknown(table.name):
             self.warn("unknown-table", _UNKNOWN_TABLE)
             return Table("")
-        return Table(table.name, self._columns.setdefault(table.name, table.columns))
+        return Table(table.name, self.columns.setdefault(table.name, table.columns))
+
+    def is_made(self, table: Table) -> bool:
+        return table.name in self.written and self.written[table.name].is_created
 
     def read(self, parts: Sequence[str]) -> Relation:
         table = self.table(parts)
-        if table.name and not table.name.startswith("\0"):
-            self._read[table.name] = None
+        if table.name and not is_temporary(table) and not self.is_made(table):
+            self.inputs[table.name] = None
         return self.relation(table)
 
     def relation(self, table: Table) -> Relation:
         """A temporary table gives what was put into it, so that lineage passes through."""
+        written = self.written.get(table.name)
         if not table.name:
             return Relation.opaque(gap("unknown-table", _UNKNOWN_TABLE))
-        if not table.name.startswith("\0"):
+        if is_temporary(table):
+            missing = gap("unknown-table", f"the script does not create {table.name[1:]}")
+            return written.held if written and written.is_created else Relation.opaque(missing)
+        if not written or not written.is_created:
             return Relation.of(table)
-        if table.name in self.written:
-            return self.written[table.name].content
-        return Relation.opaque(gap("unknown-table", f"the script does not create {table.name[1:]}"))
+        moments = self._moments_of.setdefault(table.name, [])
+        if not moments or self.moments[moments[-1]] is not written.held:
+            moments.append(f"{table.name}\0{len(self.moments)}")
+            self.moments[moments[-1]] = written.held
+        return Relation.of(Table(moments[-1], table.columns))
 
     def read_file(self, location: str) -> Relation:
         if uri := self._uri(location):
-            self._read[uri] = None
-        return Relation.opaque(NOTHING)
+            self.inputs[uri] = None
+        return Relation.of(Table(uri)) if uri else Relation.opaque(NOTHING)
 
     def write_file(self, location: str) -> None:
         if uri := self._uri(location):
-            self.written[uri] = Written(Relation())
+            self.written[uri] = Written()
 
     def create(self, table: Table, content: Relation) -> None:
         if table.name:
-            self.written[table.name] = Written(content, True, table.name.startswith("\0"))
+            self.passed.update(self._moments_of.pop(table.name, ()))
+            self.written[table.name] = Written(content, content, True)
             names = [field.name for field in content.fields]
-            self._columns[table.name] = names if all(names) and not content.rests else ()
+            self.columns[table.name] = names if all(names) and not content.rests else ()
+            self.generated.pop(table.name, None)
 
-    def write(self, table: Table, content: Relation) -> None:
+    def write(self, table: Table, content: Relation, *, overwrites: bool = False) -> None:
+        """With `overwrites`, every row of these columns gets a new value."""
         if table.name:
-            old = self.written.get(table.name) or Written(Relation(), False, table.name.startswith("\0"))
-            self.written[table.name] = old._replace(content=merged(old.content, content))
+            old = self.written.get(table.name) or Written()
+            held = old.held
+            if overwrites and not self.is_procedural:
+                blank = {field.name.lower(): Field(field.name, NOTHING) for field in content.fields}
+                kept = (
+                    blank.get(item.name.lower(), item)
+                    if isinstance(item, Field)
+                    else without([item], blank)[0]
+                    for item in held.items
+                )
+                held = Relation(tuple(kept), held.rows)
+            self.written[table.name] = Written(
+                merged(old.content, content), merged(held, content), old.is_created
+            )
 
     def empty(self, table: Table) -> None:
-        """TRUNCATE. What a temporary table held no longer reaches its later readers."""
-        if (old := self.written.get(table.name)) and old.is_temporary:
-            fields = tuple(Field(name, NOTHING) for name in table.columns)
-            self.written[table.name] = old._replace(content=Relation(fields))
+        """TRUNCATE. What the table held no longer reaches its later readers."""
         self.write(table, Relation())
+        if table.name and not self.is_procedural:
+            old = self.written[table.name]
+            self.written[table.name] = old._replace(held=emptied(old.held))
 
     def reshape(self, table: Table, columns: Sequence[str]) -> None:
-        self._columns[table.name] = columns
+        self.columns[table.name] = columns
+
+    def add_column(self, table: Table, name: str) -> None:
+        if table.columns:
+            self.reshape(table, list(dict.fromkeys([*table.columns, name])))
+        if (old := self.written.get(table.name)) and old.is_created and not old.held.named(name):
+            held = Relation((*without(old.held.items, [name]), Field(name, NOTHING)), old.held.rows)
+            self.written[table.name] = old._replace(held=held)
 
     def rename_column(self, table: Table, old: str, new: str | None) -> None:
         """With no new name, the column is dropped."""
         names = (new if name.lower() == old.lower() else name for name in table.columns)
         self.reshape(table, list(filter(None, names)))
         if written := self.written.get(table.name):
-            content = written.content
-            moved = [Field(new, content.column(old).sources)] if new and content.maybe(old) else []
-            items = [
-                item._replace(name=new)
-                if new and isinstance(item, Field) and item in content.named(old)
-                else item
-                for item in content.items
-            ]
-            self.written[table.name] = written._replace(
-                content=Relation((*without(items, [old]), *moved), content.rows)
-            )
+            content, held = (_renamed(each, old, new) for each in (written.content, written.held))
+            self.written[table.name] = Written(content, held, written.is_created)
 
     def content(self, table: Table) -> Relation:
         """All that a table holds, for a statement that moves it whole."""
-        if (written := self.written.get(table.name)) and written.is_created:
-            return written.content
-        if table.name and not table.name.startswith("\0"):
-            self._read[table.name] = None
-        return self.relation(table)
+        written = self.written.get(table.name) or Written()
+        if written.is_created:
+            return written.held
+        if table.name and not is_temporary(table):
+            self.inputs[table.name] = None
+        return merged(self.relation(table), written.held)
 
     def drop(self, table: Table) -> None:
         """A table that the script both makes and drops was temporary, whatever it was called."""
-        self._columns[table.name] = ()
-        gone = self.written.get(table.name)
-        if gone is None or not (gone.is_created or gone.is_temporary):
-            return
-        del self.written[table.name]
-        if table.name in self._read:
-            del self._read[table.name]
-            for name, other in self.written.items():
-                self.deadline.check()
-                self.written[name] = other._replace(
-                    content=_bypassed(other.content, table.name, gone.content)
-                )
+        self.columns[table.name] = ()
+        if (gone := self.written.get(table.name)) and (gone.is_created or is_temporary(table)):
+            del self.written[table.name]
+            self.passed.update(self._moments_of.pop(table.name, ()))
 
-    def lineage(self) -> SqlLineage:
-        outputs = {name: each.content for name, each in self.written.items() if not each.is_temporary}
-        spellings: dict[tuple[str, str], str] = {}
-
-        def spelled(table: str, column: str) -> str:
-            is_exact = self.dialect.fold is not str
-            return column if is_exact else spellings.setdefault((table, column.lower()), column)
-
-        edges = set()
-        traced = {
-            target: [spelled(target, field.name) for field in content.fields if field.name]
-            for target, content in outputs.items()
-            if all(
-                (field.name and not is_unknown(field.name)) or not field.sources for field in content.fields
-            )
-        }
-        for target, content in outputs.items():
-            for name, sources in self._reaching(target, content):
-                for each in sorted(sources):
-                    if isinstance(each, Gap):
-                        self.warn(*each)
-                        traced.pop(target, None)
-                    else:
-                        source, written = spelled(each.table, each.column), name and spelled(target, name)
-                        edges.add(SqlEdge(each.table, source, target, written, each.subtype))
-        feeding = {edge.source for edge in edges if edge.source != edge.target}
-        feeding |= {name for each in outputs.values() for rest in each.rests for name in rest.tables}
-        inputs = [
-            name for name in self._read if name not in outputs or (name in feeding and len(outputs) > 1)
-        ]
-        return SqlLineage(
-            tuple(sorted(inputs)),
-            tuple(sorted(outputs)),
-            tuple(_one_for_each_pair(sorted(edge for edge in edges if edge.target_column))),
-            tuple(sorted(edge for edge in edges if not edge.target_column)),
-            tuple(self._warnings),
-            {name: self._columns[name] for name in (*inputs, *outputs) if self._columns.get(name)},
-            traced,
-        )
-
-    def _reaching(self, target: str, content: Relation) -> list[tuple[str, Sources]]:
-        reaching = [
-            ("", content.rows),
-            *(("", rest.gap) for rest in content.rests if rest.tables or rest.sources),
-        ]
-        for field in content.fields:
-            if field.name and not is_unknown(field.name):
-                reaching.append(field)
-            elif field.sources:
-                self.warn(
-                    "unnamed-column", f"a column of {target} has no name that is known; give it an alias"
-                )
-        return reaching
+    def _is_path(self, parts: Sequence[str]) -> bool:
+        if self.dialect.is_hive:
+            return parts[0].lower() in _FILE_FORMATS and "/" in parts[-1]
+        endings = tuple(f".{each}" for each in _FILE_FORMATS)
+        return self.dialect.name == "duckdb" and ("/" in parts[-1] or parts[-1].endswith(endings))
 
     def _uri(self, location: str) -> str | None:
         if "://" in location and not is_unknown(location):
-            return redact(location.partition("?")[0])
+            return redact(location.partition("?")[0].replace("\0", ""))
         if location.upper() not in ("STDIN", "STDOUT"):
             self.warn("unknown-location", "a stage, a local file or a template hides where a file is")
         return None
 
 
-def _bypassed(relation: Relation, table: str, content: Relation) -> Relation:
-    """The relation, with what it took from the table traced on to where the table had it from."""
-
-    def traced(sources: Sources) -> Sources:
-        return joined(
-            through(content.column(each.column).sources, each.subtype)
-            if isinstance(each, Source) and each.table == table
-            else frozenset([each])
-            for each in sources
-        )
-
-    items: list[Item] = []
-    for item in relation.items:
-        is_whole = not isinstance(item, Field) and table in item.tables
-        items += content.items if is_whole else [item._replace(sources=traced(item.sources))]
-    changed = Relation(tuple(items), traced(relation.rows))
-    return relation if changed == relation else Relation(changed.items, changed.rows | content.rows)
-
-
-def _one_for_each_pair(edges: list[SqlEdge]) -> list[SqlEdge]:
-    """Of several ways in which one column reaches another, a direct one says most."""
-    order = ("AGGREGATION", "TRANSFORMATION", "IDENTITY", "WINDOW", "CONDITIONAL")
-    best: dict[tuple[str, ...], SqlEdge] = {}
-    for edge in edges:
-        best[edge[:4]] = min(best.get(edge[:4], edge), edge, key=lambda each: order.index(each.subtype))
-    return list(best.values())
+def _renamed(relation: Relation, old: str, new: str | None) -> Relation:
+    named = relation.named(old)
+    moved = [Field(new, relation.column(old).sources)] if new and not named and relation.maybe(old) else []
+    items = [Field(new, item.sources) if new and item in named else item for item in relation.items]
+    return Relation((*without(items, [old]), *moved), relation.rows)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sqlglot.tokens import Token, TokenType
 
-from airflow_lineage_provider.sql.dialects import word_set
+from airflow_lineage_provider.sql.dialects import Dialect, word_set
 from airflow_lineage_provider.sql.limits import MAX_DEPTH, TooLargeError
 
 CONTROL = word_set(
@@ -14,7 +14,9 @@ _ROUTINES = ("PROCEDURE", "PROC", "FUNCTION", "TRIGGER", "TASK", "MACRO")
 _WRITES = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE"})
 _OTHERS = word_set("CREATE DROP TRUNCATE ALTER USE EXEC EXECUTE CALL COMMIT ROLLBACK")
 _STARTS = _WRITES | _OTHERS | {"SELECT", "WITH"}
-_TSQL_STARTS = _OTHERS | {"BEGIN", "END", "IF", "ELSE", "WHILE", "DECLARE", "GO", "PRINT", "RETURN"}
+_TSQL_STARTS = _OTHERS | word_set(
+    "BEGIN END IF ELSE WHILE DECLARE GO PRINT RETURN OPEN FETCH CLOSE DEALLOCATE THROW RAISERROR BULK GRANT"
+)
 _QUOTED = ("STRING", "IDENTIFIER")
 
 
@@ -32,16 +34,31 @@ def routine(tokens: list[Token]) -> str | None:
     return kind if kind in _ROUTINES else None
 
 
-def statements(tokens: list[Token], is_tsql: bool) -> Iterator[list[Token]]:
-    start = depth = 0
+def statements(tokens: list[Token], dialect: Dialect) -> Iterator[list[Token]]:
+    start, depth, is_tsql = 0, 0, dialect.is_tsql
     for index, token in enumerate([*tokens, None]):
-        if token is None or token.token_type is TokenType.SEMICOLON:
-            if chunk := tokens[start:index]:
+        if token is None or token.token_type is TokenType.SEMICOLON or _is_lone_slash(tokens, index, dialect):
+            if (chunk := tokens[start:index]) and not _is_whole_function(chunk, dialect):
                 is_plain = not is_tsql and word(chunk[0]) not in CONTROL and not routine(chunk)
                 yield from [chunk] if is_plain else _pieces(chunk, is_tsql)
             start, depth = index + 1, 0
         elif (depth := depth + nesting(token)) > MAX_DEPTH:
             raise TooLargeError(f"the SQL is nested more than {MAX_DEPTH} deep")
+
+
+def _is_lone_slash(tokens: list[Token], index: int, dialect: Dialect) -> bool:
+    """In Oracle's scripts, it ends a statement."""
+    if dialect.name != "oracle" or tokens[index].token_type is not TokenType.SLASH:
+        return False
+    return sum(each.line == tokens[index].line for each in tokens[max(index - 1, 0) : index + 2]) == 1
+
+
+def _is_whole_function(tokens: list[Token], dialect: Dialect) -> bool:
+    """The definition of a function or a trigger that ends at its first semicolon. It moves no data."""
+    is_function = routine(tokens) in ("FUNCTION", "MACRO", "TRIGGER")
+    return (
+        is_function and not dialect.is_tsql and dialect.name != "oracle" and "BEGIN" not in map(word, tokens)
+    )
 
 
 def nesting(token: Token) -> int:
@@ -61,7 +78,8 @@ def _pieces(tokens: list[Token], is_tsql: bool) -> Iterator[list[Token]]:
         if is_tsql and (current == "CASE" or cases):
             cases += (current == "CASE") - (current == "END")
             continue
-        if seen and (_ends_control(current, seen) if is_control else is_tsql and _ends_tsql(current, seen)):
+        ends = _ends_control if is_control else _ends_tsql if is_tsql else _ends_query
+        if seen and ends(current, seen):
             yield tokens[start:index]
             start, seen = index, []
         if not seen:
@@ -73,7 +91,14 @@ def _pieces(tokens: list[Token], is_tsql: bool) -> Iterator[list[Token]]:
 def _ends_control(current: str, seen: list[str]) -> bool:
     if current in ("EXECUTE", "WITH") and seen[0] not in CONTROL and "AS" not in seen:
         return False  # an option of a procedure
-    return current in ("BEGIN", "DECLARE", "GO") or (current in _STARTS and seen[-1] not in ("OR", "AFTER"))
+    return current in ("BEGIN", "DECLARE", "GO", "FETCH") or (
+        current in _STARTS and seen[-1] not in ("OR", "AFTER")
+    )
+
+
+def _ends_query(current: str, seen: list[str]) -> bool:
+    """The query of `FOR row IN SELECT ... LOOP`."""
+    return current == "LOOP" and seen[0] in ("SELECT", "WITH")
 
 
 def _ends_tsql(current: str, seen: list[str]) -> bool:
@@ -81,7 +106,7 @@ def _ends_tsql(current: str, seen: list[str]) -> bool:
         return False
     verb = next((each for each in seen if each in _STARTS and each != "WITH"), None)
     if current in _WRITES:
-        return seen[-1] not in ("THEN", "ON", "FOR") and (verb is not None or seen[0] != "WITH")
+        return seen[-1] not in ("THEN", "ON", "FOR", "BULK") and (verb is not None or seen[0] != "WITH")
     if current == "SELECT":
         is_awaited = (seen[0] == "WITH" and verb is None) or (
             verb in ("INSERT", "CREATE")
@@ -91,6 +116,8 @@ def _ends_tsql(current: str, seen: list[str]) -> bool:
         return not is_awaited and seen[-1] not in ("UNION", "ALL", "EXCEPT", "INTERSECT")
     if current == "SET":
         return verb not in ("MERGE", "ALTER") and (verb != "UPDATE" or "SET" in seen)
+    if current == "FETCH":
+        return seen[-1] not in ("ROW", "ROWS")
     if current == "IF":
         return seen[-1] not in ("TABLE", "VIEW", "INDEX", "COLUMN", "PROCEDURE", "SCHEMA")
     if current in ("ALTER", "DROP") and (seen[-1] == "OR" or (verb == "ALTER" and len(seen) < 8)):

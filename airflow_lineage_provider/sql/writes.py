@@ -9,16 +9,19 @@ from airflow_lineage_provider.sql.expressions import Values
 from airflow_lineage_provider.sql.from_clause import FromClause
 from airflow_lineage_provider.sql.placing import by_name, placed
 from airflow_lineage_provider.sql.queries import Ctes, Queries
-from airflow_lineage_provider.sql.relations import NOTHING, Field, Relation, gap
+from airflow_lineage_provider.sql.relations import NOTHING, Field, Relation, Source, gap, stored_name
 from airflow_lineage_provider.sql.result import Table
 from airflow_lineage_provider.sql.scope import Member, Scope
-from airflow_lineage_provider.sql.session import Session
+from airflow_lineage_provider.sql.session import Session, is_temporary
+
+_THROUGH = "a write through a subquery or a CTE is not followed"
 
 
 class Writes:
     def __init__(self, session: Session) -> None:
         self._session, self._names = session, session.names
         self.queries = Queries(session, self.run)
+        self._changed: tuple[str, ...] = ()
 
     def run(self, node: Any, ctes: Ctes) -> Relation:
         """Do the statement, and give its RETURNING columns."""
@@ -34,13 +37,23 @@ class Writes:
         returning = node.args.get("returning")
         if not returning:
             return Relation()
-        if into := returning.args.get("into"):
-            self._session.warn(
-                "unknown-table", f"what OUTPUT or RETURNING puts into {into.name} is not followed"
-            )
         values = self._values(scope)
+        if self._session.dialect.is_tsql and scope.members:
+            changed = next((each for each in scope.members if each.name == self._changed), scope.members[0])
+            scope.members += [Member((name,), changed.relation) for name in ("inserted", "deleted")]
         items = [item for each in returning.expressions for item in self.queries.projected(each, values)]
-        return Relation(tuple(items), frozenset(scope.rows))
+        returned = Relation(tuple(items), frozenset(scope.rows))
+        if (into := returning.args.get("into")) and self._session.dialect.is_tsql:
+            self._output(into, returned)
+        return returned
+
+    def _output(self, into: Any, returned: Relation) -> None:
+        """T-SQL's OUTPUT INTO. sqlglot reads a name with a list as a call, and may drop its @ or #."""
+        parts, written = into.name.split("."), self._session.written
+        marked = (f"{mark}{parts[-1]}" for mark in "@#" if f"\0{mark}{parts[-1].lower()}" in written)
+        table = self._session.table([*parts[:-1], next(marked, parts[-1])])
+        listed = [self._names.spell(each) for each in into.expressions]
+        self._session.write(table, placed(self._session, table, listed, returned))
 
     def _values(self, scope: Scope) -> Values:
         return Values(scope, self.queries.subquery)
@@ -65,7 +78,11 @@ class Writes:
             content = by_name(table, given)
         else:
             content = placed(self._session, table, names, given, *self._partitions(node, target))
-        if node.args.get("overwrite") and not target.args.get("partition"):
+        if (
+            node.args.get("overwrite")
+            and not target.args.get("partition")
+            and not self._session.dialect.is_hive
+        ):
             self._session.empty(table)
         self._session.write(table, content)
         scope.add(self._as_member(target, table))
@@ -107,18 +124,19 @@ class Writes:
     def _insert_many(self, node: Any, scope: Scope) -> None:
         source = node.args["source"]
         for each in node.expressions:
-            branch, insert = Scope(self._session, None, scope.ctes), each
-            if isinstance(each, exp.ConditionalInsert):
-                insert, given = each.this, self.queries.read(source, None, scope.ctes)
-                branch.add(Member((), given))
-                self._values(branch).restrict(each.expression, "FILTER")
-                if insert.expression:
-                    given = self.queries.values(insert.expression.expressions, branch)
-                given = Relation(given.items, frozenset(branch.rows))
-            else:
-                FromClause(self.queries, branch).add(source)
-                given = self.queries.select(insert.expression, branch)
-            self._insert(insert, Scope(self._session, None, scope.ctes), given)
+            branch, given = (
+                Scope(self._session, None, scope.ctes),
+                self.queries.read(source, None, scope.ctes),
+            )
+            branch.add(Member((), given))
+            self._values(branch).restrict(each.expression, "FILTER")
+            if each.this.expression:
+                given = self.queries.values(each.this.expression.expressions, branch)
+            self._insert(
+                each.this,
+                Scope(self._session, None, scope.ctes),
+                Relation(given.items, frozenset(branch.rows)),
+            )
 
     def _change(self, node: Any, scope: Scope) -> None:
         """UPDATE or DELETE. The target may be an alias of one of the tables that it joins."""
@@ -137,29 +155,76 @@ class Writes:
         for join in args["from_"].args.get("joins") or () if args.get("from_") else ():
             tables.join(join)
         self._values(scope).restrict(args.get("where"), "FILTER")
+        target = first or named[0]
+        self._changed = (target.alias_or_name.lower(),)
+        is_whole = len(scope.members) == 1 and not any(map(args.get, ("where", "limit")))
         if isinstance(node, exp.Delete):
             for each in named:
-                self._set(self._target(self._among(each, listed) or each, scope), [], scope)
+                self._delete(self._among(each, listed) or each, node, scope, is_whole)
             return
         changes: dict[Any, list[Field]] = {}
         for each in node.expressions:
             for qualifier, field in self._assigned(each, scope):
-                owner = self._owner(qualifier, field.name, first or named[0], listed, scope)
-                changes.setdefault(owner, []).append(field)
+                if owner := self._owner(qualifier, field.name, target, listed, scope):
+                    changes.setdefault(owner, []).append(field)
+                if (
+                    self._session.dialect.name == "mysql" and len(listed) == 1
+                ):  # it assigns from left to right
+                    scope.hide(field)
         for owner, fields in changes.items():
-            self._set(self._target(owner, scope), fields, scope)
+            if self._is_cte(owner, scope):
+                self._set_through(owner, node, fields, scope)
+            else:
+                self._set(self._target(owner, scope), fields, scope, is_whole)
+
+    def _delete(self, target: Any, node: Any, scope: Scope, is_whole: bool) -> None:
+        if self._is_cte(target, scope) and len(below := self._below(target, node)) == 1:
+            self._set(below[0], [], scope)
+        elif is_whole and not self._is_cte(target, scope):
+            self._session.empty(self._target(target, scope))
+        else:
+            self._set(self._target(target, scope), [], scope)
+
+    def _set_through(self, cte: Any, node: Any, fields: list[Field], scope: Scope) -> None:
+        """A column of a CTE is set in the table that it is taken from."""
+        below = {table.name: table for table in self._below(cte, node)}
+        for field in fields:
+            sources = list(scope.ctes[cte.name.lower()].column(field.name).sources)
+            source = sources[0] if len(sources) == 1 and not any(map(is_temporary, below.values())) else None
+            if isinstance(source, Source) and (table := below.get(stored_name(source.table))):
+                self._set(table, [Field(source.column, field.sources)], scope)
+            else:
+                self._session.warn("unknown-table", _THROUGH)
+
+    def _below(self, cte: Any, node: Any) -> list[Table]:
+        """The tables of a CTE's own FROM clause."""
+        bodies = {each.alias.lower(): each.this for each in node.args["with_"].expressions}
+        body = bodies[cte.name.lower()]
+        tables = [each for each in body.find_all(exp.Table) if each.parent_select is body]
+        is_plain = all(each.db or each.name.lower() not in bodies for each in tables)
+        return [self._session.table(self._names.parts(each)) for each in tables if is_plain]
 
     def _owner(self, qualifier: str, column: str, target: Any, listed: list[Any], scope: Scope) -> Any:
         """The table whose column is set. Only MySQL lets it be another than the first."""
         if self._session.dialect.name != "mysql":
             return target
-        for each in listed:
-            member = scope.member([each.alias_or_name])
-            if qualifier.lower() == each.alias_or_name.lower() or (
-                not qualifier and member and member.relation.named(column)
-            ):
-                return each
-        return target
+        if qualifier:
+            return next((each for each in listed if each.alias_or_name.lower() == qualifier.lower()), target)
+        members = [
+            (each, scope.member([each.alias_or_name])) for each in listed if isinstance(each, exp.Table)
+        ]
+        found = [each for each, member in members if member and member.relation.named(column)]
+        found = (
+            found
+            or [each for each, member in members if member and member.relation.maybe(column)]
+            or [target]
+        )
+        if len(found) > 1:
+            self._session.warn(
+                "unknown-table", f"the column {column} that is set may belong to more than one table"
+            )
+            return None
+        return found[0]
 
     def _among(self, target: Any, listed: list[Any]) -> Any:
         """The item of the FROM clause that the target stands for, if any."""
@@ -239,14 +304,18 @@ class Writes:
             length = len(parts) - 1
         return parts[length - 1] if length else "", Field(parts[length], sources)
 
-    def _set(self, table: Table, fields: Sequence[Field], scope: Scope) -> None:
+    def _set(self, table: Table, fields: Sequence[Field], scope: Scope, is_whole: bool = False) -> None:
         content = by_name(table, Relation(tuple(fields), frozenset(scope.rows)), keep_others=True)
-        self._session.write(table, content)
+        self._session.write(table, content, overwrites=is_whole)
+
+    def _is_cte(self, node: Any, scope: Scope) -> bool:
+        """Elsewhere the target is a table, even if a CTE has its name."""
+        may_be = self._session.dialect.is_tsql or self._session.dialect.name == "oracle"
+        return may_be and not node.text("db") and node.name.lower() in scope.ctes
 
     def _target(self, node: Any, scope: Scope) -> Table:
-        is_cte = self._session.dialect.is_tsql and not node.text("db") and node.name.lower() in scope.ctes
-        if is_cte or not isinstance(node, exp.Table):
-            self._session.warn("unknown-table", "a write through a subquery or a CTE is not followed")
+        if self._is_cte(node, scope) or not isinstance(node, exp.Table):
+            self._session.warn("unknown-table", _THROUGH)
             return Table("")
         return self._session.table(self._names.parts(node))
 

@@ -1,3 +1,6 @@
+import pytest
+
+
 def test_the_json_lists_tables_columns_and_row_columns(cli, tmp_path):
     (tmp_path / "a.sql").write_text(
         "INSERT INTO mart.daily (amount) SELECT sum(total) FROM orders WHERE paid"
@@ -15,3 +18,51 @@ def test_the_json_lists_tables_columns_and_row_columns(cli, tmp_path):
         "row_columns": [tables | {"source_column": "paid", "subtype": "FILTER"}],
         "warnings": [],
     }
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_files_are_one_session_however_they_were_saved(cli, tmp_path, encoding):
+    (tmp_path / "1.sql").write_text("SELECT * INTO #z FROM orders\r\nGO\r\n", encoding)
+    (tmp_path / "2.sql").write_text("INSERT INTO daily SELECT * FROM #z WHERE größe > 0", encoding)
+    schemas = "orders: [id, {name: größe, type: int}]\ndaily: [no, on]"
+    (tmp_path / "schemas.yaml").write_text(schemas, encoding)
+    result = cli(
+        "sql", *sorted(tmp_path.glob("*.sql")), "--dialect=mssql", "--schemas", tmp_path / "schemas.yaml"
+    )
+    assert (result.code, result.out.splitlines()) == (
+        0,
+        [
+            "reads   orders",
+            "writes  daily",
+            "  no     <- orders.id  identity",
+            "  on     <- orders.größe  identity",
+            "  (rows) <- orders.größe  filter",
+        ],
+    )
+
+
+def test_a_statement_that_cannot_be_read_is_located_and_exits_1(cli, tmp_path):
+    (tmp_path / "a.sql").write_text("SELECT x FROM s")
+    (tmp_path / "b.sql").write_text("SELECT 1;\nSELEC y FROM u")
+    result = cli("sql", tmp_path / "a.sql", tmp_path / "b.sql")
+    assert result.code == 1
+    assert f"the statement on line 2 of {tmp_path / 'b.sql'} cannot be read" in result.out
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["none.sql"], "none.sql"),
+        (["a.sql", "--dialect=postgress"], "no SQL dialect"),
+        (["a.sql", "--schemas=a.sql"], "must map each table's name"),
+        (["a.sql", "--connection=x", "--catalog=none.db"], "none.db"),
+        (["binary.sql"], "binary.sql"),
+    ],
+)
+def test_bad_input_exits_2(cli, tmp_path, monkeypatch, args, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.sql").write_text("SELECT 1")
+    (tmp_path / "binary.sql").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\x81\xff")
+    result = cli("sql", *args)
+    assert (result.code, result.out) == (2, "")
+    assert message in result.err

@@ -1,0 +1,109 @@
+-- outer joins, hints and pseudo columns
+INSERT /*+ APPEND */ INTO t (a, b, c, d, e) SELECT seq.NEXTVAL, NVL(u.y, s.x), SYSDATE, ROWNUM, USER FROM s, u WHERE s.k = u.k (+)
+--> t.b: u.y s.x
+
+-- an alias on the target
+INSERT INTO t z (a) SELECT x FROM s
+--> t.a: s.x
+
+-- insert first
+INSERT FIRST WHEN x > 0 THEN INTO t (a) VALUES (y) ELSE INTO w (a) VALUES (x) SELECT x, y FROM s
+--> t.a: s.y; w.a: s.x
+
+-- merge with where and delete
+MERGE INTO dim d USING customers c ON (d.id = c.id)
+WHEN MATCHED THEN UPDATE SET d.name = c.name WHERE c.name IS NOT NULL DELETE WHERE c.email IS NULL
+WHEN NOT MATCHED THEN INSERT (d.id) VALUES (c.id) WHERE c.id > 0
+--> dim.name: customers.name; dim.id: customers.id
+
+-- update of a pair
+UPDATE t SET (a, b) = (SELECT s.x, s.y FROM s WHERE s.k = t.k) WHERE EXISTS (SELECT 1 FROM s WHERE s.k = t.k)
+--> t.a: s.x; t.b: s.y
+
+-- update of a join view
+UPDATE (SELECT t.a AS old, s.x AS new FROM t JOIN s ON s.k = t.k) SET old = new
+--> t.a: s.x
+
+-- storage options
+CREATE TABLE t TABLESPACE users NOLOGGING PARALLEL 4 COMPRESS AS SELECT x FROM s MINUS SELECT y FROM u
+--> t.x: s.x
+
+-- a materialized view
+CREATE MATERIALIZED VIEW t BUILD IMMEDIATE REFRESH FAST ON COMMIT ENABLE QUERY REWRITE AS SELECT x FROM s
+--> t.x: s.x
+
+-- a read only view
+CREATE OR REPLACE FORCE EDITIONABLE VIEW t ("P") AS SELECT x FROM s WITH READ ONLY
+--> t.p: s.x
+
+-- a block
+DECLARE n NUMBER; BEGIN
+  SELECT count(*) INTO n FROM u; EXECUTE IMMEDIATE 'TRUNCATE TABLE t';
+  INSERT INTO t (a) SELECT x FROM s; COMMIT; DBMS_OUTPUT.PUT_LINE('done');
+EXCEPTION WHEN OTHERS THEN ROLLBACK; RAISE; END;
+/
+--> t.a: s.x
+--reads s u
+
+-- keep and listagg
+CREATE TABLE t AS SELECT MAX(x) KEEP (DENSE_RANK LAST ORDER BY y) a, LISTAGG(z, ',') WITHIN GROUP (ORDER BY z) b, TRUNC(d, 'MM') c FROM s
+--> t.a: s.x s.y; t.b: s.z; t.c: s.d
+
+-- a database link is another database
+INSERT INTO t (a) SELECT x FROM s@remote
+--reads
+--warns unknown-table
+
+-- a partition and binds
+INSERT INTO t PARTITION (p1) (a, b) SELECT x, :1 FROM s PARTITION (p2) FETCH FIRST 5 ROWS ONLY
+--> t.a: s.x
+
+-- pivot with names
+CREATE TABLE t AS SELECT * FROM (SELECT customer_id, status, total FROM orders) PIVOT (SUM(total) AS n FOR status IN ('a' AS open))
+--> t.customer_id: orders.customer_id; t.open_n: orders.total orders.status
+
+-- log errors
+INSERT INTO t (a) SELECT x FROM s LOG ERRORS INTO err$_t ('load') REJECT LIMIT UNLIMITED
+--> t.a: s.x
+
+-- delete with no from
+DELETE t WHERE t.k IN (SELECT s.k FROM s)
+--writes t
+--reads s
+
+-- xmltable
+CREATE TABLE t AS SELECT s.k, z.sku FROM s, XMLTABLE('/a' PASSING s.doc COLUMNS sku VARCHAR2(9) PATH 'sku') z
+--> t.k: s.k; t.sku: s.doc
+
+-- a cursor loop
+BEGIN FOR r IN (SELECT y FROM u) LOOP INSERT INTO t (a) VALUES (r.y); END LOOP; END;
+--reads u
+--writes t
+--warns unknown-column
+
+-- a procedure
+CREATE OR REPLACE PROCEDURE p (cutoff IN DATE) IS n NUMBER := 0; BEGIN INSERT INTO t (a, b) SELECT x, cutoff FROM s; other_step(n); END p;
+--> t.a: s.x
+--warns unknown-column dynamic-sql
+
+-- a global temporary table
+CREATE GLOBAL TEMPORARY TABLE z ON COMMIT PRESERVE ROWS AS SELECT x FROM s; INSERT INTO t (a) SELECT x FROM z
+--> t.a: s.x
+
+-- a hierarchy
+CREATE TABLE t AS SELECT LPAD(' ', LEVEL) || x AS a FROM s START WITH j IS NULL CONNECT BY NOCYCLE PRIOR k = j ORDER SIBLINGS BY x
+--> t.a: s.x
+
+-- rows from dual
+INSERT ALL INTO t (a) VALUES (1) INTO w (a) VALUES (2) SELECT * FROM dual
+--reads
+--writes t w
+
+-- a package's constant and function
+INSERT INTO t (a, b) SELECT pkg.clean(x), pkg.rate FROM s
+--> t.a: s.x
+--warns unknown-column
+
+-- a collection
+CREATE TABLE t AS SELECT c.COLUMN_VALUE AS a FROM s, TABLE(s.tags) c
+--> t.a: s.tags

@@ -1,0 +1,122 @@
+"""What the cases do not show: spelling, types, limits and broken input."""
+
+import random
+import subprocess
+import sys
+
+import pytest
+
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.sql import MAX_CHARACTERS, SqlLineage, Table, sql_lineage
+from tests.sql.test_cases import CASES, SCHEMAS
+
+
+def codes(lineage):
+    return [warning.code for warning in lineage.warnings]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql", "edge"),
+    [
+        ("postgres", 'INSERT INTO T ("A") SELECT X FROM "S"', ("S", "x", "t", "A")),
+        ("snowflake", 'insert into t ("a") select x from s', ("S", "X", "T", "a")),
+        ("mssql", "INSERT INTO Tgt (Ab) SELECT Xy FROM Src", ("Src", "Xy", "Tgt", "Ab")),
+        ("mssql", "INSERT INTO t (a) SELECT TOTAL FROM ORDERS", ("orders", "total", "t", "a")),
+    ],
+)
+def test_names_are_spelled_as_the_database_stores_them(dialect, sql, edge):
+    assert [each[:4] for each in sql_lineage(sql, dialect, schemas=SCHEMAS).columns] == [edge]
+
+
+def test_edges_have_openlineages_types():
+    lineage = sql_lineage("""
+        CREATE TABLE t AS WITH c AS (SELECT s.*, b + 1 AS more FROM s)
+        SELECT c.a, more, sum(c.n) AS n, CASE WHEN c.flag THEN 1 END AS f, rank() OVER (ORDER BY c.w) AS r
+        FROM c JOIN u ON c.k = u.k WHERE c.x > 0 GROUP BY c.g ORDER BY c.o
+    """)
+    assert {(edge.source_column, edge.type, edge.subtype) for edge in lineage.columns} == {
+        ("a", "DIRECT", "IDENTITY"),
+        ("b", "DIRECT", "TRANSFORMATION"),
+        ("n", "DIRECT", "AGGREGATION"),
+        ("flag", "INDIRECT", "CONDITIONAL"),
+        ("w", "INDIRECT", "WINDOW"),
+    }
+    rows = {edge.source_column: edge.subtype for edge in lineage.row_columns}
+    assert rows == {"k": "JOIN", "x": "FILTER", "g": "GROUP_BY", "o": "SORT"}
+
+
+def test_strict_assumes_no_name_and_runs_no_procedure():
+    assumed = sql_lineage("INSERT INTO t SELECT x FROM s", strict=True)
+    assert (assumed.outputs, assumed.columns, codes(assumed)) == (("t",), (), ["unknown-columns"])
+    assert (
+        sql_lineage("CREATE PROC p AS INSERT INTO t (a) SELECT x FROM s", "tsql", strict=True) == SqlLineage()
+    )
+
+
+def test_a_query_fills_the_table_that_it_is_said_to_define():
+    lineage = sql_lineage("SELECT x, y FROM s", into=Table("v", ["a", "b"]))
+    assert [edge[:4] for edge in lineage.columns] == [("s", "x", "v", "a"), ("s", "y", "v", "b")]
+
+
+def test_an_unknown_dialect_is_refused_with_the_known_ones():
+    with pytest.raises(LineageError, match=r"no SQL dialect 'postgress'.*postgres"):
+        sql_lineage("SELECT 1", "postgress")
+
+
+@pytest.mark.parametrize(
+    ("sql", "limit"),
+    [
+        (" " * (MAX_CHARACTERS + 1), "1,000,000 characters"),
+        (f"SELECT {'(' * 101}1{')' * 101}", "nested more than 100"),
+        (f"SELECT {'CASE WHEN a THEN ' * 5000}1{' END' * 5000}", "nested too deeply"),
+    ],
+    ids=["size", "brackets", "depth"],
+)
+def test_sql_past_a_limit_is_refused_whole(sql, limit):
+    lineage = sql_lineage(["INSERT INTO t (a) SELECT x FROM s", sql])
+    assert (lineage.outputs, codes(lineage)) == ((), ["sql-too-large"])
+    assert limit in lineage.warnings[0].message
+
+
+def test_sql_past_its_time_is_refused():
+    assert codes(sql_lineage("SELECT x FROM s", seconds=-1)) == ["sql-too-large"]
+
+
+def test_long_chains_and_the_stated_depth_are_read():
+    terms = " + ".join(f"c{n}" for n in range(1500))
+    union = " UNION ALL ".join(f"SELECT x FROM s{n}" for n in range(1200))
+    doubling = ", ".join(f"c{n + 1} AS (SELECT p.x + q.x AS x FROM c{n} p, c{n} q)" for n in range(60))
+    for query, count in (
+        (f"SELECT {terms} FROM s", 1500),
+        (union, 1200),
+        (f"WITH c0 AS (SELECT x FROM s), {doubling} SELECT x FROM c60", 1),
+        (f"{'SELECT x FROM (' * 30}SELECT x FROM s{') z' * 30}", 1),
+    ):
+        assert len(sql_lineage(f"INSERT INTO t (a) {query}").columns) == count
+
+
+def test_no_secret_in_the_sql_reaches_the_result_or_a_log(caplog):
+    lineage = sql_lineage(
+        "COPY t FROM 's3://key:s3cret@lake/in?token=s3cret' CREDENTIALS 'aws_secret_access_key=s3cret';"
+        "CREATE USER u PASSWORD 's3cret'; CREATE TABLE 's3cret' AS AS; FROBNICATE 's3cret'",
+        "redshift",
+    )
+    assert "t" in lineage.outputs
+    assert "s3cret" not in f"{lineage}{caplog.text}"
+
+
+def test_damaged_sql_never_raises():
+    rng = random.Random(0)
+    for case in CASES:
+        words = case.sql.split(" ")
+        start = rng.randrange(len(words))
+        for damaged in (words[:start], words[:start] + words[start + rng.randint(1, 3) :]):
+            lineage = sql_lineage(" ".join(damaged), case.dialect, schemas=SCHEMAS)
+            for edge in lineage.columns:
+                assert edge.target in lineage.outputs, damaged
+                assert edge.source in lineage.inputs + lineage.outputs, damaged
+
+
+def test_sqlglot_is_imported_only_by_the_first_call():
+    code = "import sys, airflow_lineage_provider.sql.warehouse; sys.exit('sqlglot' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
