@@ -4,6 +4,7 @@ from typing import Any
 
 from sqlglot import exp
 
+from airflow_lineage_provider.sql.functions import may_write, name_of
 from airflow_lineage_provider.sql.placing import by_name, placed
 from airflow_lineage_provider.sql.relations import NOTHING, Field, Relation, emptied, merged
 from airflow_lineage_provider.sql.result import Table
@@ -74,6 +75,9 @@ class Statements:
             self._session.create(self._table(into.this, True, bool(into.args.get("temporary"))), content)
         elif self._session.into and not into:
             self._define(self._session.into, content)
+        elif dialect.name == "postgres" and isinstance(node, exp.Select) and not node.args.get("from_"):
+            for call in filter(may_write, (each.unalias() for each in node.expressions)):
+                self._session.warn("dynamic-sql", f"what {name_of(call)} reads and writes is not known")
 
     def _define(self, table: Table, content: Relation) -> None:
         if table.columns and (content.rests or len(content.items) == len(table.columns)):

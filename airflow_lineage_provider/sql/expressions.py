@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
+from itertools import zip_longest
 from typing import Any
 
 from sqlglot import exp
@@ -35,7 +36,8 @@ Bound = frozenset[str]
 
 _CONDITIONS: dict[type, str] = {exp.If: "this", exp.Case: "this", exp.Filter: "expression"}
 _TRANSPARENT = (exp.Alias, exp.Paren)
-_BUILDING_STRUCTS = ("named_struct", "arrays_zip", "arrayszip")
+_OF_KEYS_AND_VALUES = ("named_struct", "json_build_object", "jsonb_build_object")
+_BUILDING_STRUCTS = (*_OF_KEYS_AND_VALUES, "jsonobject", "arrays_zip", "arrayszip")
 _OPAQUE = (exp.Literal, exp.DataType, exp.Parameter, exp.Placeholder, exp.Identifier, exp.NextValueFor)
 # They give one of their arguments, or an array of them, so a struct's fields stay apart.
 _PASSING = (
@@ -116,6 +118,8 @@ class Values:
             return self._column(node).sources if is_free and not is_word else NOTHING
         if isinstance(node, exp.PositionalColumn) or self._is_numbered(node):
             return self._numbered(self.scope.star, int(node.name)).sources
+        if isinstance(node, exp.Parameter | exp.Placeholder) and self._is_filled(node.name):
+            return gap("unsupported-sql", f"a table's value is not followed through the variable {node.name}")
         if isinstance(node, _OPAQUE):
             return NOTHING
         if isinstance(node, exp.Query):
@@ -144,6 +148,9 @@ class Values:
             return through(whole(own | self.sources(node.expression, bound)), "TRANSFORMATION")
         return None
 
+    def _is_filled(self, variable: str) -> bool:
+        return self.scope.clause in ("SELECT", "VALUE") and variable.lower() in self.scope.session.filled
+
     def _subquery(self, node: Any) -> Sources:
         relation = self._read_query(node, self.scope)
         self.scope.rows |= relation.rows
@@ -155,22 +162,23 @@ class Values:
 
     def _members(self, struct: Any, bound: Bound) -> Iterator[Item]:
         members = struct.expressions
-        if name_of(struct) == "named_struct":
-            for name, value in zip(members[::2], members[1::2], strict=False):
-                yield Field(name.name, self.sources(value, bound))
+        if name_of(struct) in _OF_KEYS_AND_VALUES:
+            for key, value in zip_longest(members[::2], members[1::2], fillvalue=exp.Null()):
+                yield self._keyed(key, value, bound)
             return
         for each in members:
-            if isinstance(each, exp.PropertyEQ):
-                is_fixed = isinstance(each.this, exp.Identifier | exp.Literal)
-                key = NOTHING if is_fixed else self.sources(each.this, bound)
-                yield Field(
-                    self._spell(each.this) if is_fixed else "", key | self.sources(each.expression, bound)
-                )
+            if isinstance(each, exp.PropertyEQ | exp.JSONKeyValue):
+                yield self._keyed(each.this, each.expression, bound)
             elif isinstance(each, exp.Star | exp.Column) and each.is_star:
                 yield from self.star(each)
             else:
                 is_named = isinstance(each, exp.Alias | exp.Column)
                 yield Field(each.alias_or_name if is_named else "", self.sources(each, bound))
+
+    def _keyed(self, key: Any, value: Any, bound: Bound) -> Field:
+        if isinstance(key, exp.Identifier | exp.Literal):
+            return Field(self._spell(key), self.sources(value, bound))
+        return Field("", self.sources(key, bound) | self.sources(value, bound))
 
     def _structs(self, elements: list[Any], bound: Bound) -> Sources:
         """In an array, the first struct names the fields of all."""

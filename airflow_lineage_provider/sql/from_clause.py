@@ -93,6 +93,10 @@ class FromClause:
             scope = Scope(self._session, None, self._scope.ctes)
             FromClause(self._queries, scope).add(node.this)
             return Member(name, matched(node, Values(scope, self._queries.subquery)))
+        if isinstance(node, exp.Pivot) and isinstance(
+            node.this, exp.AtIndex
+        ):  # Redshift's UNPIVOT of an object
+            return self._member(node.this)
         if isinstance(node, exp.AtIndex):
             element = through(self._values.sources(node.this), "TRANSFORMATION")
             fields = (

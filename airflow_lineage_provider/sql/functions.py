@@ -15,7 +15,7 @@ _DATE_PARTS = word_set(
 )
 _TAKING_DATE_PARTS = word_set(
     "dateadd datediff datediffbig datepart datename datetrunc datebucket timeadd timediff timestampadd "
-    "timestampdiff"
+    "timestampdiff trunc"
 )
 _NORMAL_FORMS = word_set("nfc nfd nfkc nfkd")
 _TAKING_TYPES = word_set("convert tryconvert identity getformat")
@@ -31,6 +31,7 @@ _SELF_CONTAINED = re.compile(
     r"json|xml|split|explode|flatten|unnest|generat|^regexp_|^string_to_table$|^(each|stack|inline|nodes|range|"
     r"numbers|sequence|parse_url_tuple)(_outer)?$"
 )
+_WRITING_NOTHING = re.compile(r"^(pg_|txid_|current_|json|to_|make_)|^(set|next|curr|last)val$|_timestamp$")
 _READING_FILES = re.compile(
     r"^read_?(parquet|csv|json|ndjson|files|xlsx)|(parquet|delta|iceberg)_scan$|^(s3|gcs|url|file|cloud_files)$"
 )
@@ -60,14 +61,20 @@ def is_keyword(column: Any) -> bool:
     name = name_of(call).replace("_", "")
     if word in _TYPES and name in _TAKING_TYPES:
         return bool(column.index == 0)
+    if isinstance(call, exp.Extract):
+        return bool(column.arg_key == "this")
+    if name == "pgdatepart":
+        return bool(column.index == 0)
     if word not in _DATE_PARTS or name not in _TAKING_DATE_PARTS:
         return False
     if not isinstance(call, exp.Anonymous):
         return bool(column.arg_key == "unit")
     # The unit is first or last. Two arguments of a sum or a difference are both values.
     first, count = call.expressions[0], len(call.expressions)
-    if count < 3 and name.endswith(("add", "diff")):
+    if count < (3 if name.endswith(("add", "diff")) else 2):
         return False
+    if name == "trunc":
+        return bool(column.index == 1)
     starts_with_unit = first.is_string or first.name.lower() in _DATE_PARTS
     return bool(column.index == (0 if starts_with_unit else count - 1))
 
@@ -81,6 +88,12 @@ def method_receiver(dot: Any, dialect: Dialect) -> list[Any]:
         dialect.name == "duckdb" and not dot.expression.find(exp.Column)
     )
     return parts if is_method and all(isinstance(part, exp.Identifier) for part in parts) else []
+
+
+def may_write(call: Any) -> bool:
+    """Whether it is a function of the user's own, which a SELECT may call for what it does."""
+    is_unknown = isinstance(call.expression if isinstance(call, exp.Dot) else call, exp.Anonymous)
+    return is_unknown and not _WRITING_NOTHING.search(name_of(call))
 
 
 def implied_name(node: Any, names: Names) -> str:

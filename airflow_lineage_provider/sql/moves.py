@@ -68,7 +68,7 @@ class Moves:
 
     def _load(self, tokens: list[Token]) -> None:
         words = [word(token) for token in tokens]
-        start = next(index for index, each in enumerate(words) if each in ("INTO", "OVERWRITE", "INSERT"))
+        start = min(index for index, each in enumerate(words) if each in ("INTO", "OVERWRITE", "INSERT"))
         while words[start] in ("INTO", "OVERWRITE", "INSERT", "TEMP", "TABLE"):
             start += 1
         for location in _uris(tokens) or [""]:

@@ -57,6 +57,8 @@ class Names:
             return self.parts(exp.to_table(given.name, dialect=self.dialect.syntax))
         plain = (exp.Identifier, exp.Parameter) if self.dialect.is_tsql else exp.Identifier
         parts = [self.spell(part) if isinstance(part, plain) else UNKNOWN for part in table.parts]
+        if parts and parts[0].upper() == "NULL":  # a bind parameter
+            return [UNKNOWN]
         if self.dialect.name == "oracle" and "@" in "".join(parts):  # a link to another database
             return [UNKNOWN]
         if self.dialect.name == "bigquery" and parts:  # `orders$20200101` is a partition of `orders`

@@ -11,29 +11,17 @@ from sqlglot.errors import ParseError
 from sqlglot.tokens import Token, TokenType
 
 from airflow_lineage_provider.sql.limits import Deadline
-from airflow_lineage_provider.sql.result import UNKNOWN
 from airflow_lineage_provider.sql.rewording import clarified, reworded
 from airflow_lineage_provider.sql.session import Session
 from airflow_lineage_provider.sql.splitting import nesting, word
 
-_BIND = re.compile(r"%\(\w{1,200}\)s|(?<![\w)'%])%s\b|(?<=[\s(,=]):\d{1,3}\b")
-_TEMPLATE = re.compile(r"\{\{[^{}]{0,1000}\}\}|\$\{[\w:.]{1,200}\}")
-_JINJA_COMMENT = re.compile(r"\{#[^{}]{0,5000}#\}")
-_DELIMITER = re.compile(r"^DELIMITER +(\S{1,8}) *\r?$", re.IGNORECASE | re.MULTILINE)
 _OF_DATES = re.compile(r"^(DATE|TIME).*(ADD|SUB|DIFF|TRUNC)$")
 _MAX_REWORDINGS = 6
 TEMPORARY_WORDS = frozenset({"TEMP", "TEMPORARY", "VOLATILE"})
 
 
-def prepared(sql: str) -> str:
-    """Without what a driver, a template or a client takes out before the database sees it."""
-    sql = _JINJA_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), sql.removeprefix("\ufeff"))
-    for delimiter in list(dict.fromkeys(_DELIMITER.findall(sql)))[:4]:
-        sql = re.sub(rf"(?m){re.escape(delimiter)} *\r?$", ";", sql)
-    return _TEMPLATE.sub(UNKNOWN, _BIND.sub("(NULL)", sql.replace(" %% ", " % ")))
-
-
 def tokenized(sql: str, session: Session) -> list[Token]:
+    session.deadline.check(len(sql))
     tokens: list[Token] = session.dialect.tokenizer(dialect=session.dialect.syntax).tokenize(sql)
     return tokens
 

@@ -24,6 +24,7 @@ from airflow_lineage_provider.sql.relations import (
     merged,
     stacked,
     through,
+    without,
 )
 from airflow_lineage_provider.sql.scope import Member, Scope
 from airflow_lineage_provider.sql.session import Session
@@ -127,8 +128,10 @@ class Queries:
             if isinstance(step, exp.Except):
                 rows = relation.rows | other.rows | through(other.everything(), "FILTER")
                 relation = Relation(relation.items, rows)
+            elif step.args.get("by_name"):
+                relation = _by_name(step, relation, other)
             else:
-                relation = (merged if step.args.get("by_name") else stacked)(relation, other)
+                relation = stacked(relation, other)
         scope = Scope(self._session, None, ctes)
         scope.add(Member((), relation))
         self._keys(node.args.get("order"), "SORT", list(relation.items), Values(scope, self.subquery))
@@ -216,6 +219,20 @@ class Queries:
                     values.scope.rows |= through(selected[0].sources, subtype)
                 else:
                     values.restrict(key, subtype)
+
+
+def _by_name(union: Any, top: Relation, bottom: Relation) -> Relation:
+    """UNION BY NAME. BigQuery's may keep only some of the columns."""
+    both = merged(top, bottom)
+    if listed := union.args.get("on"):
+        return Relation(tuple(both.column(each.name) for each in listed), both.rows)
+    sides = {"LEFT": [top], "INNER": [top, bottom]}.get(union.side or union.kind, [])
+    lacking = [
+        field.name
+        for field in both.fields
+        if not all(side.named(field.name) or side.maybe(field.name) for side in sides)
+    ]
+    return Relation(tuple(without(both.items, lacking)), both.rows)
 
 
 def _may_use_outer_row(value: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from sqlglot.tokens import Token, TokenType
@@ -44,6 +45,9 @@ _FAILING = (
         lambda group: f"{group(1)}[{group(2).replace('[', '').replace(']', '')}]",
     ),
     _Rule(r"\bGROUP BY (?=WINDOW ?\()", "GROUP BY NULL, ", sees_into_brackets=True),
+    _Rule(r" MINUS (?=SELECT|\()", " EXCEPT ", sees_into_brackets=True),
+    _Rule(r"\b(?:TRY_)?PARSE ?\(", "CAST(", sees_into_brackets=True),
+    _Rule(r" USING '_*'(?=\))", sees_into_brackets=True),
     _Rule(r" LOG ERRORS\b.*"),
     _Rule(r" OVERRIDING \w+ VALUE\b"),
     _Rule(r"^MERGE WITH SCHEMA EVOLUTION", "MERGE"),
@@ -91,7 +95,8 @@ _MISREAD = {
         rf"^(?:CREATE|REPLACE) (?:OR REPLACE )?RECURSIVE VIEW ((?:[\w$]+\.)*([\w$]+)) ?({_LIST}) ?AS\b(.*)",
         "CREATE VIEW {1} AS WITH RECURSIVE {2} {3} AS ({4}) SELECT * FROM {2}",
     ),
-    "VALUE": _Rule(r"\)\.value ?\('_*', ?'_*'\)", ")", sees_into_brackets=True),
+    # It takes all that stands before a method for the name of a schema.
+    ").": _Rule(r"\) ?\. ?(?!nodes\b)\w++ ?\(", ") || method(", sees_into_brackets=True),
     "PARTITION": _Rule(
         rf"\b((?:FROM|JOIN|UPDATE) {_NAME}) PARTITION ?\([\w, ]*+\)", "{1} ", sees_into_brackets=True
     ),
@@ -113,6 +118,8 @@ _MISREAD = {
 def clarified(tokens: list[Token], sql: str) -> str | None:
     """Other words for a statement that would be misread. They may be several statements."""
     words = {token.text.upper() for token in tokens}
+    if any(each.token_type is TokenType.DOT and last.text == ")" for last, each in pairwise(tokens)):
+        words.add(").")
     for word, heads in (("INSERT", ("FROM", "WITH")), ("USING", ("DELETE",))):
         if tokens[0].text.upper() not in heads:
             words.discard(word)

@@ -84,6 +84,7 @@ class Scope:
         return None
 
     def column(self, parts: Sequence[str], is_quoted: bool = False) -> Field:
+        self.session.deadline.check()
         name = parts[-1]
         if any(map(is_unknown, parts)):
             return Field("", gap("unknown-column", "a column or a value is known only when the SQL runs"))

@@ -1,23 +1,19 @@
 """Runs a script's statements in their order, against a session instead of a database."""
 
-from collections.abc import Iterator
 from contextlib import suppress
+from itertools import dropwhile
 
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 from sqlglot.tokens import Token, TokenType
 
+from airflow_lineage_provider.sql import variables
+from airflow_lineage_provider.sql.clients import prepared
 from airflow_lineage_provider.sql.definitions import Statements
 from airflow_lineage_provider.sql.dialects import word_set
 from airflow_lineage_provider.sql.limits import TooLargeError
 from airflow_lineage_provider.sql.moves import Moves
-from airflow_lineage_provider.sql.parsing import (
-    created_name,
-    name_at,
-    parse,
-    prepared,
-    tokenized,
-)
+from airflow_lineage_provider.sql.parsing import created_name, name_at, parse, tokenized
 from airflow_lineage_provider.sql.relations import gap
 from airflow_lineage_provider.sql.result import UNKNOWN
 from airflow_lineage_provider.sql.salvage import salvage
@@ -28,17 +24,15 @@ _NO_LINEAGE = word_set(
     "ANALYZE ANALYSE VACUUM GRANT REVOKE COMMENT SHOW DESCRIBE DESC EXPLAIN LOCK UNLOCK OPTIMIZE REFRESH "
     "MSCK REINDEX CLUSTER PRAGMA RESET UNSET RELEASE PRINT RAISE RAISERROR THROW ASSERT CHECKPOINT "
     "COLLECT UNCACHE DISCARD NOTIFY LEAVE BREAK CONTINUE ITERATE NULL OPEN CLOSE FETCH DEALLOCATE FLUSH "
-    "DELIMITER "
+    "DELIMITER RESTORE BT ET QUIT "
     "ADD INSTALL LOAD ATTACH DETACH PUT GET LIST REMOVE SYSTEM REPAIR CHECK EXIT WAITFOR DBCC UNDROP"
 )
 _BODIES = ("HEREDOC_STRING", "RAW_STRING")
-
-
 _CALLS = ("CALL", "EXEC", "EXECUTE", "PERFORM", "PREPARE")
 
 
 def run_script(sql: str, session: Session) -> None:
-    sql = prepared(sql)
+    sql = prepared(sql, session.dialect)
     try:
         tokens = tokenized(sql, session)
     except SqlglotError:
@@ -51,7 +45,7 @@ def run_script(sql: str, session: Session) -> None:
             "dynamic-sql", "the SQL is a template whose statements are known only when it is rendered"
         )
         return
-    script, remaining = _Script(sql, session), statements(tokens, session.dialect)
+    script, remaining = _Script(sql, session), statements(tokens, session.dialect, session.deadline)
     for statement in remaining:
         session.deadline.check()
         kind = routine(statement)
@@ -87,6 +81,11 @@ class _Script:
     def _run(self, tokens: list[Token]) -> bool:
         session, words = self._session, [word(token) for token in tokens[:4]]
         head = words[0]
+        session.filled.update([*variables.filled(tokens, session.filled)])
+        if (
+            words[:2] == ["EXPLAIN", "ANALYZE"] and session.dialect.name == "postgres"
+        ):  # it runs the statement
+            return self._run(tokens[2 + (words[2] == "VERBOSE") :])
         if self._transaction(words, tokens) or self._defaults(words, tokens):
             return True
         if head in CONTROL or routine(tokens) or self._is_declaring or head in ("SET", "LET", "RETURN"):
@@ -99,6 +98,8 @@ class _Script:
             self._unload(tokens)
         elif session.is_procedural and ":=" in words:
             self._subqueries(tokens)
+        elif head == "CREATE" and _is_about_no_table(tokens) and "CLONE" in map(word, tokens):
+            session.warn("unknown-table", "the tables of a database or a schema that is cloned are not known")
         elif head in _CALLS or (
             session.dialect.name == "oracle" and session.is_procedural and _is_call(tokens)
         ):
@@ -124,10 +125,9 @@ class _Script:
         return is_read or (word(tokens[0]) == "ALTER" and self._moves.alter(tokens))
 
     def _give_up(self, tokens: list[Token]) -> None:
-        dialect = self._session.dialect.name or "standard"
-        problem = (
-            f"the statement on line {tokens[0].line}{self._session.of_file} cannot be read as {dialect} SQL"
-        )
+        name = self._session.dialect.name
+        how = f"{name} SQL" if name else "standard SQL, and no dialect is given"
+        problem = f"the statement on line {tokens[0].line}{self._session.of_file} cannot be read as {how}"
         self._session.warn("sql-not-parsed", problem)
         with suppress(SqlglotError, LookupError):
             salvage(tokens, self._session, self._moves.parts, gap("sql-not-parsed", problem))
@@ -162,14 +162,15 @@ class _Script:
             if kind in ("", "DATABASE", "SCHEMA", "CATALOG"):
                 names.use(kind, self._moves.parts(name_at(tokens, 2 if kind else 1)))
         elif words[0] == "SET" and "SEARCH_PATH" in words:
-            listed = [
-                part.strip() if not word(token) else names.dialect.fold(part)
-                for token in tokens[words.index("SEARCH_PATH") + 2 :]
-                for part in token.text.split(",")
-            ]
-            names.search_path = [
-                each for each in listed if each not in ("", "$user", "pg_catalog", "pg_temp")
-            ]
+            self._search(tokens[words.index("SEARCH_PATH") + 2 :])
+        elif "SET_CONFIG" in words and len(tokens) > 7 and tokens[-6].text == "search_path":
+            self._search([tokens[-4]])
+        elif (
+            names.dialect.name == "snowflake"
+            and (made := _made_current(tokens))
+            and "CLONE" not in map(word, tokens)
+        ):
+            names.use(word(tokens[made - 1]), self._moves.parts(name_at(tokens, made)))
         elif (
             words[0] == "SET"
             and (setting := tokens[-3:][0].text.lstrip("@").lower()) in ("dataset_id", "dataset_project_id")
@@ -183,6 +184,15 @@ class _Script:
         else:
             return False
         return True
+
+    def _search(self, schemas: list[Token]) -> None:
+        names = self._session.names
+        listed = [
+            part.strip() if not word(token) else names.dialect.fold(part)
+            for token in schemas
+            for part in token.text.split(",")
+        ]
+        names.search_path = [each for each in listed if each not in ("", "$user", "pg_catalog", "pg_temp")]
 
     def _control(self, tokens: list[Token]) -> None:
         """Note a block's variables, so that none is taken for a column, and read the queries in it."""
@@ -200,7 +210,7 @@ class _Script:
                 "snowflake",
             )
         if not session.dialect.is_tsql:
-            session.variables.update(_declared(tokens, is_routine, self._is_declaring))
+            session.variables.update(variables.declared(tokens, is_routine, self._is_declaring))
         if head == "DECLARE" and [word(token) for token in tokens[3:5]] == ["TABLE", "("]:
             create = [Token(TokenType.CREATE, "CREATE"), tokens[3], *tokens[1:3], *tokens[4:]]
             self._query(create)
@@ -249,18 +259,12 @@ def _literal_sql(tokens: list[Token]) -> str | None:
     return rest[0].text if is_whole else None
 
 
-def _declared(tokens: list[Token], is_routine: bool, is_declaring: bool) -> Iterator[str]:
-    """The variables and parameters that a piece of a block declares."""
-    depth, is_next = 0, is_declaring
-    for token in tokens:
-        depth, current = depth + nesting(token), word(token)
-        if current in ("DECLARE", "FOR", "FOREACH", "LET", "IS") and not depth:
-            is_next = True
-        elif current in ("(", ","):
-            is_next = depth == is_routine
-        elif is_next and current not in ("IN", "OUT", "INOUT", "OR", "REPLACE", "VARIABLE", "VAR"):
-            is_next = False
-            yield token.text.lower()
+def _made_current(tokens: list[Token]) -> int | None:
+    """Where the name starts in CREATE SCHEMA or CREATE DATABASE. Snowflake then uses the new one."""
+    words = [word(token) for token in tokens[:6]]
+    rest = list(dropwhile(("CREATE", "OR", "REPLACE", "TRANSIENT").__contains__, words))
+    is_one = words[0] == "CREATE" and rest[1:] and rest[0] in ("SCHEMA", "DATABASE")
+    return len(words) - len(rest) + 1 if is_one and rest[1] not in ("IF", "ROLE") else None
 
 
 def _is_call(tokens: list[Token]) -> bool:

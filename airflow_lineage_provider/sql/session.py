@@ -41,6 +41,8 @@ class Session:
         self.of_file = ""
         """Follows a line's number in a warning."""
         self.variables: set[str] = set()
+        self.filled: set[str] = set()
+        """The variables that hold a value from a table."""
         self.is_procedural = False
         """Inside control flow, where a statement may not run."""
         self.written: dict[str, Written] = {}

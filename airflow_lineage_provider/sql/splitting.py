@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sqlglot.tokens import Token, TokenType
 
 from airflow_lineage_provider.sql.dialects import Dialect, word_set
-from airflow_lineage_provider.sql.limits import MAX_DEPTH, TooLargeError
+from airflow_lineage_provider.sql.limits import MAX_DEPTH, Deadline, TooLargeError
 
 CONTROL = word_set(
     "BEGIN END IF ELSE ELSEIF ELSIF WHILE LOOP FOR REPEAT UNTIL DO EXCEPTION WHEN CASE DECLARE GO"
@@ -34,13 +34,13 @@ def routine(tokens: list[Token]) -> str | None:
     return kind if kind in _ROUTINES else None
 
 
-def statements(tokens: list[Token], dialect: Dialect) -> Iterator[list[Token]]:
+def statements(tokens: list[Token], dialect: Dialect, deadline: Deadline) -> Iterator[list[Token]]:
     start, depth, is_tsql = 0, 0, dialect.is_tsql
     for index, token in enumerate([*tokens, None]):
         if token is None or token.token_type is TokenType.SEMICOLON or _is_lone_slash(tokens, index, dialect):
             if (chunk := tokens[start:index]) and not _is_whole_function(chunk, dialect):
                 is_plain = not is_tsql and word(chunk[0]) not in CONTROL and not routine(chunk)
-                yield from [chunk] if is_plain else _pieces(chunk, is_tsql)
+                yield from [chunk] if is_plain else _pieces(chunk, is_tsql, deadline)
             start, depth = index + 1, 0
         elif (depth := depth + nesting(token)) > MAX_DEPTH:
             raise TooLargeError(f"the SQL is nested more than {MAX_DEPTH} deep")
@@ -65,12 +65,13 @@ def nesting(token: Token) -> int:
     return (token.token_type is TokenType.L_PAREN) - (token.token_type is TokenType.R_PAREN)
 
 
-def _pieces(tokens: list[Token], is_tsql: bool) -> Iterator[list[Token]]:
+def _pieces(tokens: list[Token], is_tsql: bool, deadline: Deadline) -> Iterator[list[Token]]:
     """Control flow is followed by a statement with no semicolon between. In T-SQL, so is any statement."""
     start = depth = cases = 0
     seen: list[str] = []
     is_control = True
     for index, token in enumerate(tokens):
+        deadline.check()
         depth += nesting(token)
         current = word(token)
         if depth or (index and tokens[index - 1].token_type in (TokenType.DOT, TokenType.PARAMETER)):
@@ -108,12 +109,14 @@ def _ends_tsql(current: str, seen: list[str]) -> bool:
     if current in _WRITES:
         return seen[-1] not in ("THEN", "ON", "FOR", "BULK") and (verb is not None or seen[0] != "WITH")
     if current == "SELECT":
+        if seen[-1] in ("UNION", "ALL", "EXCEPT", "INTERSECT"):
+            return False
         is_awaited = (seen[0] == "WITH" and verb is None) or (
             verb in ("INSERT", "CREATE")
             and not {"SELECT", "VALUES"} & set(seen)
             and (verb == "INSERT" or "AS" in seen)
         )
-        return not is_awaited and seen[-1] not in ("UNION", "ALL", "EXCEPT", "INTERSECT")
+        return not is_awaited
     if current == "SET":
         return verb not in ("MERGE", "ALTER") and (verb != "UPDATE" or "SET" in seen)
     if current == "FETCH":

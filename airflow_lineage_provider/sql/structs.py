@@ -2,7 +2,17 @@
 
 from collections.abc import Iterable
 
-from airflow_lineage_provider.sql.relations import Field, Gap, Item, Rest, Source, Sources, joined, through
+from airflow_lineage_provider.sql.relations import (
+    Field,
+    Gap,
+    Item,
+    Rest,
+    Source,
+    Sources,
+    gap,
+    joined,
+    through,
+)
 
 _MAX_DEPTH = 8
 
@@ -45,7 +55,10 @@ def fields_of(struct: Sources) -> list[Item]:
     )
     is_known = len(dict(places)) == len({name for _, name in places}) == len(places) > 0
     if not is_known or any(isinstance(each, Gap) for each in struct):
-        return [Rest(sources=through(whole(struct), "TRANSFORMATION"))]
+        sources = through(whole(struct), "TRANSFORMATION")
+        if len({each.column.lower() for each in sources if isinstance(each, Source)}) > 1:
+            sources = gap("unknown-columns", "which column fills which field of a struct is not known")
+        return [Rest(sources=sources)]
     return [Field(name, field_of(struct, name)) for _, name in places]
 
 

@@ -278,6 +278,8 @@ class Writes:
 
     def _assigned(self, assignment: Any, scope: Scope) -> list[tuple[str, Field]]:
         """Each column that `a = x` or `(a, b) = (x, y)` sets, with its qualifier."""
+        if isinstance(assignment.this, exp.Parameter) and isinstance(assignment.expression, exp.EQ):
+            assignment = assignment.expression  # T-SQL's `@variable = a = x`
         left, right, values = assignment.this, assignment.expression, self._values(scope)
         targets = left.expressions if isinstance(left, exp.Tuple) else [left.unnest()]
         if len(targets) == 1:

@@ -78,8 +78,13 @@ def test_sql_past_a_limit_is_refused_whole(sql, limit):
     assert limit in lineage.warnings[0].message
 
 
-def test_sql_past_its_time_is_refused():
-    assert codes(sql_lineage("SELECT x FROM s", seconds=-1)) == ["sql-too-large"]
+@pytest.mark.parametrize(
+    "sql", [f"SELECT 1 FROM s {'JOIN u ' * 60}", "SELECT 1;" * 100_000], ids=["slow", "long"]
+)
+def test_sql_past_its_time_is_refused(sql):
+    assert sql_lineage(sql, seconds=0.05).warnings == (
+        ("sql-too-large", "the SQL takes more than 0.05 s to read"),
+    )
 
 
 def test_long_chains_and_the_stated_depth_are_read():

@@ -445,3 +445,17 @@ INSERT INTO t (a) SELECT x FROM s JOIN u ON s.k = u.k WHERE x ~~~ ~ BETWIXT 1 AN
 CREATE TEMP TABLE z AS SELECT x AS a FROM s; INSERT INTO z SELECT BETWIXT 1 AND 2 2; INSERT INTO t (a) SELECT a FROM z
 --> t.a: s.x
 --warns not-parsed
+
+-- minus
+INSERT INTO t (a) SELECT x FROM s MINUS SELECT p FROM u
+--> t.a: s.x
+--rows t: u.p
+
+-- values with no list, into a table that is not known
+MERGE INTO t USING s ON t.k = s.k WHEN NOT MATCHED THEN INSERT VALUES (s.k, s.v)
+--warns unknown-columns
+
+-- a subquery's value of several bare names may use the outer row
+INSERT INTO t (a, b) SELECT (SELECT max(p) + x FROM u), (SELECT sum(p * q) FROM u) FROM s
+--> t.b: u.p u.q
+--warns ambiguous-column

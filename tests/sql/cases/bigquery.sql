@@ -216,3 +216,9 @@ SET @@dataset_id = 'mart'; INSERT INTO t (a) SELECT x FROM raw.s
 IF (SELECT COUNT(*) FROM u) > 0 THEN INSERT INTO t (a) SELECT CASE WHEN x > 0 THEN y ELSE z END FROM s; ELSE TRUNCATE TABLE t; END IF
 --> t.a: s.x s.y s.z
 --reads s u
+
+-- a union that keeps only some columns
+CREATE TABLE t AS SELECT x, y FROM s INNER UNION ALL BY NAME SELECT p AS y, q AS z FROM u;
+CREATE TABLE v AS SELECT x, y FROM s LEFT UNION ALL BY NAME SELECT p AS y, q AS z FROM u;
+CREATE TABLE w AS SELECT x, y FROM s UNION ALL CORRESPONDING BY (x) SELECT p AS y, q AS x FROM u
+--> t.y: s.y u.p; v.x: s.x; v.y: s.y u.p; w.x: s.x u.q

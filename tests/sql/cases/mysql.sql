@@ -97,3 +97,7 @@ DELETE FROM t, w USING t JOIN w ON t.k = w.k JOIN s ON s.k = t.k
 -- two dates
 CREATE TABLE t AS SELECT DATEDIFF(day, x) a, TIMESTAMPADD(MINUTE, 1, month) b, x - INTERVAL 1 DAY c, GET_FORMAT(DATE, 'EUR') d FROM s
 --> t.a: s.day s.x; t.b: s.month; t.c: s.x
+
+-- a key of an object that the query builds
+CREATE TABLE t AS SELECT j ->> '$.a' AS a FROM (SELECT JSON_OBJECT('a', x, 'b', y) AS j FROM s) z
+--> t.a: s.x

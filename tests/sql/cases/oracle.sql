@@ -107,3 +107,15 @@ INSERT INTO t (a, b) SELECT pkg.clean(x), pkg.rate FROM s
 -- a collection
 CREATE TABLE t AS SELECT c.COLUMN_VALUE AS a FROM s, TABLE(s.tags) c
 --> t.a: s.tags
+
+-- commands of sqlplus
+SET SERVEROUTPUT ON
+WHENEVER SQLERROR EXIT FAILURE
+PROMPT it's loading
+INSERT INTO t (a) SELECT x FROM s;
+EXIT
+--> t.a: s.x
+
+-- methods of a function's result
+INSERT INTO t (a) SELECT XMLAGG(XMLELEMENT(e, x || ',')).EXTRACT('//text()').getStringVal() FROM s
+--> t.a: s.x

@@ -231,3 +231,39 @@ UPDATE t SET a = v.n + s.x FROM (VALUES (1, 2)) AS v (k, n) JOIN s ON s.k = v.k 
 CREATE VIEW t AS SELECT o.id, (sum(o.total) FILTER (WHERE ((o.status)::text = ANY ((ARRAY['a'::character varying])::text[]))))::numeric(9,2) AS n
   FROM (orders o LEFT JOIN LATERAL ( SELECT c.id FROM customers c WHERE (c.name ~~* 'a%'::text) LIMIT 1) l ON (true)) GROUP BY o.id;
 --> t.id: orders.id; t.n: orders.total orders.status
+
+-- commands of psql
+\set ON_ERROR_STOP on
+\copy s (x) from 's.csv' csv header
+INSERT INTO t (a) SELECT x FROM s;
+\i more.sql
+--> t.a: s.x
+--writes s t
+--warns unknown-location dynamic-sql
+
+-- a parameter in place of a table
+INSERT INTO t (a) SELECT x FROM %s
+--reads
+--warns unknown-table
+
+-- a key of an object that the query builds
+CREATE TABLE t AS SELECT j ->> 'a' AS a, j FROM (SELECT jsonb_build_object('a', x, 'b', y) AS j FROM s) z
+--> t.a: s.x; t.j: s.x s.y
+
+-- a row with no names is expanded
+INSERT INTO pair SELECT (z).* FROM (SELECT ROW(x, y)::pair AS z FROM s) q
+--warns unknown-columns
+
+-- a function is called for what it does
+SELECT etl.load_orders('2025-01-01')
+--warns dynamic-sql
+
+-- the server's own functions write nothing
+SELECT pg_advisory_lock(1), setval('q', 1), now();
+SELECT pg_catalog.set_config('search_path', 'mart', false);
+INSERT INTO t (a) SELECT x FROM s
+--> mart.t.a: mart.s.x
+
+-- explain analyze runs the statement
+EXPLAIN ANALYZE INSERT INTO t (a) SELECT x FROM s
+--> t.a: s.x

@@ -61,3 +61,7 @@ UPDATE t SET a = s.x FROM t t2 JOIN s ON t2.k = s.k WHERE t.k = t2.k
 -- a schema with an alias's name
 CREATE TABLE t AS SELECT u.y FROM raw.sales AS sales JOIN sales.u ON sales.k = u.k
 --> t.y: sales.u.y
+
+-- an object is unpivoted
+CREATE TABLE t AS SELECT k, v, pgdate_part(w, z.d) AS w FROM s z, UNPIVOT z.j AS v AT k
+--> t.k: s.j; t.v: s.j; t.w: s.d

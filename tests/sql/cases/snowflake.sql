@@ -217,3 +217,16 @@ CREATE PIPE p AUTO_INGEST = TRUE AS COPY INTO t FROM @st
 -- a table function in table
 CREATE TABLE t AS SELECT k, f.value AS v FROM s, TABLE(SPLIT_TO_TABLE(csv, ',')) f
 --> t.k: s.k; t.v: s.csv
+
+-- a new schema becomes the current one
+USE DATABASE shop; CREATE OR REPLACE SCHEMA mart; CREATE TABLE t AS SELECT x FROM raw.s
+--> shop.mart.t.x: shop.raw.s.x
+
+-- a database is cloned
+CREATE DATABASE b CLONE a
+--warns unknown-table
+
+-- a session variable that a query fills
+SET newest = (SELECT max(x) FROM u); INSERT INTO t (a, b) SELECT trunc(x, month), $newest FROM s
+--> t.a: s.x
+--warns unsupported-sql

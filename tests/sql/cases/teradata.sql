@@ -26,3 +26,11 @@ CREATE TABLE t AS (SELECT total MOD 2 AS odd, odd + id AS n FROM orders WHERE id
 -- a copy of a table
 CREATE TABLE t AS pair WITH DATA; CREATE TABLE w AS pair WITH NO DATA
 --> t.a: pair.a; t.b: pair.b
+
+-- commands of bteq
+.LOGON host/etl
+BT;
+INS INTO t (a) SEL x FROM s;
+.IF ERRORCODE <> 0 THEN .QUIT 8
+ET;
+--> t.a: s.x

@@ -75,6 +75,7 @@ DECLARE @d date = (SELECT max(day) FROM daily), @n int; SELECT @n = count(*) FRO
 INSERT INTO t (a, b) SELECT CONVERT(varchar(9), x, 112), DATEADD(dd, @n, y) FROM s WHERE d > @d
 --> t.a: s.x; t.b: s.y
 --reads daily s u
+--warns unsupported-sql
 
 -- pivot
 SELECT customer_id, [a], [b] INTO t FROM (SELECT customer_id, status, total FROM orders) o PIVOT (SUM(total) FOR status IN ([a], [b])) p
@@ -104,6 +105,7 @@ OPEN c FETCH NEXT FROM c INTO @y
 WHILE @@FETCH_STATUS = 0 BEGIN INSERT INTO t (a, b) SELECT x, @y FROM s FETCH NEXT FROM c INTO @y END
 CLOSE c DEALLOCATE c
 --> t.a: s.x
+--warns unsupported-sql
 --reads s u
 
 -- a cte after a statement with no semicolon in between
@@ -207,3 +209,30 @@ SELECT z FROM u
 -- output into a table of a schema
 UPDATE pair SET a = 1 OUTPUT deleted.b INTO log.audit (old) WHERE a IS NULL
 --> log.audit.old: pair.b
+
+-- variables of sqlcmd
+:setvar Source shop
+INSERT INTO t (a) SELECT x FROM [$(Source)].dbo.s
+--reads
+--writes t
+--warns unknown-table
+
+-- a variable that a query fills
+SELECT @newest = max(x) FROM u
+SET @next = @newest + 1
+INSERT INTO t (a, b) SELECT x, @next FROM s
+--> t.a: s.x
+--warns unsupported-sql
+
+-- a variable that only filters
+DECLARE @since date = (SELECT max(d) FROM u), @n int = 1
+INSERT INTO t (a, b) SELECT x, @n FROM s WHERE d > @since
+--> t.a: s.x
+
+-- a variable and a column are set together
+UPDATE t SET @v = a = s.x FROM t JOIN s ON s.k = t.k
+--> t.a: s.x
+
+-- parse with a culture, and a method of a value
+SELECT TRY_PARSE(z AS date USING 'en-US') AS a, CAST(s.x AS xml).value('.', 'int') AS b INTO t FROM s
+--> t.a: s.z; t.b: s.x
