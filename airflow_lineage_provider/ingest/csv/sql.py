@@ -1,66 +1,73 @@
 """Derives column lineage from the SQL in a row."""
 
-import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
+from airflow_lineage_provider.catalog.warehouses import Warehouses
 from airflow_lineage_provider.model import ColumnEdge, DatasetId, Job
 from airflow_lineage_provider.naming import store_for
+from airflow_lineage_provider.sql import SqlLineage, Table, sql_lineage
 
-MAX_TOKENS = 10_000
-"""The parser recurses along a chain such as `a + b + c`, and a few times this would overflow its stack."""
-
-_DIALECTS = {"tsql": "mssql"} | {
-    name: name for name in ("bigquery", "hive", "mysql", "postgres", "redshift", "snowflake")
-}
-_TOKEN = re.compile(r"\w+|[^\w\s]")
-_INSERT_COLUMNS = re.compile(
-    r"\binsert\s+into\s+[^\s(]++\s*+\((?!\s*+(?:select|with)\b)([^()]*+)\)", re.IGNORECASE
-)
+_QUERY = "the query"
 
 
-def derive_columns(process: Job) -> tuple[set[ColumnEdge], str | None]:
+def derive_columns(process: Job, warehouses: Warehouses) -> tuple[set[ColumnEdge], str | None]:
     """The expression's column lineage between the process's datasets, and why any is left out."""
-    from openlineage_sql import parse
-
-    sql = process.sql or ""
-    if len(sql) > MAX_TOKENS and len(_TOKEN.findall(sql)) > MAX_TOKENS:
-        return set(), f"it has more than {MAX_TOKENS:,} tokens"
-    store = store_for(process.outputs[0].namespace)
-    try:
-        parsed = parse([sql], _DIALECTS.get((store and store.sql_dialect) or "", "generic"))
-    except RuntimeError:
-        parsed = None
-    if parsed is None or parsed.errors:
-        return set(), "it cannot be parsed"
-    if len(parsed.out_tables) > 1:
-        return set(), "it writes to more than one table"
-    target = _dataset(parsed.out_tables[0] if parsed.out_tables else None, parsed.out_tables, process.outputs)
-    if target is None:
-        return set(), "it does not write to one of the process's targets"
-
+    refs = (*process.outputs, *process.inputs)
+    dialect = next(filter(None, map(_dialect, refs)), None)
+    read = partial(sql_lineage, process.sql or "", dialect, schemas=partial(_find, warehouses, refs))
+    lineage = _certain(read)
+    is_query = bool(lineage.inputs) and not lineage.outputs and len(process.outputs) == 1
+    if is_query:
+        lineage = _certain(partial(read, into=Table(_QUERY)))
+    sources = _datasets(lineage.inputs, process.inputs, is_query)
+    targets = {_QUERY: process.outputs[0]} if is_query else _datasets(lineage.outputs, process.outputs, False)
+    # A table that the SQL only writes may still be a source of its own columns.
+    sources |= {name: ref for name, ref in targets.items() if ref in process.inputs and not is_query}
     edges = {
-        ColumnEdge(source, column.name, target, lineage.descendant.name)
-        for lineage in parsed.column_lineage
-        for column in lineage.lineage
-        if (source := _dataset(column.origin, parsed.in_tables, process.inputs))
+        ColumnEdge(source, edge.source_column, target, edge.target_column, edge.type, edge.subtype)
+        for edge in (*lineage.columns, *lineage.row_columns)
+        if (source := sources.get(edge.source)) and (target := targets.get(edge.target))
     }
-    # The parser takes a target column's name from the SELECT, even where INSERT lists other names.
-    if listed := _INSERT_COLUMNS.search(sql):
-        names = {name.strip(' \n\t"`[]').lower() for name in listed[1].split(",")}
-        kept = {edge for edge in edges if edge.target_column.lower() in names}
-        if kept != edges:
-            return kept, "its SELECT does not name each column as its INSERT does"
+    if lineage.warnings:
+        return edges, lineage.warnings[0].message
+    if not targets:
+        return edges, "it does not write to one of the process's targets"
+    if lineage.columns and not any(edge.target_column for edge in edges):
+        return edges, "it takes no column of a target from one of the process's sources"
     return edges, None
 
 
-def _dataset(table: Any, tables: Sequence[Any], refs: Sequence[DatasetId]) -> DatasetId | None:
-    """The dataset that a table of the SQL stands for. With one of each, their names need not agree."""
-    if len(refs) == 1 and len(tables) <= 1:
-        return refs[0]
-    if table is None:
-        return None
-    name = f".{table.qualified_name.lower()}"
-    dotted = {ref: f".{ref.name.lower().replace('/', '.')}" for ref in refs}
-    matches = [ref for ref, own in dotted.items() if own.endswith(name) or name.endswith(own)]
+def _certain(read: Callable[..., SqlLineage]) -> SqlLineage:
+    """The body of a procedure counts, but no column's name is assumed."""
+    lineage = read()
+    return read(strict=True) if any(each.code == "assumed-columns" for each in lineage.warnings) else lineage
+
+
+def _dialect(ref: DatasetId) -> str | None:
+    store = store_for(ref.namespace)
+    return store.sql_dialect if store else None
+
+
+def _find(warehouses: Warehouses, refs: Sequence[DatasetId], name: str) -> Table | None:
+    """The catalog's columns for the dataset that a name in the SQL stands for."""
+    ref = _named(name, refs)
+    found = (each.find(ref.name) for each in warehouses.in_namespace(ref.namespace)) if ref else ()
+    return next((Table(name, table.columns) for table in found if table), None)
+
+
+def _datasets(names: Sequence[str], refs: Sequence[DatasetId], is_query: bool) -> dict[str, DatasetId]:
+    """The dataset that each table of one side stands for."""
+    # SQL has its own name for a file or a topic, and a bare query may call its one source anything.
+    if len(names) == len(refs) == 1 and (not _dialect(refs[0]) or (is_query and "." not in names[0])):
+        return {names[0]: refs[0]}
+    # `orders` beside `archive.orders` is another table, so the fuller name takes the dataset.
+    fullest = {ref: name for name in sorted(names, key=len) if (ref := _named(name, refs))}
+    return {name: ref for ref, name in fullest.items()}
+
+
+def _named(name: str, refs: Iterable[DatasetId]) -> DatasetId | None:
+    given = f".{name.lower()}"
+    dotted = {ref: f".{ref.name.lower().removeprefix('table/').replace('/', '.')}" for ref in refs}
+    matches = [ref for ref, own in dotted.items() if own.endswith(given) or given.endswith(own)]
     return matches[0] if len(matches) == 1 else None

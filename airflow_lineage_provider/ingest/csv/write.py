@@ -1,11 +1,13 @@
 """Writes a file's mappings to the ledger, and deprecates what the file no longer has."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from more_itertools import chunked
 
 from airflow_lineage_provider.catalog import Catalog, Ledger
 from airflow_lineage_provider.catalog.database import BATCH
+from airflow_lineage_provider.catalog.warehouses import Warehouses
 from airflow_lineage_provider.ingest.csv import processes
 from airflow_lineage_provider.ingest.csv.atlan import AtlanLoad
 from airflow_lineage_provider.ingest.csv.cells import KEPT
@@ -147,8 +149,12 @@ class Writer:
             self._result.warnings.append(input_warning(line, None, message))
         return processes.with_stored_text(stored, process)
 
+    @cached_property
+    def _warehouses(self) -> Warehouses:
+        return Warehouses(self._catalog.mirror)
+
     def _with_derived_columns(self, process: Job, rows: list[Row]) -> Job:
-        edges, reason = derive_columns(process)
+        edges, reason = derive_columns(process, self._warehouses)
         if reason:
             line = next(row.line for row in rows if row.expression)
             what = "Some column lineage is left out" if edges else "No column lineage is derived from the SQL"

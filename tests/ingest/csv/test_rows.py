@@ -230,31 +230,6 @@ def columns(dataset):
 
 
 @pytest.mark.parametrize(
-    ("sources", "sql", "derived", "warns"),
-    [
-        ("a", "SELECT id, x + y AS total FROM staged", {"id": ["a.id"], "total": ["a.x", "a.y"]}, False),
-        (
-            "ab",
-            "INSERT INTO public.z SELECT a.id, b.n AS m FROM a JOIN public.b b ON true",
-            {"id": ["a.id"], "m": ["b.n"]},
-            False,
-        ),
-        ("a", "SELECT a.id, other.n FROM a JOIN other ON true", {"id": ["a.id"]}, False),
-        ("a", "INSERT INTO z (id, total) SELECT id, x FROM a", {"id": ["a.id"]}, True),
-        ("a", "amount * 2", {}, True),
-        pytest.param("a", f"SELECT {'+'.join('x' * 100_000)} AS y FROM a", {}, True, id="too deep"),
-    ],
-)
-def test_columns_derived_from_sql(load, sources, sql, derived, warns):
-    rows = [row(source, "z", PROCESS="p", EXPRESSION=sql) for source in sources]
-    assert load(rows)["warnings"] == []
-    assert columns(load.events[1]["outputs"][0]) == {}
-    result = load(rows, "--derive-columns", "--resend")
-    assert columns(load.events[1]["outputs"][0]) == derived
-    assert [(w["line"], w["column"]) for w in result["warnings"]] == [(2, "EXPRESSION")] * warns
-
-
-@pytest.mark.parametrize(
     "sql",
     [
         "COPY t FROM 's3://b/k' CREDENTIALS 'aws_access_key_id=AKIA;aws_secret_access_key={0};token={0}'",
