@@ -18,7 +18,8 @@ AIRFLOW_TESTS := $(addprefix tests/,catalog cli/test_check_dags.py compatibility
 	delivery/atlan/test_operator.py delivery/test_http.py delivery/test_transports.py \
 	deployment/test_examples.py deployment/test_scheduler_airflow2.py hooks listener \
 	crawlers/test_iceberg.py crawlers/test_sql.py files ingest/csv/test_files.py ingest/csv/test_lifecycle.py \
-	operators test_plugin.py test_testing.py test_transformer.py team validation)
+	operators test_plugin.py test_testing.py test_transformer.py team validation \
+	sql/test_cases.py sql/test_lineage.py)
 PYTEST := pytest -n 2 --dist loadfile -q
 
 # Airflow starts several times faster once its bytecode is cached.

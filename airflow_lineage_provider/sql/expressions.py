@@ -118,7 +118,7 @@ class Values:
             return self._column(node).sources if is_free and not is_word else NOTHING
         if isinstance(node, exp.PositionalColumn) or self._is_numbered(node):
             return self._numbered(self.scope.star, int(node.name)).sources
-        if isinstance(node, exp.Parameter | exp.Placeholder) and self._is_filled(node.name):
+        if isinstance(node, exp.Parameter | exp.Placeholder) and self._is_filled(str(node.name)):
             return gap("unsupported-sql", f"a table's value is not followed through the variable {node.name}")
         if isinstance(node, _OPAQUE):
             return NOTHING

@@ -96,18 +96,20 @@ def _parse(tokens: list[Token], sql: str, session: Session) -> Any:
 def _timed(parser: Any, is_standard: bool) -> Any:
     """A parser that gives up at its deadline. It backtracks, so a short statement can take very long."""
 
-    def retreat(self: Any, index: int) -> None:
-        self.deadline.check()
-        parser._retreat(self, index)
+    def checked(step: Any) -> Any:
+        def run(self: Any, *args: Any, **options: Any) -> Any:
+            self.deadline.check()
+            return step(self, *args, **options)
+
+        return run
 
     # With no dialect, the order of these functions' arguments is not known, and a guess would lose a column.
     functions = {
         name: each for name, each in parser.FUNCTIONS.items() if not is_standard or not _OF_DATES.search(name)
     }
+    steps = {name: checked(getattr(parser, name)) for name in ("_parse_table_parts", "_parse_types")}
     try:
-        timed = type(
-            "Parser", (parser,), {"_retreat": retreat, "deadline": Deadline(0), "FUNCTIONS": functions}
-        )
+        timed = type("Parser", (parser,), {**steps, "deadline": Deadline(0), "FUNCTIONS": functions})
         timed()
     except TypeError:  # sqlglot's compiled build allows no subclass
         return parser

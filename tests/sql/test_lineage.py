@@ -79,7 +79,9 @@ def test_sql_past_a_limit_is_refused_whole(sql, limit):
 
 
 @pytest.mark.parametrize(
-    "sql", [f"SELECT 1 FROM s {'JOIN u ' * 60}", "SELECT 1;" * 100_000], ids=["slow", "long"]
+    "sql",
+    [f"SELECT 1 FROM s {'JOIN u ' * 60}", f"SELECT {'ARRAY[' * 25}x{']' * 25}", "SELECT 1;" * 100_000],
+    ids=["joins", "arrays", "long"],
 )
 def test_sql_past_its_time_is_refused(sql):
     assert sql_lineage(sql, seconds=0.05).warnings == (
