@@ -21,12 +21,15 @@ def sql_lineage(
 ) -> SqlLineage:
     """The lineage of a script, or of several that run in one session. What is not known gives a warning.
 
-    :param sql: With a mapping, warnings call each script by its key.
+    :param sql: One script or several. With a mapping, warnings call each script by its key.
     :param dialect: sqlglot's name for it, or a store's. None is standard SQL.
+    :param default_database: The database of a table whose name has none.
+    :param default_schema: The schema of a table whose name has none.
     :param schemas: Each table's columns in their order, or a function that finds a table by its name.
     :param strict: Give only what a run of this very text does. An INSERT with no column list, into a table
         whose columns are not known, then gives no column edges, where it would take the names of its SELECT.
         The body of a procedure that is only being defined is not read.
+    :param seconds: After this long, the result is a `sql-too-large` warning and no lineage.
     :param into: The table or view that the SQL defines. A bare query fills it, and so does a CREATE VIEW of
         any name. If it has columns, they are filled by position.
     :raises LineageError: If the dialect is not known.
