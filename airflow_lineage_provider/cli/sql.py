@@ -35,7 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument(
         "--schemas",
         metavar="FILE",
-        help='a JSON or YAML file of the columns of each table, such as {"shop.public.orders": ["id", "total"]}',
+        help='a JSON or YAML file of table columns, such as {"shop.public.orders": ["id", "total"]}',
     )
     group.add_argument(
         "--connection",
