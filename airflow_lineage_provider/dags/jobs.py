@@ -4,11 +4,13 @@ from typing import Any
 
 from airflow_lineage_provider.dags.exemptions import exemption, silenced
 from airflow_lineage_provider.model import Job
+from airflow_lineage_provider.redaction import mask_secrets
 
 
 def dag_owners(dag: Any) -> tuple[str, ...]:
     """Airflow's default owner counts only where a DAG names no other."""
-    owners = {name.strip() for name in str(dag.owner).split(",")} - {""}
+    # Cut at its commas, a credential would no longer look like one.
+    owners = {name.strip() for name in mask_secrets(str(dag.owner)).split(",")} - {""}
     return tuple(sorted(owners - {"airflow"} or owners))
 
 

@@ -1,13 +1,14 @@
-"""Takes a dataset's credentials out of the rest of an event.
+"""Tells which events need their credentials taken out.
 
 Airflow's facets echo a task's Assets, its source code and its errors, and so whatever a name held.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from airflow_lineage_provider.dags.validator import TaskDataset
-from airflow_lineage_provider.redaction import redact
+from airflow_lineage_provider.model.tree import map_strings
+from airflow_lineage_provider.redaction import mask_secrets, redact, tree_may_hold_secret
 from airflow_lineage_provider.validation import CREDENTIALS, Policy, strip_credentials
 
 
@@ -18,12 +19,20 @@ def holds_credentials(declared: TaskDataset, policy: Policy) -> bool:
 
 
 def shows_credentials(event: Any) -> bool:
-    """For what no finding covers: an Asset that Airflow cleaned itself, or one that the body emitted."""
-    return any(redact(text) != text for text in _echoes(event))
+    """For what no finding covers: an Asset that Airflow cleaned, a command, SQL, prose or an error."""
+    facets = (*(event.run.facets or {}).values(), *(event.job.facets or {}).values())
+    datasets = (*(event.inputs or ()), *(event.outputs or ()))
+    suspects = datasets if tree_may_hold_secret(datasets) else ()
+    texts = _echoes(event, suspects)
+    return any(redact(text) != text for text in texts) or any(map(_has_secret, (*facets, *suspects)))
 
 
-def _echoes(event: Any) -> Iterator[str]:
-    for dataset in (*(event.inputs or ()), *(event.outputs or ())):
+def _has_secret(part: Any) -> bool:
+    return tree_may_hold_secret(part) and map_strings(part, lambda text, _: mask_secrets(text)) is not part
+
+
+def _echoes(event: Any, datasets: Iterable[Any]) -> Iterator[str]:
+    for dataset in datasets:
         yield from (str(dataset.namespace), str(dataset.name))
     task = getattr((event.run.facets or {}).get("airflow"), "task", {})
     yield from (str(task.get(side)) for side in ("inlets", "outlets"))

@@ -48,6 +48,7 @@ class _Patterns:
         self.clause = re.compile(r"(?:\b(?:where|and|or|on|when|not|select|\w+\s+set)[\s(]+|,\s*)$")
         self.query = re.compile(r"\b(?:select|update|delete|merge)\s")
         self.random = re.compile(r"(?!0x)(?=.*[0-9!#$%&*+@^~])\S{6,}")
+        self.setter = re.compile(r"""\.(?:set\w*|config|option|put)\(\s*\\?["']$""")
         self.folder = re.compile(r"[a-z_-]+/")
 
 
@@ -85,7 +86,8 @@ def _secret(lower: str, setting: re.Match[str], *, in_query: bool) -> Span | Non
         return None
     start = end - len(name)
     before, sign = lower[max(0, start - 40) : start], setting["sign"].strip()
-    if sign == "," and not (setting["quote"] and (is_flag or (name.count(".") > 1 and not in_query))):
+    is_pair = is_flag or (name.count(".") > 1 and not in_query) or patterns.setter.search(before)
+    if sign == "," and not (setting["quote"] and is_pair):
         return None
     if not sign and (setting["quote"] or not (is_flag or patterns.keyword.fullmatch(name))):
         return None
@@ -118,7 +120,10 @@ def _is_bare_secret(name: str, sign: str, value: str, before: str, in_query: boo
         is_header = "-" in name and sign != ":"
         return sign != ":" and (is_header or bool(patterns.random.fullmatch(value)))
     if before.endswith("/"):
-        return name.startswith("pass") and not patterns.folder.match(value)
+        is_likely = name.startswith("pass") or (
+            name != "token" and patterns.random.fullmatch(value.partition("/")[0])
+        )
+        return bool(is_likely) and not patterns.folder.match(value)
     if (column := patterns.column.fullmatch(value)) and name.count(".") < 2:
         if column["table"] and ("." in name or column["name"] == name or sign != "="):
             return False

@@ -34,6 +34,7 @@ FORMS = [
     "password: {}",
     '{{"user": "bob", "password": "{}"}}',
     "spark.conf.set('fs.azure.account.key.acme.dfs.core.windows.net', '{}')",
+    'spark.sql("select 1"); spark.read.option("password", "{}")',
     "-----BEGIN RSA PRIVATE KEY----- {} -----END RSA PRIVATE KEY-----",
     # Commands
     "curl -u bob:{} https://api.example.com/x",

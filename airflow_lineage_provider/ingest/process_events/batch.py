@@ -161,6 +161,10 @@ def _updated_details(old: DatasetDetails | None, new: DatasetDetails) -> Dataset
 
 def _namespace(value: str, side: str) -> str:
     namespace = redact(value).strip()
+    if value.strip() and not namespace:
+        raise LineageError(
+            f"The {side} namespace reads as a credential. Give one such as kafka://broker:9092."
+        )
     if not namespace or not namespace.isprintable():
         raise LineageError(
             f"The {side} namespace is empty or not printable. Give one such as kafka://broker:9092."
