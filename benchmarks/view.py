@@ -1,118 +1,145 @@
-"""The view of a catalog of 100,000 processes: each request of the page in Airflow, and a load's file.
+"""Each view of the Lineage page over a catalog of 100,000 jobs: `python -m benchmarks.view [CATALOG]`.
 
-    python -m benchmarks.view
-
-The processes form 20 layers, and one in ten also reads the same table. Times are CPU time on SQLite, without
-Airflow's login. With Playwright and Chromium, it also times opening the file, by the clock.
+The page's own server answers over HTTP from SQLite, without Airflow's login. A named CATALOG is filled once
+and kept. With Playwright and Chromium, it also times the drawings, from the address to the painted graph.
 """
 
-import json
-import random
+import os
 import shutil
+import socket
+import sys
 import tempfile
+import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
 
+import requests
+
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.graph_reader import GraphReader
 from airflow_lineage_provider.check.inspection import inspect_changes
-from airflow_lineage_provider.graph import DIRECTIONS
-from airflow_lineage_provider.ingest.result import IngestResult
-from airflow_lineage_provider.model import Connection, DatasetId, DatasetRecord, Job, LineageSource
 from airflow_lineage_provider.model.keys import dataset_key
-from airflow_lineage_provider.report import lineage
 from airflow_lineage_provider.report.html import write_load_page
-from airflow_lineage_provider.web.catalog_view import CatalogView
+from benchmarks.measure import measure
+from benchmarks.view_catalog import DAGS, JOBS, fill, knot, layered, store, table
 
-PROCESSES = 100_000
-LAYER = PROCESSES // 20
-OWNERS = 10
-URL = "jdbc:redshift://etl.abc123.us-east-1.redshift.amazonaws.com:5439/prod"
-
-
-def table(number: int) -> DatasetId:
-    return DatasetId("redshift://etl.us-east-1:5439", f"prod.layer{number // LAYER}.table{number}")
-
-
-def processes() -> Iterator[Job]:
-    choose = random.Random(1).randrange
-    for number in range(PROCESSES):
-        near = number // LAYER * LAYER + (number + choose(1, 50)) % LAYER
-        inputs = {number, near} | ({0} if number % 10 == 0 else set())
-        yield Job(f"build {number}", tuple(map(table, sorted(inputs))), (table(number + LAYER),))
-
-
-def fill(catalog: Catalog) -> IngestResult:
-    """One table in twenty has not been crawled. Returns the result of the last owner's load."""
-    crawled = (table(number).name for number in range(PROCESSES + LAYER) if number % 20)
-    connection = Connection("warehouse", "redshift", properties={"redshift.url": URL}, crawled=True)
-    catalog.mirror.replace(connection, crawled)
-    everything, share = list(processes()), PROCESSES // OWNERS
-    for number in range(OWNERS):
-        own, result = (
-            everything[number * share :][:share],
-            IngestResult("mappings.csv", f"etl{number}", share),
-        )
-        with catalog.ledger(LineageSource(result.source, dag_id=f"dag{number}"), result.changes) as ledger:
-            ledger.put_datasets(
-                map(DatasetRecord, {ref for process in own for ref in process.inputs + process.outputs})
-            )
-            ledger.put_jobs(own)
-    return result
-
-
-def report(what: str, seconds: float, target: float) -> None:
-    print(f"{what:52} {seconds:6.2f} s   target {target:g} s")
+MIDDLE, HUB = dataset_key(table(JOBS // 2)), dataset_key(table(0))
+FULL, TANGLED = dataset_key(knot("full", 60)), dataset_key(knot("tangled", 20))
+READERS = {"all DAGs": None, "half the DAGs": set(DAGS[::2])}
+VIEWS = {
+    "overview": "overview",
+    "a DAG's figures": "overview?dag=dag20",
+    "a DAG's graph": "graph?dag=dag20",
+    "coverage": "coverage",
+    "coverage of an owner, page 11": "coverage?owner=team8&offset=200",
+    "findings": "findings",
+    "pre-flight checks": "checks",
+    "one check": "task?dag=dag20&task=check",
+    "loads": "loads",
+    "rejected events": "rejections",
+    "catalog: totals": "inventory",
+    "catalog: first batch": "catalog",
+    "catalog: a batch from the middle": "catalog?offset=50000",
+    "catalog: a search": "catalog?search=table4242",
+    "explore: first graph": "graph",
+    **{
+        f"search {kind} for {text!r}": f"search?kind={kind}&text={text}"
+        for kind in ("datasets", "columns", "jobs", "dags")
+        for text in ("4242", "a")
+    },
+    "around a table": f"graph/d/{MIDDLE}",
+    "around a table with 10,000 readers": f"graph/d/{HUB}",
+    "a page of those readers": f"neighbours/d/{HUB}?offset=5000",
+    "a column through the graph": f"graph/d/{MIDDLE}?column=amount",
+    "a column of the table with 10,000 readers": f"graph/d/{HUB}?column=amount",
+    "impact of a table": f"impact/{MIDDLE}",
+    "impact of the table with 10,000 readers": f"impact/{HUB}",
+    "a dense neighbourhood": f"graph/d/{FULL}",
+    "a tangled neighbourhood": f"graph/d/{TANGLED}",
+}
 
 
-def timed(what: str, target: float, work: Callable[[], object]) -> None:
-    start = time.process_time()
-    json.dumps(work())
-    report(what, time.process_time() - start, target)
+@contextmanager
+def timed(what: str, target: float) -> Iterator[None]:
+    clock, cpu = time.perf_counter(), time.process_time()
+    yield
+    clock, cpu = time.perf_counter() - clock, time.process_time() - cpu
+    print(f"  {what:44} {clock:5.2f} s  ({cpu:.2f} s of Python's CPU)  target {target:g} s", flush=True)
 
 
-def open_in_chromium(file: Path) -> None:
+@contextmanager
+def serving(dags: set[str] | None) -> Iterator[str]:
+    """Gives the page's URL, for a user who may read these DAGs."""
+    import uvicorn
+    from airflow.api_fastapi.core_api.security import get_user
+
+    from airflow_lineage_provider.web.access import readable_dags
+    from airflow_lineage_provider.web.app import app
+
+    app.dependency_overrides = {get_user: lambda: None, readable_dags: lambda: dags}
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+            requests.get(f"{url}/api/inventory").raise_for_status()
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def draw_in_chromium(addresses: dict[str, str]) -> None:
     if not (find_spec("playwright") and (program := shutil.which("chromium"))):
+        print("  Playwright or Chromium is missing, so nothing was drawn.")
         return
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=program).new_page()
-        page.goto(file.as_uri())
-        loaded = page.evaluate("performance.getEntriesByType('navigation')[0].domContentLoadedEventEnd")
-        report("open that file in Chromium", loaded / 1000, 2)
+        for what, address in addresses.items():
+            page.goto("about:blank")
+            with timed(what, 2):
+                page.goto(address)
+                page.wait_for_selector(".node")
+                page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+            print(f"    {page.locator('.node').count()} nodes, {page.locator('.edge').count()} edges")
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, Catalog(f"{folder}/catalog.db", create=True) as catalog:
-        result, file = fill(catalog), Path(folder, "page.html")
-        middle, busy = table(PROCESSES // 2), table(0)
-        for who, dags in (("every DAG", None), ("half the DAGs", {f"dag{n}" for n in range(OWNERS // 2)})):
-            view = CatalogView(catalog, dags)
-            with catalog.snapshot():
-                timed(f"{who}: totals", 1, view.inventory)
-                timed(f"{who}: first batch, with its graph", 1, lambda view=view: view.batch("", 0))
-                timed(f"{who}: a batch from the middle", 1, lambda view=view: view.batch("", 50_000))
-                timed(f"{who}: a search", 1, lambda view=view: view.batch("table4242", 0))
-                for name, ref in (("a table", middle), ("a table with 10,000 readers", busy)):
-                    timed(f"{who}: around {name}", 0.5, lambda v=view, r=ref: v.around("d", dataset_key(r)))
+def main(folder: Path, location: Path) -> None:
+    os.environ |= {"AIRFLOW_HOME": str(folder), "AIRFLOW__LINEAGE_PROVIDER__CATALOG": str(location)}
+    if not location.exists():
+        measure(__spec__.name, "fill", location)
+    for who, dags in READERS.items():
+        print(f"A user who may read {who}")
+        with serving(dags) as url:
+            for what, path in VIEWS.items():
+                with timed(what, 1):
+                    requests.get(f"{url}/api/{path}").raise_for_status()
 
-        def tree() -> list[str]:
-            browser = GraphReader(catalog)
-            found = browser.trace(browser.named(middle.name)[0], DIRECTIONS, 200, None)
-            return [line.plain for line in lineage.tree(found)]
+    print("The file of a plan with 10,000 processes")
+    file = folder / "plan.html"
+    with Catalog(str(location)) as catalog:
+        plan = store(catalog, "draft", list(islice(layered(), 10_000)), dry_run=True)
+        with timed("writing it", 5):
+            write_load_page(file, plan, inspect_changes(catalog, plan.source, plan.changes))
+    print(f"  {'its size':44} {file.stat().st_size / 1e6:5.2f} MB  target 10 MB")
 
-        timed("catalog lineage, by name", 1, tree)
-        timed(
-            "write the file of a load of 10,000 processes",
-            5,
-            lambda: write_load_page(file, result, inspect_changes(catalog, result.source, result.changes)),
-        )
-        print(f"{'the size of that file':52} {file.stat().st_size / 1e6:6.2f} MB  target 10 MB")
-        open_in_chromium(file)
+    print("Drawn in Chromium")
+    with serving(None) as url:
+        centres = {"a dense neighbourhood": FULL, "a tangled neighbourhood": TANGLED, "a hub": HUB}
+        addresses = {what: f"{url}/#explore?node=d{key}" for what, key in centres.items()}
+        draw_in_chromium(addresses | {"the plan's file": file.as_uri()})
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:2] == ["fill"]:
+        with Catalog(sys.argv[2], create=True) as new:
+            fill(new)
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            main(Path(scratch), Path(sys.argv[1] if sys.argv[1:] else f"{scratch}/catalog.db").absolute())

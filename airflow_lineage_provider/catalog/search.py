@@ -39,8 +39,12 @@ class Search:
             (_datasets.namespace, _datasets.name, reader.visible()),
             (_aliases.to_namespace, _aliases.to_name, reader.readable_aliases),
         ):
-            matching = _having(namespace + "/" + name, self._words)
-            found += self._some(select(namespace, name).where(*matching, *conditions), name)
+            query = select(namespace, name).where(*conditions)
+            some = self._some(query.where(*_having(namespace + "/" + name, self._words)), name)
+            if len(some) > MOST:
+                # A word that a namespace holds would crowd out the names that hold it.
+                some += self._database.rows(query.where(*_having(name, self._words)).distinct().limit(MOST))
+            found += some
         return list(dict.fromkeys(reader.aliases.nodes(DatasetId(*row) for row in found).values()))
 
     def assets(self) -> list[tuple[str, str]]:

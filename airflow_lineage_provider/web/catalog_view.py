@@ -75,7 +75,7 @@ class CatalogView:
         nodes: dict[Node, None] = {}
         jobs = list(reader.read_jobs([job_key(job) for job in chosen.some_jobs(_JOBS_DRAWN)]).values())
         sides = [reader.neighbours(jobs, side, REACH // 2) for side in DIRECTIONS]
-        for job in jobs:
+        for job in sorted(jobs, key=lambda job: not reader.job(job).datasets):
             if len(nodes) < 2 * OVERVIEW:
                 nodes |= dict.fromkeys([job, *(dataset for side in sides for dataset in side[job])])
         drawn = sum(isinstance(node, JobId) for node in nodes)

@@ -20,11 +20,17 @@ Kind = Literal["datasets", "columns", "jobs", "dags"]
 
 
 def search(catalog: Catalog, dags: Dags, kind: Kind, text: str) -> Json:
-    """The shortest names come first, since they are nearest to what was typed."""
+    """Names that hold every word come first, and of those the shortest, as nearest to what was typed."""
     reader = GraphReader(catalog, dags)
     finders = {"datasets": _datasets, "columns": _columns, "jobs": _jobs, "dags": _dags}
     rows = list(finders[kind](reader, Search(reader, text)))
-    rows.sort(key=lambda row: (len(row.get("column", "")), len(row["name"]), row["name"]))
+    words = text.lower().split()
+
+    def distance(row: Json) -> tuple[bool, int, int, str]:
+        name, column = row["name"], row.get("column", "")
+        return any(word not in f"{name}.{column}".lower() for word in words), len(column), len(name), name
+
+    rows.sort(key=distance)
     return {"rows": rows[:MOST], "has_more": len(rows) > MOST}
 
 

@@ -45,6 +45,8 @@ def api_server(airflow, prefix="", **env):
         "AIRFLOW__API__BASE_URL": f"{url}/",
         "AIRFLOW__API_AUTH__JWT_SECRET": "a secret for tests " * 4,
         "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"{url}/execution/",
+        # The default of 5 s fails a task on a busy machine.
+        "AIRFLOW__WORKERS__EXECUTION_API_TIMEOUT": "120",
         "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS": "admin:admin",
         "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(passwords),
         "PYTHONPATH": str(ROOT),

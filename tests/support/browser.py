@@ -46,6 +46,43 @@ def page(tab):
     return tab
 
 
+@pytest.fixture
+def open_file(page):
+    """Opens a file, which must fetch nothing and log no error."""
+
+    def open_(path):
+        page.goto(path.as_uri())
+        page.wait_for_selector("main > [aria-busy=false]")
+        return page
+
+    yield open_
+    assert set(page.requests) == {page.url.partition("#")[0]}
+    assert page.faults == []
+
+
+def card(page, name):
+    return page.get_by_role("region", name=name, exact=True)
+
+
+def rows(page, name):
+    return card(page, name).locator("tbody tr")
+
+
+def words_broken(page):
+    """The words of the page's tables that run over two lines."""
+    return page.evaluate("""() => [...document.querySelectorAll("table")].flatMap((table) => {
+        const texts = document.createTreeWalker(table, NodeFilter.SHOW_TEXT);
+        const found = [];
+        while (texts.nextNode()) for (const word of texts.currentNode.data.matchAll(/\\w+/g)) {
+            const range = new Range();
+            range.setStart(texts.currentNode, word.index);
+            range.setEnd(texts.currentNode, word.index + word[0].length);
+            if (new Set([...range.getClientRects()].map((box) => box.top)).size > 1) found.push(word[0]);
+        }
+        return found;
+    })""")
+
+
 def expect(locator):
     """Playwright's assertions, which wait. Only the Airflow 3 environment has Playwright."""
     from playwright.sync_api import expect

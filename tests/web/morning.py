@@ -8,6 +8,7 @@ from pathlib import Path
 
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.file import import_file
+from airflow_lineage_provider.cli.main import main
 from airflow_lineage_provider.model import (
     Activity,
     ColumnEdge,
@@ -19,6 +20,7 @@ from airflow_lineage_provider.model import (
 from tests.support import fab, shop
 from tests.support.api_server import api_server
 from tests.support.mappings import csv_text, row
+from tests.support.observed import event
 from tests.support.scheduler import Deployment
 from tests.support.services import ROOT
 
@@ -49,16 +51,25 @@ def morning(airflow):
         with deployment.service("scheduler", "--skip-serve-logs"):
             _run_and_clear(deployment)
         _store_the_rest(catalog)
+        _ingest_events(home, catalog)
         deployment.catalog = catalog
         yield deployment
 
 
 def _write_inputs(home, location):
     shop.write_json(home / "shop.json", shop.events())
-    shop.write_json(home / "good.json", shop.events()[:2])
-    shop.write_json(home / "flaky.json", shop.dataset(shop.REDSHIFT, "prod.public.ordrs"))
+    for name in "good.json", "once.json":
+        shop.write_json(home / name, shop.events()[:2])
+    shop.write_json(home / "flaky.json", shop.dataset(shop.ENDPOINT, "prod.public.ordrs", id="bigint"))
     rows = [
-        row("prod.public.orders", f"prod.public.{name}", "warehouse") for name in ("revenue", "lost", "gone")
+        row(
+            "prod.public.orders",
+            f"prod.public.{name}",
+            "warehouse",
+            SOURCE_COLUMN="amount",
+            TARGET_COLUMN="total",
+        )
+        for name in ("revenue", "lost", "gone")
     ]
     (home / "rows.csv").write_text(csv_text(rows))
     archive = {"name": "cold", "type": "postgres", "assets": ["old.public.archive"]}
@@ -70,17 +81,40 @@ def _write_inputs(home, location):
 
 
 def _run_and_clear(deployment):
-    """The check is mended and the load's file is taken away, and then both tasks are cleared."""
+    """One check is mended, another and the load lose their files, and then all three are cleared."""
     home = deployment.airflow.home
     for dag_id in ("orders", "payroll"):
         deployment.start(dag_id)
     deployment.wait_for(lambda: len(deployment.finished_runs()) == 2, "the runs")
     shutil.copy(home / "good.json", home / "flaky.json")
-    (home / "rows.csv").unlink()
+    for name in "rows.csv", "once.json":
+        (home / name).unlink()
     run = deployment.tasks()["orders.check"]["dag_run_id"]
-    cleared = {"task_ids": ["check", "load"], "dag_run_id": run, "only_failed": False, "dry_run": False}
+    cleared = {
+        "task_ids": ["check", "vanished", "load"],
+        "dag_run_id": run,
+        "only_failed": False,
+        "dry_run": False,
+    }
     deployment.api("dags/orders/clearTaskInstances", "POST", **cleared)
     deployment.wait_for(lambda: len(deployment.finished_runs()) == 2, "the cleared tasks")
+    failed = {name for name, task in deployment.tasks().items() if task["state"] != "success"}
+    assert failed == {"orders.mapped[0]", "orders.vanished", "orders.load"}, deployment.logs()[
+        "scheduler.log"
+    ]
+
+
+def _ingest_events(home, location):
+    """Two runs of a Spark job, of which the later no longer reads `old`."""
+    runs = [
+        event("COMPLETE", [read], ["out"], run=read, hour=hour) for hour, read in enumerate(["old", "new"])
+    ]
+    assert (
+        main(
+            ["catalog", "ingest", str(shop.write_json(home / "spark.json", runs)), "--catalog", str(location)]
+        )
+        == 0
+    )
 
 
 def _store_the_rest(location):

@@ -8,11 +8,12 @@ from contextlib import contextmanager
 import pytest
 import requests
 
+from airflow_lineage_provider import datasets
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.model.keys import dataset_key, owned_job_key
 from tests.support import shop
 from tests.support.api_server import PASSWORD
-from tests.support.browser import expect
+from tests.support.browser import card, expect, rows, words_broken
 from tests.web.morning import SECRETS, morning
 
 pytestmark = pytest.mark.newest
@@ -53,14 +54,6 @@ def moved_away(file):
 
 def key(name):
     return dataset_key(shop.table(name))
-
-
-def card(page, name):
-    return page.get_by_role("region", name=name, exact=True)
-
-
-def rows(page, name):
-    return card(page, name).locator("tbody tr")
 
 
 def task_link(deployment, name):
@@ -244,6 +237,64 @@ def test_a_mapped_check_with_a_failed_index_has_failed(open_view):
     expect(rows(page, "Datasets")).to_have_count(2)
 
 
+def test_a_check_that_fails_early_takes_the_place_of_its_green_row(open_view):
+    page = open_view("checks")
+    row = rows(page, "Latest results").filter(has_text="vanished")
+    expect(row).to_contain_text(re.compile("^Failed.*try 2.*once.json"))
+    row.get_by_role("link").click()
+    expect(card(page, "Why it failed")).to_contain_text("once.json")
+    expect(page.get_by_label("Run", exact=True).locator("option")).to_contain_text(["Failed", "Passed"])
+
+
+def test_a_copied_fix_keeps_its_columns_and_says_that_it_will_not_link(deployment, server, page):
+    server.log_in(page, "viewer")
+    page.goto(task_link(deployment, "orders.check").replace("try_number=2", "try_number=1"))
+    rows(page, "Datasets").get_by_role("button", name="Copy", exact=True).click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    code = page.evaluate("navigator.clipboard.readText()")
+    assert "will still not link: no asset 'prod.public.ordrs'" in code
+    assert [field.name for field in eval(code, {"datasets": datasets}).facets["schema"].fields] == ["id"]
+
+
+def test_a_copied_link_gives_a_colleague_the_same_view(server, open_view):
+    page = open_view("findings?owner=ann&severity=error")
+    page.get_by_role("button", name="Copy link").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    link = page.evaluate("navigator.clipboard.readText()")
+    for user, view in ("viewer", page), ("ann", page.frame_locator("iframe")):
+        server.log_in(page, user)
+        page.goto(link)
+        expect(rows(view, "Findings")).to_contain_text(["score", "score"])
+        expect(view.locator("[data-status=error]")).to_have_attribute("aria-current", "true")
+
+
+def test_a_shared_receiver_shows_each_user_the_processes_of_their_own_dag(open_view):
+    for user, received in ("viewer", ["build revenue", "hire"]), ("ann", ["build revenue"]):
+        page = open_view(f"explore?node=d{key('revenue')}", user)
+        expect(page.locator(".node", has_text="Received").locator(".name")).to_have_text(received)
+
+
+def test_the_graph_of_ingested_events_has_only_the_edges_of_the_last_run(open_view):
+    page = open_view("explore?q=etl")
+    card(page, "Jobs").get_by_role("link", name="etl", exact=True).click()
+    expect(page.locator(".node.process .sub")).to_have_text("Ingested job · spark")
+    assert sorted(page.locator(".node.dataset .name").all_text_contents()) == ["new", "out"]
+
+
+def test_the_plan_that_a_task_wrote_opens_with_its_changes(deployment, open_file):
+    page = open_file(deployment.airflow.home / "plan.html")
+    expect(page.locator("header .badge.warn")).to_have_text("Dry run: nothing was written, 2 skipped")
+    expect(page.locator(".card").first).to_contain_text("+ column prod.public.orders.amount")
+
+
+def test_no_name_breaks_inside_a_word_and_no_view_scrolls_sideways(open_view):
+    for address in "coverage", "findings", "checks", "loads", "catalog", "result?dag=orders&task=mapped":
+        page = open_view(address)
+        page.wait_for_selector("table")
+        assert words_broken(page) == [], address
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), address
+
+
 def test_a_load_shows_an_early_failure_and_its_skipped_rows(open_view):
     page = open_view("loads?dag=orders")
     failed, skipped = (rows(page, "Recent loads").nth(n) for n in (0, 1))
@@ -259,7 +310,7 @@ def test_a_dry_runs_link_leads_to_its_log_and_to_no_other_result(deployment, ser
     server.log_in(page, "viewer")
     page.goto(task_link(deployment, "orders.plan"))
     expect(page.locator(".empty")).to_contain_text("A dry run stores nothing")
-    expect(page.get_by_role("link", name="Log in Airflow")).to_have_attribute(
+    expect(page.get_by_role("link", name="Task log")).to_have_attribute(
         "href", re.compile("orders/runs/.*/plan")
     )
     expect(page.locator("table")).to_have_count(0)
@@ -295,6 +346,8 @@ def test_one_search_finds_crawled_assets_columns_jobs_and_dags(open_view):
     page = open_view("explore?q=pay")
     for name, text in {"Columns": "gross_pay", "Jobs": "payroll.pay", "DAGs": "payroll"}.items():
         expect(card(page, name)).to_contain_text(text)
+    page.get_by_role("searchbox").fill("re")  # as in "redshift", which 1,500 namespaces hold
+    expect(rows(page, "Datasets").first).to_contain_text("prod.public.hired")
     page.get_by_role("searchbox").fill("archive")
     page.get_by_role("link", name="old.public.archive").click()
     expect(rows(page, "Columns")).to_have_text("totalnumeric")

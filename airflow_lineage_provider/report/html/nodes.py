@@ -1,5 +1,6 @@
 """Describes datasets and jobs as the nodes of a page."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -12,7 +13,10 @@ from airflow_lineage_provider.model.tree import list_at, text_at
 from airflow_lineage_provider.report.check import dataset_entry
 from airflow_lineage_provider.report.html.canvas import Canvas
 from airflow_lineage_provider.report.html.check import dataset_node
+from airflow_lineage_provider.report.html.labels import labels
 from airflow_lineage_provider.report.impact import owners_of
+
+_MADE_UP = re.compile(r".+ -> .+ \[[0-9a-f]+\]")
 
 
 def node_id(node: Node) -> str:
@@ -30,6 +34,7 @@ def listed_job(job: Job, last_run: Run | None = None) -> Json:
         "id": node_id(job.id),
         "kind": "process",
         "name": job.name,
+        "title": _title(job),
         "namespace": job.namespace,
         "origin": job.origin,
         "owner": job.source,
@@ -77,6 +82,13 @@ def declared_columns(details: Iterable[DatasetDetails]) -> Iterator[Column]:
                 yield Column(name, text_at(field, "type") or None)
         for event_type in said.event_types:
             yield from _attributes(event_type.name, event_type.attributes)
+
+
+def _title(job: Job) -> str | None:
+    """The name that the loader makes up for a row is too long for a node."""
+    if not _MADE_UP.fullmatch(job.name) or not (job.inputs and job.outputs):
+        return None
+    return " → ".join(labels(side[0])["title"] for side in (job.inputs, job.outputs))
 
 
 def _job_node(job: Job, last_run: Run | None) -> Json:

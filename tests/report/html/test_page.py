@@ -1,6 +1,7 @@
 """The file, in Chromium."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -10,26 +11,13 @@ from airflow_lineage_provider.ingest.result import input_error
 from airflow_lineage_provider.model import ColumnEdge, DatasetId, Job
 from airflow_lineage_provider.report.html import write_load_page
 from tests.support import shop
-from tests.support.browser import expect
+from tests.support.browser import card, expect, words_broken
 from tests.support.mappings import DB, row
+from tests.support.observed import event
 
 pytestmark = pytest.mark.newest
 
-CREATE = {"CREATE_SOURCE_IF_NOT_EXISTS": "TRUE", "CREATE_TARGET_IF_NOT_EXISTS": "TRUE"}
-
-
-@pytest.fixture
-def open_file(page):
-    """Opens a file, which must fetch nothing and log no error."""
-
-    def open_(path):
-        page.goto(path.as_uri())
-        page.wait_for_selector("main > [aria-busy=false]")
-        return page
-
-    yield open_
-    assert set(page.requests) == {page.url.partition("#")[0]}
-    assert page.faults == []
+PLANS = Path(__file__).with_name("plans")
 
 
 @pytest.fixture
@@ -118,18 +106,7 @@ def test_reload_back_and_forward_keep_the_view(check):
 def test_at_1280_pixels_the_graph_opens_whole_and_no_name_breaks_inside_a_word(check):
     page = check()
     assert page.locator(".viewport").evaluate("each => each.scrollWidth <= each.clientWidth")
-    broken = page.evaluate("""() => {
-        const texts = document.createTreeWalker(document.querySelector("table"), NodeFilter.SHOW_TEXT);
-        const found = [];
-        while (texts.nextNode()) for (const word of texts.currentNode.data.matchAll(/\\w+/g)) {
-            const range = new Range();
-            range.setStart(texts.currentNode, word.index);
-            range.setEnd(texts.currentNode, word.index + word[0].length);
-            if (new Set([...range.getClientRects()].map((box) => box.top)).size > 1) found.push(word[0]);
-        }
-        return found;
-    }""")
-    assert broken == []
+    assert words_broken(page) == []
 
 
 def test_search_and_filters_combine(check):
@@ -208,7 +185,7 @@ def test_a_long_table_is_paged_and_a_large_graph_drawn_in_neighbourhoods(check):
     assert names(page) == [f"t{n}" for n in range(10)]
     assert len(drawn(page)) < 200
     assert "t100" not in drawn(page)
-    page.get_by_role("button", name="Next").click()
+    card(page, "Datasets").get_by_role("button", name="Next").click()
     assert names(page)[0] == "t10"
     page.get_by_role("searchbox").fill("t100")
     page.get_by_role("button", name="t100").click()
@@ -271,17 +248,25 @@ def test_a_plan_shows_added_changed_and_deprecated_edges(load, tmp_path, open_fi
 
 
 def test_a_plan_opens_with_all_that_the_terminals_plan_says(load, tmp_path, open_file):
-    def mapped(source, target, column, **cells):
-        return row(source, target, SOURCE_COLUMN=column, TARGET_COLUMN=column, **CREATE, **cells)
-
-    load([mapped("a", "b", "id", DESCRIPTION="daily"), mapped("a", "b", "total"), mapped("b", "old", "id")])
-    after = [mapped("a", "b", "id"), mapped("b", "new", "id")]
+    before, after = ((PLANS / name).read_text() for name in ("before.csv", "after.csv"))
+    load(before)
     plan = load.run(after, "--dry-run", "--html", tmp_path / "plan.html", form="text").out
-    page = open_file(tmp_path / "plan.html")
-    changes = page.locator(".card").first
+    changes = open_file(tmp_path / "plan.html").locator(".card").first
     said = re.findall(r"^    ([-+] .*)", plan, re.MULTILINE)
     shown = [text.replace("\u2212", "-") for text in changes.locator(".difference").all_text_contents()]
-    assert "- column shop.public.a.total -> shop.public.b.total" in said
+    assert "- column shop.public.revenue.country -> shop.public.report.region" in said
     assert sorted(shown) == sorted(said)
-    expect(changes.get_by_role("row", name=f"Removed shop.public.old Dataset in {DB}")).to_be_visible()
-    expect(changes.get_by_role("row", name=f"Added shop.public.new Dataset in {DB}")).to_be_visible()
+    words = {"-": "Removed", "~": "Changed", "+": "Added"}
+    listed = re.findall(rf"^([-~+]) (?:process |asset {DB}/)(.*)", plan, re.MULTILINE)
+    assert {("-", "legacy"), ("+", "shop.public.dashboard")} <= set(listed)
+    cells = zip(*(changes.locator(each).all_inner_texts() for each in (".badge", ".link")), strict=True)
+    assert sorted(cells) == sorted((words[sign], name) for sign, name in listed)
+
+
+def test_the_graph_drops_an_edge_that_a_later_run_was_without(check):
+    runs = [
+        event("COMPLETE", [read], ["out"], run=read, hour=hour) for hour, read in enumerate(["old", "new"])
+    ]
+    page = check(runs, catalog=False)
+    page.get_by_role("button", name="shop.public.out", exact=True).click()
+    assert drawn(page) == ["etl", "new", "out"]

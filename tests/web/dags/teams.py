@@ -14,12 +14,17 @@ JDBC = "jdbc:redshift://etl.abc123.eu-west-1.redshift.amazonaws.com:5439/prod"
 
 with DAG("orders", default_args={"owner": "ann"}):
     CorrelationCheckOperator(task_id="check", events_file=str(HOME / "flaky.json"))
+    CorrelationCheckOperator(task_id="vanished", events_file=str(HOME / "once.json"))
     CorrelationCheckOperator.partial(task_id="mapped", max_active_tis_per_dag=1).expand(
         events_file=[str(HOME / "shop.json"), str(HOME / "good.json")]
     )
     LineageCsvLoaderOperator(task_id="load", csv_path=str(HOME / "rows.csv"), instance_id="orders-etl")
     LineageCsvLoaderOperator(
-        task_id="plan", csv_path=str(HOME / "rows.csv"), instance_id="draft", dry_run=True
+        task_id="plan",
+        csv_path=str(HOME / "rows.csv"),
+        instance_id="draft",
+        dry_run=True,
+        html=str(HOME / "plan.html"),
     )
 
     @task(inlets=[Dataset(JDBC, "prod.public.revenue")], outlets=[Dataset(JDBC, "prod.public.churn")])

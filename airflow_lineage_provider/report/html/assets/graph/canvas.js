@@ -41,7 +41,7 @@ function drawEdge({ path, mark, change }) {
 }
 
 function titleOf(node) {
-  return node.title ?? node.task ?? node.display_name ?? node.name;
+  return node.task ?? node.display_name ?? node.title ?? node.name;
 }
 
 /** Which of a dataset's columns a followed column reaches. */

@@ -17,6 +17,12 @@ function legend(nodes, routes) {
   return Object.keys(STATUSES).filter((status) => present.has(status)).map((status) => badge(status));
 }
 
+/** Where a drawing with no centre opens, if it is too large to show whole. */
+function busiest({ routes }) {
+  const ends = Map.groupBy(routes.flatMap(({ source, target }) => [source, target]), (id) => id);
+  return [...ends.values()].sort((a, b) => b.length - a.length)[0]?.[0];
+}
+
 function captionOf({ nodes, centre, caption }, { side, column }) {
   if (!centre) return caption;
   const relation = { upstream: "Upstream of", downstream: "Downstream of" }[side] ?? "Lineage of";
@@ -49,7 +55,7 @@ export async function graphCard(source, attributes = {}) {
     const arrangement = arrange(drawing, ids, (id) => widthOf(nodes[id]));
     const warning = caveatOf(found, params.column);
     canvas = drawCanvas(nodes, arrangement, choose);
-    view.show(canvas, centre);
+    view.show(canvas, centre || busiest(arrangement));
     stage.style.setProperty("--drawn", `${canvas.height}px`);
     fill(caption, captionOf(found, params));
     fill(caveat, warning && note(warning));

@@ -3,7 +3,7 @@
 import { link } from "../lib/address.js";
 import { taskLink } from "../lib/airflow.js";
 import { button, code, el, fill, muted } from "../lib/dom.js";
-import { comparisons, finding, fixToCopy, linkFault, placesOf } from "../lib/faults.js";
+import { comparisons, finding, fixToCopy, isExplained, linkFault, placesOf } from "../lib/faults.js";
 import { announce } from "../lib/parts.js";
 import { badge, icon, ORIGINS, STATUSES, statusOf } from "../lib/status.js";
 import { offsetOf, paged } from "../lib/table.js";
@@ -31,8 +31,8 @@ function sqlBlock(sql) {
 function verdictParts(dataset) {
   const { link: verdict, repaired } = dataset;
   const advice = ({ fix }) => fix && muted("Fix: ", sentence(fix));
-  const isFault = verdict && verdict.status !== "linked";
-  const hints = isFault && [verdict.near_misses.map((miss) => muted(miss)), advice(verdict)];
+  const isFault = verdict && verdict.status !== "linked" && !isExplained(dataset);
+  const hints = isFault && [verdict.near_misses.map((miss) => muted(sentence(miss))), advice(verdict)];
   return [
     part("Links to", verdict?.status === "linked" && code(verdict.asset_uid)),
     part("Why it does not link", isFault && [linkFault(verdict, hints), listed(verdict.candidates, code)]),

@@ -34,7 +34,7 @@ export function taskLink({ dag, task }) {
 
 export function logLink({ dag, task, run, map_index: index, try_number: attempt }) {
   const parts = ["dags", dag, "runs", run, "tasks", task, ...(index >= 0 ? ["mapped", index] : [])];
-  return airflowLink("Log in Airflow", parts, attempt > 0 ? `?try_number=${Number(attempt)}` : "");
+  return airflowLink("Task log", parts, attempt > 0 ? `?try_number=${Number(attempt)}` : "");
 }
 
 /** The zone that the user has chosen in Airflow. With none, Airflow too takes the browser's. */

@@ -13,7 +13,7 @@ export function visible(text) {
 function wrappable(text) {
   if (text.length > 2000 || !LONG_WORD.test(text)) return [text];
   return text
-    .split(/(?<=[./:,=(])(?=[^\s./:])/)
+    .split(/(?<=[./:,=]|\w\()(?=[^\s./:])/)
     .flatMap((part) => (LONG_PART.test(part) ? part.split(/(?<=_)/) : part))
     .flatMap((part, i) => (i ? [document.createElement("wbr"), part] : part));
 }

@@ -22,6 +22,11 @@ export function finding(found, ...more) {
   return el("div", { class: "finding" }, findingTitle(found), el("div", {}, sentence(found.message)), more);
 }
 
+/** Whether a dataset's findings have said all that its link verdict would, as of a malformed name. */
+export function isExplained({ link, findings }) {
+  return link?.reason === "format" && findings.length > 0;
+}
+
 /** Why a dataset does not link. */
 export function linkFault(link, ...more) {
   const title = link.reason && el("b", {}, REASONS[link.reason] ?? link.reason);

@@ -21,10 +21,11 @@ export async function checkView(
 ) {
   const graph = view.rows.length > 0 && await graphCard(source);
   const { counts, problems, datasets } = datasetParts(view, (id) => graph && graph.focus(id), isSearchable);
+  const hasErrors = view.problems.some((problem) => problem.severity === "error");
+  const body = graph ? [datasets, graph.element] : whenEmpty;
   return [
     (graph || view.problems.length > 0) && counts,
     view.notes.map((text) => note(text)),
-    problems,
-    graph ? [datasets, graph.element] : whenEmpty,
+    hasErrors ? [problems, body] : [body, problems],
   ];
 }

@@ -2,7 +2,15 @@
 
 import { address, remember } from "../lib/address.js";
 import { button, code, el, fill, muted } from "../lib/dom.js";
-import { comparisons, finding, findingTitle, fixToCopy, linkFault, placesOf } from "../lib/faults.js";
+import {
+  comparisons,
+  finding,
+  findingTitle,
+  fixToCopy,
+  isExplained,
+  linkFault,
+  placesOf,
+} from "../lib/faults.js";
 import { tileButton, tileGroup } from "../lib/filters.js";
 import { card, emptyState } from "../lib/parts.js";
 import { badge, statusOf } from "../lib/status.js";
@@ -16,19 +24,17 @@ function fixOf({ fix, findings, link }) {
   if (fix) return fixToCopy(fix);
   const advice = new Set([
     ...findings.map((each) => each.fix),
-    link?.reason !== "format" || !findings.length ? link?.fix : null,
+    !isExplained({ link, findings }) && link?.fix,
   ]);
   return [...advice].map((each) => each && el("div", {}, sentence(each)));
 }
 
 function faultsOf({ link, findings }) {
-  // A malformed name has been explained by its findings.
-  const isExplained = link?.reason === "format" && findings.length > 0;
-  const isFault = link && (link.status !== "linked" || link.severity) && !isExplained;
+  const isFault = link && (link.status !== "linked" || link.severity) && !isExplained({ link, findings });
   // The details have every message. A row has the worst, and the codes of the others.
   const [worst, ...others] = findings.toSorted((a, b) => a.severity.localeCompare(b.severity));
   const miss = isFault && link.reason !== "connection_mismatch" && link.near_misses[0];
-  const hint = miss && muted(miss);
+  const hint = miss && muted(sentence(miss));
   return [
     worst && finding(worst, others.map(findingTitle)),
     isFault &&
@@ -190,7 +196,7 @@ export function datasetParts(view, showLineage, isSearchable) {
   const counts = [
     view.summary.catalog && tileGroup(title, LINKS.map((status) => tile(status))),
     tileGroup(
-      view.summary.catalog ? "Rows below" : `${title}, validated only: there is no catalog to link to`,
+      view.summary.catalog ? "Rows with faults" : `${title}, validated only: there is no catalog to link to`,
       Object.entries(SEVERITIES).map(([status, label]) => tile(status, label)),
     ),
   ];

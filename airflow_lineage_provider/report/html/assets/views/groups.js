@@ -15,20 +15,18 @@ function worstFirst(a, b) {
 }
 
 /** `param` is `owner` or `dag`. A group has a `name`, and `counts` by status and by severity. */
-export function groupsCard(param, groups, { hasFindings = false, nameOf = (name) => name, scope = {} } = {}) {
+export function groupsCard(param, groups, { hasFindings = false, nameOf = (name) => name } = {}) {
   const noun = param === "dag" ? "DAG" : "Owner";
   function coverage({ name, counts }) {
     const share = shareOf(counts);
-    if (!share.counted) return muted(counts.exempt ? "All exempt" : "No tasks");
+    const wanted = { [param]: name };
+    if (!share.counted) return counts.exempt ? link("All exempt", "coverage", wanted) : muted("No tasks");
     const content = [el("b", {}, percent(share)), bar(counts)];
-    return link(content, "coverage", { ...scope, [param]: name }, {
-      class: "share",
-      title: shareText(share),
-    });
+    return link(content, "coverage", wanted, { class: "share", title: shareText(share) });
   }
   const findings = (severity, tone) => ({ name, counts }) =>
     counts[severity]
-      ? link(number(counts[severity]), "findings", { ...scope, [param]: name, severity }, {
+      ? link(number(counts[severity]), "findings", { [param]: name, severity }, {
         class: `count ${tone}`,
       })
       : muted("–");

@@ -39,7 +39,7 @@ const INSTANCES = {
   DAG: (each) => each.dag ?? muted("Command line"),
   "Waiting for": ({ targets }) =>
     Object.entries(targets).map(([target, events]) =>
-      el("div", {}, `${target || "A first transport"}: ${number(events)}`)
+      el("div", {}, `${target || "Its first target"}: ${number(events)}`)
     ),
 };
 

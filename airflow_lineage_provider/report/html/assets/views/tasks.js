@@ -1,7 +1,7 @@
 // The list of tasks behind a coverage figure, for the page in Airflow and for a file.
 
 import { address, link } from "../lib/address.js";
-import { el, muted } from "../lib/dom.js";
+import { code, el, muted } from "../lib/dom.js";
 import { chips, tileGroup, tileLink } from "../lib/filters.js";
 import { card, emptyState } from "../lib/parts.js";
 import { badge } from "../lib/status.js";
@@ -17,6 +17,14 @@ export function ownerLinks(owners, view) {
   );
 }
 
+function whyOf({ status, reason }) {
+  if (!reason) return null;
+  const [, name, message] = /^(?:([a-z]+(?:-[a-z0-9]+)+): )?(.*)/s.exec(reason);
+  return status === "exempt"
+    ? muted(sentence(reason))
+    : [name && el("div", {}, code(name)), sentence(message)];
+}
+
 /** Gives `tiles` and `list`. A page of tasks also has the `counts` of each status. */
 export function taskParts(first, fetchPage, nameOf) {
   const { dag, owner } = address().params;
@@ -25,19 +33,11 @@ export function taskParts(first, fetchPage, nameOf) {
     Status: (row) => badge(row.status),
     Task: nameOf,
     Owners: (row) => ownerLinks(row.owners, "coverage"),
-    Why: (row) =>
-      row.reason &&
-      (row.status === "exempt"
-        ? muted(row.reason)
-        : row.reason.includes(": ")
-        ? row.reason
-        : sentence(row.reason)),
+    Why: whyOf,
     "Next step": (row) => row.next_step && sentence(row.next_step),
   };
   const show = (page) => (page.total ? table("tasks", columns, page.rows) : emptyState("No task matches"));
-  const title = share.counted
-    ? `${percent(share)} covered: ${shareText(share)} are linked or unverified`
-    : "Tasks";
+  const title = share.counted ? `${percent(share)} covered: ${shareText(share)}` : "Tasks";
   return {
     tiles: tileGroup(title, COVERAGE.map((status) => tileLink("status", status, first.counts[status] ?? 0))),
     list: card(
