@@ -25,7 +25,9 @@ DAGS = ("csv_load", "orders", "mistakes")
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--home", metavar="FOLDER", help="the scratch Airflow home (default: a temporary folder)"
+        "--home",
+        metavar="FOLDER",
+        help="a new or empty folder for the demo's Airflow home and reports (default: a temporary folder)",
     )
     add_format(parser)
 
@@ -49,13 +51,16 @@ def run(args: Namespace, output: Output) -> int:
             )
         loads = [activity.result for activity in catalog.history.activity("load")]
 
-    check = [_COMMAND, "check", events.name, "--catalog", str(database), "--html", str(page), "--format=json"]
-    checked = json.loads(_run(check, env, codes=(0, 1)))
+    check = [_COMMAND, "check", "--catalog", str(database), "--format=json"]
+    checked = json.loads(_run([*check, events.name], env, codes=(0, 1)))
+    # The listener has repaired the events, so only the DAG files still have mistakes to mend.
+    _run([*check, "--dags", "dags", "--html", str(page)], env, codes=(0, 1))
     log.info("Asking about the whole team")
     answers = _team_answers(home, env)
     emitted = [json.loads(line) for line in events.read_bytes().splitlines()]
     document = report.document(loads, emitted, checked) | answers
     document |= {"events": str(events), "report": str(page)}
+    document["pages"] = {name: str(home / f"{name}.html") for name in answers}
     if args.format == "json":
         output.json(document)
     else:
@@ -68,7 +73,7 @@ def _team_answers(home: Path, env: dict[str, str]) -> Json:
     proposed = Path(shutil.copytree(home / "dags", home / "proposed"), "orders.py")
     proposed.write_text(proposed.read_text().replace('"amount"', '"total"'))
     return {
-        command[0]: json.loads(_run([_COMMAND, *command, "--format=json"], env))
+        command[0]: json.loads(_run([_COMMAND, *command, "--format=json", f"--html={command[0]}.html"], env))
         for command in report.TEAM_COMMANDS
     }
 

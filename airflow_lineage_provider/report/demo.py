@@ -61,8 +61,9 @@ def lines(demo: Json) -> Iterator[Text]:
 
     yield from _team(demo)
     yield line()
-    yield line(("Events  ", "bold"), f"{demo['events']} ({demo['event_count']})")
-    yield line(("Report  ", "bold"), demo["report"])
+    files = {"events": f"{demo['events']} ({demo['event_count']})", "report": demo["report"]} | demo["pages"]
+    for name, path in files.items():
+        yield line((f"{name.capitalize():10}", "bold"), path)
 
 
 def _team(demo: Json) -> Iterator[Text]:

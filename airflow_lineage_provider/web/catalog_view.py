@@ -157,7 +157,9 @@ class CatalogView:
         canvas = describe(replace(found, last_runs=last_runs(reader, jobs)))
         for node, names in named_columns(reader, datasets).items():
             crawled = self._crawled_columns(found.datasets[node].link)
-            add_columns(canvas.nodes[node_id(node)], [*crawled, *map(Column, names)])
+            described, order = canvas.nodes[node_id(node)], {c.name.lower(): n for n, c in enumerate(crawled)}
+            add_columns(described, [*crawled, *map(Column, names)])
+            described["columns"].sort(key=lambda each: order.get(each["name"].lower(), len(order)))
         return canvas
 
     def _crawled_columns(self, link: Link | None) -> list[Column]:

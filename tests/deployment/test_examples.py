@@ -6,10 +6,14 @@ import re
 import subprocess
 import sys
 from importlib import import_module
+from pathlib import Path
+
+import pytest
 
 import airflow_lineage_provider
 from airflow_lineage_provider.compat.features import FEATURES, HAS_PLUGIN_PAGES
 from tests.deployment.installation import ACCOUNT, account, output
+from tests.support.browser import card, expect
 from tests.support.cli import COMMAND
 from tests.support.services import ROOT
 from tests.support.spec import names
@@ -17,10 +21,26 @@ from tests.support.spec import names
 EXAMPLES = ROOT / "example_dags"
 
 
-def test_the_demo_runs(tmp_path):
-    demo = output(COMMAND, "demo", "--home", tmp_path, "--format=json", cwd=tmp_path)
-    assert account(json.loads(demo)) == ACCOUNT
-    log = (tmp_path / "demo.log").read_text()
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    home = tmp_path_factory.mktemp("demo")
+    return json.loads(output(COMMAND, "demo", "--home", home, "--format=json", cwd=home))
+
+
+@pytest.mark.newest
+def test_the_demos_report_opens_whole_with_fixes_to_copy(demo, open_file):
+    page = open_file(Path(demo["report"]))
+    expect(card(page, "Problems in the input")).to_have_count(0)
+    expect(card(page, "Datasets").get_by_role("button", name="Copy", exact=True)).to_have_count(2)
+    assert page.locator(".viewport").evaluate(
+        "each => each.scrollWidth <= each.clientWidth && each.scrollHeight <= each.clientHeight"
+    )
+
+
+def test_the_demo_runs(demo):
+    assert account(demo) == ACCOUNT
+    assert [Path(page).is_file() for page in demo["pages"].values()] == [True] * 3
+    log = Path(demo["report"]).with_name("demo.log").read_text()
     assert "airflow-lineage-provider failed" not in log
     assert "pickle" not in log
 

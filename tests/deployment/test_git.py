@@ -21,7 +21,7 @@ def installed(tmp_path_factory):
 
 def test_the_demo_runs(installed):
     assert account(installed.demo) == ACCOUNT
-    assert "prod.finance.revenue" in Path(installed.demo["report"]).read_text()
+    assert "datasets.redshift(" in Path(installed.demo["report"]).read_text()
 
 
 def test_the_page_is_there_and_shows_what_the_demo_stored(installed):

@@ -63,7 +63,7 @@ def test_it_holds_every_file_of_the_package_and_the_examples(wheel):
 
 def test_the_demo_runs(installed):
     assert account(installed.demo) == ACCOUNT
-    assert "prod.finance.revenue" in Path(installed.demo["report"]).read_text()
+    assert "datasets.redshift(" in Path(installed.demo["report"]).read_text()
 
 
 @pytest.mark.parametrize(("command", "extra"), EXTRAS.items())
