@@ -83,10 +83,11 @@ def store(catalog: Catalog, source: str, jobs: list[Job], dry_run: bool = False)
 
 
 def _knots() -> Iterator[Job]:
-    """Two hard shapes to draw. In `full`, each job reads a whole layer. In `tangled`, edges skip layers."""
+    """Two hard shapes to draw. In `full`, jobs read and write whole layers. In `tangled`, edges skip layers."""
     for number in range(25, 125):
-        layer = range(number // 25 * 25 - 25, number // 25 * 25)
-        yield Job(f"full {number}", tuple(knot("full", n) for n in layer), (knot("full", number),))
+        first = number // 25 * 25
+        both = tuple(knot("full", n) for n in range(first - 25, first + 25))
+        yield Job(f"full {number}", both[:25], both[25:])
     sample = random.Random(1).sample
     for number in range(4, 60):
         inputs = tuple(knot("tangled", n) for n in sample(range(number), 4))

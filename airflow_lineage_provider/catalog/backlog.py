@@ -47,4 +47,4 @@ def read_backlogs(catalog: Catalog, dag_ids: Collection[str] | None) -> list[Bac
         for (owner, dag), by_target in found.items()
         if dag_ids is None or dag in dag_ids
     )
-    return sorted(backlogs, key=lambda each: (-each.by_target.total(), each.source.name))
+    return sorted(backlogs, key=lambda each: (-each.by_target.total(), each.source.name, each.dag_id or ""))

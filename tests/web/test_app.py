@@ -370,6 +370,7 @@ def test_all_the_readers_of_a_hub_are_paged_and_its_impact_has_owners(server, op
     page = open_view(f"explore?node=d{key('hub')}&at=d{key('hub')}&downstream=1460")
     readers = page.get_by_role("complementary")
     readers.get_by_role("button", name="Next").click()
+    page.wait_for_url(re.compile("downstream=1480"))
     page.reload()
     expect(readers).to_contain_text(re.compile("report 1499.*1,481–1,500 of 1,500"))
     readers.get_by_role("link", name="Impact").click()
