@@ -8,6 +8,7 @@ from string import whitespace
 from airflow_lineage_provider.naming.quirks import Quirk
 from airflow_lineage_provider.naming.registry import store_for
 from airflow_lineage_provider.naming.store import Store
+from airflow_lineage_provider.naming.urls import split_url
 
 _CLOSERS = {'"': '"', "`": "`", "[": "]", "'": "'"}
 has_quote = re.compile(r"""["`'\[]""").search
@@ -66,7 +67,7 @@ def table_namer(namespace: str) -> Callable[[str, str, str], str]:
     store = store_for(namespace)
     if store is None or store.holds_files or {Quirk.KNOWN_BY_FACETS, Quirk.KEPT_BY_LOADS} & set(store.quirks):
         return _join
-    if len(store.name_fields) > 2:
+    if len(store.name_fields) > 2 or _is_named_instance(store, namespace):
         join: Callable[[str, str, str], str] = _join
     else:
         join = partial(_fill, re.sub(r"\{\w+\}", "{}", store.name).format, len(store.name_fields))
@@ -79,6 +80,12 @@ def table_namer(namespace: str) -> Callable[[str, str, str], str]:
         return joined.upper() if upper_case else joined
 
     return name
+
+
+def _is_named_instance(store: Store, namespace: str) -> bool:
+    """Only SQL Server has instances, and Spark starts the name of a table there with its database."""
+    url = split_url(namespace) if Quirk.INSTANCE_IN_PATH in store.quirks else None
+    return url is not None and re.fullmatch("/[^/]+", url.path) is not None
 
 
 def _fill(render: Callable[..., str], count: int, database: str, schema: str, table: str) -> str:

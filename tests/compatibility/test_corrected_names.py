@@ -48,7 +48,7 @@ def test_a_new_instance_gets_the_builders_names_and_keeps_them(run):
     assert {each for each in sent if each[0].startswith("snowflake")} == {
         identity(datasets.snowflake(account=account, **ORDERS)) for account in accounts
     }
-    assert {"databricks://other", "sqlserver://db/sales"} <= {namespace for namespace, _ in sent}
+    assert {("databricks://other", "shop.app.orders"), ("sqlserver://db/sales", "shop.app.orders")} <= sent
     with Path("mappings.csv").open("a") as file:
         file.write("\n")
     assert counts(load(run, "new")) == (0, 0, ROWS, 0)

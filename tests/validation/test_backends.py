@@ -17,6 +17,7 @@ def urn(platform, name):
 @pytest.mark.parametrize(
     ("backend", "given", "name"),
     [
+        ("datahub", ORDERS | {"facets": {"symlinks": {"identifiers": [{"type": "TABLE"}]}}}, None),
         ("marquez", ORDERS, "dataset:postgres://db:5432:shop.public.orders"),
         ("marquez", dataset("postgres://[::1]:5432", TABLE), None),
         ("datahub", dataset("sqlserver://db:1433", "a.b.c"), urn("mssql", "a.b.c")),

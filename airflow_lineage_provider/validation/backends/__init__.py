@@ -35,7 +35,7 @@ def is_final(dataset: Any) -> bool:
     """Whether its names are those that a backend will get, with nothing missing or still to be filled in."""
     own = dataset_id(dataset)
     texts = [text for name in (own, *table_symlinks(dataset)) for text in name]
-    return all(own) and not own.namespace.startswith(CONNECTION_PREFIX) and not any(map(has_jinja, texts))
+    return all(texts) and not own.namespace.startswith(CONNECTION_PREFIX) and not any(map(has_jinja, texts))
 
 
 def backend_name(dataset: Any, policy: Policy) -> str | None:
