@@ -17,7 +17,7 @@ python = $(if $(filter newest,$1),3.13,$(if $(filter airflow-2.10.3 airflow-3.1.
 AIRFLOW_TESTS := $(addprefix tests/,catalog cli/test_check_dags.py compatibility connections dags datasets \
 	delivery/atlan/test_operator.py delivery/test_http.py delivery/test_transports.py \
 	deployment/test_examples.py deployment/test_scheduler_airflow2.py hooks leaks/test_dags.py listener \
-	crawlers/test_iceberg.py crawlers/test_sql.py files ingest/csv/test_files.py ingest/csv/test_lifecycle.py \
+	crawlers/test_iceberg.py crawlers/test_sql.py files ingest/csv/test_files.py ingest/csv/test_lifecycle.py ingest/csv/test_workbooks.py \
 	operators test_plugin.py test_testing.py test_transformer.py team validation \
 	sql/test_cases.py sql/test_lineage.py)
 PYTEST := pytest -n 2 --dist loadfile -q

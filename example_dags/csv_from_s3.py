@@ -23,6 +23,8 @@ with DAG(
         region="us-east-1",
         instance_id="prod-etl-loader-v1",
         workflow_name="prod-etl-lineage-loader",
+        # Analysts find their errors in lineage/etl-to-warehouse.annotated.xlsx. This needs s3:PutObject.
+        annotate=True,
         # After a real clean-up of the file, trigger one run with this switched on.
         allow_mass_deprecation="{{ params.allow_mass_deprecation }}",
         # A retry sends only the events that the backend has not accepted.

@@ -9,10 +9,10 @@ from airflow_lineage_provider.cli.progress import progress_display
 from airflow_lineage_provider.errors import LineageError
 
 _SETTINGS = {
-    "workflow_name": "the workflow that owns the instance ID (default: the stored one, or the ID)",
+    "workflow_name": "the workflow that the instance ID belongs to (default: the stored one, or the ID)",
     "connection": "a connection of the catalog, or of Atlan, that the processes belong to",
-    "metadata_set": "the source of the ownership tag",
-    "metadata_property": "the key of the ownership tag",
+    "metadata_set": "the source of the tag that holds the instance ID (default: Lineage Loader)",
+    "metadata_property": "the key of the tag that holds the instance ID (default: Loader Instance)",
     "sheet": "the worksheet to load (default: the one visible sheet with a header)",
     "encoding": "the encoding of a text file, such as cp1251 (default: Unicode, or else cp1252)",
 }
@@ -22,7 +22,7 @@ _SWITCHES = {
     "allow_mass_deprecation": "accept a file with no rows, or one that deprecates most processes",
     "reconcile": "compare every record with Atlan, and mend what differs there",
     "derive_columns": "derive column lineage from the SQL in EXPRESSION",
-    "fail_on_skipped": "exit with 1 if any row is skipped",
+    "fail_on_skipped": "exit with 1 if any row is skipped; the other rows are still loaded",
 }
 
 
@@ -30,23 +30,33 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "csv", metavar="CSV", help="a CSV or .xlsx file: a path, a URI such as s3://bucket/key, or -"
     )
-    parser.add_argument("--instance-id", metavar="ID", required=True, help="owns what this file creates")
+    parser.add_argument(
+        "--instance-id",
+        metavar="ID",
+        required=True,
+        help="a name for this file's lineage; a later load with it deprecates what the file no longer has",
+    )
     for name, summary in _SETTINGS.items():
         parser.add_argument(f"--{name.replace('_', '-')}", metavar="NAME", help=summary)
     for name, summary in _SWITCHES.items():
         parser.add_argument(f"--{name.replace('_', '-')}", action="store_true", help=summary)
     for flag, form, summary in (
-        ("--rename", "HEADER=COLUMN", "read the file's own header as this column, or with none ignore it"),
+        ("--rename", "HEADER=COLUMN", "read the file's own header as this column; HEADER= ignores it"),
         ("--default", "COLUMN=VALUE", "the value of a column that is absent or empty"),
     ):
         parser.add_argument(
             flag, metavar=form, action="append", default=[], help=f"{summary}; may be repeated"
         )
     parser.add_argument(
-        "--annotate", metavar="OUT.xlsx", help="write the file back with each bad cell marked"
+        "--annotate",
+        metavar="OUT.xlsx",
+        help="write a copy of the file to this path or URI, with each bad cell marked and explained",
     )
     parser.add_argument(
-        "--storage-conn-id", "--aws-conn-id", metavar="ID", help="the Airflow connection that reads a URI"
+        "--storage-conn-id",
+        "--aws-conn-id",
+        metavar="ID",
+        help="the Airflow connection that reads and writes URIs",
     )
     parser.add_argument("--region", help="the region of the S3 bucket")
     add_catalog(parser)

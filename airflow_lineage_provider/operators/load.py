@@ -19,20 +19,25 @@ class LineageCsvLoaderOperator(CatalogOperator):
     It returns the JSON of `airflow-lineage load`, with each list cut to 100 entries.
 
     :param csv_path: A CSV or .xlsx file: a path, a URI such as `s3://bucket/key`, or an `ObjectStoragePath`.
-    :param bucket: With `key`, another way to name a file in S3.
+    :param bucket: The S3 bucket that holds the file. Give it with `key`, in place of `csv_path`.
     :param key: The file's key in `bucket`.
-    :param region: The bucket's region.
-    :param aws_conn_id: Reads S3, with an IAM user's keys, a `role_arn` to assume, or else the worker's role.
-    :param storage_conn_id: Reads any other URI.
-    :param instance_id: Owns what this file creates. A later run deprecates what the file no longer has.
-    :param workflow_name: The workflow that owns the instance ID. Another one is refused.
+    :param key: The file's key in `bucket`.
+    :param region: The region of the S3 bucket.
+    :param aws_conn_id: The `aws` connection for S3. It holds an IAM user's keys or a `role_arn` to assume. An
+        empty one uses the worker's role.
+    :param storage_conn_id: The Airflow connection for a URI that is not in S3, such as `gs://`.
+    :param instance_id: A name for this file's lineage. A later run with the same ID deprecates what the file
+        no longer has, so give each file its own.
+    :param workflow_name: The workflow that the instance ID belongs to. A load under another name is refused.
     :param connection: A connection of the catalog, or of Atlan, that the processes belong to. It must exist.
-    :param metadata_set: The source of the ownership tag.
-    :param metadata_property: The key of the ownership tag.
-    :param job_namespace: By default, OpenLineage's configured one.
-    :param events: A JSON Lines file or an http(s) URL. By default, the `[openlineage]` transport.
-    :param backend_conn_id: A `lineage_backend` connection to send to instead.
-    :param atlan_conn_id: Write into Atlan through this connection. Events then go only to a named place.
+    :param metadata_set: The source of the tag that holds the instance ID. By default, `Lineage Loader`.
+    :param metadata_property: The key of the tag that holds the instance ID. By default, `Loader Instance`.
+    :param job_namespace: The namespace of the jobs that are sent. By default, `[openlineage] namespace`.
+    :param events: Where to send events: a JSON Lines file or an http(s) URL. By default, they go to the
+        `[openlineage]` transport.
+    :param backend_conn_id: A `lineage_backend` connection to send events to, in place of `events`.
+    :param atlan_conn_id: Write into Atlan through this connection. OpenLineage events are then sent only if
+        `events` or `backend_conn_id` is given too.
     :param reconcile: Compare every record with Atlan, and mend what differs there.
     :param dry_run: Log the plan, and write and send nothing.
     :param skip_bad_rows: Load the other rows when some are bad, deprecate nothing, and succeed.
@@ -40,10 +45,12 @@ class LineageCsvLoaderOperator(CatalogOperator):
     :param derive_columns: Derive column lineage from the SQL in EXPRESSION.
     :param resend: Send every active process again, as to a backend that was emptied.
     :param html: Also write the result to this file, as a web page.
-    :param rename: The loader's column for each of the file's own headers. An empty one ignores the header.
-    :param default: The value of each column that is absent or empty.
+    :param rename: A dict from the file's own headers to the loader's columns, such as
+        `{"From": "SOURCE_TABLE"}`. A header that maps to an empty string is ignored.
+    :param default: A dict of values for columns that are absent or empty, such as `{"SOURCE_DB": "shop"}`.
+        A name without its side, such as `DB`, fills both the source's and the target's.
     :param sheet: The worksheet to load. By default, the one visible sheet with a header.
-    :param encoding: The encoding of a text file, such as `cp1251`.
+    :param encoding: The encoding of a text file, such as `cp1251`. By default, Unicode or else `cp1252`.
     :param fail_on_skipped: Fail the task if any row is skipped. The other rows are still loaded.
     :param annotate: Write the file back to this path or URI as an .xlsx, with each bad cell marked. True puts
         it beside the file: `etl.csv` gives `etl.annotated.xlsx`.
@@ -133,6 +140,7 @@ class LineageCsvLoaderOperator(CatalogOperator):
         return "load"
 
     def _run(self, context: Context) -> dict[str, Any]:
+        from airflow_lineage_provider.connections.files import is_local
         from airflow_lineage_provider.connections.load import run_load
         from airflow_lineage_provider.ingest.csv import LoadOptions
         from airflow_lineage_provider.report import load as report
@@ -158,7 +166,7 @@ class LineageCsvLoaderOperator(CatalogOperator):
             encoding=_text(self.encoding),
         )
         csv = self.csv_path if self.bucket is None else f"s3://{self.bucket}/{self.key}"
-        in_s3 = str(csv).lower().startswith("s3")
+        in_s3 = str(self.annotate if is_local(csv) else csv).lower().startswith("s3")
         with run_load(
             csv,
             options,

@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from openlineage.client.generated.schema_dataset import SchemaDatasetFacetFields
-
 from airflow_lineage_provider.model import DatasetId, Finding
 from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
 from airflow_lineage_provider.redaction import redact
@@ -132,6 +130,9 @@ def _references(output: Any, inputs: dict[DatasetId, _Schema], policy: Policy) -
 
 def _field_names(holder: Any, prefix: str = "", depth: int = 0) -> list[str]:
     """A field inside another is named by its path."""
+    # The client is slow to import, and a load needs this package without it.
+    from openlineage.client.generated.schema_dataset import SchemaDatasetFacetFields
+
     names, fields = [], list_at(holder, "fields") if depth < _DEEPEST else []
     if set(map(type, fields)) == {SchemaDatasetFacetFields} and not any(field.fields for field in fields):
         return [f"{prefix}{field.name}" for field in fields]

@@ -89,7 +89,7 @@ def test_an_array_that_was_cut_short(read, text):
     assert outline(read(text)) == [(1, B), (1, BAD)]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_encodings(read, encoding, newline):
     assert outline(read(f'{{"a": "Zoë"}}{newline}{{"b": 2}}'.encode(encoding))) == [(1, {"a": "Zoë"}), (2, B)]

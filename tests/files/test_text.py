@@ -4,7 +4,7 @@ import pytest
 
 from airflow_lineage_provider.files.text import open_text
 
-UNICODE = ["utf-8", "utf-16-le", "utf-16-be"]
+UNICODE = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
 
 
 def read(data, encoding=None):

@@ -18,7 +18,14 @@ from airflow_lineage_provider.ingest.csv import spreadsheet, workbook
 from airflow_lineage_provider.ingest.csv.header import PROBLEMS, PROSE, Header, Layout
 from airflow_lineage_provider.ingest.csv.records import Record
 from airflow_lineage_provider.ingest.csv.sheet import is_workbook, read_records
-from airflow_lineage_provider.ingest.csv.spreadsheet import AUTHOR, BOLD, WRAPPED, note, put_text, text_cell
+from airflow_lineage_provider.ingest.csv.spreadsheet import (
+    BOLD,
+    SIGNATURE,
+    WRAPPED,
+    note,
+    put_text,
+    text_cell,
+)
 from airflow_lineage_provider.ingest.result import IngestResult
 from airflow_lineage_provider.model import Location
 from airflow_lineage_provider.redaction import mask_secrets, redact
@@ -30,6 +37,7 @@ MAX_NOTES = 2000
 
 _MAX_MERGED_CELLS = 200_000
 _PROBLEMS_WIDTH = 80
+_SUMMARY_WIDTH = 110
 _FILLS = {
     "Error": spreadsheet.fill("FFC7CE"),
     "Skipped": spreadsheet.fill("FFD9A8"),
@@ -71,7 +79,9 @@ def _marked(file: IO[bytes], layout: Layout, result: IngestResult) -> tuple[Work
         header = Header(*first, layout)
         marks = _marks(result, header)
         if title is None:
-            return _copied(chain([first], records), header, marks), header
+            with spreadsheet.closed_on_error(Workbook(write_only=True)) as book:
+                _copy(book, chain([first], records), header, marks)
+            return book, header
     return _edited(file, title, header, marks), header
 
 
@@ -98,8 +108,7 @@ def _editable_sheet(file: IO[bytes], layout: Layout) -> str | None:
         return workbook.mapping_sheet(book, layout)[0].title if merged <= _MAX_MERGED_CELLS else None
 
 
-def _copied(records: Iterable[Record], header: Header, marks: dict[int, list[_Mark]]) -> Workbook:
-    book = Workbook(write_only=True)
+def _copy(book: Workbook, records: Iterable[Record], header: Header, marks: dict[int, list[_Mark]]) -> None:
     sheet = book.create_sheet(header.layout.sheet or "Mappings")
     place = header.width if header.problems is None else header.problems
     for index in range(max(header.width, place + 1)):
@@ -116,11 +125,11 @@ def _copied(records: Iterable[Record], header: Header, marks: dict[int, list[_Ma
         if header.problems is None:
             texts.insert(place, "")
         cells = [text_cell(sheet, text) for text in texts]
-        _mark_row(cells.__getitem__, place, marks.get(line, []), line == header.line, notes)
+        if height := _mark_row(cells.__getitem__, place, marks.get(line, []), line == header.line, notes):
+            sheet.row_dimensions[number].height = height
         for cell in cells if line == header.line else ():
             cell.font = BOLD
         sheet.append(cells)
-    return book
 
 
 def _edited(file: IO[bytes], title: str, header: Header, marks: dict[int, list[_Mark]]) -> Workbook:
@@ -148,7 +157,8 @@ def _edited(file: IO[bytes], title: str, header: Header, marks: dict[int, list[_
         def cell_at(index: int, line: int = line) -> Any:
             return sheet.cell(tops.get((line, index + 1), line), index + 1)
 
-        _mark_row(cell_at, place, marks.get(line, []), line == header.line, notes)
+        if height := _mark_row(cell_at, place, marks.get(line, []), line == header.line, notes):
+            sheet.row_dimensions[line].height = max(height, sheet.row_dimensions[line].height or 0)
     if SUMMARY in book.sheetnames and title != SUMMARY:
         del book[SUMMARY]
     return book
@@ -162,12 +172,12 @@ def _clean(cell: Any, header: Header | None) -> None:
         text = unescape(cell.value)
         if (clean := _without_secrets(text, header, cell.column - 1)) != text:
             put_text(cell, clean)
-    if header and _is_marked(cell) and (not cell.comment or cell.comment.author == AUTHOR):
+    if header and header.problems is not None and _is_marked(cell):
         cell.fill = PatternFill()
-    if cell.comment and cell.comment.author == AUTHOR and cell.comment.text.startswith(tuple(_FILLS)):
+    if cell.comment and cell.comment.text.endswith(SIGNATURE):
         cell.comment = None
-    if header and cell.column - 1 == header.problems and cell.row > header.line:
-        cell.value = None
+    if header and cell.column - 1 == header.problems and cell.row > header.line and cell.value:
+        cell.value = cell.parent.row_dimensions[cell.row].height = None
 
 
 def _is_marked(cell: Any) -> bool:
@@ -181,21 +191,24 @@ def _without_secrets(text: str, header: Header | None, index: int) -> str:
     return mask_secrets(redact(text) if is_name else text)
 
 
-def _mark_row(cell_at: Any, place: int, marks: list[_Mark], is_header: bool, notes: Iterator[int]) -> None:
+def _mark_row(cell_at: Any, place: int, marks: list[_Mark], is_header: bool, notes: Iterator[int]) -> int:
+    """Returns the height that the row needs for its messages, or 0 if it has none."""
     for index in {mark.place for mark in marks} - {None}:
         own, cell = [mark for mark in marks if mark.place == index], cell_at(index)
         if not isinstance(cell, MergedCell):
             cell.fill = _FILLS[own[0].kind]
             # The author's own comment stays. The last column has the message anyway.
             if not cell.comment and next(notes, None) is not None:
-                cell.comment = note("\n".join(f"{mark.kind}: {mark.message}" for mark in own))
+                cell.comment = note("\n".join(f"{mark.kind}: {mark.message}" for mark in own), signed=True)
     cell = cell_at(place)
     if is_header:
         put_text(cell, PROBLEMS).font = BOLD
     elif not isinstance(cell, MergedCell):
-        put_text(cell, "\n".join(map(_worded, marks[:20])))
+        put_text(cell, text := "\n".join(map(_worded, marks[:20])))
         if marks:
             cell.fill, cell.alignment = _FILLS[marks[0].kind], WRAPPED
+            return spreadsheet.height(text, _PROBLEMS_WIDTH)
+    return 0
 
 
 def _worded(mark: _Mark) -> str:
@@ -204,7 +217,7 @@ def _worded(mark: _Mark) -> str:
 
 def _add_summary(book: Workbook, result: IngestResult, general: list[_Mark], has_rows: bool) -> None:
     sheet = book.create_sheet(SUMMARY)
-    sheet.column_dimensions["A"].width = 110
+    sheet.column_dimensions["A"].width = _SUMMARY_WIDTH
     legend = [
         f"Errors (red): {len(result.errors):,}. Skipped rows (orange): {len(result.skipped):,}. "
         f"Warnings (yellow): {len(result.warnings):,}.",
@@ -219,5 +232,6 @@ def _add_summary(book: Workbook, result: IngestResult, general: list[_Mark], has
         ),
     ]
     sheet.append([text_cell(sheet, outcome(result), font=BOLD)])
-    for text in lines[:MAX_NOTES]:
+    for number, text in enumerate(lines[:MAX_NOTES], 2):
+        sheet.row_dimensions[number].height = spreadsheet.height(text, _SUMMARY_WIDTH)
         sheet.append([text_cell(sheet, text, alignment=WRAPPED)])

@@ -56,11 +56,6 @@ def _find_header(lines: Iterator[str], layout: Layout) -> tuple[int, list[str], 
     for number, line in enumerate(lines, 1):
         if number > records.MAX_TITLE_ROWS:
             break
-        if number == 1 and line.count("\0") > len(line) // 4:
-            raise UnreadableError(
-                "it is not text, or its encoding is not recognised. Save it as UTF-8, or name its encoding, "
-                "as in --encoding utf-16-le"
-            )
         if hint := _EXCEL_HINT.match(line):
             delimiters = hint[1] + _DELIMITERS
             continue

@@ -116,6 +116,8 @@ class Places:
                 f"The connection {shown(conn)} has no namespace, so its tables cannot be named. {advice}",
             )
         namespace, remark = self._mended(written, "CONN")
+        if (mended := store_for(namespace)) and mended.holds_files:
+            raise CellError("TYPE", f"{shown(conn)} holds files, not tables. Use S3 Object.")
         namer = table_namer(namespace)
         if connection and connection.crawled and store and store.upper_case:
             namer = self._as_crawled(connection, namer)

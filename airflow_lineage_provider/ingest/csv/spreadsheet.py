@@ -1,8 +1,11 @@
 """What every workbook that we write shares. Above all, a user's text stays text."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
+from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.comments import Comment
 from openpyxl.styles import Alignment, Font, PatternFill
@@ -12,12 +15,26 @@ from airflow_lineage_provider.ingest.csv.cells import KEPT
 MAX_ROWS = 1_048_576
 MAX_CELL_CHARACTERS = 32_767
 AUTHOR = "airflow-lineage"
+SIGNATURE = f"\n({AUTHOR})"
 TEXT_FORMAT = "@"
 WRAPPED = Alignment(wrap_text=True, vertical="top")
-BOLD = Font(bold=True)
+BOLD = Font("Calibri", 11, bold=True)
+BOLD_WHITE = Font("Calibri", 11, bold=True, color="FFFFFFFF")
 
 # XML cannot hold these characters. A workbook writes each as _xHHHH_, and so must escape that form too.
 _TO_ESCAPE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+
+@contextmanager
+def closed_on_error(book: Workbook) -> Iterator[Workbook]:
+    """A sheet that is left half written prints a traceback when it is collected."""
+    try:
+        yield book
+    except BaseException:
+        for sheet in book.worksheets:
+            with suppress(Exception):
+                sheet.close()
+        raise
 
 
 def fill(colour: str) -> PatternFill:
@@ -42,8 +59,15 @@ def text_cell(sheet: Any, text: str, **style: Any) -> Any:
     return cell
 
 
-def note(text: str) -> Comment:
-    text = _escaped(text[:2000])
+def height(text: str, width: int) -> int:
+    """The points that a row needs for this wrapped text. Not every program works that out on opening."""
+    lines = sum(len(line) // (width * 9 // 10) + 1 for line in text.split("\n"))
+    return min(15 * lines + 2, 409)
+
+
+def note(text: str, *, signed: bool = False) -> Comment:
+    """A note is signed in its text, since LibreOffice drops its author."""
+    text = _escaped(text[:2000]) + (SIGNATURE if signed else "")
     return Comment(text, AUTHOR, height=50 + 20 * (len(text) // 45 + text.count("\n")), width=360)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import IO, Any, NamedTuple
 
 from openpyxl import Workbook
-from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
@@ -12,7 +11,14 @@ from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.ingest.csv import spreadsheet
 from airflow_lineage_provider.ingest.csv.header import SIDES
-from airflow_lineage_provider.ingest.csv.spreadsheet import BOLD, MAX_ROWS, WRAPPED, note, text_cell
+from airflow_lineage_provider.ingest.csv.spreadsheet import (
+    BOLD,
+    BOLD_WHITE,
+    MAX_ROWS,
+    WRAPPED,
+    note,
+    text_cell,
+)
 from airflow_lineage_provider.ingest.csv.stored_rows import Cells, StoredRows
 from airflow_lineage_provider.validation import Policy
 
@@ -63,8 +69,7 @@ _OTHER_COLUMNS = (
         (
             f"CREATE_{side}_IF_NOT_EXISTS",
             f"TRUE if the {side.lower()} is not in the catalog and should be created. Otherwise a name "
-            "that "
-            "a crawled connection does not list is taken for a typo.",
+            "that a crawled connection does not list is taken for a typo.",
             ("", "TRUE" if side == "SOURCE" else ""),
         )
         for side in SIDES
@@ -83,18 +88,25 @@ _ADVICE = (
     "Deleting a row there removes its lineage. A row with N/A or TBD for a table is skipped.",
     'Put a real name that looks like a placeholder or a list in double quotes, as in "Profit & Loss".',
 )
-_WIDTHS = {"CONN": 28, "TABLE": 24, "KEY": 24, "PROCESS": 22, "DESCRIPTION": 40, "EXPRESSION": 40}
-_WHITE = Font(bold=True, color="FFFFFFFF")
+_WIDTHS = {
+    "CONN": 28,
+    "TABLE": 24,
+    "KEY": 24,
+    "PROCESS": 22,
+    "OWNER": 18,
+    "DESCRIPTION": 40,
+    "EXPRESSION": 40,
+}
+_MEANING_WIDTH = 70
 
 
 def write_template(
     out: IO[bytes], catalog: Catalog, instance_id: str | None = None, policy: Policy | None = None
 ) -> int:
     """Write an .xlsx to fill in, with the instance's current rows if one is named. Returns their number."""
-    with catalog.snapshot():
+    with catalog.snapshot(), spreadsheet.closed_on_error(Workbook(write_only=True)) as book:
         rows = () if instance_id is None else StoredRows(catalog, instance_id, policy)
         connections = [connection.name for connection in catalog.mirror.connections()]
-        book = Workbook(write_only=True)
         count = _add_mappings(book.create_sheet("Mappings"), rows, len(connections))
     _add_guide(book.create_sheet("Guide"))
     lists = book.create_sheet("Connections")
@@ -117,7 +129,11 @@ def _add_mappings(sheet: Any, rows: Iterable[Cells], connections: int) -> int:
     sheet.append(
         [
             text_cell(
-                sheet, each.title, font=_WHITE, fill=spreadsheet.fill(each.colour), comment=note(each.meaning)
+                sheet,
+                each.title,
+                font=BOLD_WHITE,
+                fill=spreadsheet.fill(each.colour),
+                comment=note(each.meaning),
             )
             for each in _COLUMNS
         ]
@@ -142,15 +158,16 @@ def _choices(field: str, connections: int) -> DataValidation | None:
 
 def _add_guide(sheet: Any) -> None:
     """Its columns run downwards, so that no row of it can be taken for a header."""
-    for letter, width in zip("ABCD", (36, 70, 26, 26), strict=True):
+    for letter, width in zip("ABCD", (36, _MEANING_WIDTH, 26, 26), strict=True):
         sheet.column_dimensions[letter].width = width
     for advice in _ADVICE:
         sheet.append([text_cell(sheet, advice)])
     sheet.append([])
     titles = ("Column", "What to put in it", "Example: a table's column", "Example: a file")
     sheet.append(
-        [text_cell(sheet, title, font=_WHITE, fill=spreadsheet.fill(_COLOURS[""])) for title in titles]
+        [text_cell(sheet, title, font=BOLD_WHITE, fill=spreadsheet.fill(_COLOURS[""])) for title in titles]
     )
-    for column in _COLUMNS:
+    for number, column in enumerate(_COLUMNS, len(_ADVICE) + 3):
+        sheet.row_dimensions[number].height = spreadsheet.height(column.meaning, _MEANING_WIDTH)
         texts = (text_cell(sheet, text, alignment=WRAPPED) for text in (column.meaning, *column.examples))
         sheet.append([text_cell(sheet, column.title, font=BOLD, alignment=WRAPPED), *texts])

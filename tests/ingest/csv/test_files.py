@@ -30,8 +30,7 @@ def grid_text(grid):
 
 
 SAVED = {
-    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "cp1252")},
-    "utf-16-be": f"\ufeff{CLEAN}".encode("utf-16-be"),
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")},
     "semicolon": csv_text(ROWS, delimiter=";"),
     "excel unicode text": csv_text(ROWS, delimiter="\t").replace("\n", "\r\n").encode("utf-16"),
     "sep line": "sep=^\r\n" + csv_text(ROWS, delimiter="^"),
@@ -131,13 +130,6 @@ def test_a_damaged_header_loads_nothing(load):
     assert (error["line"], "not text" in error["message"], load.edges()) == (1, True, [])
 
 
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
-def test_wide_text_with_no_mark_needs_its_encoding_named(load, encoding):
-    assert "--encoding utf-16-le" in load.run(CLEAN.encode(encoding)).err
-    load(CLEAN.encode(encoding), "--encoding", encoding)
-    assert load.edges() == ["b>2024", "café>b"]
-
-
 def test_a_code_page_that_was_assumed_is_named_and_can_be_corrected(load):
     data = csv_text([row("заказы", "выручка")], delimiter=";").encode("cp1251")
     *_, warning = load(data, "--dry-run")["warnings"]
@@ -150,7 +142,7 @@ def test_a_code_page_that_was_assumed_is_named_and_can_be_corrected(load):
 
 
 @pytest.mark.parametrize("name", ["ÄÖÜß", "½¾", "заказы", "Ø"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-16-le", "utf-32"])
 def test_unicode_is_never_taken_for_a_code_page(load, name, encoding):
     assert load(csv_text([row("a", name)]).encode(encoding))["warnings"] == []
     assert load.edges() == [f"a>{name}"]

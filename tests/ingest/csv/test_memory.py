@@ -6,7 +6,8 @@ from airflow_lineage_provider.catalog import database, ledger, owned
 from airflow_lineage_provider.ingest.csv import mappings
 from tests.support.mappings import chain, counts
 
-ROWS, SQL = 250, "insert into b select id, total from a where id > 1;\n" * 2000
+# One long line, since tracing an allocation for each of many lines is slow.
+ROWS, SQL = 250, "select " + "total + " * 12_000
 
 
 def test_long_sql_is_loaded_sent_and_edited_a_few_rows_at_a_time(load, monkeypatch):

@@ -81,3 +81,8 @@ def test_a_skipped_row_is_offered_the_crawled_spelling(load):
 def test_a_crawled_asset_is_known_by_its_namespace_too(load, connection, cells, crawled):
     load.connections({"name": "crawl", "assets": ["d.t"], **connection})
     assert load([cells | TARGET])["assets"]["created"] == (1 if crawled else 2)
+
+
+def test_a_namespace_that_is_mended_into_a_file_store_holds_no_tables(load):
+    errors = load([row("a", "b", "https://acct.blob.core.windows.net/c")], code=1)["errors"]
+    assert "holds files, not tables" in errors[0]["message"]

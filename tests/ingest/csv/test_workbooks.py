@@ -1,11 +1,12 @@
 """The workbooks that we write: the template, and the annotated copy."""
 
+import gc
 import io
 import zipfile
 
 import openpyxl
 import pytest
-from openpyxl.styles import Font
+from openpyxl.styles import Font, PatternFill
 
 from tests.support.mappings import DB, counts, grid, row, s3, table, workbook
 
@@ -102,6 +103,17 @@ def test_a_template_that_cannot_be_made_leaves_no_file(load, name, options, mess
     assert (result.code, message in result.err, (load.folder / name).exists()) == (2, True, False)
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+def test_more_rows_than_a_sheet_holds_is_a_plain_error(load, monkeypatch):
+    monkeypatch.setattr("airflow_lineage_provider.ingest.csv.template.MAX_ROWS", 2)
+    monkeypatch.setattr("airflow_lineage_provider.ingest.csv.spreadsheet.MAX_ROWS", 2)
+    out = load.folder / "out.xlsx"
+    assert "a sheet holds only 2 rows" in load.run([row("a", "b"), row("b", "a")], "--annotate", out).err
+    assert "a sheet holds" in load.cli("template", out, "--catalog", load.catalog, "--instance-id=etl").err
+    gc.collect()
+    assert not out.exists()
+
+
 @pytest.mark.parametrize("form", [list, lambda rows: workbook(grid(rows))], ids=["csv", "xlsx"])
 def test_a_refused_file_is_marked_and_its_mended_copy_loads(load, form):
     rows = [row("a", "b", "pg"), row("aa", "b", "pg"), row("b", "a", "pg", TARGET_TYPE="Tabel")]
@@ -116,7 +128,10 @@ def test_a_refused_file_is_marked_and_its_mended_copy_loads(load, form):
     assert "'Tabel' is not a type" in sheet["K4"].value
     assert "refused" in book["Load result"]["A1"].value
 
+    assert sheet.row_dimensions[3].height > 2 * 15
+
     sheet["E3"], sheet["F4"] = "a", "Table"
+    sheet["E3"].comment.author = " "  # as LibreOffice saves it
     again = annotated(load, saved(book))
     sheet = again.worksheets[0]
     assert (marked(sheet), sheet["K4"].value, sheet["F4"].fill.fill_type) == ({}, None, None)
@@ -126,8 +141,10 @@ def test_a_refused_file_is_marked_and_its_mended_copy_loads(load, form):
 def test_the_analysts_own_sheets_and_formats_are_kept(load):
     book = openpyxl.load_workbook(io.BytesIO(workbook([["Read me"]], [["Title"], *grid([row("a", "TBD")])])))
     book.worksheets[1]["A1"].font = Font(italic=True)
+    book.worksheets[1]["A3"].fill = PatternFill("solid", fgColor="FFFFC7CE")  # the colour of our errors
     notes, sheet, _ = annotated(load, saved(book)).worksheets
     assert (notes["A1"].value, sheet["A1"].font.italic, list(marked(sheet))) == ("Read me", True, ["J3"])
+    assert sheet["A3"].fill.fill_type == "solid"
 
 
 def test_no_text_becomes_a_formula(load):
