@@ -16,12 +16,12 @@ NOT_TEXT = (
 
 # These two are also names of schemas: North America, and where unsorted data goes.
 _DOUBTFUL_WORDS = frozenset({"na", "unknown"})
-_WORDS = _DOUBTFUL_WORDS | {"none", "null", "nil", "tba", "tbc", "tbd", "todo", "xxx"}
+_WORDS = _DOUBTFUL_WORDS | {"none", "null", "nil", "tba", "tbc", "tbd", "todo", "xxx", "ditto"}
 _PLACEHOLDER = re.compile(
     r"[-\u2010-\u2015\u2212\u2026?_*.\s]++|<[^<>]*+>|\((?:none|null|blank|empty|n/?a|tb[acd]|unknown)\)"
     r"|n ?[/\\] ?a\.?|n\.a\.?|t\.b\.[acd]\.?|(?:n/a|tb[acd])[\s(?:].*"
     r"|to (?:do|be (?:advised|confirmed|decided|defined|determined))"
-    r"|not (?:applicable|available|mapped|used)",
+    r"|not (?:applicable|available|mapped|used)|tb[acd]\.|(?:same as|as|see) above|\"",
     re.IGNORECASE | re.DOTALL,
 )
 _SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NULL!", "#NUM!", "#SPILL!"}
@@ -33,7 +33,12 @@ _INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 _QUOTED = r""""[^"\n]++"|`[^`\n]++`|\[[^\[\]\n]++\]|'[^'\n]++'"""
 _without_quoted = re.compile(rf"(?<![^\s.,;+|])(?:{_QUOTED})(?![^\s.,;+|])").sub
 # "Profit & Loss" may be one name or two, so the words among these never split a cell.
-_SEVERAL = re.compile(r"[,;+|&\n]|\s(?:and|or|/)\s", re.IGNORECASE)
+_SEVERAL = re.compile(r"[,;+|&\n]|\s(?:and|or|join|/)\s", re.IGNORECASE)
+# Only what no column is called: "Weight (kg)" and "Net - EUR" are names.
+_FORMULA = re.compile(
+    r"\s\*\s|^case\s.*\send$|^(?:sum|count|min|max|avg|cast|coalesce|concat|upper|lower|trim|round)\(",
+    re.IGNORECASE,
+)
 _SEVERAL_KEYS = re.compile(r"[,;]\s|\s\+\s|\n")
 _PART = rf"(?:{_QUOTED}|(?![0-9]++\b)\w[\w$#-]*+)"
 _NAME = rf"{_PART}(?:\.{_PART})*+"
@@ -107,6 +112,11 @@ def check_text(field: str, cell: str) -> None:
 
 def names_in(field: str, cell: str) -> list[str]:
     """The one or more names in a checked cell, each with any quotes that it has."""
+    if _FORMULA.search(cell) and not is_quoted(cell):
+        raise UnclearError(
+            field,
+            f"{shown(cell)} is a formula, not a name. Name what it reads, and move it to DESCRIPTION.",
+        )
     if not is_several(cell):
         names = [cell]
     elif _LIST.fullmatch(cell):
@@ -143,7 +153,7 @@ def quoted(name: str) -> str:
 
 
 def needs_quotes(name: str) -> bool:
-    return is_placeholder(name) or _SEVERAL.search(name) is not None
+    return is_placeholder(name) or bool(_SEVERAL.search(name) or _FORMULA.search(name))
 
 
 def shown(cell: str) -> str:

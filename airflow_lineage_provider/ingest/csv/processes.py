@@ -41,6 +41,18 @@ def with_derived(process: Job, derived: Iterable[ColumnEdge]) -> Job:
     return replace(process, columns=tuple(sorted([*edges, *_others(process.columns, edges)])))
 
 
+def as_stored(stored: Job, process: Job) -> Job:
+    """The stored process, if the rows say all of it that rows can say.
+
+    SQL also gives the kinds of edges, and the columns that filter. A template has no place for those.
+    """
+    if not process.sql or not process.columns or replace(process, columns=stored.columns) != stored:
+        return process
+    said = {(_pair(edge), edge.description) for edge in process.columns}
+    known = {(_pair(edge), edge.description) for edge in stored.columns if edge.target_column}
+    return stored if said == known else process
+
+
 def keeping(stored: Job, process: Job) -> Job:
     """The process with these stored edges too. The row that is left out may be the one with its texts."""
     return union([replace(stored, columns=_others(stored.columns, process.columns)), process])

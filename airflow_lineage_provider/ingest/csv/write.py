@@ -162,6 +162,8 @@ class Writer:
         return processes.with_derived(process, edges)
 
     def _amend(self, stored: Job | None, process: Job) -> Job:
+        if stored and not self._options.derive_columns:
+            process = processes.as_stored(stored, process)
         if stored and not self._removing:
             return processes.keeping(stored, process)
         if stored and self._holds and (found := self._holds.part_of(stored)):

@@ -20,6 +20,8 @@ PLACEHOLDERS = [
     "(none)",
     "<table>",
     "TBD (ask Ann)",
+    "same as above",
+    '"',
 ]
 
 
@@ -82,6 +84,7 @@ def test_lists_on_both_sides_make_one_process_if_it_is_named(load):
         cell("a, b", "y, z"),
         cell("Profit & Loss"),
         cell("a and b"),
+        cell("a join b"),
         cell("a, TBD"),
         cell("a", SOURCE_SCHEMA="x, y"),
         s3("SOURCE", "lake", "a.csv, b.csv") | table("TARGET", "z"),
@@ -92,13 +95,19 @@ def test_a_list_with_no_one_meaning_is_skipped(load, cells):
     assert load.assets() == []
 
 
-@pytest.mark.parametrize(("source", "target"), [("a, b", "y, z"), ("price + 1", "y")])
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ("a, b", "y, z"),
+        *((formula, "y") for formula in ("price + 1", "km * 2", "UPPER(a)", "case when a end")),
+    ],
+)
 def test_columns_with_no_one_meaning_leave_the_tables_lineage(load, source, target):
     assert reported(load([row("a", "b", SOURCE_COLUMN=source, TARGET_COLUMN=target)])) == [2]
     assert (load.edges(), columns(load)) == (["a>b"], [])
 
 
-@pytest.mark.parametrize("name", ["N/A", "tbd", "a + b", "Profit & Loss"])
+@pytest.mark.parametrize("name", ["N/A", "tbd", "a + b", "Profit & Loss", "sum(x)"])
 def test_a_real_name_can_be_quoted(load, name):
     assert reported(load([cell(f'"{name}"', SOURCE_COLUMN=f'"{name}"', TARGET_COLUMN="id")])) == []
     assert (load.edges(), columns(load)) == ([f"{name}>z"], [f"{name}>id"])
