@@ -46,7 +46,7 @@ def as_stored(stored: Job, process: Job) -> Job:
 
     SQL also gives the kinds of edges, and the columns that filter. A template has no place for those.
     """
-    if not process.sql or not process.columns or replace(process, columns=stored.columns) != stored:
+    if not process.sql or replace(process, columns=stored.columns) != stored:
         return process
     said = {(_pair(edge), edge.description) for edge in process.columns}
     known = {(_pair(edge), edge.description) for edge in stored.columns if edge.target_column}

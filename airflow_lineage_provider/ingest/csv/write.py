@@ -1,13 +1,12 @@
 """Writes a file's mappings to the ledger, and deprecates what the file no longer has."""
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 
 from more_itertools import chunked
 
 from airflow_lineage_provider.catalog import Catalog, Ledger
 from airflow_lineage_provider.catalog.database import BATCH
-from airflow_lineage_provider.catalog.warehouses import Warehouses
 from airflow_lineage_provider.ingest.csv import processes
 from airflow_lineage_provider.ingest.csv.atlan import AtlanLoad
 from airflow_lineage_provider.ingest.csv.cells import KEPT
@@ -16,9 +15,8 @@ from airflow_lineage_provider.ingest.csv.holds import Holds
 from airflow_lineage_provider.ingest.csv.mappings import Mappings
 from airflow_lineage_provider.ingest.csv.options import LoadOptions
 from airflow_lineage_provider.ingest.csv.rows import Row
-from airflow_lineage_provider.ingest.csv.sql import derive_columns
 from airflow_lineage_provider.ingest.result import IngestResult, input_error, input_warning
-from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job
+from airflow_lineage_provider.model import ColumnEdge, DatasetId, DatasetRecord, Job
 from airflow_lineage_provider.model.keys import dataset_key, owned_job_key
 from airflow_lineage_provider.progress import Progress, counting
 
@@ -150,11 +148,15 @@ class Writer:
         return processes.with_stored_text(stored, process)
 
     @cached_property
-    def _warehouses(self) -> Warehouses:
-        return Warehouses(self._catalog.mirror)
+    def _derive(self) -> Callable[[Job], tuple[set[ColumnEdge], str | None]]:
+        # These are slow to import, and most loads derive nothing.
+        from airflow_lineage_provider.catalog.warehouses import Warehouses
+        from airflow_lineage_provider.ingest.csv.sql import derive_columns
+
+        return partial(derive_columns, warehouses=Warehouses(self._catalog.mirror))
 
     def _with_derived_columns(self, process: Job, rows: list[Row]) -> Job:
-        edges, reason = derive_columns(process, self._warehouses)
+        edges, reason = self._derive(process)
         if reason:
             line = next(row.line for row in rows if row.expression)
             what = "Some column lineage is left out" if edges else "No column lineage is derived from the SQL"

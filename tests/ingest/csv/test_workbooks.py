@@ -87,8 +87,9 @@ def test_an_instances_template_loads_back_unchanged(load):
 
 
 @pytest.mark.parametrize("options", [[], ["--derive-columns"]])
-def test_derived_columns_survive_the_template(load, options):
-    sql = "insert into d select id, upper(name) as name from c where age > 1"
+@pytest.mark.parametrize("named", ["", "(id, name)"])
+def test_derived_columns_survive_the_template(load, options, named):
+    sql = f"insert into d {named} select id, upper(name) as name from c where age > 1"
     load([row("c", "d", EXPRESSION=sql)], "--derive-columns")
     assert load.export()["processes"][0]["columns"]
     assert counts(load(template(load, "--instance-id", "etl").read_bytes(), *options)) == (0, 0, 1, 0)
