@@ -34,6 +34,8 @@ def write_baseline(path: str | Path, result: CheckResult) -> set[BaselineEntry]:
 
     None has a line number, so moving code changes nothing.
     """
+    if _holds_something_else(path):
+        raise LineageError(f"{path} is not a baseline, so it was not replaced. Give another file.")
     entries = set(_entries(result))
     with replacing(path) as file:
         file.writelines(
@@ -42,15 +44,24 @@ def write_baseline(path: str | Path, result: CheckResult) -> set[BaselineEntry]:
     return entries
 
 
+def _holds_something_else(path: str | Path) -> bool:
+    """A baseline that a merge left its marks in still has entries."""
+    file = Path(path).expanduser()
+    if not file.is_file() or not file.read_bytes().strip():
+        return False
+    fields = set(BaselineEntry.__struct_fields__)
+    return not any(isinstance(item.value, dict) and item.value.keys() == fields for item in read_items(file))
+
+
 def without_known(result: CheckResult, known: Set[BaselineEntry]) -> CheckResult:
     """The result with only the problems that the baseline lacks, and with the entries that were mended."""
     found = set(_entries(result))
-    problems = [problem for problem in result.problems if _problem_entry(problem) not in known]
-    passed_over = Counter[str](each.severity for each in result.problems if _problem_entry(each) in known)
+    entries = [(problem, _problem_entry(problem, result.dags)) for problem in result.problems]
+    passed_over = Counter[str](problem.severity for problem, entry in entries if entry in known)
     return replace(
         result,
         datasets=[_without(checked, known) for checked in result.datasets],
-        problems=problems,
+        problems=[problem for problem, entry in entries if entry not in known],
         problem_counts=result.problem_counts - passed_over,
         known=len(found & known),
         mended=sorted(known - found),
@@ -74,7 +85,7 @@ def _without(checked: DatasetResult, known: Set[BaselineEntry]) -> DatasetResult
 
 
 def _entries(result: CheckResult) -> Iterator[BaselineEntry]:
-    yield from map(_problem_entry, result.problems)
+    yield from (_problem_entry(problem, result.dags) for problem in result.problems)
     for checked in result.datasets:
         faults: list[tuple[str, Sequence[Location]]] = [
             (each.code, places) for each, places in checked.findings.items()
@@ -93,8 +104,10 @@ def _entry(checked: DatasetResult, code: str, place: Location) -> BaselineEntry:
     )
 
 
-def _problem_entry(problem: Finding) -> BaselineEntry:
-    """The folder may be given by another path next time, so a file counts by its name."""
+def _problem_entry(problem: Finding, dags: str | None) -> BaselineEntry:
+    """The DAG folder may be given by another path next time, so a file counts by its path in that folder."""
     place = problem.location or Location()
-    subject = f"{place.dag}.{place.task}" if place.task else Path(place.file or "").name
+    file = Path(place.file or "")
+    name = file.relative_to(dags).as_posix() if dags and Path(dags) in file.parents else file.name
+    subject = f"{place.dag}.{place.task}" if place.task else name
     return BaselineEntry(subject, problem.code, *(problem.dataset or ("", "")))

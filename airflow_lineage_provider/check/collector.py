@@ -86,6 +86,7 @@ class DatasetCollector:
     def __init__(self, policy: Policy | None = None) -> None:
         self.policy = policy or Policy()
         self.events = 0
+        self.dags: str | None = None
         self.problems: list[Finding] = []
         self._problem_counts: Counter[str] = Counter()
         self._entries: dict[tuple[str, str, str, str | None, bool], CollectedDataset] = {}
@@ -147,7 +148,7 @@ class DatasetCollector:
             checked = [self._counted(_checked(entry, clashes, linker)) for entry in self._entries.values()]
         jobs = self._connected(checked)
         found = (self.events, checked, jobs, self.problems, self._problem_counts, bool(catalog))
-        return CheckResult(*found, backend=backend_view(sent, self.policy))
+        return CheckResult(*found, backend=backend_view(sent, self.policy), dags=self.dags)
 
     def _splits(self) -> dict[DatasetId, Finding]:
         symlinks: dict[DatasetId, list[DatasetId]] = {}

@@ -12,7 +12,7 @@ from airflow_lineage_provider.model import Finding, Job, JobId, Json, Location, 
 
 
 class BaselineEntry(Struct, frozen=True, order=True, forbid_unknown_fields=True):
-    """A known problem. `where` is a task or a file's name."""
+    """A known problem. `where` is a task or a file."""
 
     where: str
     code: str
@@ -64,6 +64,8 @@ class CheckResult:
     mended: Sequence[BaselineEntry] = ()
     """The baseline's entries that were not found again."""
     backend: BackendView | None = None
+    dags: str | None = None
+    """The folder of DAG files that was checked, as it was given."""
 
     @property
     def passed(self) -> bool:

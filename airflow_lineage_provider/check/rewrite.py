@@ -25,6 +25,13 @@ _CURRENT = {
 _FIRST_VERSION = {f"openlineage.client.run.{name}" for name in ("Dataset", "InputDataset", "OutputDataset")}
 _BUILDERS = "airflow_lineage_provider.datasets"
 _EVENT_V2 = "openlineage.client.event_v2"
+_SIDES = ("inlets", "outlets")
+_NOT_A_LITERAL = Finding(
+    "not-a-literal",
+    "warning",
+    "its namespace or name is not a literal, so it was not looked at",
+    "run `airflow-lineage check --dags`",
+)
 
 
 @dataclass
@@ -78,6 +85,8 @@ class _Rewriter(cst.CSTTransformer):
     def __init__(self, result: Rewrite, policy: Policy, context: CodemodContext) -> None:
         super().__init__()
         self._result, self._policy, self._context = result, policy, context
+        self._values: dict[str, cst.BaseExpression] = {}
+        """What each variable was last assigned."""
 
     def leave_Call(self, original_node: cst.Call, updated_node: cst.Call) -> cst.BaseExpression:  # noqa: N802
         names = {each.name for each in self.get_metadata(QualifiedNameProvider, original_node.func, set())}
@@ -89,12 +98,7 @@ class _Rewriter(cst.CSTTransformer):
         ]
         texts = [None if place is None else _text(arguments[place].value) for place in places]
         if texts[0] is None or texts[1] is None:
-            message = "its namespace or name is not a literal, so it was not looked at"
-            self._note(
-                self._result.left,
-                original_node,
-                [Finding("not-a-literal", "warning", message, "run `airflow-lineage check --dags`")],
-            )
+            self._note(self._result.left, original_node, [_NOT_A_LITERAL])
             return updated_node
 
         given = Dataset(texts[0], texts[1])
@@ -125,16 +129,37 @@ class _Rewriter(cst.CSTTransformer):
         return updated_node.with_changes(args=arguments)
 
     def leave_Arg(self, original_node: cst.Arg, updated_node: cst.Arg) -> cst.Arg:  # noqa: N802
-        old, new = original_node.value, updated_node.value
-        if not original_node.keyword or original_node.keyword.value not in ("inlets", "outlets"):
+        if not original_node.keyword or original_node.keyword.value not in _SIDES:
             return updated_node
+        return updated_node.with_changes(value=self._declared(original_node.value, updated_node.value))
+
+    def leave_Assign(self, original_node: cst.Assign, updated_node: cst.Assign) -> cst.Assign:  # noqa: N802
+        targets = [each.target for each in original_node.targets]
+        self._values |= {each.value: original_node.value for each in targets if isinstance(each, cst.Name)}
+        if not all(isinstance(each, cst.Attribute) and each.attr.value in _SIDES for each in targets):
+            return updated_node
+        return updated_node.with_changes(value=self._declared(original_node.value, updated_node.value))
+
+    def _declared(self, old: cst.BaseExpression, new: cst.BaseExpression) -> cst.BaseExpression:
+        """The value of `inlets` or `outlets`."""
+        for node in _elements(old):
+            self._note_indirect(node)
         if not isinstance(old, cst.List | cst.Tuple) or not isinstance(new, cst.List | cst.Tuple):
-            return updated_node
+            return new
         elements = [
             each.with_changes(value=self._element(before.value) or each.value)
             for before, each in zip(old.elements, new.elements, strict=True)
         ]
-        return updated_node.with_changes(value=new.with_changes(elements=elements))
+        return new.with_changes(elements=elements)
+
+    def _note_indirect(self, node: cst.BaseExpression) -> None:
+        """A variable's URI is left as it is, because other code may need it as text."""
+        if isinstance(node, cst.FormattedString):
+            self._note(self._result.left, node, [_NOT_A_LITERAL])
+        elif isinstance(node, cst.Name) and node.value in self._values:
+            for each in _elements(self._values[node.value]):
+                if (given := as_dataset(written := _text(each) or _dict(each))) is not None:
+                    self._note(self._result.left, node, dropped(written, given, self._policy))
 
     def _element(self, node: cst.BaseExpression) -> cst.BaseExpression | None:
         """A builder's call in place of a URI or a dict, which Airflow would drop."""
@@ -194,6 +219,10 @@ def _place(arguments: Sequence[cst.Arg], keyword: str, position: int) -> int | N
         if argument.keyword.value == keyword if argument.keyword else place == position:
             return place
     return None
+
+
+def _elements(node: cst.BaseExpression) -> list[cst.BaseExpression]:
+    return [each.value for each in node.elements] if isinstance(node, cst.List | cst.Tuple) else [node]
 
 
 def _text(node: cst.BaseExpression) -> str | None:

@@ -29,6 +29,7 @@ def add_dag_folder(collector: DatasetCollector, path: str, catalog: Catalog | No
 
     The catalog's connections name the tables of SQL and of `from_connection`.
     """
+    collector.dags = path
     folder = read_dag_folder(path, collector.policy, TaskWarehouses(catalog))
     _note_silenced(collector, (each.task for each in folder.tasks if each.declared or each.sql.datasets))
     for each in folder.declarations:

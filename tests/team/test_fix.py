@@ -44,6 +44,11 @@ def fixed(tmp_path):
             "from airflow_lineage_provider import datasets as lineage_datasets\n\ndatasets = []\n"
             'T(inlets=["extract"], outlets=[lineage_datasets.s3(bucket="lake", key="k")])\n',
         ),
+        (
+            't.outlets = ["s3://lake/k"]\n',
+            "from airflow_lineage_provider import datasets\n\n"
+            't.outlets = [datasets.s3(bucket="lake", key="k")]\n',
+        ),
     ],
     ids=[
         "layout and facets",
@@ -51,6 +56,7 @@ def fixed(tmp_path):
         "the old class",
         "the old class stays",
         "a name is taken",
+        "an assignment",
     ],
 )
 def test_rewrites(fixed, before, after):
@@ -63,6 +69,9 @@ def test_rewrites(fixed, before, after):
         (f'{V2}a = Dataset("postgres://None:5432", "a.b.c")\n', ["placeholder"]),
         (f'{V2}a = Dataset(f"s3a://{{bucket}}", "k")\n', ["not-a-literal"]),
         ('from airflow import Dataset\na = Dataset("s3a://lake", "k")\n', []),
+        ('URIS = ["s3://lake/k", "extract"]\nT(inlets=URIS)\n', ["dropped-by-airflow"]),
+        ('URI = "s3://lake/k"\nT(inlets=[URI, OTHER])\n', ["dropped-by-airflow"]),
+        ('T(outlets=[f"s3://{bucket}/k"])\n', ["not-a-literal"]),
         ("Dataset(\n", ["dag-import-failed"]),
     ],
 )

@@ -55,6 +55,28 @@ def test_a_baseline_that_is_missing_or_badly_merged(cli, legacy):
     assert "known.jsonl:2 is not an entry" in cli(*GATE).err
 
 
+def test_a_baseline_replaces_only_a_baseline(cli, legacy):
+    for name in ("warehouse.yaml", "dags/churn.py"):
+        before = (legacy / name).read_text()
+        refused = cli(*CHECK, "--write-baseline", name)
+        assert (refused.code, "is not a baseline" in refused.err) == (2, True)
+        assert (legacy / name).read_text() == before
+    cli(*CHECK, "--write-baseline", "known.jsonl")
+    written = (legacy / "known.jsonl").read_text()
+    (legacy / "known.jsonl").write_text(f"<<<<<<< HEAD\n{written}=======\n")
+    cli(*CHECK, "--write-baseline", "known.jsonl")
+    assert (legacy / "known.jsonl").read_text() == written
+
+
+def test_a_known_broken_file_excuses_no_other_of_its_name(cli, dag, legacy):
+    dag("import nothing_such")
+    cli("check", "--dags", "mine", "--write-baseline", "known.jsonl")
+    gate = ("check", "--dags", legacy / "mine", "--baseline", "known.jsonl")
+    assert cli(*gate).code == 0
+    dag("import nothing_such", "mine/finance")
+    assert cli(*gate).code == 1
+
+
 def test_an_empty_baseline(cli, dag):
     clean = ("check", "--dags", dag('Task(task_id="a", outlets=[table("raw.orders")])'))
     assert cli(*clean, "--write-baseline", "known.jsonl").code == 0
