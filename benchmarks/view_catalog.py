@@ -83,7 +83,7 @@ def store(catalog: Catalog, source: str, jobs: list[Job], dry_run: bool = False)
 
 
 def _knots() -> Iterator[Job]:
-    """Two hard shapes to draw. In `full`, jobs read and write whole layers. In `tangled`, edges skip layers."""
+    """Hard shapes to draw. In `full`, jobs read and write whole layers. In `tangled`, edges skip layers."""
     for number in range(25, 125):
         first = number // 25 * 25
         both = tuple(knot("full", n) for n in range(first - 25, first + 25))

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, date, datetime
+from typing import Any
 
 import msgspec
 from sqlalchemy import delete, func, select
@@ -82,12 +83,26 @@ def store_tasks(catalog: Catalog, reporter: str, at: datetime, tasks: Iterable[J
         database.insert(tables.task_coverage, listed)
 
 
+def count_tasks(catalog: Catalog, dag_ids: Collection[str] | None) -> Counter[tuple[str, str, str]]:
+    """How many of the reported tasks of these DAGs share the first three parts of a `TaskRow`."""
+    group = (_tasks.dag_id, _tasks.status, _tasks.owners)
+    query = select(*group, func.count()).where(*_of_dags(dag_ids)).group_by(*group)
+    return Counter({(dag, status, owners): n for dag, status, owners, n in catalog.database.rows(query)})
+
+
+def reported_at(catalog: Catalog, dag_ids: Collection[str] | None) -> datetime | None:
+    """The time of the oldest report that speaks of any of these DAGs."""
+    (oldest,) = catalog.database.values(select(func.min(_tasks.reported_at)).where(*_of_dags(dag_ids)))
+    return oldest and datetime.fromtimestamp(oldest / 1000, UTC)
+
+
 def read_tasks(
     catalog: Catalog, dag_ids: Collection[str] | None
 ) -> tuple[Sequence[TaskRow], datetime | None]:
     """The reported tasks of these DAGs, and the time of the oldest report among them."""
-    readable = [] if dag_ids is None else [_tasks.dag_id.in_(list(dag_ids))]
-    (oldest,) = catalog.database.values(select(func.min(_tasks.reported_at)).where(*readable))
-    query = select(_tasks.dag_id, _tasks.status, _tasks.owners, _tasks.body).where(*readable)
-    found = catalog.database.rows(query.order_by(_tasks.dag_id, _tasks.task_id))
-    return found, oldest and datetime.fromtimestamp(oldest / 1000, UTC)
+    query = select(_tasks.dag_id, _tasks.status, _tasks.owners, _tasks.body).where(*_of_dags(dag_ids))
+    return catalog.database.rows(query.order_by(_tasks.dag_id, _tasks.task_id)), reported_at(catalog, dag_ids)
+
+
+def _of_dags(dag_ids: Collection[str] | None) -> list[Any]:
+    return [] if dag_ids is None else [_tasks.dag_id.in_(list(dag_ids))]

@@ -20,6 +20,7 @@ from airflow_lineage_provider.model.keys import dataset_key
 _datasets, _jobs, _flows, _aliases = tables.datasets.c, tables.jobs.c, tables.flows.c, tables.aliases.c
 _FULL_NAME = _datasets.namespace + "/" + _datasets.name
 _FLOWS_AND_JOBS = tables.flows.join(tables.jobs, _flows.process_id == _jobs.id)
+_MANY = 5000
 
 
 class GraphReader:
@@ -37,23 +38,39 @@ class GraphReader:
             each.name: each for each in self._sources.values() if dag_ids is None or each.dag_id in dag_ids
         }
         self.readable = [] if dag_ids is None else [_jobs.dag_id.in_(list(dag_ids))]
-        self.readable_aliases = (
-            [_aliases.job_id.in_(select(_jobs.id).where(*self.readable))] if self.readable else []
-        )
+        declared = select(_jobs.id).where(_jobs.id == _aliases.job_id, *self.readable)
+        self.readable_aliases = [declared.exists()] if self.readable else []
         self.aliases = Aliases(self._database, *self.readable_aliases)
         self.last_runs: dict[JobId, Run] = {}
         """Of the observed jobs that have been read."""
         self._read: dict[JobId, Job] = {}
         self._ids: dict[int, JobId] = {}
 
-    def count_datasets(self, search: str = "") -> int:
-        """How many names the search finds. Several may be one node."""
-        query = select(func.count(_datasets.id.distinct())).where(*self._matching(search), *self.visible())
-        return int(self._database.values(query)[0])
-
     def datasets(self, search: str, offset: int, limit: int) -> list[DatasetId]:
         """By name. Each word of the search is in a dataset's name, or in that of a source or its DAG."""
         return self._nodes(self._names(*self._matching(search), offset=offset, limit=limit))
+
+    def batch(self, search: str, offset: int, limit: int) -> tuple[list[DatasetId], int]:
+        """Some of the datasets that the search finds, and how many names it finds.
+
+        Batches follow each other by name. Too many names to sort are cut into batches by key instead.
+        """
+        query = select(_datasets.id).where(*self._matching(search), _datasets.status != "deprecated")
+        found = self._database.values(query.distinct())
+        if self.readable:
+            used = select(_flows.dataset_id)
+            if len(found) > _MANY:
+                jobs = select(_jobs.id).where(*self.readable)
+                used = used.where(_flows.process_id.in_(jobs))
+            else:
+                used = used.select_from(_FLOWS_AND_JOBS).where(
+                    among(_flows.dataset_id, found), *self.readable
+                )
+            found = list(set(self._database.values(used.distinct())).intersection(found))
+        total = len(found)
+        if total > _MANY:
+            found, offset = sorted(found)[offset : offset + limit], 0
+        return self._nodes(self._names(among(_datasets.id, found), offset=offset, limit=limit)), total
 
     def dataset(self, key: int) -> DatasetId | None:
         found = self._names(_datasets.id == key) or self._better_names(_aliases.to_id == key)
@@ -117,6 +134,9 @@ class GraphReader:
     def count_jobs(self, origin: Origin | None = None) -> int:
         query = select(func.count()).where(_jobs.status == "active", *self.readable)
         return int(self._database.values(query.where(_jobs.origin == origin) if origin else query)[0])
+
+    def job_keys(self) -> list[int]:
+        return list(self._database.values(select(_jobs.id).where(_jobs.status == "active", *self.readable)))
 
     def some_jobs(self, limit: int) -> list[JobId]:
         query = select(_jobs.id).where(_jobs.status == "active", *self.readable).limit(limit)

@@ -71,7 +71,8 @@ class Search:
             (_edges.target_id, _edges.target_column),
         ):
             in_table = select(_datasets.id).where(_datasets.id == key, *self._in_table(_datasets.name))
-            query = select(key, column).where(
+            # Adding 0 keeps SQLite from walking the key's index, which is five times slower than the table.
+            query = select((key + 0).label("key"), column).where(
                 *_having(column, [self.column]),
                 *([in_table.exists()] if self._table_words else []),
                 *(readable if reader.readable else []),

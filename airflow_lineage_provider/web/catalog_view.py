@@ -13,7 +13,6 @@ from airflow_lineage_provider.graph import DIRECTIONS, Direction, Node, neighbou
 from airflow_lineage_provider.graph.impact import Reach
 from airflow_lineage_provider.linking import Link
 from airflow_lineage_provider.model import Column, DatasetId, JobId, Json
-from airflow_lineage_provider.model.keys import job_key
 from airflow_lineage_provider.report.check import summary
 from airflow_lineage_provider.report.html.canvas import OVERVIEW, REACH, Canvas
 from airflow_lineage_provider.report.html.check import urgency
@@ -29,7 +28,7 @@ from airflow_lineage_provider.validation import Policy
 from airflow_lineage_provider.web.history_views import page_of
 from airflow_lineage_provider.web.impact_view import bounded_impact
 
-BATCH = 500
+BATCH = 200
 """The datasets that one request judges. Judging all of a large catalog would take minutes."""
 
 _NEIGHBOURS = 20
@@ -49,7 +48,7 @@ class CatalogView:
 
     def batch(self, search: str, offset: int) -> Json:
         reader = self._reader
-        refs = reader.datasets(search, offset, BATCH)
+        refs, total = reader.batch(search, offset, BATCH)
         found = inspect(reader, refs, {}, self._policy)
         canvas = describe(found)
         refs.sort(key=lambda ref: urgency(canvas.nodes[node_id(ref)]))
@@ -60,7 +59,7 @@ class CatalogView:
         overview = _drawn(self._describe(drawn), drawn)
         return {
             "summary": summary(found.check) | {"omitted": 0},
-            "batch": {"offset": offset, "size": BATCH, "total": reader.count_datasets(search)},
+            "batch": {"offset": offset, "size": BATCH, "total": total},
             "notes": [],
             "problems": [],
             "nodes": canvas.nodes | overview["nodes"],
@@ -71,15 +70,15 @@ class CatalogView:
 
     def whole(self, dag_ids: Collection[str] | None) -> Json:
         """The jobs of these DAGs with their datasets, as many as one drawing holds."""
-        reader, chosen = self._reader, GraphReader(self._catalog, dag_ids)
+        reader, keys = self._reader, GraphReader(self._catalog, dag_ids).job_keys()
         nodes: dict[Node, None] = {}
-        jobs = list(reader.read_jobs([job_key(job) for job in chosen.some_jobs(_JOBS_DRAWN)]).values())
+        jobs = sorted(reader.read_jobs(keys[:_JOBS_DRAWN]).values())
         sides = [reader.neighbours(jobs, side, REACH // 2) for side in DIRECTIONS]
         for job in sorted(jobs, key=lambda job: not reader.job(job).datasets):
             if len(nodes) < 2 * OVERVIEW:
                 nodes |= dict.fromkeys([job, *(dataset for side in sides for dataset in side[job])])
         drawn = sum(isinstance(node, JobId) for node in nodes)
-        return _drawn(self._describe(nodes), nodes) | {"jobs": {"drawn": drawn, "total": chosen.count_jobs()}}
+        return _drawn(self._describe(nodes), nodes) | {"jobs": {"drawn": drawn, "total": len(keys)}}
 
     def around(self, kind: str, key: int, column: str = "") -> Json | None:
         """The nodes and the drawing of the lineage of the node whose ID has these two parts."""

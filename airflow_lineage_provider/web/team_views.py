@@ -2,13 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from functools import cache
 
 import msgspec
 
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.backlog import read_backlogs
-from airflow_lineage_provider.catalog.coverage_history import TaskRow, read_tasks, read_trend, task_row
+from airflow_lineage_provider.catalog.coverage_history import (
+    TaskRow,
+    count_tasks,
+    read_tasks,
+    read_trend,
+    reported_at,
+    task_row,
+)
 from airflow_lineage_provider.catalog.findings import read_findings
 from airflow_lineage_provider.catalog.graph_reader import GraphReader
 from airflow_lineage_provider.catalog.history_reader import HistoryReader
@@ -35,7 +43,11 @@ _TREND_DAYS = 30
 
 
 def overview(catalog: Catalog, dags: Dags, policy: Policy) -> Json:
-    tasks, basis = _tasks(catalog, dags, policy)
+    if at := reported_at(catalog, dags):
+        groups, basis = count_tasks(catalog, dags), _report_basis(at)
+    else:
+        tasks, basis = _tasks(catalog, dags, policy)
+        groups = Counter(row[:3] for row in tasks)
     totals: Counter[str] = Counter()
     by_dag, by_owner = (defaultdict[str, Counter[str]](Counter) for _ in range(2))
 
@@ -43,7 +55,7 @@ def overview(catalog: Catalog, dags: Dags, policy: Policy) -> Json:
         for counts in (totals, by_dag[dag], *(by_owner[owner] for owner in set(owners) or [NO_OWNER])):
             counts[what] += number
 
-    for (dag, status, owners), number in Counter(row[:3] for row in tasks).items():
+    for (dag, status, owners), number in groups.items():
         add(status, dag, msgspec.json.decode(owners), number)
     for job, record in read_findings(catalog, dag_ids=dags):
         add(record.finding.severity, job.dag or NO_DAG, job.owners, 1)
@@ -93,11 +105,15 @@ def findings(catalog: Catalog, dags: Dags, dag: str, owner: str, severity: str, 
     }
 
 
+def _report_basis(at: datetime) -> Json:
+    return {"kind": "report", "at": time_json(at)}
+
+
 def _tasks(catalog: Catalog, dags: Dags, policy: Policy) -> tuple[Sequence[TaskRow], Json]:
     """The tasks of the stored report, or else those that have run, and which of the two they are."""
     reported, at = read_tasks(catalog, dags)
     if at:
-        return reported, {"kind": "report", "at": time_json(at)}
+        return reported, _report_basis(at)
     reader = GraphReader(catalog, dags)
     if reader.count_jobs("task") > JUDGED_AT_ONCE:
         return [], {"kind": "too_many"}

@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from airflow_lineage_provider.catalog import Catalog, search
+from airflow_lineage_provider.catalog import Catalog, graph_reader, search
 from airflow_lineage_provider.catalog.backlog import read_backlogs
 from airflow_lineage_provider.catalog.graph_reader import GraphReader
 from airflow_lineage_provider.catalog.nearby import last_runs
@@ -39,7 +39,7 @@ def test_datasets_are_paged_searched_and_found_by_name(catalog):
     file = DatasetId("file", "/data/100%.csv")
     store(catalog, [Job("copy", (file,), (DatasetId("s3://other", "prod.public.churn"),))], "files")
     browser = GraphReader(catalog)
-    assert (browser.count_datasets(), browser.count_jobs()) == (9, 6)
+    assert (browser.batch("", 0, 1)[1], browser.count_jobs()) == (9, 6)
     assert short(browser.datasets("redshift", 1, 3)) == ["customers", "export", "orders"]
     assert short(browser.datasets("PAYROLL public", 0, 10)) == ["revenue", "salaries"]
     assert browser.datasets("%", 0, 10) == [file]
@@ -63,10 +63,21 @@ def test_lineage_crosses_owners_but_not_into_a_dag_that_is_hidden(catalog):
     assert +everything.degrees([revenue]) == {(revenue, "upstream"): 1, (revenue, "downstream"): 2}
     assert +limited.degrees([revenue]) == {(revenue, "downstream"): 1}
     assert [who["owner"] for who, _ in limited.records([revenue])[revenue]] == ["hr"]
-    assert (GraphReader(catalog, set()).count_datasets(), GraphReader(catalog, set()).some_jobs(10)) == (
-        0,
+    assert (GraphReader(catalog, set()).batch("", 0, 1), GraphReader(catalog, set()).some_jobs(10)) == (
+        ([], 0),
         [],
     )
+
+
+@pytest.mark.parametrize("many", [1, 5000])
+def test_batches_hold_each_readable_dataset_once(catalog, monkeypatch, many):
+    monkeypatch.setattr(graph_reader, "_MANY", many)
+    for dags in None, {"payroll"}:
+        reader = GraphReader(catalog, dags)
+        everything = reader.datasets("public", 0, 100)
+        batches = [reader.batch("public", offset, 2) for offset in range(0, 12, 2)]
+        assert {total for _, total in batches} == {len(everything)}
+        assert sorted(each for batch, _ in batches for each in batch) == sorted(everything)
 
 
 def test_dags_that_share_a_receiver_see_only_what_they_wrote(catalog):

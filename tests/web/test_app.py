@@ -384,7 +384,7 @@ def test_the_catalog_is_searched_and_paged_and_markup_stays_text(open_view):
     page = open_view("catalog")
     expect(card(page, "Connections")).to_contain_text("glue-euglue1Time unknown")
     page.get_by_role("navigation", name="Pages of batch").get_by_role("button", name="Next").click()
-    expect(rows(page, "Datasets").first).to_contain_text("t04")
+    expect(rows(page, "Datasets").first).to_contain_text("t01")
     page.get_by_role("searchbox").fill("BONUSES")
     card(page, "Datasets").get_by_role("button", name="bonuses").click()
     page.get_by_role("complementary").get_by_role("button", name=shop.HOSTILE).click()
