@@ -4,6 +4,7 @@ import json
 import statistics
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from openlineage_sql import parse
@@ -14,13 +15,14 @@ CASES = Path(__file__).parents[2] / "shared" / "data" / "sql-cases.json"
 _THEIR_DIALECTS = {"tsql": "mssql", "spark": "hive", "databricks": "hive"}
 
 
-def ours(case):
+def ours(case, strict=False):
     lineage = sql_lineage(
         case["sql"],
         case["dialect"],
         default_database=case["default_db"],
         default_schema=case["default_schema"],
         schemas=case["schemas"],
+        strict=strict,
     )
     return {(f"{e.source}.{e.source_column}", f"{e.target}.{e.target_column}") for e in lineage.columns}
 
@@ -68,7 +70,13 @@ def read_cases(path):
 
 def main():
     cases = read_cases(sys.argv[1] if sys.argv[1:] else CASES)
-    results = {"airflow-lineage sql": score(ours, cases), "openlineage-sql": score(theirs, cases)}
+    parsers = {
+        "airflow-lineage sql": ours,
+        # As the listener reads. Some cases expect an INSERT with no list to take the names of its SELECT.
+        "with --strict": partial(ours, strict=True),
+        "openlineage-sql": theirs,
+    }
+    results = {name: score(parser, cases) for name, parser in parsers.items()}
     for name, result in results.items():
         print(
             f"{name:20} {result['exact']} of {len(cases)} cases exact, {result['wrong']} wrong edges, "

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from airflow_lineage_provider.api.loads import load, template
     from airflow_lineage_provider.api.questions import coverage, diff, findings, fix, impact, lineage
     from airflow_lineage_provider.api.receiving import receive
+    from airflow_lineage_provider.api.scripts import sql
 
 __all__ = [
     "Answer",
@@ -35,6 +36,7 @@ __all__ = [
     "lineage",
     "load",
     "receive",
+    "sql",
     "sync",
     "template",
 ]
@@ -46,6 +48,7 @@ _MODULES = {
     "loads": ("load", "template"),
     "questions": ("coverage", "diff", "findings", "fix", "impact", "lineage"),
     "receiving": ("receive",),
+    "scripts": ("sql",),
 }
 
 

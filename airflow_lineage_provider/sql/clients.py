@@ -36,4 +36,4 @@ def prepared(sql: str, dialect: Dialect) -> str:
         sql = re.sub(rf"(?im)^(?:{commands[0]}).*", ";", sql)
     if commands is _PSQL:
         sql = re.sub(r"(?im)^\\(copy .*)", r"\1;", sql)
-    return _TEMPLATE.sub(UNKNOWN, _BIND.sub("(NULL)", sql.replace(" %% ", " % ")))
+    return _TEMPLATE.sub(UNKNOWN, _BIND.sub("(NULL)", sql).replace("%%", "%"))

@@ -26,14 +26,16 @@ _TRINO = {"trino", "presto"}
 _MYSQL = {"mysql", "doris", "starrocks", "singlestore"}
 _TSQL = {"tsql", "fabric"}
 _PSEUDO_COLUMNS = (
-    "default sysdate systimestamp rownum rowid current_user session_user system_user current_role "
+    "default sysdate systimestamp current_user session_user system_user current_role "
     "current_schema current_catalog current_date current_time current_timestamp localtime localtimestamp "
-    "utc_timestamp utc_date connect_by_isleaf connect_by_iscycle ctid"
+    "utc_timestamp utc_date connect_by_isleaf connect_by_iscycle"
 )
 _OWN_PSEUDO_COLUMNS = {
+    **dict.fromkeys(("", "exasol"), "rownum rowid"),
+    **dict.fromkeys(("duckdb", "sqlite"), "rowid"),
     "bigquery": "_table_suffix _partitiontime _partitiondate _file_name current_datetime",
-    "oracle": "user uid ora_rowscn sessiontimezone dbtimezone sqlcode sqlerrm",
-    "postgres": "user tableoid",
+    "oracle": "user uid rownum rowid ora_rowscn sessiontimezone dbtimezone sqlcode sqlerrm",
+    "postgres": "user ctid tableoid",
     "redshift": "user current_user_id $path $size",
     "snowflake": "metadata$action metadata$isupdate metadata$row_id metadata$filename",
     "teradata": "user date time",

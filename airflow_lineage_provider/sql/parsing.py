@@ -15,7 +15,8 @@ from airflow_lineage_provider.sql.rewording import clarified, reworded
 from airflow_lineage_provider.sql.session import Session
 from airflow_lineage_provider.sql.splitting import nesting, word
 
-_OF_DATES = re.compile(r"^(DATE|TIME).*(ADD|SUB|DIFF|TRUNC)$")
+_OF_DATES = re.compile(r"^(DATE|TIME).*(ADD|SUB|DIFF|TRUNC|BIN)$")
+_WITH_PLAIN_UNITS = ("", "postgres", "trino", "presto", "duckdb")
 _MAX_REWORDINGS = 6
 TEMPORARY_WORDS = frozenset({"TEMP", "TEMPORARY", "VOLATILE"})
 
@@ -71,7 +72,8 @@ def _parse(tokens: list[Token], sql: str, session: Session) -> Any:
     syntax = session.dialect.syntax
     # Its parser for Teradata knows no join in an UPDATE.
     is_common = session.dialect.name == "teradata" and tokens[0].token_type is TokenType.UPDATE
-    parser = _timed(Parser if is_common else syntax.parser_class, not session.dialect.name)(dialect=syntax)
+    has_plain_units = session.dialect.name in _WITH_PLAIN_UNITS
+    parser = _timed(Parser if is_common else syntax.parser_class, has_plain_units)(dialect=syntax)
     with suppress(AttributeError):
         parser.deadline = session.deadline
     logger = logging.getLogger("sqlglot")
@@ -93,7 +95,7 @@ def _parse(tokens: list[Token], sql: str, session: Session) -> Any:
 
 
 @cache
-def _timed(parser: Any, is_standard: bool) -> Any:
+def _timed(parser: Any, has_plain_units: bool) -> Any:
     """A parser that gives up at its deadline. It backtracks, so a short statement can take very long."""
 
     def checked(step: Any) -> Any:
@@ -103,9 +105,11 @@ def _timed(parser: Any, is_standard: bool) -> Any:
 
         return run
 
-    # With no dialect, the order of these functions' arguments is not known, and a guess would lose a column.
+    # It takes one argument of these functions for a unit such as DAY, even where that may be a column.
     functions = {
-        name: each for name, each in parser.FUNCTIONS.items() if not is_standard or not _OF_DATES.search(name)
+        name: each
+        for name, each in parser.FUNCTIONS.items()
+        if not has_plain_units or not _OF_DATES.search(name)
     }
     steps = {name: checked(getattr(parser, name)) for name in ("_parse_table_parts", "_parse_types")}
     try:

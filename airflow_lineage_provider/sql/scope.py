@@ -19,6 +19,7 @@ from airflow_lineage_provider.sql.relations import (
 from airflow_lineage_provider.sql.session import Session
 from airflow_lineage_provider.sql.structs import field_of, struct_of
 
+_OF_ROWS = ("rowid", "ctid", "tableoid", "ora_rowscn")
 _ALIAS_FIRST = ("SORT",)
 _ALIAS_LIKELY = ("GROUP_BY", "HAVING")
 
@@ -92,6 +93,8 @@ class Scope:
             return self._bare(name, is_quoted)
         for length in range(len(parts) - 1, 0, -1):
             if member := self.member(parts[:length]):
+                if self._is_system(parts[length]) and not member.relation.named(parts[length]):
+                    return Field(name, NOTHING)
                 field = member.relation.column(parts[length])
                 if member.is_value and not member.relation.named(parts[length]):
                     return _inside(member.relation.fields[0], parts[length:])
@@ -108,6 +111,11 @@ class Scope:
     def has_for_sure(self, name: str) -> bool:
         return name.lower() in self._shared or any(each.relation.named(name) for each in self.members)
 
+    def _is_system(self, name: str) -> bool:
+        """A pseudo column that may be qualified. `t.user` and `t.date` are a table's own."""
+        key = name.lower()
+        return key in self.pseudo_columns and (key in _OF_ROWS or key.startswith("_") or "$" in key)
+
     def _bare(self, name: str, is_quoted: bool) -> Field:
         key, dialect = name.lower(), self.session.dialect
         alias = self.aliases.get(key)
@@ -116,6 +124,8 @@ class Scope:
         if self.has_for_sure(name):
             return self._among_members(name) or only([], name)
         if key in self.pseudo_columns and (not is_quoted or key.startswith("$")):
+            return Field(name, NOTHING)
+        if key.startswith("$") and key[1:].isdigit():  # a bind parameter
             return Field(name, NOTHING)
         if key in self.session.variables:
             return Field(name, gap("unknown-column", f"{name} may be a variable of the script"))

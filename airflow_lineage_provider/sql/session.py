@@ -65,6 +65,8 @@ class Session:
         """The table that a name means now. A temporary one hides a stored one of its name."""
         if self._is_path(parts):
             return Table(self._uri(parts[-1]) or "")
+        if parts[-1].startswith("#"):  # `tempdb..#z` is `#z`
+            parts = parts[-1:]
         temporary |= parts[-1].startswith(("#", "@")) or parts[0].lower() in _TEMPORARY_SCHEMAS
         table = Table(UNKNOWN) if any(map(is_unknown, parts)) else self.names.table(parts, is_new=is_new)
         # In some databases a temporary table is in the current schema, and in others it is in none.

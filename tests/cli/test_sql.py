@@ -66,3 +66,14 @@ def test_bad_input_exits_2(cli, tmp_path, monkeypatch, args, message):
     result = cli("sql", *args)
     assert (result.code, result.out) == (2, "")
     assert message in result.err
+
+
+def test_a_connection_gives_the_dialect_the_defaults_and_the_columns(cli, tmp_path):
+    (tmp_path / "a.sql").write_text("create table t clone orders")
+    (tmp_path / "catalog.yaml").write_text("""
+connections:
+  - {name: shop, type: snowflake, namespace: "snowflake://acme-prod", default_database: SHOP,
+     default_schema: RAW, assets: [SHOP.RAW.ORDERS], columns: {SHOP.RAW.ORDERS: [ID]}}
+""")
+    result = cli("sql", tmp_path / "a.sql", "--connection=shop", "--catalog", tmp_path / "catalog.yaml")
+    assert result.out == "reads   SHOP.RAW.ORDERS\nwrites  SHOP.RAW.T\n  ID <- SHOP.RAW.ORDERS.ID  identity\n"

@@ -459,3 +459,7 @@ MERGE INTO t USING s ON t.k = s.k WHEN NOT MATCHED THEN INSERT VALUES (s.k, s.v)
 INSERT INTO t (a, b) SELECT (SELECT max(p) + x FROM u), (SELECT sum(p * q) FROM u) FROM s
 --> t.b: u.p u.q
 --warns ambiguous-column
+
+-- a numbered parameter
+INSERT INTO t (a, b) SELECT x, $1 FROM s
+--> t.a: s.x

@@ -119,3 +119,8 @@ EXIT
 -- methods of a function's result
 INSERT INTO t (a) SELECT XMLAGG(XMLELEMENT(e, x || ',')).EXTRACT('//text()').getStringVal() FROM s
 --> t.a: s.x
+
+-- a qualified rowid
+MERGE INTO t USING (SELECT o.ROWID rid, o.total FROM orders o) z ON (t.ROWID = z.rid) WHEN MATCHED THEN UPDATE SET a = z.total
+--> t.a: orders.total
+--rows

@@ -267,3 +267,11 @@ INSERT INTO t (a) SELECT x FROM s
 -- explain analyze runs the statement
 EXPLAIN ANALYZE INSERT INTO t (a) SELECT x FROM s
 --> t.a: s.x
+
+-- a doubled percent sign with no spaces
+INSERT INTO t (a) SELECT x%%size FROM s WHERE y = %s
+--> t.a: s.x s.size
+
+-- a unit that is a column
+CREATE TABLE t AS SELECT date_trunc(grain, x) a, date_bin('1 hour', y, origin) b, date_trunc('month', day) FROM s
+--> t.a: s.grain s.x; t.b: s.y s.origin; t.date_trunc: s.day

@@ -236,3 +236,11 @@ UPDATE t SET @v = a = s.x FROM t JOIN s ON s.k = t.k
 -- parse with a culture, and a method of a value
 SELECT TRY_PARSE(z AS date USING 'en-US') AS a, CAST(s.x AS xml).value('.', 'int') AS b INTO t FROM s
 --> t.a: s.z; t.b: s.x
+
+-- a temporary table by its whole name
+SELECT x INTO #z FROM s; INSERT INTO t (a) SELECT x FROM tempdb..#z
+--> t.a: s.x
+
+-- another dialect's pseudo columns are columns
+INSERT INTO t (a, b) SELECT s.RowId, RowNum FROM s
+--> t.a: s.RowId; t.b: s.RowNum

@@ -1,0 +1,83 @@
+"""Read the lineage of SQL files."""
+
+import io
+import os
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import msgspec
+
+from airflow_lineage_provider.api.answer import Answer, File, Files, paths
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.files.documents import read_documents
+from airflow_lineage_provider.files.text import open_text
+from airflow_lineage_provider.model import Column
+from airflow_lineage_provider.report import sql as report
+from airflow_lineage_provider.sql import MAX_CHARACTERS, sql_lineage
+
+_MAX_BYTES = 4 * (MAX_CHARACTERS + 2)
+
+
+def sql(
+    files: Files,
+    *,
+    dialect: str | None = None,
+    default_database: str | None = None,
+    default_schema: str | None = None,
+    schemas: File | None = None,
+    connection: str | None = None,
+    strict: bool = False,
+    catalog: str | None = None,
+    catalog_conn_id: str | None = None,
+) -> Answer:
+    """Give the tables and columns that SQL files read and write. For SQL in a string, use `sql_lineage`."""
+    if schemas and connection:
+        raise LineageError("Give `schemas` or `connection`, not both.")
+    texts = {file: _read(file) for file in paths(files)}
+    with ExitStack() as stack:
+        find = None
+        if connection:
+            from airflow_lineage_provider.catalog.file import open_for_reading
+            from airflow_lineage_provider.catalog.warehouses import Warehouses
+            from airflow_lineage_provider.connections.catalog import catalog_location
+
+            opened = stack.enter_context(open_for_reading(catalog_location(catalog, catalog_conn_id)))
+            warehouse = Warehouses(opened.mirror).named(connection)
+            find, dialect = warehouse.find, dialect or warehouse.dialect
+            default_database = default_database or warehouse.default_database
+            default_schema = default_schema or warehouse.default_schema
+        lineage = sql_lineage(
+            texts,
+            dialect,
+            default_database=default_database,
+            default_schema=default_schema,
+            schemas=_schemas(os.fspath(schemas)) if schemas else find,
+            strict=strict,
+        )
+    failed = any(warning.code in ("sql-not-parsed", "sql-too-large") for warning in lineage.warnings)
+    return Answer(lineage.to_json, failed, text=lambda: report.lines(lineage))
+
+
+def _read(file: str) -> str:
+    with ExitStack() as stack:
+        stream = sys.stdin.buffer if file == "-" else stack.enter_context(Path(file).expanduser().open("rb"))
+        try:
+            return open_text(io.BytesIO(stream.read(_MAX_BYTES))).read(MAX_CHARACTERS + 1)
+        except UnicodeError:
+            raise LineageError(f"{file} is not text. Save it as UTF-8.") from None
+
+
+def _schemas(file: str) -> dict[str, list[str]]:
+    try:
+        documents = msgspec.convert(
+            read_documents(file, of_names=True),
+            list[dict[str, list[str | Column] | dict[str, object]]],
+        )
+    except msgspec.ValidationError as error:
+        raise LineageError(f"{file} must map each table's name to a list of its columns ({error}).") from None
+    return {
+        table: [each if isinstance(each, str) else each.name for each in columns]
+        for document in documents
+        for table, columns in document.items()
+    }
