@@ -187,6 +187,11 @@ def _diff(changes: GraphDiff) -> Iterator[Text]:
 
 def _worded(fact: Fact) -> str:
     if isinstance(edge := fact.value, ColumnEdge):
-        pair = f"column {edge.source.name}.{edge.source_column} -> {edge.target.name}.{edge.target_column}"
+        target = (
+            f"{edge.target.name}.{edge.target_column}"
+            if edge.target_column
+            else f"rows of {edge.target.name}"
+        )
+        pair = f"column {edge.source.name}.{edge.source_column} -> {target}"
         return f"{pair}: {edge.description}" if edge.description else pair
     return f"{_FACT_WORDS[fact.kind]} {fact.value}"

@@ -77,3 +77,9 @@ def test_the_catalogs_columns_expand_a_star_and_place_an_insert(load):
 def test_a_file_is_the_one_table_that_the_sql_reads(load):
     rows = [s3("SOURCE", "lake", "orders") | table("TARGET", "z")]
     assert derived(load, rows, "INSERT INTO z (p) SELECT x FROM ext.staged") == ("z.p<orders.x", "")
+
+
+def test_the_plan_shows_a_column_that_only_filters(load):
+    rows = [row("a", "z", EXPRESSION="SELECT id FROM a WHERE live")]
+    plan = load.run(rows, "--derive-columns", "--dry-run", form="text").out
+    assert "+ column shop.public.a.live -> rows of shop.public.z\n" in plan
