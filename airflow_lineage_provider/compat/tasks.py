@@ -1,5 +1,6 @@
 """How Airflow 2 and 3 differ in the way they hold tasks and read DAG files."""
 
+import sys
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
@@ -85,3 +86,12 @@ def dag_run_start(task_instance: Any) -> datetime | None:
     dag_run = getattr(task_instance, "dag_run", None) or task_instance.get_template_context().get("dag_run")
     started = getattr(dag_run, "start_date", None)
     return datetime.fromtimestamp(started.timestamp(), UTC) if started else None
+
+
+def forget_hook_lineage() -> None:
+    """Drop what hooks have reported. Airflow keeps that for a whole process, in a cache or in a global."""
+    getter = getattr(sys.modules.get("airflow.sdk.lineage"), "get_hook_lineage_collector", None)
+    if clear := getattr(getter, "cache_clear", None):
+        clear()
+    elif older := sys.modules.get("airflow.lineage.hook"):
+        vars(older)["_hook_lineage_collector"] = None

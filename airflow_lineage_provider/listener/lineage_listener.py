@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from airflow_lineage_provider.compat import hookimpl
 from airflow_lineage_provider.compat.features import missing_features
-from airflow_lineage_provider.compat.tasks import running_task
+from airflow_lineage_provider.compat.tasks import forget_hook_lineage, running_task
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.listener.faults import contained
 
@@ -40,6 +40,10 @@ class LineageListener:
 
     @hookimpl(tryfirst=True)
     def on_task_instance_running(self, task_instance: Any) -> None:
+        if self._check:
+            # Under `dags test`, tasks share a process, and each would get the lineage of those before it.
+            with contained("forget the hooks' lineage of the task before"):
+                forget_hook_lineage()
         self._check = self._recording = None
         with contained("check the declared datasets"):
             if check := self._check_for(task_instance):

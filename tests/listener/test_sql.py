@@ -122,6 +122,13 @@ def test_dynamic_sql_is_reported_as_unknown(run):
     assert event["inputs"] == event["outputs"] == []
 
 
+def test_a_task_does_not_inherit_an_earlier_tasks_hook_lineage_under_dags_test(run):
+    own = [each for each in run.events if each["job"]["name"].startswith("sql.after_hook")]
+    assert [(each["job"]["name"], each["inputs"], each["outputs"]) for each in own] == [
+        ("sql.after_hook", [], [])
+    ] * 2
+
+
 def test_a_hooks_query_gets_its_schemas_from_the_catalog(run):
     queries = [each for each in run.events if each["job"]["name"] == "sql.hook.query.1"]
     if not queries:

@@ -36,11 +36,14 @@ with DAG("sql", schedule=None, default_args={"conn_id": "store"}) as dag:
     def hook():
         PostgresHook("store").run(STATEMENTS["star"])
 
+    @task
+    def after_hook(): ...
+
     first = before()
     for name, sql in STATEMENTS.items():
         first >> SQLExecuteQueryOperator(task_id=name, sql=sql, params=REPAIR)
+    first >> hook() >> after_hook()
     first >> [
-        hook(),
         SQLExecuteQueryOperator(task_id="script", sql=SCRIPT, params=REPAIR),
         SQLExecuteQueryOperator(task_id="warned", sql=STATEMENTS["listed"]),
         SQLExecuteQueryOperator(task_id="warned_star", sql=STATEMENTS["star"]),
