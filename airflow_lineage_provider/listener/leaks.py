@@ -10,6 +10,7 @@ from airflow_lineage_provider.dags.validator import TaskDataset
 from airflow_lineage_provider.model.tree import map_strings
 from airflow_lineage_provider.redaction import mask_secrets, redact, tree_may_hold_secret
 from airflow_lineage_provider.validation import CREDENTIALS, Policy, strip_credentials
+from airflow_lineage_provider.validation.facet_fields import HOLDERS
 
 
 def holds_credentials(declared: TaskDataset, policy: Policy) -> bool:
@@ -18,17 +19,38 @@ def holds_credentials(declared: TaskDataset, policy: Policy) -> bool:
     return any(finding.code == CREDENTIALS.code for finding in declared.findings)
 
 
-def shows_credentials(event: Any) -> bool:
+class LeakSearch:
     """For what no finding covers: an Asset that Airflow cleaned, a command, SQL, prose or an error."""
-    facets = (*(event.run.facets or {}).values(), *(event.job.facets or {}).values())
-    datasets = (*(event.inputs or ()), *(event.outputs or ()))
-    suspects = datasets if tree_may_hold_secret(datasets) else ()
-    texts = _echoes(event, suspects)
-    return any(redact(text) != text for text in texts) or any(map(_has_secret, (*facets, *suspects)))
+
+    def __init__(self) -> None:
+        self._clean: dict[int, Any] = {}
+
+    def look_ahead(self, datasets: Iterable[Any]) -> None:
+        """Search the facets of declared datasets once, and not for each event."""
+        if not _has_secret(facets := self._unsearched(datasets)):
+            self._clean.update(zip(map(id, facets), facets, strict=True))
+
+    def finds(self, event: Any) -> bool:
+        datasets = (*(event.inputs or ()), *(event.outputs or ()))
+        own = [*(event.run.facets or {}).values(), *(event.job.facets or {}).values()]
+        return any(redact(text) != text for text in _echoes(event, datasets)) or _has_secret(
+            own + self._unsearched(datasets)
+        )
+
+    def _unsearched(self, datasets: Iterable[Any]) -> list[Any]:
+        return [
+            facet
+            for dataset in datasets
+            for holder in HOLDERS
+            if (facets := getattr(dataset, holder, None))
+            for facet in (facets.values() if isinstance(facets, dict) else [facets])
+            if id(facet) not in self._clean
+        ]
 
 
-def _has_secret(part: Any) -> bool:
-    return tree_may_hold_secret(part) and map_strings(part, lambda text, _: mask_secrets(text)) is not part
+def _has_secret(facets: list[Any]) -> bool:
+    suspects = filter(tree_may_hold_secret, facets) if tree_may_hold_secret(facets) else ()
+    return any(map_strings(facet, lambda text, _: mask_secrets(text)) is not facet for facet in suspects)
 
 
 def _echoes(event: Any, datasets: Iterable[Any]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import logging
 import operator
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any, NoReturn
 
 from airflow_lineage_provider.compat import AirflowFailException
@@ -14,7 +15,7 @@ from airflow_lineage_provider.listener.budget import Budget, OutOfTimeError
 from airflow_lineage_provider.listener.facet import findings_facet
 from airflow_lineage_provider.listener.faults import contained
 from airflow_lineage_provider.listener.hook_points import runtime_outputs
-from airflow_lineage_provider.listener.leaks import holds_credentials, shows_credentials
+from airflow_lineage_provider.listener.leaks import LeakSearch, holds_credentials
 from airflow_lineage_provider.listener.merge import DatasetSet, merge
 from airflow_lineage_provider.listener.reporter import Reporter
 from airflow_lineage_provider.listener.task_datasets import TaskDatasets
@@ -48,7 +49,7 @@ class TaskCheck:
         self._declared_facets: dict[str, Any] = {}
         self.declared_findings: tuple[Finding, ...] = ()
         self._reviewed_outputs: list[Any] | None = None
-        self._has_leaked = False
+        self._has_leaked, self._leaks = False, LeakSearch()
         self._sql = TaskSqlCheck(self._options)
         self._budget = Budget()
         self.is_checked = True
@@ -70,6 +71,7 @@ class TaskCheck:
             checked = [item for item in self._declared if self.is_on or item.emitted is None]
             self.declared_findings = tuple(self._report(checked))
             self._declared_sides = _emitted(self._declared)
+            self._leaks.look_ahead(chain(*self._declared_sides.values()))
             self._declared_columns = column_findings(**self._declared_sides, policy=self.policy)
             self._declared_facets = self._with_findings(
                 {}, [*self.declared_findings, *self._declared_columns]
@@ -128,7 +130,7 @@ class TaskCheck:
                 facets, sides = self._review([], *found, event.job.facets, event.run.facets, None)
                 event = with_fields(event, run=with_fields(event.run, facets=facets), **sides)
         # Redaction can spoil harmless SQL, so it is kept for the tasks that are known to hold a credential.
-        return redact_tree(event) if self._has_leaked or shows_credentials(event) else event
+        return redact_tree(event) if self._has_leaked or self._leaks.finds(event) else event
 
     def _review(
         self,

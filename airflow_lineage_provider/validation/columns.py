@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 from airflow_lineage_provider.model import DatasetId, Finding
@@ -134,7 +135,7 @@ def _field_names(holder: Any, prefix: str = "", depth: int = 0) -> list[str]:
     from openlineage.client.generated.schema_dataset import SchemaDatasetFacetFields
 
     names, fields = [], list_at(holder, "fields") if depth < _DEEPEST else []
-    if set(map(type, fields)) == {SchemaDatasetFacetFields} and not any(field.fields for field in fields):
+    if set(map(type, fields)) == {SchemaDatasetFacetFields} and not any(map(attrgetter("fields"), fields)):
         return [f"{prefix}{field.name}" for field in fields]
     for field in fields:
         if name := text_at(field, "name"):

@@ -40,7 +40,7 @@ MALFORMED_FACET = rule(
 
 def check_facet_fields(dataset: Any, policy: Policy) -> Iterator[Finding]:
     for holder, own in zip(HOLDERS, _BASES, strict=True):
-        if (facets := get(dataset, holder)) is not None:
+        if (facets := get(dataset, holder)) is not None and facets != {}:
             # Producers also put a facet in another holder than its own.
             yield from _check_holder(holder, facets, _classes(*_BASES, own), policy)
 
@@ -114,9 +114,10 @@ def _are_whole_leaves(items: Collection[Any], kind: type) -> bool:
     if set(map(type, items)) != {kind}:
         return False
     required, children = _shape(kind)
-    return all(None not in map(attrgetter(name), items) for name in required) and all(
-        value is None or value == [] for name, _, _ in children for value in map(attrgetter(name), items)
-    )
+    for name in required:
+        if None in map(attrgetter(name), items):
+            return False
+    return not any(any(map(attrgetter(name), items)) for name, _, _ in children)
 
 
 @cache

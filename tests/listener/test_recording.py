@@ -25,7 +25,10 @@ def test_each_task_is_recorded_as_it_was_emitted(airflow, cli):
     Catalog(location, create=True).database.close()
     run = airflow.run("recorded", DAG)
     jobs = recorded(location)
-    assert {task: short(job) for task, job in jobs.items()} == LINEAGE | {"extracted": "revenue>"}
+    assert {task: short(job) for task, job in jobs.items()} == LINEAGE | {
+        "extracted": "revenue>only_at_start"
+    }
+    assert run.event("extracted", "COMPLETE")["outputs"] == []
     assert [task for task, job in jobs.items() if job["last_run"]["state"] != "success"] == ["fails"]
     assert jobs["declared"]["owners"] == ["ann", "bo"]
     assert jobs["declared"]["outputs"] == [{"namespace": "postgres://db", "name": "shop.mart.revenue"}]

@@ -11,6 +11,7 @@ from airflow_lineage_provider.files.json_items import parse_item
 from airflow_lineage_provider.ingest.process_events import Batch, receive, receiver_source
 from tests.ingest.process_events.events import event, schema
 from tests.support.spec import names, read_events
+from tests.support.work import calls
 
 
 class Receiver:
@@ -161,3 +162,12 @@ def test_a_run_outside_airflow_keeps_the_owners_dag(receiver):
     receiver.take(event(), dag_id="intake")
     receiver.take(event())
     assert receiver.catalog.sources()["r"].dag_id == "intake"
+
+
+def test_events_that_each_add_an_input_cost_work_in_proportion(receiver):
+    def work(count):
+        receiver.take(*(event(f"of{count}", reads=[f"t{count}_{number}"]) for number in range(count)))
+        assert len(receiver.sent[-1]["inputs"]) == count
+
+    work(1)
+    assert calls(work, 1000) < 12 * calls(work, 100)

@@ -12,6 +12,9 @@ class Extracted(BaseOperator):
     def execute(self, context):
         return "ran"
 
+    def get_openlineage_facets_on_start(self):
+        return OperatorLineage(outputs=[Dataset(DB, "shop.mart.only_at_start")])
+
     def get_openlineage_facets_on_complete(self, task_instance):
         return OperatorLineage(inputs=[Dataset("postgresql://etl:hunter2@db", "shop.mart.revenue")])
 

@@ -1,0 +1,87 @@
+"""An event must go out before OpenLineage ends the process that builds it."""
+
+import threading
+from types import SimpleNamespace
+from uuid import uuid4
+
+import pytest
+from airflow.providers.openlineage.extractors import OperatorLineage
+from openlineage.client.event_v2 import Dataset, Job, Run, RunEvent, RunState
+from openlineage.client.facet_v2 import sql_job
+from openlineage.client.serde import Serde
+
+from airflow_lineage_provider.compat import DAG, BaseOperator
+from airflow_lineage_provider.listener import budget, task_check
+from tests.support.work import calls
+
+LEAKY = Dataset("postgresql://etl:hunter2@db:5432", "shop.public.orders")
+
+
+def emit(lineage, outlets=()):
+    dag = DAG("orders", schedule=None, params={"lineage_mode": "repair"})
+    task = BaseOperator(task_id="load", dag=dag, outlets=list(outlets))
+    check = task_check.TaskCheck(SimpleNamespace(task=task, get_template_context=dict), sees_lineage=True)
+    check.read_declared(has_succeeded=True)
+    found = check.review_lineage(lineage)
+    event = RunEvent(
+        eventType=RunState.COMPLETE,
+        eventTime="2025-03-01T00:00:00Z",
+        run=Run(str(uuid4()), found.run_facets),
+        job=Job("etl", "orders.load", found.job_facets),
+        inputs=found.inputs,
+        outputs=found.outputs,
+    )
+    return check, check.review_event(event)
+
+
+@pytest.fixture
+def slow_clock(monkeypatch):
+    """Each look at it takes a second."""
+    monkeypatch.setattr(budget, "time", SimpleNamespace(monotonic=iter(range(10_000)).__next__))
+
+
+@pytest.mark.parametrize(
+    ("seconds", "namespace"), [("100", "postgres://db:5432"), ("4", "postgresql://db:5432")]
+)
+def test_past_its_time_an_event_only_loses_its_credentials(
+    slow_clock, monkeypatch, caplog, seconds, namespace
+):
+    monkeypatch.setenv("AIRFLOW__LINEAGE_PROVIDER__CHECK_TIMEOUT", seconds)
+    inputs = [LEAKY, *(Dataset("s3://lake", f"part{number}") for number in range(9))]
+    check, event = emit(OperatorLineage(inputs), [Dataset("postgresql://db:5432", "shop.mart.daily")])
+    is_late = seconds == "4"
+    assert [each.namespace for each in event.inputs] == [namespace, *["s3://lake"] * 9]
+    assert [each.namespace for each in event.outputs] == ["postgres://db:5432"]
+    assert "hunter2" not in Serde.to_json(event) + caplog.text
+    assert check.is_checked is not is_late
+    assert caplog.text.count("orders.load took more than 4 s") == is_late
+
+
+def test_sql_is_not_read_past_the_time_but_loses_its_credentials(monkeypatch):
+    monkeypatch.setenv("AIRFLOW__LINEAGE_PROVIDER__CHECK_TIMEOUT", "0")
+    query = "INSERT INTO shop.mart.daily SELECT * FROM dblink('host=db password=hunter2', 'select 1')"
+    written = Dataset("postgres://db:5432", "shop.mart.daily")
+    check, event = emit(OperatorLineage(outputs=[written], job_facets={"sql": sql_job.SQLJobFacet(query)}))
+    assert (check.is_checked, event.outputs) == (False, [written])
+    assert "hunter2" not in Serde.to_json(event)
+
+
+def test_the_assets_of_an_alias_cost_work_in_proportion(monkeypatch):
+    monkeypatch.setenv("AIRFLOW__LINEAGE_PROVIDER__CHECK_TIMEOUT", "600")
+
+    def work(count):
+        def parts():
+            return [Dataset("s3://lake", f"of{count}/part{number}") for number in range(count)]
+
+        monkeypatch.setattr(task_check, "runtime_outputs", lambda _: parts())
+        assert len(emit(OperatorLineage(outputs=parts()))[1].outputs) == count
+
+    work(1)
+    assert calls(work, 1000) < 12 * calls(work, 100)
+
+
+def test_work_that_does_not_end_is_left_behind():
+    never = threading.Event()
+    with pytest.raises(TimeoutError, match="did not answer"):
+        budget.within(0.01, never.wait)
+    never.set()
