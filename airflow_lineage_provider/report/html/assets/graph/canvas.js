@@ -1,7 +1,7 @@
 // Draws an arrangement as SVG, and lets the keyboard move through it.
 
 import { svg, visible } from "../lib/dom.js";
-import { icon, ORIGINS, STATUSES, statusOf } from "../lib/status.js";
+import { changeOf, icon, ORIGINS, STATUSES, statusOf } from "../lib/status.js";
 import { timeText } from "../lib/text.js";
 import { fitted, NODE, textWidth } from "./geometry.js";
 
@@ -63,7 +63,7 @@ export function widthOf(node) {
 /** `hidden` counts the neighbours that are not drawn, on each side. */
 function drawNode(id, node, { left, right, y }, hidden) {
   const status = STATUSES[statusOf(node)];
-  const states = [status.label, node.kind === "dataset" && node.change].filter(Boolean).join(", ");
+  const states = [status.label, changeOf(node)].filter(Boolean).join(", ");
   const label = visible(`${node.kind} ${node.name}, ${states}`);
   const about = [node.name, node.namespace, states, node.last_run && timeText(node.last_run.at)];
   const reach = node.reach && (node.reach.columns ? "reached" : "perhaps");

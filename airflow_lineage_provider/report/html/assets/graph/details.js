@@ -5,7 +5,7 @@ import { taskLink } from "../lib/airflow.js";
 import { button, code, el, fill, muted } from "../lib/dom.js";
 import { comparisons, finding, fixToCopy, isExplained, linkFault, placesOf } from "../lib/faults.js";
 import { announce } from "../lib/parts.js";
-import { badge, icon, ORIGINS, STATUSES, statusOf } from "../lib/status.js";
+import { badge, changeOf, icon, ORIGINS, STATUSES, statusOf } from "../lib/status.js";
 import { offsetOf, paged } from "../lib/table.js";
 import { number, sentence, taskName, time } from "../lib/text.js";
 
@@ -125,7 +125,7 @@ export function detailsOf(id, node, column, source, { focus, close }) {
       "div",
       { class: "details-head" },
       badge(statusOf(node)),
-      isDataset && node.change && badge(node.change),
+      changeOf(node) && badge(node.change),
       button("×", close, { class: "close", "aria-label": "Close the details" }),
     ),
     el("h3", {}, node.name),

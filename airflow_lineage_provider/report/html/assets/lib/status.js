@@ -54,10 +54,16 @@ export const ORIGINS = {
 /** A key of STATUSES. With no catalog to link to, a dataset has only its findings. */
 export function statusOf(node) {
   if (node.kind === "process") return node.change ?? node.last_run?.state ?? "process";
+  if (node.change === "deprecated") return node.change;
   if (!node.findings) return node.is_broken ? "unwritten" : "dataset";
   const verdict = node.link?.status;
   if (node.severity === "error" && verdict !== "unlinked" && verdict !== "ambiguous") return "error";
   return verdict ?? node.severity ?? "valid";
+}
+
+/** What a load does to a dataset, unless its status says so already. */
+export function changeOf(node) {
+  return node.change !== statusOf(node) && node.change;
 }
 
 export function icon(status, place = {}) {

@@ -13,7 +13,7 @@ import {
 } from "../lib/faults.js";
 import { tileButton, tileGroup } from "../lib/filters.js";
 import { card, emptyState } from "../lib/parts.js";
-import { badge, statusOf } from "../lib/status.js";
+import { badge, changeOf, statusOf } from "../lib/status.js";
 import { pagedTable } from "../lib/table.js";
 import { number, plural, sentence } from "../lib/text.js";
 
@@ -118,7 +118,7 @@ function datasetsTable(rows, showLineage) {
     Status: (row) => [
       badge(statusOf(row)),
       row.severity === "warning" && statusOf(row) !== "warning" && muted("Warning"),
-      row.change && el("div", {}, badge(row.change)),
+      changeOf(row) && el("div", {}, badge(row.change)),
     ],
     Dataset: (row) => [name(row), muted(row.namespace)],
     "DAG and task": usesOf,

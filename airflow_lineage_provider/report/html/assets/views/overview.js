@@ -26,12 +26,8 @@ function figure(title, value, status, words, view, params) {
 function runsFigure(title, { failed = 0, partial = 0, success = 0 }, view, dag) {
   const tasks = failed + partial + success;
   const status = tasks > 0 && (failed ? "error" : partial ? "warning" : "valid");
-  const words = {
-    error: `Of ${plural(tasks, "task")}`,
-    warning: `${number(partial)} incomplete`,
-    valid: `Of ${plural(tasks, "task")}`,
-  };
-  return figure(title, number(failed), status, words[status] ?? "None has run", view, {
+  const words = status === "warning" ? `${number(partial)} incomplete` : `Of ${plural(tasks, "task")}`;
+  return figure(title, number(failed), status, tasks ? words : "None has run", view, {
     dag,
     failed: failed > 0 && 1,
   });
@@ -42,6 +38,7 @@ function figures({ counts, has_runs: hasRuns, checks, loads, deliveries }, dag) 
   const { error = 0, warning = 0, unverified } = counts;
   const covered = share.covered < share.counted ? "warning" : unverified ? "unverified" : "valid";
   const found = hasRuns && (error ? "error" : warning ? "warning" : "valid");
+  const kinds = [error && plural(error, "error"), warning && plural(warning, "warning")].filter(Boolean);
   const { sources, pending } = deliveries;
   const sent = sources > 0 && (pending ? "warning" : "valid");
   return el(
@@ -59,7 +56,7 @@ function figures({ counts, has_runs: hasRuns, checks, loads, deliveries }, dag) 
       "Open findings",
       number(error + warning),
       found,
-      found ? `${plural(error, "error")}, ${plural(warning, "warning")}` : "No run is recorded",
+      found ? kinds.join(", ") || "None is open" : "No run is recorded",
       "findings",
       { dag },
     ),
@@ -69,7 +66,7 @@ function figures({ counts, has_runs: hasRuns, checks, loads, deliveries }, dag) 
       "Pending deliveries",
       number(pending),
       sent,
-      sent ? (pending ? "Events not yet accepted" : "All accepted") : "Nothing to deliver",
+      sent ? (pending ? "Not yet sent" : "All sent") : "Nothing to deliver",
       "loads",
       { dag, pending: pending > 0 && 1 },
     ),
