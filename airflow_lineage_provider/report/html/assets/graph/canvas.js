@@ -89,7 +89,11 @@ function drawNode(id, node, { left, right, y }, hidden) {
     svg("title", {}, about.filter(Boolean).join("\n")),
     svg("rect", { width, height: NODE.height, rx: node.kind === "process" ? NODE.height / 2 : 7 }),
     icon(statusOf(node), { x: 10, y: 15 }),
-    svg("text", { class: "name", x: TEXT.left, y: 20 }, fitted(titleOf(node), FONTS.name, room)),
+    svg(
+      "text",
+      { class: "name", x: TEXT.left, y: subtitleOf(node) ? 20 : 27.5 },
+      fitted(titleOf(node), FONTS.name, room),
+    ),
     svg("text", { class: "sub", x: TEXT.left, y: 35 }, fitted(subtitleOf(node), FONTS.sub, room)),
     more(hidden.upstream, -4, "end"),
     more(hidden.downstream, width + 4, "start"),

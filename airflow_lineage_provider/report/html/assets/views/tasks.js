@@ -19,7 +19,7 @@ export function ownerLinks(owners, view) {
 
 function whyOf({ status, reason }) {
   if (!reason) return null;
-  const [, name, message] = /^(?:([a-z]+(?:-[a-z0-9]+)+): )?(.*)/s.exec(reason);
+  const [, name, message] = /^(?:([a-z0-9_-]+): )?(.*)/s.exec(reason);
   return status === "exempt"
     ? muted(sentence(reason))
     : [name && el("div", {}, code(name)), sentence(message)];
