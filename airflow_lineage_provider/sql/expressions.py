@@ -154,11 +154,14 @@ class Values:
     def _subquery(self, node: Any) -> Sources:
         relation = self._read_query(node, self.scope)
         self.scope.rows |= relation.rows
-        if isinstance(node.parent, exp.Exists):
+        query, is_test = node.unnest(), isinstance(node.parent, exp.Exists)
+        source = query.args["from_"].this if query.args.get("from_") else None
+        if isinstance(source, exp.Unnest) and (is_test or not relation.everything()):
+            # It counts or searches an array of this row, so the array is what it is computed from.
+            return through(whole(joined(map(self.sources, source.expressions))), "TRANSFORMATION")
+        if is_test:
             return NOTHING
-        return (
-            struct_of(relation.items) if node.unnest().args.get("kind") == "STRUCT" else relation.everything()
-        )
+        return struct_of(relation.items) if query.args.get("kind") == "STRUCT" else relation.everything()
 
     def _members(self, struct: Any, bound: Bound) -> Iterator[Item]:
         members = struct.expressions

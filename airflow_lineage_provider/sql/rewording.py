@@ -48,6 +48,7 @@ _FAILING = (
     _Rule(r" MINUS (?=SELECT|\()", " EXCEPT ", sees_into_brackets=True),
     _Rule(r"\b(?:TRY_)?PARSE ?\(", "CAST(", sees_into_brackets=True),
     _Rule(r" USING '_*'(?=\))", sees_into_brackets=True),
+    _Rule(r"(?<= )(?:@\?|!~~\*?|<<=|>>=|\^@|~[<>]=?~)(?= )", "=", sees_into_brackets=True),
     _Rule(r" LOG ERRORS\b.*"),
     _Rule(r" OVERRIDING \w+ VALUE\b"),
     _Rule(r"^MERGE WITH SCHEMA EVOLUTION", "MERGE"),

@@ -222,3 +222,7 @@ CREATE TABLE t AS SELECT x, y FROM s INNER UNION ALL BY NAME SELECT p AS y, q AS
 CREATE TABLE v AS SELECT x, y FROM s LEFT UNION ALL BY NAME SELECT p AS y, q AS z FROM u;
 CREATE TABLE w AS SELECT x, y FROM s UNION ALL CORRESPONDING BY (x) SELECT p AS y, q AS x FROM u
 --> t.y: s.y u.p; v.x: s.x; v.y: s.y u.p; w.x: s.x u.q
+
+-- an array is counted and searched
+CREATE TABLE t AS SELECT (SELECT COUNT(*) FROM UNNEST(xs)) n, EXISTS(SELECT 1 FROM UNNEST(ys) y WHERE y = 1) f FROM s
+--> t.n: s.xs; t.f: s.ys

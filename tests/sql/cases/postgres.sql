@@ -275,3 +275,8 @@ INSERT INTO t (a) SELECT x%%size FROM s WHERE y = %s
 -- a unit that is a column
 CREATE TABLE t AS SELECT date_trunc(grain, x) a, date_bin('1 hour', y, origin) b, date_trunc('month', day) FROM s
 --> t.a: s.grain s.x; t.b: s.y s.origin; t.date_trunc: s.day
+
+-- rarer operators
+INSERT INTO t (a) SELECT x FROM s WHERE (j @? '$.a') AND p !~~* 'a' AND q !~~ 'a' AND ip <<= net AND r ^@ 'a'
+--> t.a: s.x
+--rows t: s.j s.p s.q s.ip s.net s.r
