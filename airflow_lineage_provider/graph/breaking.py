@@ -173,7 +173,7 @@ def _breaks(gone: Sequence[Edge], index: JobIndex) -> list[Break]:
                     dataset,
                     column,
                     reading,
-                    [job for job in reading if not columns_of(job, "input", dataset)],
+                    [job for job in reading if column.lower() not in columns_of(job, "input", dataset)],
                 )
             )
     return [each for each in breaks if each.readers]
@@ -181,4 +181,4 @@ def _breaks(gone: Sequence[Edge], index: JobIndex) -> list[Break]:
 
 def _may_use(job: Job, side: Side, dataset: DatasetId, column: str) -> bool:
     known = columns_of(job, side, dataset)
-    return not known or column.lower() in known
+    return not known or job.has_column_gaps or column.lower() in known

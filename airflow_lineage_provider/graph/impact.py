@@ -80,7 +80,7 @@ def _through(
     is_down = direction == "downstream"
     others = job.outputs if is_down else job.inputs
     own = [] if reach.table_level else [e for e in job.columns if (e.source if is_down else e.target) == node]
-    if not own:
+    if not own or job.has_column_gaps:
         return True, {other: Reach(depth, table_level=True) for other in others}
 
     # A job may know the columns of some of its datasets and not of others.

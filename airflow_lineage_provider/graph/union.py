@@ -16,6 +16,7 @@ def union(jobs: Sequence[Job]) -> Job:
         inputs=tuple(sorted({dataset for job in jobs for dataset in job.inputs})),
         outputs=tuple(sorted({dataset for job in jobs for dataset in job.outputs})),
         columns=tuple(sorted({edge for job in jobs for edge in job.columns})),
+        has_column_gaps=any(job.has_column_gaps for job in jobs),
         dataset_facets=tuple(facets[dataset] for dataset in sorted(facets)),
         description=next((job.description for job in newest_first if job.description), None),
         sql=next((job.sql for job in newest_first if job.sql), None),

@@ -60,6 +60,8 @@ class Job(Struct, frozen=True, omit_defaults=True, gc=False):
     """Why a task needs no lineage, if it does not."""
     silenced: tuple[str, ...] = ()
     """The finding codes that a task's author has silenced."""
+    has_column_gaps: bool = False
+    """Its SQL could be traced only in part, so it may use more columns than its edges name."""
     # An owned job is stored without the fields below. They come from its source when it is read.
     origin: Origin | None = None
     source: str | None = None

@@ -40,6 +40,7 @@ def job_json(job: Job) -> Json:
         "bounded_context": job.bounded_context,
         "owners": list(job.owners),
         "exempt": job.exempt,
+        "has_column_gaps": job.has_column_gaps,
         "silenced": list(job.silenced),
         "dataset_facets": [
             dataset_json(dataset_id(each)) | {"facets": each.facets} for each in job.dataset_facets

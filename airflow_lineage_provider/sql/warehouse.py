@@ -69,4 +69,6 @@ class Warehouse:
             tuple(dict.fromkeys(filter(None, map(self.dataset, side))))
             for side in (lineage.inputs, lineage.outputs)
         )
-        return Job(name, inputs, outputs, columns=lineage.edges(self.dataset))
+        edges = lineage.edges(self.dataset)
+        has_gaps = bool(edges) and not lineage.traced.keys() >= set(lineage.outputs)
+        return Job(name, inputs, outputs, columns=edges, has_column_gaps=has_gaps)

@@ -34,11 +34,13 @@ def process_of(name: str, rows: Sequence[Row]) -> Job:
     )
 
 
-def with_derived(process: Job, derived: Iterable[ColumnEdge]) -> Job:
+def with_derived(process: Job, derived: Iterable[ColumnEdge], *, has_gaps: bool) -> Job:
     """Where the SQL and a row give the same pair of columns, the row's description is kept."""
     described = {_pair(edge): edge.description for edge in process.columns}
     edges = {replace(edge, description=described.get(_pair(edge)) or edge.description) for edge in derived}
-    return replace(process, columns=tuple(sorted([*edges, *_others(process.columns, edges)])))
+    return replace(
+        process, columns=tuple(sorted([*edges, *_others(process.columns, edges)])), has_column_gaps=has_gaps
+    )
 
 
 def as_stored(stored: Job, process: Job) -> Job:
@@ -46,7 +48,10 @@ def as_stored(stored: Job, process: Job) -> Job:
 
     SQL also gives the kinds of edges, and the columns that filter. A template has no place for those.
     """
-    if not process.sql or replace(process, columns=stored.columns) != stored:
+    if (
+        not process.sql
+        or replace(process, columns=stored.columns, has_column_gaps=stored.has_column_gaps) != stored
+    ):
         return process
     said = {(_pair(edge), edge.description) for edge in process.columns}
     known = {(_pair(edge), edge.description) for edge in stored.columns if edge.target_column}

@@ -161,7 +161,7 @@ class Writer:
             line = next(row.line for row in rows if row.expression)
             what = "Some column lineage is left out" if edges else "No column lineage is derived from the SQL"
             self._result.warnings.append(input_warning(line, "EXPRESSION", f"{what}: {reason}."))
-        return processes.with_derived(process, edges)
+        return processes.with_derived(process, edges, has_gaps=bool(edges and reason))
 
     def _amend(self, stored: Job | None, process: Job) -> Job:
         if stored and not self._options.derive_columns:

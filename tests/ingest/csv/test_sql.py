@@ -83,3 +83,17 @@ def test_the_plan_shows_a_column_that_only_filters(load):
     rows = [row("a", "z", EXPRESSION="SELECT id FROM a WHERE live")]
     plan = load.run(rows, "--derive-columns", "--dry-run", form="text").out
     assert "+ column shop.public.a.live -> rows of shop.public.z\n" in plan
+
+
+@pytest.mark.parametrize(
+    ("sql", "columns"),
+    [
+        ("INSERT INTO z (n) SELECT a.total FROM a JOIN b ON a.id = b.id", ["n"]),
+        ("INSERT INTO z SELECT a.total FROM a JOIN b ON a.id = b.id", None),
+        ("INSERT INTO z (id, n) SELECT a.id, total FROM a, b", None),
+    ],
+)
+def test_a_gap_in_derived_columns_hides_no_impact(load, cli, sql, columns):
+    derived(load, [row("a", "z"), row("b", "z")], sql)
+    found = cli("impact", "a", "--column", "total", "--catalog", load.catalog, "--format=json").json
+    assert [(short(each), each["columns"]) for each in found["datasets"]] == [("z", columns)]
