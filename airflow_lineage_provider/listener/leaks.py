@@ -4,13 +4,19 @@ Airflow's facets echo a task's Assets, its source code and its errors, and so wh
 """
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import Any
 
+from openlineage.client.generated.schema_dataset import SchemaDatasetFacet, SchemaDatasetFacetFields
+
 from airflow_lineage_provider.dags.validator import TaskDataset
-from airflow_lineage_provider.model.tree import map_strings
+from airflow_lineage_provider.model.tree import list_at, map_strings
+from airflow_lineage_provider.producer import FINDINGS_FACET
 from airflow_lineage_provider.redaction import mask_secrets, redact, tree_may_hold_secret
 from airflow_lineage_provider.validation import CREDENTIALS, Policy, strip_credentials
 from airflow_lineage_provider.validation.facet_fields import HOLDERS
+
+_FIELD = attrgetter("name", "type", "description", "fields")
 
 
 def holds_credentials(declared: TaskDataset, policy: Policy) -> bool:
@@ -32,7 +38,9 @@ class LeakSearch:
 
     def finds(self, event: Any) -> bool:
         datasets = (*(event.inputs or ()), *(event.outputs or ()))
-        own = [*(event.run.facets or {}).values(), *(event.job.facets or {}).values()]
+        # A finding is made without credentials.
+        own = [facet for key, facet in (event.run.facets or {}).items() if key != FINDINGS_FACET]
+        own += (event.job.facets or {}).values()
         return any(redact(text) != text for text in _echoes(event, datasets)) or _has_secret(
             own + self._unsearched(datasets)
         )
@@ -49,8 +57,15 @@ class LeakSearch:
 
 
 def _has_secret(facets: list[Any]) -> bool:
-    suspects = filter(tree_may_hold_secret, facets) if tree_may_hold_secret(facets) else ()
-    return any(map_strings(facet, lambda text, _: mask_secrets(text)) is not facet for facet in suspects)
+    parts = list(map(_contents, facets))
+    suspects = filter(tree_may_hold_secret, parts) if tree_may_hold_secret(parts) else ()
+    return any(map_strings(part, lambda text, _: mask_secrets(text)) is not part for part in suspects)
+
+
+def _contents(facet: Any) -> Any:
+    """Most of an event is schemas, and most of a schema is the names of its fields' attributes."""
+    fields = list_at(facet, "fields") if type(facet) is SchemaDatasetFacet else ()
+    return list(map(_FIELD, fields)) if set(map(type, fields)) == {SchemaDatasetFacetFields} else facet
 
 
 def _echoes(event: Any, datasets: Iterable[Any]) -> Iterator[str]:

@@ -5,6 +5,8 @@ import re
 import msgspec
 
 _FLAG = re.compile(r"-(?<=\s-)-?[a-z]")
+# ASCII is put into lower case many times as fast as other text.
+_TO_ASCII = bytes(range(128)).ljust(256, b"?")
 _pack = msgspec.msgpack.Encoder().encode
 
 
@@ -33,6 +35,6 @@ def may_hold_secret(text: str) -> bool:
 def tree_may_hold_secret(value: object) -> bool:
     """One look at all the text in a struct or in parsed JSON, which MessagePack lays out unescaped."""
     try:
-        return may_hold_secret(_pack(value).decode("latin-1"))
+        return may_hold_secret(_pack(value).translate(_TO_ASCII).decode())
     except (UnicodeError, TypeError, OverflowError):
         return True
