@@ -15,8 +15,14 @@ from airflow_lineage_provider.model import ColumnEdge, DatasetId, Finding
 from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.sql import UNKNOWN
 from airflow_lineage_provider.sql.warehouse import Warehouse
-from airflow_lineage_provider.validation.columns import SQL_NOT_REPORTED, SQL_UNKNOWN
+from airflow_lineage_provider.validation.columns import (
+    COLUMN_NOT_IN_SCHEMA,
+    SQL_NOT_REPORTED,
+    SQL_UNKNOWN,
+    some,
+)
 from airflow_lineage_provider.validation.empty_values import CONNECTION_PREFIX
+from airflow_lineage_provider.validation.steps import quoted
 
 _ARGUMENTS = ("conn_id", "database", "schema", "address")
 
@@ -33,6 +39,7 @@ class TaskSql:
     findings: list[Finding] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
     """Why it may use other tables than these."""
+    absent_columns: list[str] = field(default_factory=list)
     scripts: list[str] = field(default_factory=list)
 
 
@@ -61,6 +68,7 @@ class SqlReader:
             warehouse = self._warehouses.for_call(call)
             lineage = read_call(call, warehouse)
             found.unknown += filter(None, [lineage.unknown_tables])
+            found.absent_columns += lineage.absent_columns
             located = {name: _located(name, call, warehouse) for name in (*lineage.inputs, *lineage.outputs)}
             for side, names in (("inputs", lineage.inputs), ("outputs", lineage.outputs)):
                 tables |= {(side, located[name][0]): located[name][1] for name in names}
@@ -121,6 +129,9 @@ def _add_findings(found: TaskSql, task: Any, judge: TaskValidator) -> None:
     for reason in found.unknown:
         fix = "declare those tables in inlets and outlets, or leave them to the listener"
         found.findings += policy.finding(SQL_UNKNOWN, f"not all of its tables were checked: {reason}", fix)
+    if found.absent_columns:
+        message = f"its SQL names {some(map(quoted, found.absent_columns))}, which the catalog's columns lack"
+        found.findings += policy.finding(COLUMN_NOT_IN_SCHEMA, message, "mend the SQL, or sync the database")
     if found.datasets and not judge.options.repairs and not reports_lineage(task):
         message = f"Airflow emits none of the tables that {task.task_type} uses"
         found.findings += policy.finding(SQL_NOT_REPORTED, message, "use the mode repair, which emits them")

@@ -86,7 +86,7 @@ class SqlTemplates:
             try:
                 return self._environment.get_template(value).render(variables)
             except TemplateNotFound as error:
-                raise NotYetKnownError(f"the file {error.name!r}, which is not found here,") from None
+                raise NotYetKnownError(f"{error.name!r} is not found here, so its SQL") from None
         if "{" in LOOKUP.sub("", value):
             return self._template(value).render(variables)
         # Compiling is the slow part, and a DAG's tasks tend to share their few expressions.

@@ -141,6 +141,9 @@ UNKNOWN = {
 }
 COLUMNS = {
     "constant": "Sql(task_id=ID, sql='INSERT INTO mart.daily (amount, order_id) SELECT 0, id FROM orders')",
+    "read_typo": "Sql(task_id=ID, sql='INSERT INTO mart.daily SELECT id, totl FROM orders')",
+    "written_typo": "Sql(task_id=ID, sql='UPDATE mart.daily SET amont = 0')",
+    "added": "Sql(task_id=ID, sql='ALTER TABLE mart.daily ADD n int; UPDATE mart.daily SET n = Amount')",
     "gap": "Sql(task_id=ID, sql='INSERT INTO mart.unseen SELECT id FROM orders WHERE total > 0')",
 }
 
@@ -210,6 +213,14 @@ def test_an_output_lists_the_columns_that_are_written_from_no_other(tasks):
 
 def test_an_output_with_a_gap_in_its_columns_has_only_table_lineage(tasks):
     assert (tables(tasks["gap"]), edges(tasks["gap"])) == ((["shop.raw.orders"], ["shop.mart.unseen"]), set())
+
+
+@pytest.mark.parametrize(
+    ("name", "column"), [("read_typo", "totl"), ("written_typo", "shop.mart.daily.amont"), ("added", None)]
+)
+def test_a_column_that_the_catalog_lacks_is_a_finding(tasks, name, column):
+    found = [(each.code, f"names {column!r}," in each.message) for each in tasks[name].findings]
+    assert found == ([("column-not-in-schema", True)] if column else [])
 
 
 GATE = {
