@@ -107,8 +107,11 @@ class Mirror:
 
     def listed(self, connection: str, names: Iterable[str]) -> set[str]:
         """Those of the names that are assets of the connection."""
-        found: set[str] = set()
-        for some in chunked(filter(_storable, names), 900):
+        wanted, found = set(names), set[str]()
+        # Reading an asset in order costs a fraction of looking one up.
+        if len(wanted) > 2 * BATCH and self.count(connection) <= 3 * len(wanted):
+            return wanted.intersection(self.assets(connection))
+        for some in chunked(filter(_storable, wanted), 900):
             found.update(self._database.values(_LISTED, connection=keys.key(connection), names=some))
         return found
 

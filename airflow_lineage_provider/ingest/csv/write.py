@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from more_itertools import chunked
 
 from airflow_lineage_provider.catalog import Catalog, Ledger
-from airflow_lineage_provider.catalog.database import BATCH
 from airflow_lineage_provider.ingest.csv import processes
 from airflow_lineage_provider.ingest.csv.atlan import AtlanLoad
 from airflow_lineage_provider.ingest.csv.cells import KEPT
@@ -21,6 +20,8 @@ from airflow_lineage_provider.model.keys import dataset_key, owned_job_key
 from airflow_lineage_provider.progress import Progress, counting
 
 MASS_DEPRECATION_FROM = 10
+_CRAWLED_AT_ONCE = 200_000
+"""Asked about this many, the catalog can read a crawl through, which is quicker than a look-up for each."""
 _OVERRIDE = (
     "That is what a truncated upload looks like. If it is meant, pass --allow-mass-deprecation "
     "(allow_mass_deprecation=True in a DAG)."
@@ -111,7 +112,7 @@ class Writer:
                     yield record
 
         unlisted: list[DatasetId] = []
-        for some in chunked(referenced(), BATCH):
+        for some in chunked(referenced(), _CRAWLED_AT_ONCE):
             crawled = self._crawled(some)
             unlisted += (record.id for record in some if record.id not in crawled)
         return sorted([*unsettled, *unlisted], key=dataset_key), dropped

@@ -101,3 +101,13 @@ def test_an_unedited_row_is_sent_again_when_its_asset_changes(load):
     load.connections(WAREHOUSE | {"assets": ["shop.public.other"]})
     assert counts(load(rows)) == (0, 1, 1, 0)
     assert "tags" in load.events[0]["inputs"][0]["facets"]
+
+
+def test_a_crawl_that_is_read_through_still_shows_what_has_left_it(load, monkeypatch):
+    monkeypatch.setattr("airflow_lineage_provider.catalog.mirror.BATCH", 1)
+    tables, rows = [f"shop.public.t{number}" for number in range(5)], chain(4, conn="warehouse")
+    load.connections(WAREHOUSE | {"assets": tables})
+    load(rows)
+    load.connections(WAREHOUSE | {"assets": tables[1:]})
+    result = load(rows)
+    assert (counts(result), [each["line"] for each in result["skipped"]]) == ((0, 0, 3, 0), [2])
