@@ -44,6 +44,7 @@ VIEWS = {
     "catalog: first batch": "catalog",
     "catalog: a batch from the middle": "catalog?offset=50000",
     "catalog: a search": "catalog?search=table4242",
+    "catalog: a search that matches all": "catalog?search=layer",
     "explore: first graph": "graph",
     **{
         f"search {kind} for {text!r}": f"search?kind={kind}&text={text}"
