@@ -1,8 +1,9 @@
 """What people type in a cell that should hold a name: one name, several, or a note that there is none."""
 
 import re
+from unicodedata import is_normalized, normalize
 
-from airflow_lineage_provider.naming.names import is_quoted
+from airflow_lineage_provider.naming.names import has_quote, is_quoted
 from airflow_lineage_provider.redaction import mask_secrets, redact
 
 MAX_NAME_CHARACTERS = 2048
@@ -59,7 +60,8 @@ class UnclearError(CellError):
 
 def is_plain(cell: str) -> bool:
     """Whether it is surely one name as it stands. Nearly every cell is, and needs no other look."""
-    return cell.isidentifier() and len(cell) <= MAX_NAME_CHARACTERS and cell.lower() not in _WORDS
+    is_name = cell.isidentifier() and len(cell) <= MAX_NAME_CHARACTERS and cell.lower() not in _WORDS
+    return is_name and (cell.isascii() or is_normalized("NFC", cell))
 
 
 def is_placeholder(cell: str, *, in_schema: bool = False) -> bool:
@@ -95,6 +97,9 @@ def checked(field: str, cell: str) -> str:
         if _CONTROL.search(cell):
             raise CellError(field, "A name cannot hold a tab or another control character.")
         cell = _INVISIBLE.sub("", cell).strip()
+    # macOS may write an accent as a character of its own. In an object's key, that is another key.
+    if field.endswith(("DB", "SCHEMA", "TABLE", "COLUMN")) and not has_quote(cell):
+        cell = normalize("NFC", cell)
     # A namespace loses its login when it is mended.
     if field != "CONN" and holds_credential(cell):
         raise CellError(field, "This holds a credential. Remove it.")
@@ -153,7 +158,8 @@ def quoted(name: str) -> str:
 
 
 def needs_quotes(name: str) -> bool:
-    return is_placeholder(name) or bool(_SEVERAL.search(name) or _FORMULA.search(name))
+    is_odd = _SEVERAL.search(name) or _FORMULA.search(name) or not is_normalized("NFC", name)
+    return bool(is_odd) or is_placeholder(name)
 
 
 def shown(cell: str) -> str:

@@ -86,3 +86,16 @@ def test_a_crawled_asset_is_known_by_its_namespace_too(load, connection, cells, 
 def test_a_namespace_that_is_mended_into_a_file_store_holds_no_tables(load):
     errors = load([row("a", "b", "https://acct.blob.core.windows.net/c")], code=1)["errors"]
     assert "holds files, not tables" in errors[0]["message"]
+
+
+def test_a_separate_accent_is_joined_except_in_a_key_or_in_quotes(load):
+    joined, apart = "caf\xe9", "cafe\u0301"
+    load(
+        [
+            row(joined, "a"),
+            row(apart, "b"),
+            row(f'"{apart}"', "c"),
+            s3("SOURCE", "lake", apart) | table("TARGET", "d"),
+        ]
+    )
+    assert set(load.edges()) == {f"{joined}>a", f"{joined}>b", f"{apart}>c", f"{apart}>d"}
