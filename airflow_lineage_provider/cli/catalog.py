@@ -29,7 +29,7 @@ def run(args: Namespace, output: Output) -> int:
 
 
 def _add_import(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="YAML or JSON")
+    parser.add_argument("file", metavar="FILE", help="a catalog file or an export, in YAML or JSON")
     add_catalog(parser)
     add_format(parser)
 

@@ -13,7 +13,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         "dataset", metavar="DATASET", help="NAMESPACE/NAME, or the name, or its last parts if they are unique"
     )
     parser.add_argument("--column", help="follow only this column")
-    parser.add_argument("--direction", choices=DIRECTIONS, default="downstream", help="default: downstream")
+    parser.add_argument(
+        "--direction",
+        choices=DIRECTIONS,
+        default="downstream",
+        help="which way to look (default: downstream)",
+    )
     parser.add_argument("--dags", metavar="FOLDER", help="also read these DAG files; none is run")
     add_catalog(parser, "a SQLite file, a PostgreSQL URL or a catalog file (default: the configured one)")
     add_html(parser)

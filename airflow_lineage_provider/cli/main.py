@@ -31,7 +31,7 @@ COMMANDS = {
     "fix": "Repair the literal datasets in DAG files.",
     "findings": "List what was found in recorded runs: where, how often and whose it is.",
     "sql": "Show the tables and columns that SQL reads and writes.",
-    "load": "Load lineage from a CSV file.",
+    "load": "Load lineage from a CSV file or a spreadsheet.",
     "template": "Write a spreadsheet to fill in, empty or with an instance's current rows.",
     "receive": "Take process events from files into the catalog.",
     "catalog": "Fill, browse, export or tidy the catalog.",

@@ -20,8 +20,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a YAML or JSON file with a SparkApplication, and any OpenLineageConnection that it refers to",
     )
     parser.add_argument("--jar", metavar="PATH", help="the OpenLineage jar in the image (default: use Maven)")
-    parser.add_argument("--spark-version", metavar="VERSION", help="default: the manifest's")
-    parser.add_argument("--scala-version", metavar="VERSION", help="default: 2.13 for Spark 4, else 2.12")
+    parser.add_argument(
+        "--spark-version", metavar="VERSION", help="Spark's version (default: the manifest's)"
+    )
+    parser.add_argument(
+        "--scala-version", metavar="VERSION", help="Scala's version (default: 2.13 for Spark 4, else 2.12)"
+    )
     parser.add_argument("--application", metavar="NAME", help="which SparkApplication, if there are several")
     add_format(parser, "yaml")
     parser.epilog = "--format yaml prints the patched SparkApplication, ready for kubectl."

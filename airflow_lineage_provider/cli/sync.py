@@ -27,15 +27,25 @@ _OPTIONS = {
         "--connection", "NAME", "the name to store it under, which begins its assets' UIDs"
     ),
     "namespace": _option("--namespace", "NS", "the namespace of its datasets (default: derived)"),
-    "connections": _option("--connection", "PATTERN", "sync only these; repeatable", action="append"),
-    "namespaces": _option(
-        "--namespace", "CONNECTION=NS", "a connection's namespace; repeatable", action="append", type=_mapping
+    "connections": _option(
+        "--connection", "PATTERN", "sync only these connections; may be repeated", action="append"
     ),
-    "prefix": _option("--prefix", "URI", "such as s3://lake/raw/; repeatable", action="append"),
-    "region": _option("--region", "REGION", "default: that of the connection or the environment"),
+    "namespaces": _option(
+        "--namespace",
+        "CONNECTION=NS",
+        "a connection's namespace; may be repeated",
+        action="append",
+        type=_mapping,
+    ),
+    "prefix": _option(
+        "--prefix", "URI", "a folder to list, such as s3://lake/raw/; may be repeated", action="append"
+    ),
+    "region": _option(
+        "--region", "REGION", "the AWS region (default: the connection's or the environment's)"
+    ),
     "account_id": _option("--account-id", "ID", "the account that owns the catalog (default: the caller's)"),
     "iceberg_connection": _option(
-        "--iceberg-connection", "NAME", "for Iceberg tables (default: NAME-iceberg)"
+        "--iceberg-connection", "NAME", "the connection for Iceberg tables (default: NAME-iceberg)"
     ),
     "iceberg_catalog": _option("--iceberg-catalog", "NAME", "its name in pyiceberg (default: the --conn-id)"),
 }
@@ -49,7 +59,7 @@ def add_arguments(parser: ArgumentParser) -> None:
             flag, settings = _OPTIONS[option]
             source.add_argument(flag, dest=option, required=option in kind.required, **settings)
         for flag, verb in (("--include", "keep only"), ("--exclude", "leave out")):
-            help = f"{verb} assets whose name matches, such as 'sales.*'; repeatable"
+            help = f"{verb} assets whose name matches, such as 'sales.*'; may be repeated"
             source.add_argument(flag, metavar="PATTERN", action="append", default=[], help=help)
         source.add_argument("--force", action="store_true", help="accept a crawl that suddenly finds nothing")
         add_catalog(source)

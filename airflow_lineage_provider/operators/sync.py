@@ -21,7 +21,8 @@ class CatalogSyncOperator(CatalogOperator):
 
     :param source: `acceldata`, `atlan`, `glue`, `iceberg`, `s3` or `sql`.
     :param conn_id: The Airflow connection with its address and credentials. For AWS the default is
-        `aws_default`. Without one, Atlan and Iceberg use their SDK's own configuration.
+        `aws_default`. Without one, Atlan reads `ATLAN_BASE_URL` and `ATLAN_API_KEY`, and Iceberg uses
+        pyiceberg's own configuration.
     :param connection: Glue, Iceberg, S3 and SQL: the name to store it under, which begins its assets' UIDs.
     :param namespace: Iceberg and SQL: the namespace of its datasets, in place of the derived one.
     :param connections: Acceldata and Atlan: names or patterns of the connections to sync. The default is all.
