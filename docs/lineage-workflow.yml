@@ -1,5 +1,8 @@
-# Copy this to .github/workflows/lineage.yml. It expects dags/, requirements.txt (with this provider),
-# catalog.json (from `airflow-lineage catalog export`) and lineage-baseline.jsonl.
+# Copy this to .github/workflows/lineage.yml. It expects these in your repository:
+#   dags/                   the DAG files
+#   requirements.txt        Airflow, its providers, and `airflow-lineage-provider @ git+<its URL>`
+#   warehouse.yaml          a catalog file, or the output of `airflow-lineage catalog export`
+#   lineage-baseline.jsonl  from `airflow-lineage check --write-baseline`
 name: Lineage
 on: pull_request
 permissions:
@@ -18,15 +21,15 @@ jobs:
           python-version: "3.12"
       - run: pip install -r requirements.txt
       - name: No new problem
-        run: airflow-lineage check --dags dags --catalog catalog.json --baseline lineage-baseline.jsonl --format github
+        run: airflow-lineage check --dags dags --catalog warehouse.yaml --baseline lineage-baseline.jsonl --format github
       - name: Coverage
         if: ${{ !cancelled() }}
-        run: airflow-lineage coverage --dags dags --catalog catalog.json --fail-under 50
+        run: airflow-lineage coverage --dags dags --catalog warehouse.yaml --fail-under 50
       - name: Nothing breaks
         if: ${{ !cancelled() }}
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
-        run: airflow-lineage diff dags --base "$BASE" --catalog catalog.json --fail-on breaking --format markdown > lineage.md
+        run: airflow-lineage diff dags --base "$BASE" --catalog warehouse.yaml --fail-on breaking --format markdown > lineage.md
       - name: Comment
         # A pull request from a fork has no right to comment.
         if: ${{ !cancelled() && !github.event.pull_request.head.repo.fork }}

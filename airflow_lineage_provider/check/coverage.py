@@ -110,9 +110,22 @@ def judge_tasks(tasks: Iterable[TaskLineage], linker: Linker | None, policy: Pol
     return [
         TaskCoverage(task, "exempt", task.job.exempt)
         if task.job.exempt
-        else _judge(task, links(task.job), policy)
+        else _with_repairs(_judge(task, links(task.job), policy))
         for task in sorted(tasks, key=lambda task: task.job.name)
     ]
+
+
+def _with_repairs(judged: TaskCoverage) -> TaskCoverage:
+    """`check` judges a file as it is written, so say why a task that it fails is covered."""
+    errors = sorted(
+        {each.code for each in judged.task.findings if each.repaired and each.severity == "error"}
+    )
+    if judged.status == "broken" or not errors:
+        return judged
+    step = f"mend {', '.join(errors)} in the DAG, which only the listener's mode repairs for now"
+    return TaskCoverage(
+        judged.task, judged.status, judged.reason, "; ".join(filter(None, (judged.next_step, step)))
+    )
 
 
 def _judge(task: TaskLineage, links: dict[DatasetId, Link], policy: Policy) -> TaskCoverage:

@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--receiver-id",
         metavar="ID",
         default=DEFAULT_RECEIVER_ID,
-        help="the owner of the records in the catalog (default: %(default)s)",
+        help="the name under which the catalog keeps these processes (default: %(default)s)",
     )
     add_catalog(parser)
     add_delivery(parser)

@@ -82,9 +82,14 @@ def sql_database(conn_id: str) -> tuple[sql.SqlSource, str | None]:
     connection, hook, info = found.connection, found.hook, found.info
     if not hasattr(hook, "get_sqlalchemy_engine"):
         extra = {"postgres": "postgres", "redshift": "amazon"}.get(connection.conn_type)
+        provider = f"apache-airflow-providers-{connection.conn_type}"
         raise LineageError(
             f"The connection {conn_id!r} has type {connection.conn_type!r}, which has no SQL hook. "
-            + (f"Install this package's '{extra}' extra." if extra else "Check it, or install its provider.")
+            + (
+                f"Install this package's '{extra}' extra."
+                if extra
+                else f"Check the type, or install its provider, which may be {provider}."
+            )
         )
     namespace = None
     with suppress(LineageError):  # a file has no namespace, nor has a connection with no host

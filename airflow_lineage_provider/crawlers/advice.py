@@ -20,7 +20,10 @@ def connection_warnings(connection: Connection, assets: int) -> Iterator[str]:
     if unknown := connection.unknown_properties:
         yield f"The source did not reveal {', '.join(unknown)}. A check reports that as unknown."
     elif assets and not (connection.namespace or connection.properties):
-        yield "It has no namespace, so no dataset links to its assets. Give it the one that they have."
+        yield (
+            "It has no namespace, so no dataset links to its assets, and its views give no lineage. "
+            "Pass the namespace that its datasets have in your events, as with --namespace."
+        )
 
 
 def _namespace_warnings(namespace: str) -> Iterator[str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 from sqlalchemy import inspect
+from sqlalchemy.types import NullType
 
 from airflow_lineage_provider.crawlers import postgres
 from airflow_lineage_provider.crawlers.crawl import (
@@ -163,6 +164,10 @@ def _reflected(database: SqlSource, namer: Namer) -> Iterator[Entry]:
         engine.dispose()
 
 
+def _type_name(kind: Any) -> str | None:
+    return None if isinstance(kind, NullType) else str(kind)
+
+
 class _Reflection:
     """BigQuery's dialect lists a table as `dataset.table`, and the fields of a struct as more columns."""
 
@@ -173,7 +178,7 @@ class _Reflection:
 
     def columns(self, asset: str, schema: str, table: str) -> Iterator[CrawledColumn]:
         yield from [
-            CrawledColumn(asset, self.stored(column["name"]), position, str(column["type"]))
+            CrawledColumn(asset, self.stored(column["name"]), position, _type_name(column["type"]))
             for position, column in enumerate(self.inspector.get_columns(table, schema))
             if not (self.is_bigquery and "." in column["name"])
         ]

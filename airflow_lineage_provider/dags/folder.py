@@ -119,7 +119,7 @@ def _read_dag(
     for task in dag.tasks:
         judge = task_validator(task, None, policy, warehouses.locate if warehouses else None)
         sql = reader.read(task, judge) if reader else TaskSql()
-        location = Location(file, lines.made_at(task))
+        location = Location(file, lines.task_line(task))
         tasks.append(
             DagTask(task, location, judge.options, judge_declared(task, judge, sql.datasets), sql, lines)
         )

@@ -37,12 +37,14 @@ class SourceLines:
         finally:
             DAG.add_task = add_task  # type: ignore[method-assign]
 
-    def made_at(self, task: Any) -> int | None:
-        return self._made_at.get((task.dag_id, task.task_id))
+    def task_line(self, task: Any) -> int | None:
+        """The line of its decorator, else of the statement that made it."""
+        decorators = self._decorators(task)
+        return decorators[0].lineno if decorators else self._made_at.get((task.dag_id, task.task_id))
 
     def line(self, task: Any, place: str) -> int | None:
         """The line of the dataset, else of its list, else of the task."""
-        made_at = self.made_at(task)
+        made_at = self._made_at.get((task.dag_id, task.task_id))
         side, _, indexes = place.partition("[")
         for node in [*self._statement_at(made_at), *self._decorators(task)]:
             for keyword in ast.walk(node):

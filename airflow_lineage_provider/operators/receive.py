@@ -42,7 +42,7 @@ class LineageEventReceiverOperator(CatalogOperator):
     :param replace_flows: Keep only the flows of each process's latest event.
     :param dead_letter_topic: Where to copy rejected events.
     :param on_rejection: Whether a rejected event fails the task, once the others are stored and sent.
-    :param receiver_id: The owner of the records in the catalog.
+    :param receiver_id: The name under which the catalog keeps these processes.
     :param job_namespace: The namespace of the jobs. The default is OpenLineage's configured one.
     :param events: A JSON Lines file or an http(s) URL. The default is the OpenLineage transport.
     :param backend_conn_id: An Airflow connection of type `lineage_backend`, in place of `events`.

@@ -64,6 +64,8 @@ def totals(result: CheckResult) -> str:
     events = f" in {count(result.events, 'event')}" if result.events else ""
     links = ", ".join(f"{found[status]:,} {status.replace('_', ' ')}" for status in STATUSES if found[status])
     findings = f"{count(found['errors'], 'error')}, {count(found['warnings'], 'warning')}"
+    if not result.passed and not found["errors"]:
+        links += ", so the check fails"
     known = (
         ""
         if result.known is None

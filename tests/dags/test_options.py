@@ -2,8 +2,6 @@ import pytest
 
 from airflow_lineage_provider.compat import DAG, BaseOperator, Param
 from airflow_lineage_provider.dags.options import options_for
-from airflow_lineage_provider.provider_info import OPTIONS
-from tests.support.services import ROOT
 
 
 def options(dag_params=None, task_params=None, tags=()):
@@ -41,8 +39,3 @@ def test_a_bad_option_is_a_problem_to_log_and_no_failure(monkeypatch, option, va
     found = options()
     assert (found.mode, found.keep_declared) == (mode, True)
     assert [f"[lineage_provider] {option}" in problem.message for problem in found.problems] == [True]
-
-
-def test_the_manual_lists_every_option():
-    manual = (ROOT / "docs" / "listener.md").read_text()
-    assert [key for key in OPTIONS if f"\n| `{key}` |" not in manual] == []

@@ -22,7 +22,7 @@ EXTRAS = {
     "catalog sync s3 --connection lake --prefix s3://lake/raw/": "amazon",
     "catalog sync sql --connection shop --conn-id postgres": "postgres",
     "catalog sync sql --connection shop --conn-id redshift": "amazon",
-    "load s3://lake/lineage.csv --instance-id etl": "amazon",
+    "load s3://lake/lineage.csv --instance-id etl --events sent.jsonl": "amazon",
     # The configured transport is Kafka.
     "load demo/dags/data/crm.csv --instance-id etl": "kafka",
 }

@@ -157,8 +157,8 @@ def test_the_example_dag(kafka, airflow):
 
 @pytest.mark.newest
 def test_the_documented_trigger_fires_and_leaves_the_event_to_the_receiver(kafka, options, monkeypatch):
-    (block,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "receiver.md").read_text(), re.DOTALL)
-    exec(block.replace("process-events", options["topics"]), page := {})
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "receiver.md").read_text(), re.DOTALL)
+    exec("".join(blocks).replace("process-events", options["topics"]), page := {})
     config = {"group.id": "wake", "auto.offset.reset": "earliest"}
     monkeypatch.setenv("AIRFLOW_CONN_KAFKA_WAKE", kafka.connection(**config))
     kafka.produce(options["topics"], [event()])

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from airflow_lineage_provider import team
@@ -96,6 +98,20 @@ def test_the_mode_decides_whether_a_repairable_name_is_broken(dag):
         ("repaired", "linked"),
         ("warned", "broken"),
     ]
+
+
+def test_a_task_that_only_its_mode_keeps_covered_says_so(dag):
+    tasks = """
+        @task(outlets=[Dataset("jdbc:postgresql://db.example.com:5432/shop", "raw.orders")])
+        def load(): ...
+        load()
+    """
+    folder = dag(tasks, options='tags=["lineage_mode:repair"]')
+    (only,) = team.coverage(folder, catalog="warehouse.yaml").tasks
+    assert (only.status, only.reason) == ("linked", None)
+    assert only.next_step.startswith("mend jdbc-namespace in the DAG")
+    place = only.task.location
+    assert Path(place.file).read_text().splitlines()[place.line - 1].lstrip().startswith("@task(")
 
 
 def test_a_file_that_cannot_be_imported_fails_any_gate(cli, dag, monkeypatch):

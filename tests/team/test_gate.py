@@ -156,7 +156,7 @@ def test_a_slip_is_told_from_another_server(cli, legacy, namespace, status):
 @pytest.mark.newest
 def test_the_workflow_and_the_hooks_run(cli, legacy):
     cli("catalog", "import", "warehouse.yaml", "--catalog", "c.db")
-    (legacy / "catalog.json").write_text(cli("catalog", "export", "--catalog", "c.db").out)
+    (legacy / "warehouse.yaml").write_text(cli("catalog", "export", "--catalog", "c.db").out)
     for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text()):
         arguments = [*shlex.split(hook["entry"])[1:], *hook.get("args", ["dags/churn.py"])]
         assert build_parser(list(COMMANDS)).parse_args(arguments).run

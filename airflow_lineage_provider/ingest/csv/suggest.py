@@ -31,7 +31,7 @@ _OTHERS = _meanings(
     DESCRIPTION="description rule rules logic transformation transform comment comments note notes",
     EXPRESSION="sql query",
     PROCESS="process job pipeline",
-    OWNER="owner steward",
+    OWNER="owner steward team",
 )
 _MAX_SHOWN = 30
 
