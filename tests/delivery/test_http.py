@@ -27,6 +27,7 @@ def pauses(monkeypatch):
     slept = []
     clock = type("Clock", (), {"sleep": staticmethod(slept.append), "monotonic": staticmethod(lambda: 0)})
     monkeypatch.setattr(posting, "time", clock)
+    monkeypatch.setattr("tenacity.nap.time", clock)
     return slept
 
 
