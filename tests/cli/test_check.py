@@ -245,7 +245,7 @@ def test_text_says_where_what_and_how_to_mend(check, catalog):
     assert "events.jsonl:2\n  dataset  arn:aws:glue:us-west-1" in text
     assert "  compare  aws.region: event us-west-1  |  my-glue-assembly us-east-1\n" in text
     assert "\x1b" not in text
-    assert text.endswith("1 linked, 1 unlinked, 1 out of scope\n")
+    assert text.endswith("1 linked, 1 unlinked, 1 out of scope, so the check fails\n")
 
 
 def test_github_annotations_keep_names_as_text(cli, tmp_path):
