@@ -1,7 +1,8 @@
 """Finds everything that a table or a column affects, or that affects it. It is never cut off."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Protocol
 
 from airflow_lineage_provider.graph.graph import DIRECTIONS, Direction
@@ -46,6 +47,8 @@ class Impact:
     """Each with its depth, nearest first."""
     is_column_known: bool
     """False if no job next to the dataset names the column, as when it is mistyped."""
+    close_column: str | None
+    """For a column that is not known, the known one that looks most like it."""
     unknown: Sequence[str] = ()
     """Why the answer may be incomplete, each as a sentence."""
 
@@ -68,9 +71,11 @@ def find_impact(index: JobIndex, dataset: DatasetId, column: str | None, directi
         frontier = list(grown)
     del reached[dataset]
     nearest_first = sorted(jobs.values(), key=lambda each: (each[1], each[0].name))
-    return Impact(
-        dataset, column, direction, reached, nearest_first, not column or _is_named(index, dataset, column)
-    )
+    named = _named_columns(index, dataset) if column else {}
+    if not column or column.lower() in named:
+        return Impact(dataset, column, direction, reached, nearest_first, True, None)
+    close = next((named[name] for name in get_close_matches(column.lower(), named, 1)), None)
+    return Impact(dataset, column, direction, reached, nearest_first, False, close)
 
 
 def _through(
@@ -102,12 +107,13 @@ def _through(
     return bool(beyond) or not is_down, beyond
 
 
-def _is_named(index: JobIndex, dataset: DatasetId, column: str) -> bool:
-    def names(jobs: Iterable[Job]) -> set[tuple[DatasetId, str]]:
-        edges = [edge for job in jobs for edge in job.columns]
-        return {(e.source, e.source_column.lower()) for e in edges} | {
-            (e.target, e.target_column.lower()) for e in edges
-        }
-
-    sides = (index.users([dataset], side).get(dataset, ()) for side in DIRECTIONS)
-    return any((dataset, column.lower()) in names(jobs) for jobs in sides)
+def _named_columns(index: JobIndex, dataset: DatasetId) -> dict[str, str]:
+    """The dataset's columns in the lineage of the jobs next to it, by lower-case name."""
+    return {
+        column.lower(): column
+        for side in DIRECTIONS
+        for job in index.users([dataset], side).get(dataset, ())
+        for edge in job.columns
+        for table, column in ((edge.source, edge.source_column), (edge.target, edge.target_column))
+        if table == dataset and column
+    }

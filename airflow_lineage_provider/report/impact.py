@@ -88,7 +88,8 @@ def _extent(reach: Reach) -> str:
 
 def warnings(impact: Impact) -> Iterator[str]:
     if not impact.is_column_known:
-        yield f"No job's column lineage names {impact.column!r} in this dataset. Check its spelling."
+        advice = f"Did you mean {impact.close_column!r}?" if impact.close_column else "Check its spelling."
+        yield f"No job's column lineage names {impact.column!r} in this dataset. {advice}"
     yield from impact.unknown
 
 

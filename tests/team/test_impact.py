@@ -87,8 +87,14 @@ def test_through_sql_files_and_declared_datasets(cli, legacy):
     ]
     assert found["jobs"][0] == {"name": "revenue.build", "origin": "task", "owners": ["finance"], "depth": 1}
     assert any("contacts.export" in warning for warning in found["warnings"])
-    text = cli("impact", "raw.orders", "--column", "totl", *FILES).out
-    assert "No job's column lineage names 'totl'" in text
+
+
+@pytest.mark.parametrize(
+    ("column", "advice"), [("TOTL", "Did you mean 'total'?"), ("xyz", "Check its spelling.")]
+)
+def test_a_column_that_no_job_names_gets_a_warning(cli, legacy, column, advice):
+    text = cli("impact", "raw.orders", "--column", column, *FILES).out
+    assert f"No job's column lineage names {column!r} in this dataset. {advice}" in text
 
 
 def test_across_files_loads_runs_and_events_with_no_cut_off(cli, dag, legacy):
