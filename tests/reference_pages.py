@@ -5,14 +5,13 @@ import inspect
 import re
 import textwrap
 from argparse import SUPPRESS, _SubParsersAction
-from configparser import ConfigParser
 from importlib import import_module
-from pathlib import Path
 
 from airflow_lineage_provider import api, datasets, operators
 from airflow_lineage_provider.cli.main import COMMANDS, build_parser
 from airflow_lineage_provider.naming import stores
 from airflow_lineage_provider.provider_info import OPTIONS
+from tests.compatibility.promised import promised_words
 
 PACKAGE = "airflow_lineage_provider"
 BUILDERS = {
@@ -157,12 +156,9 @@ def options():
 
 def json_keys(command):
     """From public.txt, which tests/compatibility holds equal to what the commands print."""
-    listing = ConfigParser(delimiters=":", interpolation=None)
-    listing.optionxform = str
-    listing.read(Path(__file__).parent / "compatibility" / "public.txt")
     rows = [
-        (f"`{path}`" if path else "the document", ", ".join(f"`{key}`" for key in keys.split()))
-        for subject, keys in sorted(listing["json"].items())
+        (f"`{path}`" if path else "the document", ", ".join(f"`{key}`" for key in keys))
+        for subject, keys in sorted(promised_words("json").items())
         for name, _, path in [subject.partition(" .")]
         if name == command
     ]

@@ -51,3 +51,8 @@ class Answer:
 def paths(files: Files) -> list[str]:
     """One file or several, as a list."""
     return [os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
+
+
+def report_notes(html: File | None) -> list[str]:
+    """The note that says where an HTML report was written, if one was."""
+    return [f"Wrote the report to {html}."] if html else []

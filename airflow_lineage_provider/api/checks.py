@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from airflow_lineage_provider import settings
-from airflow_lineage_provider.api.answer import Answer, File, Files, paths
+from airflow_lineage_provider.api.answer import Answer, File, Files, paths, report_notes
 from airflow_lineage_provider.catalog.file import open_for_reading
 from airflow_lineage_provider.check import DatasetCollector, read_events
 from airflow_lineage_provider.check import baseline as baselines
@@ -60,11 +60,10 @@ def check(
         from airflow_lineage_provider.report.html import write_check_page
 
         write_check_page(Path(html), document(result))
-        notes.append(f"Wrote the report to {html}.")
     return Answer(
         lambda: document(result),
         not result.passed,
-        notes,
+        notes + report_notes(html),
         text=lambda: lines(result),
         github=lambda: github_lines(result),
     )

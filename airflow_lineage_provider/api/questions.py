@@ -8,7 +8,7 @@ from typing import Literal
 from rich.text import Text
 
 from airflow_lineage_provider import team
-from airflow_lineage_provider.api.answer import Answer, File, Files, paths
+from airflow_lineage_provider.api.answer import Answer, File, Files, paths, report_notes
 from airflow_lineage_provider.catalog.file import open_for_reading
 from airflow_lineage_provider.catalog.findings import count_recorded_jobs, read_findings
 from airflow_lineage_provider.catalog.graph_reader import GraphReader
@@ -36,7 +36,7 @@ def coverage(
         from airflow_lineage_provider.report.html import write_coverage_page
 
         write_coverage_page(Path(html), found)
-    failed, notes = bool(found.problems), _written(html)
+    failed, notes = bool(found.problems), report_notes(html)
     if fail_under is not None and not found.reaches(fail_under):
         failed = True
         notes.append(report.shortfall(found, fail_under))
@@ -66,7 +66,7 @@ def impact(
         write_impact_page(Path(html), found)
     return Answer(
         lambda: report.document(found),
-        notes=_written(html),
+        notes=report_notes(html),
         text=lambda: report.lines(found),
         csv=lambda: map(Text, report.csv_text(found).splitlines()),
     )
@@ -101,7 +101,7 @@ def diff(
     return Answer(
         lambda: report.document(review),
         bool(fail_on and review.breaking),
-        _written(html),
+        report_notes(html),
         text=lambda: report.lines(review),
         markdown=lambda: map(Text, report.markdown(review)),
     )
@@ -163,10 +163,6 @@ def lineage(
     return Answer(
         lambda: report.document(found), text=lambda: report.tree(found), mermaid=lambda: report.mermaid(found)
     )
-
-
-def _written(html: File | None) -> list[str]:
-    return [f"Wrote the report to {html}."] if html else []
 
 
 def _path(folder: File | None) -> Path | None:

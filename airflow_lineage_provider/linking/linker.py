@@ -41,7 +41,7 @@ class Linker:
         self._connections = mirror.connections()
         self._compared = lru_cache(1024)(self._compare)
         self._undeclared = lru_cache(1024)(self._find_undeclared)
-        self._holders = lru_cache(1024)(self._find_holders)
+        self.holders = lru_cache(1024)(self._find_holders)
         self._declaring = lru_cache(1024)(self._find_declaring)
 
     def link(self, dataset: Json) -> Link:
@@ -79,7 +79,7 @@ class Linker:
         return [
             (connection.name, datasets)
             for (namespace, named), datasets in groups.items()
-            for connection in self._holders(namespace)
+            for connection in self.holders(namespace)
             + [connection for connection in self._connections if connection.name == named]
         ]
 

@@ -1,24 +1,20 @@
 """What public.txt lists is still there, and nothing new must be given. What is new gets listed."""
 
 from collections import defaultdict
-from configparser import ConfigParser
-from pathlib import Path
 
 import pytest
 
 from tests.compatibility import surface
+from tests.compatibility.promised import promised_words
 
 pytestmark = pytest.mark.newest
 
 
 def promised_and_today(section, found):
-    listing = ConfigParser(delimiters=":", interpolation=None)
-    listing.optionxform = str
-    listing.read(Path(__file__).with_name("public.txt"))
     today = defaultdict(dict)
     for subject, words in found:
         today[subject].update(dict.fromkeys(words))
-    return {subject: set(words.split()) for subject, words in listing[section].items()}, today
+    return {subject: set(words) for subject, words in promised_words(section).items()}, today
 
 
 def assert_kept(section, found):

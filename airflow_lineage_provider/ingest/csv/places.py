@@ -156,7 +156,7 @@ class Places:
     def _crawls(self, namespace: str, connection: Connection | None) -> tuple[str, ...]:
         if connection:
             return (connection.name,) if connection.crawled else ()
-        return tuple(holder.name for holder in self._linker._holders(namespace))
+        return tuple(holder.name for holder in self._linker.holders(namespace))
 
     def _mended(self, written: str, field: str) -> tuple[str, str | None]:
         """The namespace as a builder would write it, and a remark if that differs or is still doubtful."""
