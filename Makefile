@@ -81,13 +81,14 @@ $(UV): requirements/tools.txt
 	.venvs/tools/bin/pip install --quiet -r $<
 	@touch $@
 
-# The Python comes from PATH or pyenv, else from conda-forge, else from uv's own downloads.
+# The Python comes from conda-forge if micromamba is installed, since pyenv's builds are much slower.
+# Otherwise it comes from PATH, from pyenv, or from uv's own downloads.
 define new_environment
 	rm -rf $(@D)
-	PATH="$$(printf '%s:' "$${PYENV_ROOT:-$$HOME/.pyenv}"/versions/*/bin)$$PATH" \
-		$(UV) venv --quiet --no-python-downloads --python '$1' $(@D) \
-		|| micromamba create --quiet --yes --channel conda-forge --prefix "$(abspath $(@D))" 'python$1' \
-		|| $(UV) venv --quiet --clear --python '$1' $(@D)
+	command -v micromamba >/dev/null \
+		&& micromamba create --quiet --yes --channel conda-forge --prefix "$(abspath $(@D))" 'python$1' \
+		|| { rm -rf $(@D) && PATH="$$(printf '%s:' "$${PYENV_ROOT:-$$HOME/.pyenv}"/versions/*/bin)$$PATH" \
+			$(UV) venv --quiet --python '$1' $(@D); }
 endef
 
 .venvs/demo/ready: requirements/newest.txt pyproject.toml | $(UV)

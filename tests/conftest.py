@@ -53,8 +53,28 @@ def register(monkeypatch):
     registry._revision += 1
 
 
+def pytest_configure(config):
+    # xdist would start with the files that have the most tests, and leave the slowest to one last worker.
+    config.option.loadscopereorder = False
+
+
 def pytest_collection_modifyitems(config, items):
-    """Leave out what is meant for another environment. A skip is kept for a service that is missing."""
+    _leave_out_other_environments(config, items)
+    _put_slow_files_first(items)
+
+
+def _put_slow_files_first(items):
+    """The files that start Airflow take minutes. The quick ones then keep every worker busy to the end."""
+    slow = {
+        item.path
+        for item in items
+        if "new_airflow" in item.fixturenames or item.path.parent.name == "deployment"
+    }
+    items.sort(key=lambda item: item.path not in slow)
+
+
+def _leave_out_other_environments(config, items):
+    """These are deselected. A skip is kept for a service that is missing."""
     from airflow_lineage_provider.compat import find
 
     others = {"airflow3" if version("apache-airflow").startswith("2.") else "airflow2"}
