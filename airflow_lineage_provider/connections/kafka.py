@@ -19,6 +19,11 @@ with needs_extra("kafka", "Receiving from Kafka"):
 
 _CUT_LETTER_SIZE = 10_000
 _CONSUMER_ONLY = ("group.", "auto.offset.", "enable.auto.", "fetch.", "session.", "max.poll.", "on_commit")
+_NO_COORDINATOR_YET = (
+    KafkaError.NOT_COORDINATOR,
+    KafkaError.COORDINATOR_NOT_AVAILABLE,
+    KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,9 +150,26 @@ class KafkaReader:
                 if found.error or not found.partitions:
                     raise KafkaException(found.error or KafkaError(KafkaError.UNKNOWN_TOPIC_OR_PART))
             keys += [(topic, number) for number in sorted(found.partitions)]
+        with self._explained("fetch the group's offsets"):
+            partitions = self._committed([TopicPartition(*key) for key in keys])
         with self._explained("assign partitions"):
-            self._consumer.assign([TopicPartition(*key) for key in keys])
+            self._consumer.assign(partitions)
         return keys
+
+    def _committed(self, partitions: list[TopicPartition]) -> list[TopicPartition]:
+        """The partitions with the group's offsets.
+
+        For a moment after a broker starts or stops, none answers for the group. The client waits for one
+        only when it joins the group, which this reader does not.
+        """
+        deadline = time.monotonic() + self._timeout
+        while True:
+            try:
+                return self._consumer.committed(partitions, timeout=self._timeout)
+            except KafkaException as error:
+                if error.args[0].code() not in _NO_COORDINATOR_YET or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.1)
 
     def _note_error(self, error: KafkaError) -> None:
         if error.code() != KafkaError._ALL_BROKERS_DOWN:

@@ -1,13 +1,16 @@
+import itertools
 import json
 import time
 
 import pytest
-from confluent_kafka import Consumer
+from confluent_kafka import Consumer, KafkaError, KafkaException
 
 from airflow_lineage_provider.compat.kafka import with_callbacks
 from airflow_lineage_provider.connections.kafka import KafkaReader
 from airflow_lineage_provider.errors import LineageError
 from tests.support.services import free_port
+
+CONSUMER = "airflow_lineage_provider.connections.kafka.Consumer"
 
 
 @pytest.fixture
@@ -80,6 +83,44 @@ def test_a_broker_that_lists_the_topic_and_then_says_nothing_is_an_error(reader)
         reader(1, **{"fetch.wait.max.ms": 3000}) as source,
         pytest.raises(LineageError, match="no answer in 1 s"),
     ):
+        source.read(100, 30)
+
+
+def refusing(codes):
+    """A consumer whose requests for the group's offsets fail with each of the codes first."""
+    codes = iter(codes)
+
+    class Refusing(Consumer):
+        def committed(self, partitions, timeout):
+            if code := next(codes, None):
+                raise KafkaException(KafkaError(code))
+            return super().committed(partitions, timeout=timeout)
+
+    return Refusing
+
+
+def test_a_broker_that_has_just_started_is_given_time_to_load_the_group(kafka, topic, reader, monkeypatch):
+    codes = [
+        KafkaError.COORDINATOR_NOT_AVAILABLE,
+        KafkaError.NOT_COORDINATOR,
+        KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
+    ]
+    monkeypatch.setattr(CONSUMER, refusing(codes))
+    kafka.produce(topic, ["a"])
+    with reader() as source:
+        assert values(source.read(100, 30)) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("codes", "reason"),
+    [
+        (itertools.repeat(KafkaError.NOT_COORDINATOR), "Not coordinator"),
+        ([KafkaError.GROUP_AUTHORIZATION_FAILED], "Group authorization failed"),
+    ],
+)
+def test_offsets_that_cannot_be_fetched_are_an_error(reader, monkeypatch, codes, reason):
+    monkeypatch.setattr(CONSUMER, refusing(codes))
+    with reader(2) as source, pytest.raises(LineageError, match=f"fetch the group's offsets.*{reason}"):
         source.read(100, 30)
 
 
