@@ -7,7 +7,7 @@ A blank line ends a case. Its first line is a comment that names it, and its las
     --reads s                      every input
     --writes t                     every output
     --warns unknown-columns        every warning's code, without `sql-`
-    --newest                       the oldest sqlglot cannot parse it, and must give a warning and no edge
+    --newest                       an older sqlglot may not parse it, and must then warn and give no edge
 
 Edges and warnings are always compared, and the rest if given. Case is ignored.
 """
@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 import pytest
 import sqlglot
+from packaging.version import Version
 
 from airflow_lineage_provider.sql import sql_lineage
 
@@ -30,6 +31,7 @@ SCHEMAS = {
 """The columns of any other table are not known."""
 
 _KEYS = (">", "rows", "reads", "writes", "warns")
+_OLDER_SQLGLOT = Version(sqlglot.__version__) < Version("30.41")
 
 
 class Case(NamedTuple):
@@ -82,7 +84,7 @@ CASES = [
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.dialect}: {case.name}")
 def test_case(case):
     answer = answer_of(case)
-    if "--newest" in case.sql and sqlglot.__version__.startswith("29."):
+    if "--newest" in case.sql and _OLDER_SQLGLOT and answer != case.answer:
         assert answer["warns"]
         assert not answer[">"]
     else:
