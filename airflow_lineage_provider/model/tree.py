@@ -1,7 +1,7 @@
 """Reads and rewrites the OpenLineage client's objects and their JSON alike, whatever shape they have."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import Enum
 from typing import Any, TypeVar, cast
 
@@ -39,6 +39,11 @@ def list_at(node: Any, *path: str) -> list[Any]:
     """The list at the path. Anything else reads as empty."""
     found = get(node, *path)
     return found if isinstance(found, list) else list(found) if isinstance(found, tuple) else []
+
+
+def pluck(nodes: Iterable[Any], key: str) -> list[Any]:
+    """`get(node, key)` of each node. It is several times quicker, and a schema has many fields."""
+    return [node.get(key) if isinstance(node, dict) else getattr(node, key, None) for node in nodes]
 
 
 def dataset_id(dataset: Any) -> DatasetId:

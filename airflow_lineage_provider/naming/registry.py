@@ -42,8 +42,9 @@ def store_for(namespace: str) -> Store | None:
 
 def through_protocol(url: Url) -> Url:
     """The URL as its store spells it, if its scheme is one of a store's `protocols`."""
+    dialect = url.dialect
     for store in TABLE:
-        if url.authority and (usual := dict(store.protocols).get(url.dialect)):
+        if url.authority and store.protocols and (usual := dict(store.protocols).get(dialect)):
             host, port = split_host(url.authority)
             return url._replace(scheme=store.scheme, authority=f"{host}:{port or usual}")
     return url

@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from operator import attrgetter
 from typing import Any
 
 from airflow_lineage_provider.model import DatasetId, Finding
-from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
+from airflow_lineage_provider.model.tree import dataset_id, get, list_at, pluck, text_at
 from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.validation.policy import Policy
 from airflow_lineage_provider.validation.rules import rule
@@ -131,16 +130,11 @@ def _references(output: Any, inputs: dict[DatasetId, _Schema], policy: Policy) -
 
 def _field_names(holder: Any, prefix: str = "", depth: int = 0) -> list[str]:
     """A field inside another is named by its path."""
-    # The client is slow to import, and a load needs this package without it.
-    from openlineage.client.generated.schema_dataset import SchemaDatasetFacetFields
-
     names, fields = [], list_at(holder, "fields") if depth < _DEEPEST else []
-    if set(map(type, fields)) == {SchemaDatasetFacetFields} and not any(map(attrgetter("fields"), fields)):
-        return [f"{prefix}{field.name}" for field in fields]
-    for field in fields:
-        if name := text_at(field, "name"):
+    for field, name, inner in zip(fields, pluck(fields, "name"), pluck(fields, "fields"), strict=True):
+        if name and isinstance(name, str):
             names.append(prefix + name)
-            if get(field, "fields"):
+            if inner:
                 names += _field_names(field, f"{prefix}{name}.", depth + 1)
     return names
 

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Collection, Iterator
 from functools import cache
-from operator import attrgetter
 from types import UnionType
 from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
 import attrs
 
 from airflow_lineage_provider.model import Finding
-from airflow_lineage_provider.model.tree import get, is_node
+from airflow_lineage_provider.model.tree import get, is_node, pluck
 from airflow_lineage_provider.validation import examples
 from airflow_lineage_provider.validation.policy import Policy
 from airflow_lineage_provider.validation.rules import rule
@@ -110,14 +109,13 @@ def _walk(node: Any, kind: type, path: str, missing: dict[str, None], malformed:
 
 
 def _are_whole_leaves(items: Collection[Any], kind: type) -> bool:
-    """A schema has many fields, and most are the client's own objects with nothing inside them."""
-    if set(map(type, items)) != {kind}:
+    """A schema has many fields, and most have what they need and nothing inside them."""
+    if not set(map(type, items)) <= {kind, dict}:
         return False
     required, children = _shape(kind)
-    for name in required:
-        if None in map(attrgetter(name), items):
-            return False
-    return not any(any(map(attrgetter(name), items)) for name, _, _ in children)
+    return all(None not in pluck(items, name) for name in required) and all(
+        value in (None, []) for name, _, _ in children for value in pluck(items, name)
+    )
 
 
 @cache
