@@ -17,6 +17,7 @@ from airflow_lineage_provider.model import (
     RejectedEvent,
     TaskRun,
 )
+from airflow_lineage_provider.model.keys import dataset_key
 from tests.support import fab, shop
 from tests.support.api_server import api_server
 from tests.support.mappings import csv_text, row
@@ -26,6 +27,10 @@ from tests.support.services import ROOT
 
 SECRETS = ("payroll", "salaries", "hilda", "by-hand", "bonuses", "hired", "gross_pay", "archive")
 """What the user who may read only `orders` must never see."""
+
+
+def key(name):
+    return dataset_key(shop.table(name))
 
 
 @contextmanager
