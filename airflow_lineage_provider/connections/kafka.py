@@ -159,8 +159,8 @@ class KafkaReader:
     def _committed(self, partitions: list[TopicPartition]) -> list[TopicPartition]:
         """The partitions with the group's offsets.
 
-        For a moment after a broker starts or stops, none answers for the group. The client waits for one
-        only when it joins the group, which this reader does not.
+        For a moment after a broker starts or stops, none answers for the group, and the client passes that
+        refusal on.
         """
         deadline = time.monotonic() + self._timeout
         while True:

@@ -42,7 +42,7 @@ def list_at(node: Any, *path: str) -> list[Any]:
 
 
 def pluck(nodes: Iterable[Any], key: str) -> list[Any]:
-    """`get(node, key)` of each node. It is several times quicker, and a schema has many fields."""
+    """`get(node, key)` of each node, without a call for each, since a schema has many fields."""
     return [node.get(key) if isinstance(node, dict) else getattr(node, key, None) for node in nodes]
 
 

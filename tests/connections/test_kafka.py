@@ -172,7 +172,7 @@ OAUTH = {
 
 def test_an_oauth_token_is_fetched_before_the_first_request(reader, monkeypatch):
     monkeypatch.setenv("AIRFLOW__APACHE_KAFKA__CALLBACK_ALLOWLIST", OAUTH["oauth_cb"])
-    monkeypatch.setattr("airflow_lineage_provider.connections.kafka.Consumer", Watched)
+    monkeypatch.setattr(CONSUMER, Watched)
     # The mock cluster speaks no SASL, so the request itself fails.
     with reader(timeout=0.2, **OAUTH) as source, pytest.raises(LineageError, match="find the topic"):
         source.read(1, 1)
