@@ -4,7 +4,7 @@
   entry: airflow-lineage check
   args: [--dags, dags]
   language: system
-  files: \.(py|sql|ya?ml|jsonl?)$
+  files: \.(py|sql|ya?ml|jsonl?|toml)$
   pass_filenames: false
 - id: airflow-lineage-fix
   name: Repair literal datasets

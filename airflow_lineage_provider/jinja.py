@@ -10,6 +10,10 @@ _OPENER = re.compile(r"\{[{%#]")
 _CLOSERS = {"{{": "}}", "{%": "%}", "{#": "#}"}
 
 
+STAND_IN = re.compile(r"standin[0-9a-f]{8}", re.IGNORECASE)
+"""The text of a stand-in. It is valid in any ID or name, and survives a change of case or of punctuation."""
+
+
 def has_jinja(text: str) -> bool:
     return "{" in text and next(_spans(text), None) is not None
 

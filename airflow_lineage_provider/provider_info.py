@@ -56,6 +56,14 @@ OPTIONS = {
         default="4",
         kind="integer",
     ),
+    "import_timeout": _option(
+        "How many seconds a command waits for one DAG file to be imported.", default="60", kind="integer"
+    ),
+    "template_timeout": _option(
+        "How many seconds of processor time a template may take when it is rendered before its task runs.",
+        default="2",
+        kind="integer",
+    ),
     "catalog": {
         **_option(
             "The catalog: a SQLite file or a PostgreSQL URL. Empty means `$AIRFLOW_HOME/lineage_catalog.db`.",

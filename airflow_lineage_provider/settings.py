@@ -20,6 +20,10 @@ def airflow_home() -> Path:
     return Path(os.path.expandvars(os.environ.get("AIRFLOW_HOME", "~/airflow"))).expanduser()
 
 
+def config_file() -> Path:
+    return Path(os.environ.get("AIRFLOW_CONFIG") or airflow_home() / "airflow.cfg").expanduser().absolute()
+
+
 def option(key: str) -> str:
     """The value of a `[lineage_provider]` option, or its default."""
     return _configured(SECTION, key) or str(OPTIONS[key]["default"])
@@ -112,7 +116,7 @@ def _configured(section: str, key: str) -> str:
 
 
 def _plain_values(section: str) -> dict[str, str]:
-    path = Path(os.environ.get("AIRFLOW_CONFIG") or airflow_home() / "airflow.cfg").expanduser()
+    path = config_file()
     parser = ConfigParser()
     try:
         parser.read(path, encoding="utf-8")

@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Iterator
+from typing import Any
 
-from openlineage.client.event_v2 import Dataset
+from msgspec.structs import replace
 
 from airflow_lineage_provider import settings
+from airflow_lineage_provider.check import CheckResult, DatasetCollector
+from airflow_lineage_provider.check.tasks import add_dag_files
 from airflow_lineage_provider.compat import DAG
-from airflow_lineage_provider.dags.folder import DagFolder, Declaration, read_dag, read_dag_folder
-from airflow_lineage_provider.model import Finding, Location
-from airflow_lineage_provider.model.tree import dataset_id
+from airflow_lineage_provider.dagbag import read_dags
+from airflow_lineage_provider.extraction import Context, extract
+from airflow_lineage_provider.model import DagFile, DagFiles, Location
 from airflow_lineage_provider.report.terminal import printable
-from airflow_lineage_provider.validation import Policy, split_identities
+from airflow_lineage_provider.validation import BAD_OPTION, DAG_IMPORT_FAILED, Policy
 
 __all__ = ["assert_valid_lineage"]
 
@@ -19,7 +22,7 @@ __all__ = ["assert_valid_lineage"]
 def assert_valid_lineage(
     dags: DAG | str | os.PathLike[str], *, strict: bool = False, policy: Policy | None = None
 ) -> None:
-    """Fail if a declared dataset has an error, or a DAG file cannot be imported.
+    """Fail if a dataset has an error, or a DAG file cannot be imported, as `check --dags` would.
 
     :param dags: A DAG, a DAG file or a folder of them. No task runs, and no Airflow database is needed.
     :param strict: Fail on warnings too.
@@ -28,41 +31,41 @@ def assert_valid_lineage(
     __tracebackhide__ = True
     policy = policy or settings.policy()
     if isinstance(dags, DAG):
-        folder = read_dag(dags, policy)
+        files = _of_dag(dags, policy)
     elif isinstance(dags, str | os.PathLike):
-        folder = read_dag_folder(dags, policy)
+        files = read_dags(dags, policy=policy)
     else:
         raise TypeError(
             f"dags must be a DAG or a path, not a {type(dags).__name__}. Call a @dag function first."
         )
-    if not folder.dag_ids and not folder.has_failures:
+    if files.is_empty:
         raise AssertionError(f"{dags} holds no DAG, so nothing was checked.")
-    if faults := [printable(line) for line in _faults(folder, policy, strict)]:
+    collector = DatasetCollector(policy)
+    add_dag_files(collector, files)
+    if faults := [printable(line) for line in _faults(collector.result(), strict)]:
         raise AssertionError("\n".join(["The declared lineage is not valid.", *faults]))
 
 
-def _faults(folder: DagFolder, policy: Policy, strict: bool) -> Iterator[str]:
-    for problem in folder.problems:
-        yield (
-            f"{problem.location}  cannot be imported: {problem.message}"
-            if problem.location
-            else problem.message
-        )
-    for declaration, finding in _findings(folder, policy):
-        if strict or finding.severity == "error":
-            task = f"{declaration.dag_id}.{declaration.task_id}"
-            yield f"{Location(declaration.file, declaration.line)}  {task}  {declaration.declared.place}"
+def _of_dag(dag: Any, policy: Policy) -> DagFiles:
+    context = Context(dag, policy)
+    tasks = tuple(replace(extract(task, context), location=Location(dag.fileloc)) for task in dag.tasks)
+    return DagFiles(dag.fileloc, (DagFile(".", (dag.dag_id,), tasks),))
+
+
+def _faults(result: CheckResult, strict: bool) -> Iterator[str]:
+    found = [(each.location or Location(), each) for each in result.problems]
+    found += (
+        (place, finding)
+        for dataset in result.datasets
+        for finding, places in dataset.findings.items()
+        for place in places
+    )
+    for place, finding in found:
+        if finding.code == DAG_IMPORT_FAILED.code:
+            yield f"{place}  cannot be imported: {finding.message}"
+        elif strict or finding.severity == "error" or finding.code == BAD_OPTION.code:
+            yield "  ".join(place.parts)
             yield f"  {finding.severity}  {finding.code}  {finding.message}"
-            yield f"  fix  {finding.fix}"
-
-
-def _findings(folder: DagFolder, policy: Policy) -> Iterator[tuple[Declaration, Finding]]:
-    for declaration in folder.declarations:
-        yield from ((declaration, finding) for finding in declaration.declared.findings)
-    named = [
-        (declaration, dataset_id(dataset))
-        for declaration in folder.declarations
-        if not declaration.declared.pending and isinstance(dataset := declaration.declared.resolved, Dataset)
-    ]
-    splits = split_identities((identity for _, identity in named), policy)
-    yield from ((declaration, splits[identity]) for declaration, identity in named if identity in splits)
+        else:
+            continue
+        yield f"  fix  {finding.fix}"

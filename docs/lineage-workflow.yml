@@ -1,13 +1,15 @@
 # Copy this to .github/workflows/lineage.yml. It expects these in your repository:
-#   dags/                   the DAG files
 #   requirements.txt        Airflow, its providers, and `airflow-lineage-provider @ git+<its URL>`
-#   warehouse.yaml          a catalog file, or the output of `airflow-lineage catalog export`
-#   lineage-baseline.jsonl  from `airflow-lineage check --write-baseline`
+#   airflow-lineage.toml    from `airflow-lineage init`
+#   lineage-baseline.jsonl  from `airflow-lineage check --dags FOLDER --write-baseline lineage-baseline.jsonl`
+# If you have a catalog file, add `--catalog FILE` to each command. A table that does not exist then fails too.
 name: Lineage
 on: pull_request
 permissions:
   contents: read
   pull-requests: write
+env:
+  DAGS: dags
 jobs:
   lineage:
     runs-on: ubuntu-latest
@@ -15,21 +17,24 @@ jobs:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0
+          submodules: recursive
           persist-credentials: false
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
       - run: pip install -r requirements.txt
       - name: No new problem
-        run: airflow-lineage check --dags dags --catalog warehouse.yaml --baseline lineage-baseline.jsonl --format github
+        run: airflow-lineage check --dags "$DAGS" --baseline lineage-baseline.jsonl --format github
       - name: Coverage
+        # This step only reports. Once every file can be read, remove the next line and add `--fail-under`.
+        continue-on-error: true
         if: ${{ !cancelled() }}
-        run: airflow-lineage coverage --dags dags --catalog warehouse.yaml --fail-under 50
+        run: airflow-lineage coverage --dags "$DAGS"
       - name: Nothing breaks
         if: ${{ !cancelled() }}
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
-        run: airflow-lineage diff dags --base "$BASE" --catalog warehouse.yaml --fail-on breaking --format markdown > lineage.md
+        run: airflow-lineage diff "$DAGS" --base "$BASE" --fail-on breaking --format markdown > lineage.md
       - name: Comment
         # A pull request from a fork has no right to comment.
         if: ${{ !cancelled() && !github.event.pull_request.head.repo.fork }}

@@ -5,7 +5,7 @@ import json
 import re
 from pathlib import Path
 
-from airflow_lineage_provider import datasets
+from airflow_lineage_provider import datasets, gaps
 from airflow_lineage_provider.naming import stores
 from airflow_lineage_provider.validation import RULES, repair_json
 from tests import reference_pages
@@ -25,6 +25,7 @@ def regenerated(page):
         "errors": lambda: _rules("error"),
         "warnings": lambda: _rules("warning"),
         "backends": _backend_rules,
+        "gaps": lambda: [("Code", "Meaning"), *((f"`{kind.code}`", kind.meaning) for kind in gaps.KINDS)],
     }
     parts = {
         "commands": reference_pages.commands,

@@ -14,9 +14,15 @@ from airflow_lineage_provider.errors import LineageError
 
 if TYPE_CHECKING:
     from airflow_lineage_provider.api.catalogs import export_catalog, forget, import_catalog, ingest, sync
-    from airflow_lineage_provider.api.checks import check
+    from airflow_lineage_provider.api.commands.check import check
+    from airflow_lineage_provider.api.commands.coverage import coverage
+    from airflow_lineage_provider.api.commands.diff import diff
+    from airflow_lineage_provider.api.commands.findings import findings
+    from airflow_lineage_provider.api.commands.fix import fix
+    from airflow_lineage_provider.api.commands.impact import impact
+    from airflow_lineage_provider.api.commands.init import init
+    from airflow_lineage_provider.api.commands.lineage import lineage
     from airflow_lineage_provider.api.loads import load, template
-    from airflow_lineage_provider.api.questions import coverage, diff, findings, fix, impact, lineage
     from airflow_lineage_provider.api.receiving import receive
     from airflow_lineage_provider.api.scripts import sql
 
@@ -33,6 +39,7 @@ __all__ = [
     "impact",
     "import_catalog",
     "ingest",
+    "init",
     "lineage",
     "load",
     "receive",
@@ -44,9 +51,11 @@ __all__ = [
 # A command imports only its own module, so that it starts quickly.
 _MODULES = {
     "catalogs": ("export_catalog", "forget", "import_catalog", "ingest", "sync"),
-    "checks": ("check",),
     "loads": ("load", "template"),
-    "questions": ("coverage", "diff", "findings", "fix", "impact", "lineage"),
+    **{
+        f"commands.{name}": (name,)
+        for name in ("check", "coverage", "diff", "findings", "fix", "impact", "init", "lineage")
+    },
     "receiving": ("receive",),
     "scripts": ("sql",),
 }

@@ -207,10 +207,10 @@ class Database:
                 reason += ". If it is a catalog file, store it with `airflow-lineage catalog import` first."
             raise LineageError(f"The catalog at {self.label} cannot be used: {reason}") from None
 
-    def migrate(self, create: bool, on_upgrade: Callable[[], None]) -> None:
+    def migrate(self, create: bool, on_upgrade: Callable[[str], None]) -> None:
         """Bring the tables up to date.
 
-        `on_upgrade` runs in the same transaction, if there were older ones.
+        `on_upgrade` runs in the same transaction, and is given the older format if there was one.
         """
         with self.reading():
             revision = self._revision()
@@ -224,8 +224,8 @@ class Database:
         with self.writing():
             revision = self._revision()
             upgrade(self._connection, revision)
-            if revision not in (None, tables.REVISION):
-                on_upgrade()
+            if revision and revision != tables.REVISION:
+                on_upgrade(revision)
 
     def _revision(self) -> str | None:
         names = set(self._connection.exec_driver_sql(self._engine.list_tables).scalars())

@@ -24,6 +24,7 @@ from airflow_lineage_provider.catalog.file_format import (
 )
 from airflow_lineage_provider.catalog.history import MAX_ACTIVITY
 from airflow_lineage_provider.catalog.outbox import UNCLAIMED
+from airflow_lineage_provider.catalog.owned import OwnedRecords
 from airflow_lineage_provider.catalog.store import Catalog
 from airflow_lineage_provider.graph.runs import RunHistory, finding_key, run_key
 from airflow_lineage_provider.model import DatasetRecord, LineageSource, Status, keys
@@ -50,6 +51,7 @@ def open_for_reading(location: str, policy: "Policy | None" = None) -> Iterator[
     if is_catalog_file(location):
         with Catalog(MEMORY, create=True, policy=policy) as catalog:
             import_file(catalog, Path(location).expanduser())
+            catalog.location = location
             yield catalog
     else:
         with Catalog(location, policy=policy) as catalog:
@@ -106,6 +108,8 @@ def _store_owned(catalog: Catalog, file: CatalogFile) -> int:
             else ()
         ):
             queue.enqueue_datasets([keys.dataset_key(entry.record().id)], rows.tick(database, entry.owner))
+    for name in entries.keys() - known.keys():
+        OwnedRecords(database, name).record_kept_namespaces()
     sources = catalog.sources()
     groups = map_reduce(file.processes, lambda entry: (entry.owner, entry.status, entry.dag))
     return sum(

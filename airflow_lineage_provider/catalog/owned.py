@@ -3,19 +3,22 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TypeVar
 
+import msgspec
 from more_itertools import chunked, constrained_batches
-from sqlalchemy import case, func, select
+from sqlalchemy import case, func, select, update
 
 from airflow_lineage_provider.catalog import rows, tables
 from airflow_lineage_provider.catalog.database import BATCH, Database, among, to_json
 from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, keys
+from airflow_lineage_provider.validation import Policy
+from airflow_lineage_provider.validation.namespaces import judge_namespace
 
 T = TypeVar("T")
 
 BATCH_CHARACTERS = 16_000_000
 """How much of jobs' JSON one round of look-ups and inserts takes, unless a single job has more."""
 
-_jobs, _datasets = tables.jobs.c, tables.datasets.c
+_jobs, _datasets, _sources = tables.jobs.c, tables.datasets.c, tables.sources.c
 
 
 def batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[tuple[T, ...]]:
@@ -70,6 +73,17 @@ class OwnedRecords:
         """Those of every dataset that the source has, or once had."""
         query = select(_datasets.namespace).where(_datasets.owner_id == self._key).distinct()
         return set(self._database.values(query))
+
+    def kept_namespaces(self) -> dict[str, str]:
+        """From each namespace that was stored before it was known to need repair, to that repair."""
+        stored = self._database.values(select(_sources.kept_namespaces).where(_sources.id == self._key))
+        return msgspec.json.decode(next(filter(None, stored), "{}"), type=dict[str, str])
+
+    def record_kept_namespaces(self) -> None:
+        """Call it for records that an earlier release wrote. Processes are named after their datasets."""
+        kept = {own: new for own in self.namespaces() if (new := judge_namespace(own, Policy())[0]) != own}
+        this_source = update(tables.sources).where(_sources.id == self._key)
+        self._database.execute(this_source.values(kept_namespaces=to_json(kept)))
 
     def datasets(self) -> Iterator[DatasetRecord]:
         """Every dataset that the source has created or uses."""

@@ -66,7 +66,7 @@ def read_sources(database: Database) -> dict[str, LineageSource]:
 def write_source(database: Database, source: LineageSource) -> None:
     key, body = keys.key(source.name), to_json(source)
     if not database.execute(update(tables.sources).where(_sources.id == key).values(body=body)):
-        database.insert(tables.sources, [(key, body, 0)])
+        database.insert(tables.sources, [(key, body, 0, None)])
 
 
 def tick(database: Database, source: str) -> int:

@@ -14,6 +14,7 @@ from airflow_lineage_provider.catalog.load_cache import LoadCache
 from airflow_lineage_provider.catalog.mirror import Mirror
 from airflow_lineage_provider.catalog.observed import ObservedJobs
 from airflow_lineage_provider.catalog.outbox import Outbox, QueueOwner
+from airflow_lineage_provider.catalog.owned import OwnedRecords
 from airflow_lineage_provider.graph import GraphDiff
 from airflow_lineage_provider.model import LineageSource
 from airflow_lineage_provider.redaction import refuse_credentials
@@ -38,6 +39,8 @@ class Catalog:
         policy: "Policy | None" = None,
         wait: float = WAIT_SECONDS,
     ) -> None:
+        self.location = None if location == MEMORY else location
+        """Where another process can open it. It may hold a password."""
         self.database = Database(location, create, wait)
         self.writer = JobWriter(self.database, policy)
         self.mirror = Mirror(self.database)
@@ -45,14 +48,17 @@ class Catalog:
         self.load_cache = LoadCache(self.database)
         self.observed = ObservedJobs(self.database, self.writer)
         try:
-            self.database.migrate(create, self._index_all)
+            self.database.migrate(create, self._fill_new_columns)
         except BaseException:
             self.database.close()
             raise
 
-    def _index_all(self) -> None:
-        self.writer.index_all()
-        self.history.index_all()
+    def _fill_new_columns(self, earlier_format: str) -> None:
+        if earlier_format < "0002":
+            self.writer.index_all()
+            self.history.index_all()
+        for source in self.sources():
+            OwnedRecords(self.database, source).record_kept_namespaces()
 
     @classmethod
     def in_memory(cls) -> Self:

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, SmallInteger, Table, Text
 
-REVISION = "0002"
+REVISION = "0003"
 VERSION_TABLE = "lineage_version"
 NO_OWNER = 0
 
@@ -48,6 +48,8 @@ sources = Table(
     Column("body", Text, nullable=False),
     # Epoch milliseconds of its last change. It only grows, so a job's events sort in order.
     Column("clock", BigInteger, nullable=False),
+    # From each namespace that a load stored before it was known to need repair, to that repair, as JSON.
+    Column("kept_namespaces", Text),
 )
 
 # Every job, owned or observed. The owner is a source, a view's connection, or `NO_OWNER`.

@@ -14,25 +14,25 @@ class Warehouses:
 
     def __init__(self, mirror: Mirror) -> None:
         self._mirror = mirror
-        self._all = [(each, self.of(each)) for each in mirror.connections()]
+        self.all = [(each, self.of(each)) for each in mirror.connections()]
 
     def named(self, name: str) -> Warehouse:
-        for connection, warehouse in self._all:
+        for connection, warehouse in self.all:
             if connection.name == name:
                 return warehouse
         if found := self.for_conn_id(name):
             return found
-        known = ", ".join(connection.name for connection, _ in self._all) or "none"
+        known = ", ".join(connection.name for connection, _ in self.all) or "none"
         raise LineageError(f"The catalog has no connection {name!r}. It has: {known}.")
 
     def for_conn_id(self, conn_id: str) -> Warehouse | None:
         """The one connection that stands for this Airflow connection."""
-        found = [each for connection, each in self._all if conn_id in connection.airflow_conn_ids]
-        found = found or [each for connection, each in self._all if conn_id == connection.name]
+        found = [each for connection, each in self.all if conn_id in connection.airflow_conn_ids]
+        found = found or [each for connection, each in self.all if conn_id == connection.name]
         return found[0] if len(found) == 1 else None
 
     def in_namespace(self, namespace: str) -> list[Warehouse]:
-        return [each for _, each in self._all if each.namespace == namespace]
+        return [each for _, each in self.all if each.namespace == namespace]
 
     def of(self, connection: Connection) -> Warehouse:
         return Warehouse.of(connection, cache(partial(self._find, connection.name)))

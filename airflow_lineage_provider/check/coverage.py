@@ -1,26 +1,36 @@
 """Says, for every task, whether its lineage links, and if not what to do next."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from more_itertools import map_reduce
 from msgspec.structs import replace
 
+from airflow_lineage_provider import gaps
 from airflow_lineage_provider.graph import union
 from airflow_lineage_provider.linking import Link, Linker
-from airflow_lineage_provider.model import DatasetId, Finding, FindingRecord, Job, TaskLineage
+from airflow_lineage_provider.model import (
+    SIDES,
+    DatasetId,
+    Finding,
+    FindingRecord,
+    Gap,
+    Job,
+    StandIn,
+    TaskLineage,
+    UnreadFile,
+)
 from airflow_lineage_provider.model.json import dataset_json
 from airflow_lineage_provider.model.tree import dataset_id
 from airflow_lineage_provider.validation import Policy
+from airflow_lineage_provider.validation.columns import SQL_NOT_REPORTED
 from airflow_lineage_provider.validation.declared import DROPPED_BY_AIRFLOW
 from airflow_lineage_provider.validation.link_rules import LINK_RULES
 
 CoverageStatus = Literal["linked", "unverified", "broken", "missing", "exempt"]
 STATUSES: tuple[CoverageStatus, ...] = ("broken", "missing", "unverified", "linked", "exempt")
-
-_DECLARE = 'declare its inlets and outlets, or if it moves no data, set params={"lineage_exempt": "why"}'
 
 
 @dataclass(frozen=True)
@@ -30,12 +40,18 @@ class TaskCoverage:
     reason: str | None = None
     next_step: str | None = None
 
+    @property
+    def is_covered(self) -> bool:
+        return self.status in ("linked", "unverified")
+
 
 @dataclass(frozen=True)
 class Coverage:
     tasks: Sequence[TaskCoverage]
-    problems: Sequence[Finding] = ()
-    """DAG files that could not be read. Their tasks are in no figure."""
+    unread: Sequence[UnreadFile] = ()
+    """Their tasks are in no figure."""
+    stand_ins: Mapping[StandIn, int] = field(default_factory=dict)
+    """Each with the number of files that need it."""
 
     def count(self, *statuses: CoverageStatus) -> int:
         return sum(each.status in statuses for each in self.tasks)
@@ -45,6 +61,10 @@ class Coverage:
         return self.count("linked", "unverified")
 
     @property
+    def complete(self) -> int:
+        return sum(each.is_covered and not each.task.job.gaps for each in self.tasks)
+
+    @property
     def share(self) -> float | None:
         """The percentage of the tasks that are covered, exempt ones aside. None if there are no others."""
         counted = len(self.tasks) - self.count("exempt")
@@ -52,10 +72,10 @@ class Coverage:
 
     def reaches(self, percent: float) -> bool:
         """Whether it is known to be at least this. It is not where a DAG file could not be read."""
-        return not self.problems and bool(self.tasks) and (self.share is None or self.share >= percent)
+        return not self.unread and bool(self.tasks) and (self.share is None or self.share >= percent)
 
     def by(self, keys: Callable[[Job], Iterable[str]]) -> dict[str, "Coverage"]:
-        """The coverage of each DAG or owner, in the order of their names."""
+        """The coverage of each DAG, owner or operator, in the order of their names."""
         groups = defaultdict(list)
         for each in self.tasks:
             for key in keys(each.task.job):
@@ -74,7 +94,7 @@ def with_runs(
     """
     found = map_reduce(findings, lambda each: each[0].id, lambda each: each[1].finding)
     ran = {
-        (job.dag, job.task): TaskLineage(job, job, tuple(found.get(job.id, ())), has_run=True)
+        (job.dag, job.task): TaskLineage(job, job, problems=tuple(found.get(job.id, ())), has_run=True)
         for job in recorded
     }
     if in_files is None:
@@ -84,13 +104,24 @@ def with_runs(
 
 def _completed(task: TaskLineage, ran: TaskLineage | None) -> TaskLineage:
     """A file that tells all is newer than any run."""
-    if ran is None or (task.job.datasets and not task.unknown and not task.unverifiable):
+    if ran is None or (task.job.datasets and not _open_gaps(task) and not _unreported(task)):
         return task
     if not ran.job.datasets:
         return replace(task, has_run=True)
+    job = replace(union([ran.job, task.job]), gaps=ran.job.gaps)
     return replace(
-        ran, job=union([ran.job, task.job]), findings=task.findings + ran.findings, location=task.location
+        ran, job=job, declared=job, problems=(*task.findings, *ran.problems), location=task.location
     )
+
+
+def _open_gaps(task: TaskLineage) -> list[Gap]:
+    """Those that hide a dataset. One that hides only a table's server comes last."""
+    hiding = (gap for gap in task.job.gaps if gap.hides_datasets)
+    return sorted(hiding, key=lambda gap: gap.code == gaps.UNRESOLVED_CONNECTION.code)
+
+
+def _unreported(task: TaskLineage) -> list[Finding]:
+    return [each for each in task.problems if each.code == SQL_NOT_REPORTED.code and not each.repaired]
 
 
 def judge_tasks(tasks: Iterable[TaskLineage], linker: Linker | None, policy: Policy) -> list[TaskCoverage]:
@@ -141,21 +172,16 @@ def _judge(task: TaskLineage, links: dict[DatasetId, Link], policy: Policy) -> T
             hint = f" ({link.near_misses[0]})" if link.near_misses else ""
             return TaskCoverage(task, "broken", f"{link.code}: {dataset}: {link.message}{hint}", link.fix)
 
-    to_run = "let it run where the listener records, or declare its datasets with no Jinja"
-    if not task.job.datasets and not task.has_pending:
-        if task.unknown:
-            return TaskCoverage(task, "missing", task.unknown[0], to_run)
-        return TaskCoverage(
-            task,
-            "missing",
-            "no successful run has shown any lineage" if task.has_run else "it declares no dataset",
-            _DECLARE,
-        )
-    if task.unknown:
-        return TaskCoverage(task, "unverified", task.unknown[0], to_run)
-    if task.unverifiable:
-        next_step = "add its connection to the catalog" if task.has_pending else "use the mode repair"
-        return TaskCoverage(task, "unverified", task.unverifiable[0], next_step)
+    open_gaps = _open_gaps(task)
+    if not any(map(task.names, SIDES)):
+        if task.has_run and all(gap.code == gaps.UNKNOWN_OPERATOR.code for gap in open_gaps):
+            reason = "no successful run has shown any lineage"
+            return TaskCoverage(task, "missing", reason, gaps.UNKNOWN_OPERATOR.fix)
+        gap = next(iter(open_gaps), gaps.UNKNOWN_OPERATOR.gap("it declares no dataset"))
+        return TaskCoverage(task, "missing", gap.message, gap.fix)
+    whys: list[Gap | Finding] = [*open_gaps, *_unreported(task)]
+    if whys:
+        return TaskCoverage(task, "unverified", whys[0].message, whys[0].fix)
     if not links:
         return TaskCoverage(
             task, "unverified", "there are no crawled assets to link to", "run `airflow-lineage catalog sync`"

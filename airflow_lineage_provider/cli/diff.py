@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from airflow_lineage_provider import api
 from airflow_lineage_provider.cli.arguments import add_catalog, add_html, keywords
 from airflow_lineage_provider.cli.output import Output, add_format
+from airflow_lineage_provider.cli.progress import progress_display
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,4 +21,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, output: Output) -> int:
-    return output.show(api.diff(**keywords(args)), args.format)
+    with progress_display() as progress:
+        answer = api.diff(**keywords(args), progress=progress)
+    return output.show(answer, args.format)

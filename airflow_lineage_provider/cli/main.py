@@ -24,6 +24,7 @@ from airflow_lineage_provider.report.terminal import printable
 _PROCESS_CONTEXT = "_AIRFLOW_PROCESS_CONTEXT"
 
 COMMANDS = {
+    "init": "Write a first airflow-lineage.toml, from what a repository holds.",
     "check": "Validate the datasets of event files or DAGs, and say whether they will link.",
     "coverage": "Say which tasks have lineage that links, and who must mend the rest.",
     "impact": "List all that lies downstream or upstream of a table or a column.",

@@ -84,11 +84,14 @@ _OTHER_HOMES = {
 
 
 def find(*homes: str) -> Any:
-    """The first of these `module:name` paths that this installation has, or None."""
+    """The first of these `module:name` paths that this installation has, or None.
+
+    With no name after the colon, it is the module.
+    """
     for home in homes:
         module, _, name = home.partition(":")
         try:
-            return getattr(import_module(module), name)
+            return getattr(import_module(module), name) if name else import_module(module)
         except (ImportError, AttributeError):
             continue
     return None

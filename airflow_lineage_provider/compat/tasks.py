@@ -1,11 +1,9 @@
-"""How Airflow 2 and 3 differ in the way they hold tasks and read DAG files."""
+"""How Airflow 2 and 3 differ in the way they hold tasks."""
 
 import sys
 from datetime import UTC, datetime
 from functools import cache
-from importlib import import_module
 from importlib.util import find_spec
-from inspect import signature
 from typing import Any
 
 from airflow_lineage_provider.compat import BaseOperator, MappedOperator, find
@@ -58,18 +56,22 @@ def names_upstream_task(task: Any, inlet: object) -> bool:
     return isinstance(inlet, BaseOperator | MappedOperator)
 
 
-def empty_dag_bag(folder: str) -> Any:
-    """A DagBag that has read nothing yet, and needs no database."""
-    return find("airflow.dag_processing.dagbag:DagBag", "airflow.models.dagbag:DagBag")(
-        folder, collect_dags=False
+def given_arguments(task: Any) -> dict[str, Any]:
+    """What a task was made with, and the text of its templates' files."""
+    if isinstance(task, MappedOperator):
+        expanded = getattr(task, "op_kwargs_expand_input", task.expand_input)
+        return {**task.partial_kwargs, "expand": expanded.value}
+    own = vars(task)
+    fields = {name: own[name] for name in task.template_fields if name in own}
+    return {**own.get("_BaseOperator__init_kwargs", {}), **fields}
+
+
+def connection_from(conn_id: str, value: str) -> Any:
+    """The connection in a URI or a JSON object, as an environment variable holds it."""
+    kind = find("airflow.models.connection:Connection")
+    return (
+        kind.from_json(value, conn_id=conn_id) if value.lstrip().startswith("{") else kind(conn_id, uri=value)
     )
-
-
-def dag_files(path: str, *, safe_mode: bool) -> list[str]:
-    """The files that Airflow would import from a folder or a file, `.airflowignore` respected."""
-    list_files = import_module("airflow.utils.file").list_py_file_paths
-    options = {"include_examples": False} if "include_examples" in signature(list_files).parameters else {}
-    return list(list_files(path, safe_mode=safe_mode, **options))
 
 
 def airflows_dataset(obj: object) -> Any:

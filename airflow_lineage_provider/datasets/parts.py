@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 
-from airflow_lineage_provider.jinja import Mask, fill_holes, has_hole
+from airflow_lineage_provider.jinja import STAND_IN, Mask, fill_holes, has_hole
 from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.naming import Quirk, Store
 from airflow_lineage_provider.naming.names import is_quoted, name_part
@@ -41,7 +41,8 @@ def text(argument: str, value: object) -> str:
         raise ValueError(f"{argument} must not be empty.")
     if redact_name(stripped, True) != stripped:
         raise ValueError(f"{argument} holds a credential. Leave it out.")
-    return stripped
+    # A stand-in fits no region and no port, where a template does.
+    return STAND_IN.sub(r"{{ \g<0> }}", stripped) if "standin" in stripped.lower() else stripped
 
 
 def identity(store: Store, parts: Mapping[str, object]) -> DatasetId:

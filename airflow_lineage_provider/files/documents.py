@@ -1,6 +1,5 @@
 """Reads YAML and JSON files that nobody has vetted."""
 
-import io
 import re
 from collections.abc import Hashable
 from pathlib import Path
@@ -11,7 +10,7 @@ import yaml
 
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.json_items import is_deeper
-from airflow_lineage_provider.files.text import open_text
+from airflow_lineage_provider.files.text import read_text
 
 MAX_DEPTH = 200
 MAX_ALIASED_NODES = 1_000_000
@@ -57,12 +56,7 @@ def read_documents(
     `numbers_as_text` keeps YAML from reading the account 012345670123 as octal, or 2024.10 as 2024.1.
     `of_names` also keeps it from reading the name `no` as false.
     """
-    try:
-        text = open_text(io.BytesIO(Path(path).read_bytes())).read()
-    except OSError as error:
-        raise LineageError(f"{path} cannot be read: {error.strerror}.") from None
-    except UnicodeError:
-        raise LineageError(f"{path} is not text. Save it as UTF-8.") from None
+    text = read_text(path)
     try:
         try:
             documents = [msgspec.json.decode(text)]

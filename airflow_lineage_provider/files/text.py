@@ -4,9 +4,12 @@ import io
 import json
 from collections.abc import Callable
 from itertools import takewhile
+from pathlib import Path
 from typing import IO
 
 from bs4.dammit import UnicodeDammit
+
+from airflow_lineage_provider.errors import LineageError
 
 _LONGEST_SAMPLE = 1 << 20
 
@@ -44,3 +47,13 @@ def _sample(stream: IO[bytes]) -> bytes:
     # The limit may have cut a character in two.
     rest = stream.read(3) if len(line) == _LONGEST_SAMPLE else b""
     return b"ASCII " + line + bytes(takewhile(range(0x80, 0xC0).__contains__, rest))
+
+
+def read_text(path: str | Path) -> str:
+    """The whole of a small file."""
+    try:
+        return open_text(io.BytesIO(Path(path).read_bytes())).read()
+    except OSError as error:
+        raise LineageError(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeError:
+        raise LineageError(f"{path} is not text. Save it as UTF-8.") from None

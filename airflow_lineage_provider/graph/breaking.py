@@ -1,14 +1,12 @@
 """Compares two versions of a team's jobs: the edges that come and go, and what that breaks."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from airflow_lineage_provider.graph.diff import GraphDiff, JobChange
 from airflow_lineage_provider.graph.impact import JobIndex
-from airflow_lineage_provider.graph.union import union
-from airflow_lineage_provider.model import ColumnEdge, DatasetId, Job, TaskLineage
+from airflow_lineage_provider.model import ColumnEdge, DatasetId, Job, StandIn, UnreadFile
 from airflow_lineage_provider.model.tree import dataset_id, list_at, text_at
 
 Side = Literal["input", "output"]
@@ -42,35 +40,8 @@ class ChangeReview:
     breaking: Sequence[Break]
     unknown: Sequence[str]
     """What could not be compared, each as a sentence."""
-
-
-def after_change(old: Sequence[TaskLineage], new: Sequence[TaskLineage]) -> tuple[list[Job], list[str]]:
-    """The jobs after a change, and a sentence for each part of the change that only a run could tell.
-
-    What a task no longer shows may only have become unknown. It then counts as still there.
-    """
-    was, now = ({task.job.id: task for task in tasks} for tasks in (old, new))
-    jobs, notes = [], []
-    for key, task in now.items():
-        before = was.get(key)
-        hidden = Counter(task.unknown) - Counter(before.unknown if before else ())
-        jobs.append(union([before.intended, task.intended]) if hidden and before else task.intended)
-        notes += [f"{task.job.name} gains lineage that is not known: {why.rstrip('.')}." for why in hidden]
-        if before and task.unknown and not hidden and task.job.sql != before.job.sql:
-            notes.append(f"The SQL of {task.job.name} changed, and {task.unknown[0].rstrip('.')}.")
-    for key, task in was.items():
-        gone = Counter(task.unknown) - Counter(now[key].unknown if key in now else ())
-        notes += [f"{task.job.name} loses lineage that was not known: {why.rstrip('.')}." for why in gone]
-        if key not in now or now[key].intended != task.intended:
-            notes += unplaced_notes(task)
-    return jobs, notes
-
-
-def unplaced_notes(task: TaskLineage) -> list[str]:
-    return [
-        f"Some tables are known only by their Airflow connection, so other readers may be missed: {why}."
-        for why in task.unverifiable[: task.has_pending]
-    ]
+    unread: Sequence[UnreadFile] = ()
+    stand_ins: Mapping[StandIn, int] = field(default_factory=dict)
 
 
 def review_change(

@@ -62,7 +62,7 @@ class RunHistory:
     def job(self, about: Job) -> Job:
         """The job with the lineage of its current runs. `about` gives its name, DAG and owners."""
         lineage = union([self.lineage[key] for key in self.current()] or [Job(about.name, (), ())])
-        said = ("inputs", "outputs", "columns", "dataset_facets", "sql")
+        said = ("inputs", "outputs", "columns", "dataset_facets", "sql", "known_by", "gaps")
         owners = about.owners or lineage.owners
         return replace(about, owners=owners, **{name: getattr(lineage, name) for name in said})
 

@@ -17,6 +17,8 @@ def union(jobs: Sequence[Job]) -> Job:
         outputs=tuple(sorted({dataset for job in jobs for dataset in job.outputs})),
         columns=tuple(sorted({edge for job in jobs for edge in job.columns})),
         has_column_gaps=any(job.has_column_gaps for job in jobs),
+        known_by=tuple(sorted({way for job in jobs for way in job.known_by})),
+        gaps=tuple(dict.fromkeys(gap for job in jobs for gap in job.gaps)),
         dataset_facets=tuple(facets[dataset] for dataset in sorted(facets)),
         description=next((job.description for job in newest_first if job.description), None),
         sql=next((job.sql for job in newest_first if job.sql), None),

@@ -14,11 +14,11 @@ from openlineage.client.event_v2 import Dataset
 from airflow_lineage_provider.compat import AssetAlias, find
 from airflow_lineage_provider.compat.features import runtime_assets
 from airflow_lineage_provider.compat.tasks import airflows_dataset
-from airflow_lineage_provider.listener.faults import contained
+from airflow_lineage_provider.faults import contained
 from airflow_lineage_provider.model.tree import text_at
 
 if TYPE_CHECKING:
-    from airflow_lineage_provider.dags.sql_operators import SqlCall
+    from airflow_lineage_provider.extraction.sql_operators import SqlCall
 
 log = logging.getLogger(__name__)
 
@@ -90,7 +90,7 @@ def _watch_sql_parser() -> None:
 
 
 def _call(given: Mapping[str, Any]) -> "SqlCall":
-    from airflow_lineage_provider.dags.sql_operators import SqlCall
+    from airflow_lineage_provider.extraction.sql_operators import SqlCall
 
     parser, hook, info = given["self"], given["hook"], given["database_info"]
     conn_id = getattr(hook, getattr(hook, "conn_name_attr", ""), None)

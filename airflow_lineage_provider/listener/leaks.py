@@ -9,20 +9,12 @@ from typing import Any
 
 from openlineage.client.generated.schema_dataset import SchemaDatasetFacet, SchemaDatasetFacetFields
 
-from airflow_lineage_provider.dags.validator import TaskDataset
 from airflow_lineage_provider.model.tree import list_at, map_strings
 from airflow_lineage_provider.producer import FINDINGS_FACET
 from airflow_lineage_provider.redaction import mask_secrets, redact, tree_may_hold_secret
-from airflow_lineage_provider.validation import CREDENTIALS, Policy, strip_credentials
 from airflow_lineage_provider.validation.facet_fields import HOLDERS
 
 _FIELD = attrgetter("name", "type", "description", "fields")
-
-
-def holds_credentials(declared: TaskDataset, policy: Policy) -> bool:
-    if CREDENTIALS.code in policy.ignore:
-        return strip_credentials(declared.resolved) is not declared.resolved
-    return any(finding.code == CREDENTIALS.code for finding in declared.findings)
 
 
 class LeakSearch:

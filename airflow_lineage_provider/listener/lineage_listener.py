@@ -7,7 +7,7 @@ from airflow_lineage_provider.compat import hookimpl
 from airflow_lineage_provider.compat.features import missing_features
 from airflow_lineage_provider.compat.tasks import forget_hook_lineage, running_task
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.listener.faults import contained
+from airflow_lineage_provider.faults import contained
 
 if TYPE_CHECKING:
     from airflow_lineage_provider.listener.recording import TaskRecording

@@ -10,20 +10,21 @@ import msgspec
 from msgspec.structs import replace
 
 from airflow_lineage_provider import settings
+from airflow_lineage_provider.budget import within
 from airflow_lineage_provider.compat import Stats
 from airflow_lineage_provider.compat.tasks import dag_run_start
 from airflow_lineage_provider.connections.catalog import catalog_location
-from airflow_lineage_provider.dags.jobs import dag_owners, task_job
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.extraction.jobs import dag_owners, task_job
 from airflow_lineage_provider.graph import union
 from airflow_lineage_provider.ingest.openlineage.events import (
     event_state,
     read_job,
     with_lineage,
 )
-from airflow_lineage_provider.listener.budget import within
 from airflow_lineage_provider.listener.task_check import TaskCheck
-from airflow_lineage_provider.model import Finding, Job, Observation, Run, RunState
+from airflow_lineage_provider.model import SIDES, Finding, Job, Observation, Run, RunState
+from airflow_lineage_provider.model.tree import dataset_id
 from airflow_lineage_provider.validation import Policy
 from airflow_lineage_provider.validation.carried import read_findings
 
@@ -47,11 +48,15 @@ class TaskRecording:
 
     def note(self, event: Any) -> None:
         """Remember an event that has been sent: the task's own, or that of a query that it ran."""
-        job, true = read_job(event), self._check.sql_edges
-        if true:
-            # Under `warn`, the event has Airflow's own edges, which would make `impact` wrong.
-            others = (edge for edge in job.columns if edge.target not in true)
-            job = replace(job, columns=(*others, *(edge for own in true.values() for edge in own)))
+        job = read_job(event)
+        if lineage := self._check.latest:
+            # Under `warn`, Airflow's own edges and a missing table would mislead `impact`.
+            found = lineage.job
+            job = replace(job, columns=found.columns, known_by=found.known_by, gaps=found.gaps)
+            left_out = [each for each in lineage.datasets if each.is_left_out and each.emitted]
+            for side in SIDES:
+                added = (dataset_id(each.emitted) for each in left_out if each.side == side)
+                job = replace(job, **{side: (*getattr(job, side), *added)})
         emitted = _Emitted(job, event_state(event), tuple(read_findings(event)), self._check.is_checked)
         self._emitted.write(msgspec.json.encode(emitted) + b"\n")
 
@@ -80,6 +85,7 @@ class TaskRecording:
             events = _settled(events)
         else:
             declared = with_lineage(job, *self._check.declared_sides())
+            declared = replace(declared, known_by=("declared",) if declared.datasets else ())
             events.append(_Emitted(declared, state, self._check.declared_findings))
         # Airflow reports a hook's queries as jobs of their own. The task's own SQL and description come last.
         events.sort(key=lambda each: each.job.name == job.name)
@@ -113,7 +119,7 @@ def _settled(events: list[_Emitted]) -> list[_Emitted]:
     written = {dataset for each in ended for dataset in each.job.outputs}
     started = [
         _Emitted(
-            replace(job, columns=tuple(edge for edge in job.columns if edge.target not in written)),
+            replace(job, columns=tuple(edge for edge in job.columns if edge.target not in written), gaps=()),
             state,
             tuple(finding for finding in findings if finding.dataset not in said),
         )

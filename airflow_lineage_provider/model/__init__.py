@@ -16,6 +16,7 @@ from airflow_lineage_provider.model.dataset import (
     EventType,
 )
 from airflow_lineage_provider.model.finding import Finding, Location, Severity
+from airflow_lineage_provider.model.gap import Gap, KnownBy, StandIn
 from airflow_lineage_provider.model.history import (
     Activity,
     FindingRecord,
@@ -23,18 +24,29 @@ from airflow_lineage_provider.model.history import (
     RejectedEvent,
     Run,
     RunState,
-    TaskLineage,
     TaskRun,
 )
 from airflow_lineage_provider.model.job import ColumnEdge, InputSql, Job, JobId, LineageSource, Origin, Status
+from airflow_lineage_provider.model.task import (
+    SIDES,
+    DagFile,
+    DagFiles,
+    Side,
+    TaskDataset,
+    TaskLineage,
+    UnreadFile,
+)
 from airflow_lineage_provider.model.tree import Json
 
 __all__ = [
+    "SIDES",
     "Activity",
     "Attribute",
     "Column",
     "ColumnEdge",
     "Connection",
+    "DagFile",
+    "DagFiles",
     "DatasetDetails",
     "DatasetFacets",
     "DatasetId",
@@ -43,10 +55,12 @@ __all__ = [
     "EventType",
     "Finding",
     "FindingRecord",
+    "Gap",
     "InputSql",
     "Job",
     "JobId",
     "Json",
+    "KnownBy",
     "LineageSource",
     "Location",
     "Observation",
@@ -55,7 +69,11 @@ __all__ = [
     "Run",
     "RunState",
     "Severity",
+    "Side",
+    "StandIn",
     "Status",
+    "TaskDataset",
     "TaskLineage",
     "TaskRun",
+    "UnreadFile",
 ]

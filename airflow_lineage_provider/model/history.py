@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from airflow_lineage_provider.model.finding import Finding, Location
+from airflow_lineage_provider.model.finding import Finding
 from airflow_lineage_provider.model.job import Job
 from airflow_lineage_provider.model.tree import get
 
@@ -60,24 +60,6 @@ class DayCoverage(Struct, frozen=True, forbid_unknown_fields=True):
     tasks: int
     exempt: int
     covered: int
-
-
-class TaskLineage(Struct, frozen=True):
-    """What is known of one task's lineage, from its DAG file or from its runs."""
-
-    job: Job
-    """With the datasets that it emits."""
-    intended: Job
-    """Also with those that Airflow drops, and with tables that are known only by their Airflow connection."""
-    findings: tuple[Finding, ...] = ()
-    unknown: tuple[str, ...] = ()
-    """What only a run can tell, each as a phrase."""
-    unverifiable: tuple[str, ...] = ()
-    """Why it cannot be said whether the datasets that are known will link."""
-    has_pending: bool = False
-    """Whether it declares a dataset whose name only a run can tell."""
-    has_run: bool = False
-    location: Location | None = None
 
 
 class FindingRecord(Struct, frozen=True):

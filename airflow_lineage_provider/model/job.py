@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from airflow_lineage_provider.model.dataset import DatasetFacets, DatasetId
+from airflow_lineage_provider.model.gap import Gap, KnownBy
 
 Status = Literal["active", "deprecated"]
 Origin = Literal["task", "event", "view", "loader", "receiver"]
@@ -62,6 +63,12 @@ class Job(Struct, frozen=True, omit_defaults=True, gc=False):
     """The finding codes that a task's author has silenced."""
     has_column_gaps: bool = False
     """Its SQL could be traced only in part, so it may use more columns than its edges name."""
+    operator: str | None = None
+    """The class of a task's operator."""
+    known_by: tuple[KnownBy, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    fingerprint: str | None = None
+    """It changes with a task's class, arguments, templates and code."""
     # An owned job is stored without the fields below. They come from its source when it is read.
     origin: Origin | None = None
     source: str | None = None

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from airflow_lineage_provider.model.dataset import DatasetId
 from airflow_lineage_provider.model.finding import Finding
+from airflow_lineage_provider.model.gap import Gap
 from airflow_lineage_provider.model.history import Run
 from airflow_lineage_provider.model.job import ColumnEdge, Job
 from airflow_lineage_provider.model.tree import Json, dataset_id
@@ -41,6 +42,10 @@ def job_json(job: Job) -> Json:
         "owners": list(job.owners),
         "exempt": job.exempt,
         "has_column_gaps": job.has_column_gaps,
+        "operator": job.operator,
+        "known_by": list(job.known_by),
+        "gaps": [gap_json(gap) for gap in job.gaps],
+        "fingerprint": job.fingerprint,
         "silenced": list(job.silenced),
         "dataset_facets": [
             dataset_json(dataset_id(each)) | {"facets": each.facets} for each in job.dataset_facets
@@ -76,6 +81,10 @@ def finding_json(finding: Finding) -> Json:
         "message": finding.message,
         "fix": finding.fix,
     }
+
+
+def gap_json(gap: Gap) -> Json:
+    return {"code": gap.code, "message": gap.message, "fix": gap.fix, "hides": list(gap.hides)}
 
 
 def _filled(values: Json) -> Json:

@@ -65,7 +65,7 @@ def table_namer(namespace: str) -> Callable[[str, str, str], str]:
     An empty part is absent. A store with two-part names takes the schema, or the database if there is none.
     """
     store = store_for(namespace)
-    if store is None or store.holds_files or {Quirk.KNOWN_BY_FACETS, Quirk.KEPT_BY_LOADS} & set(store.quirks):
+    if store is None or store.holds_files or Quirk.KNOWN_BY_FACETS in store.quirks:
         return _join
     if len(store.name_fields) > 2 or _is_named_instance(store, namespace):
         join: Callable[[str, str, str], str] = _join

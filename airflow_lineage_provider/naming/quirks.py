@@ -24,8 +24,6 @@ class Quirk(Enum):
     """Spark puts a named instance after the host, where other URLs have the database."""
     JDBC_ENDPOINT = auto()
     """Its JDBC URL holds a cloud endpoint, which is so common a mistake that it has a code of its own."""
-    KEPT_BY_LOADS = auto()
-    """A load keeps its names as they are written, because stored processes are named after them."""
     KIND_IN_NAME = auto()
     """A name starts with `topic:` or `subscription:`."""
     KNOWN_BY_FACETS = auto()

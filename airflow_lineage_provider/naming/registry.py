@@ -18,6 +18,10 @@ def stores() -> tuple[Store, ...]:
     return tuple(_by_key.values())
 
 
+def registered_stores() -> tuple[Store, ...]:
+    return tuple(store for key, store in _by_key.items() if key not in _BUILT_IN)
+
+
 def store_named(key: str) -> Store | None:
     return _by_key.get(key)
 

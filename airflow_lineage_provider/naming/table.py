@@ -106,7 +106,6 @@ TABLE = (
         other_names=("{schema}.{table}",),
         sql_dialect="databricks",
         same_server_as="unity_catalog",
-        quirks=(Quirk.KEPT_BY_LOADS,),
     ),
     Store(
         "db2", "db2://{host}:{port}", _THREE, title="DB2", port=50000, jdbc_port=6789, aliases=("ibm_db_sa",)

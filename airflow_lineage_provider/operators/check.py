@@ -2,20 +2,22 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from itertools import islice
 from typing import Any, Literal
 
-from airflow_lineage_provider import settings
+from airflow_lineage_provider.api.answer import paths
+from airflow_lineage_provider.api.commands import check
+from airflow_lineage_provider.api.commands.check import CheckOptions, RunningDag
 from airflow_lineage_provider.catalog import Catalog, MissingCatalogError
 from airflow_lineage_provider.catalog.file import open_for_reading
-from airflow_lineage_provider.check import CheckResult, DatasetCollector, read_events
+from airflow_lineage_provider.check import CheckResult
 from airflow_lineage_provider.compat import AirflowException, Context
-from airflow_lineage_provider.dags.collect import add_listed, add_running_dag
 from airflow_lineage_provider.operators.base import CatalogOperator
 from airflow_lineage_provider.progress import logged_progress
 from airflow_lineage_provider.report import check as report
 from airflow_lineage_provider.report import check_text
+from airflow_lineage_provider.report.terminal import line
 from airflow_lineage_provider.validation import BACKENDS
 
 _STORED_DATASETS = 500
@@ -79,20 +81,20 @@ class CorrelationCheckOperator(CatalogOperator):
         return "check"
 
     def _run(self, context: Context) -> dict[str, Any]:
+        dag = RunningDag(self, context, self.datasets)
+        is_own_dag = self.datasets is not None or self.events_file is None
+        options = CheckOptions(
+            paths(self.events_file or ()),
+            running=dag if is_own_dag else None,
+            backend=self.backend,
+            html=self.html,
+            acceldata_conn_id=self.acceldata_conn_id,
+        )
         with ExitStack() as stack:
             own = self._open_own_catalog(stack)
-            collector = self._collector(context, own)
-            catalog = (
-                own if own and self.acceldata_conn_id is None else stack.enter_context(self._ask(collector))
-            )
-            result = collector.result(catalog)
-            self._log_lines(check_text.lines(result))
+            result, notes = check.run(options, own, logged_progress(self.log.info))
+            self._log_lines([*check_text.lines(result), *map(line, notes)])
             self._store(own, context, result)
-        if self.html:
-            from airflow_lineage_provider.report.html import write_check_page
-
-            write_check_page(os.fspath(self.html), report.document(result))
-            self.log.info("Wrote the report to %s.", self.html)
         failures = [text[:_FAILURE_LENGTH] for text in islice(check_text.failures(result), _NAMED_FAILURES)]
         if not result.passed:
             message = "\n".join([f"The lineage check failed. {check_text.totals(result)}", *failures])
@@ -100,16 +102,6 @@ class CorrelationCheckOperator(CatalogOperator):
                 raise AirflowException(message)
             self.log.warning("%s", message)
         return report.summary(result) | {"failures": failures}
-
-    def _collector(self, context: Context, catalog: Catalog | None) -> DatasetCollector:
-        collector = DatasetCollector(settings.policy(self.backend))
-        if self.datasets is None and self.events_file is None:
-            add_running_dag(collector, self.dag, context, catalog)
-        if self.datasets is not None:
-            add_listed(collector, self.datasets, self, context)
-        if self.events_file is not None:
-            read_events(collector, [os.fspath(self.events_file)], progress=logged_progress(self.log.info))
-        return collector
 
     def _open_own_catalog(self, stack: ExitStack) -> Catalog | None:
         """Where ADOC is asked, the catalog only names SQL's tables and keeps the result, so it may fail."""
@@ -123,11 +115,6 @@ class CorrelationCheckOperator(CatalogOperator):
             else:
                 self.log.warning("The result could not be kept in the catalog: %s", error)
             return None
-
-    def _ask(self, collector: DatasetCollector) -> AbstractContextManager[Catalog]:
-        from airflow_lineage_provider.connections.acceldata import ask_acceldata
-
-        return ask_acceldata(str(self.acceldata_conn_id), collector.wanted_assets())
 
     def _store(self, catalog: Catalog | None, context: Context, result: CheckResult) -> None:
         """Keep the result for the Lineage page."""

@@ -47,13 +47,17 @@ class LineageCoverageOperator(CatalogOperator):
         self.notifiers = list(notifiers) if isinstance(notifiers, list | tuple) else [notifiers]
 
     def _run(self, context: Context) -> dict[str, Any]:
-        from airflow_lineage_provider import team
+        from airflow_lineage_provider.api.commands import coverage
+        from airflow_lineage_provider.api.opening import optional_catalog, read_files
+        from airflow_lineage_provider.connections.lookup import from_airflow
         from airflow_lineage_provider.report import coverage as report
         from airflow_lineage_provider.report import findings as findings_report
 
         location = self._catalog_location()
-        found = team.coverage(self.dags, catalog=location)
-        self._log_lines(report.lines(found))
+        with optional_catalog(location, None) as opened:
+            files = None if self.dags is None else read_files(self.dags, opened, supply=from_airflow)
+            found = coverage.run(opened, files)
+        self._log_lines(report.lines(found, with_tasks=True))
         with Catalog(location) as catalog:
             now, reported = datetime.now(UTC), self._reported(catalog)
             current = {_key(*each): each for each in read_findings(catalog)}

@@ -2,26 +2,36 @@
 
 from collections.abc import Iterator, Sequence
 
+from more_itertools import map_reduce
 from rich.text import Text
 
 from airflow_lineage_provider.check.coverage import STATUSES, Coverage, TaskCoverage
-from airflow_lineage_provider.model import FindingRecord, Job, Json, Location
-from airflow_lineage_provider.model.json import finding_json
+from airflow_lineage_provider.gaps import UNKNOWN_OPERATOR
+from airflow_lineage_provider.model import SIDES, FindingRecord, Job, Json, Location
+from airflow_lineage_provider.model.json import dataset_json, gap_json
+from airflow_lineage_provider.report import dag_files
 from airflow_lineage_provider.report.terminal import count, line, printable
 
 NO_OWNER = "(no owner)"
+NO_OPERATOR = "(not recorded)"
 
 _STYLES = {"broken": "red", "missing": "yellow", "unverified": "cyan", "linked": "green", "exempt": "dim"}
 _NOTIFIED = 10
+_ROWS = 4
+_STEPS = 3
+_WIDEST = 60
 
 
 def document(coverage: Coverage) -> Json:
+    statuses = {status: coverage.count(status) for status in STATUSES}
     return {
-        "summary": totals(coverage) | {status: coverage.count(status) for status in STATUSES},
+        "summary": totals(coverage) | statuses | {"complete": coverage.complete},
         "tasks": [_task(each) for each in coverage.tasks],
         "dags": [{"dag": dag} | totals(own) for dag, own in by_dag(coverage).items()],
         "owners": [{"owner": owner} | totals(own) for owner, own in _by_owner(coverage).items()],
-        "problems": [finding_json(each) | {"where": str(each.location)} for each in coverage.problems],
+        "operators": [{"operator": name} | totals(own) for name, own in _by_operator(coverage).items()],
+        "stand_ins": dag_files.stand_ins_json(coverage.stand_ins),
+        "problems": dag_files.unread_json(coverage.unread),
     }
 
 
@@ -34,7 +44,57 @@ def totals(coverage: Coverage) -> Json:
     }
 
 
-def lines(coverage: Coverage) -> Iterator[Text]:
+def lines(coverage: Coverage, *, with_tasks: bool = False) -> Iterator[Text]:
+    """One screen. `with_tasks` adds each task, each DAG and each stand-in after it."""
+    rows = None if with_tasks else _ROWS
+    counted = len(coverage.tasks) - coverage.count("exempt")
+    share = f" ({_percent(coverage):g}%)" if counted else ""
+    figure = f"{coverage.covered:,} of {count(counted, 'task')} have lineage{share}"
+    yield line((f"{figure}, and {coverage.complete:,} have no gap.", "bold"))
+    yield from _table("Operator", _by_operator(coverage), rows)
+    yield from _table("Owner", _by_owner(coverage), rows)
+    yield from _steps(coverage)
+    yield from dag_files.unread_lines(coverage.unread, rows)
+    yield from dag_files.stand_in_lines(coverage.stand_ins, rows)
+    if with_tasks:
+        yield from _table("DAG", by_dag(coverage), None)
+        yield from _task_lines(coverage)
+    yield line()
+    if not with_tasks:
+        yield line(("--tasks lists each task with its next step, and all that is cut short here.", "dim"))
+    yield line((headline(coverage), "bold"))
+
+
+def _table(title: str, groups: dict[str, Coverage], rows: int | None) -> Iterator[Text]:
+    """Those with the most tasks left to cover come first."""
+    ranked = sorted(groups.items(), key=lambda each: -each[1].count("broken", "missing"))
+    shown = {name[:_WIDEST]: _figure(own) for name, own in ranked[:rows]}
+    if rest := ranked[len(ranked[:rows]) :]:
+        tasks = {id(task): task for _, own in rest for task in own.tasks}
+        shown[f"{len(rest):,} more"] = _figure(Coverage(list(tasks.values())))
+    if shown:
+        width = max(map(len, [title, *shown]))
+        yield from (line(), line((f"{title:<{width}}  Covered", "bold")))
+        yield from (line(f"{name:<{width}}  {figure}") for name, figure in shown.items())
+
+
+def _steps(coverage: Coverage) -> Iterator[Text]:
+    def step(each: TaskCoverage) -> tuple[str, str | None]:
+        """Tasks of an unknown operator are dealt with an operator at a time."""
+        is_unknown = each.next_step == UNKNOWN_OPERATOR.fix
+        return each.next_step or "", each.task.job.operator if is_unknown else None
+
+    groups = map_reduce((each for each in coverage.tasks if each.status in ("broken", "missing")), step)
+    if groups:
+        yield from (line(), line(("Tasks  Next step", "bold")))
+    for (text, operator), own in sorted(groups.items(), key=lambda each: -len(each[1]))[:_STEPS]:
+        which = f"each {operator}" if operator and len(own) > 1 else own[0].task.job.name
+        more = " and others" if len(own) > 1 and not operator else ""
+        yield line(f"{len(own):>5,}  ", (f"{which}{more}: ", "dim"), text)
+
+
+def _task_lines(coverage: Coverage) -> Iterator[Text]:
+    yield line()
     for each in sorted(coverage.tasks, key=lambda each: STATUSES.index(each.status)):
         job = each.task.job
         yield line(
@@ -46,29 +106,17 @@ def lines(coverage: Coverage) -> Iterator[Text]:
             yield line(("  why       ", "dim"), each.reason)
         if each.next_step:
             yield line(("  next      ", "dim"), each.next_step)
-    for title, groups in (("DAG", by_dag(coverage)), ("Owner", _by_owner(coverage))):
-        width = max(map(len, [title, *groups]))
-        yield from (line(), line((f"{title:<{width}}  Covered", "bold")))
-        yield from (line(f"{name:<{width}}  {_figure(own)}") for name, own in groups.items())
-    yield line()
-    for problem in coverage.problems:
-        yield line(
-            (str(problem.location), "bold"),
-            ("  cannot be imported, so its tasks are not counted: ", "red"),
-            problem.message,
-        )
-    yield line((headline(coverage), "bold"))
 
 
 def headline(coverage: Coverage) -> str:
     parts = ", ".join(f"{coverage.count(status):,} {status}" for status in STATUSES if coverage.count(status))
-    unread = f" {count(len(coverage.problems), 'DAG file')} could not be read." if coverage.problems else ""
+    unread = f" {count(len(coverage.unread), 'DAG file')} could not be read." if coverage.unread else ""
     return (f"Coverage is {_figure(coverage)}: {parts}." if parts else "No task is known.") + unread
 
 
 def shortfall(coverage: Coverage, percent: float) -> str:
     """Why the coverage does not pass a gate."""
-    if coverage.problems or not coverage.tasks:
+    if coverage.unread or not coverage.tasks:
         return f"It is not known whether coverage reaches {percent:g}%, since not every task could be read."
     return f"Coverage is {_percent(coverage):g}%, and must reach {percent:g}%."
 
@@ -95,6 +143,10 @@ def _by_owner(coverage: Coverage) -> dict[str, Coverage]:
     return coverage.by(lambda job: job.owners or [NO_OWNER])
 
 
+def _by_operator(coverage: Coverage) -> dict[str, Coverage]:
+    return coverage.by(lambda job: [job.operator or NO_OPERATOR])
+
+
 def _task(each: TaskCoverage) -> Json:
     job, place = each.task.job, each.task.location or Location()
     return {
@@ -106,6 +158,10 @@ def _task(each: TaskCoverage) -> Json:
         "next_step": each.next_step,
         "file": place.file,
         "line": place.line,
+        "operator": job.operator,
+        **{side: list(map(dataset_json, each.task.names(side))) for side in SIDES},
+        "known_by": list(job.known_by),
+        "gaps": list(map(gap_json, job.gaps)),
     }
 
 

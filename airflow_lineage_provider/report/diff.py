@@ -8,11 +8,13 @@ from rich.text import Text
 from airflow_lineage_provider.graph.breaking import Break, ChangeReview, Edge
 from airflow_lineage_provider.model import Job, Json
 from airflow_lineage_provider.model.json import dataset_json
+from airflow_lineage_provider.report import dag_files
 from airflow_lineage_provider.report.impact import owners_of
 from airflow_lineage_provider.report.terminal import count, line, printable
 
 # GitHub refuses a comment of more than 65,536 characters.
 _MARKDOWN_ROWS = 100
+_STAND_INS = 4
 
 
 def document(review: ChangeReview) -> Json:
@@ -30,6 +32,8 @@ def document(review: ChangeReview) -> Json:
             for each in review.breaking
         ],
         "unknown": list(review.unknown),
+        "unread": dag_files.unread_json(review.unread),
+        "stand_ins": dag_files.stand_ins_json(review.stand_ins),
     }
 
 
@@ -41,11 +45,14 @@ def lines(review: ChangeReview) -> Iterator[Text]:
         yield line(("breaking", "bold red"), f"  {_subject(each)} is no longer written")
         yield from (line(f"  {_how(each, job)} {job.name}  ", (_owners(job), "dim")) for job in each.readers)
     yield from (line(("unknown", "yellow"), f"  {note}") for note in review.unknown)
+    yield from dag_files.unread_lines(review.unread, None)
+    yield from dag_files.stand_in_lines(review.stand_ins if review.unknown else {}, _STAND_INS)
     yield line(summary(review))
 
 
 def summary(review: ChangeReview) -> str:
     unknown = f" {count(len(review.unknown), 'thing')} could not be compared." if review.unknown else ""
+    unknown += f" {count(len(review.unread), 'DAG file')} could not be read." if review.unread else ""
     if not (review.added or review.removed or review.rewired):
         return f"No {'known ' * bool(unknown)}lineage changes.{unknown}"
     rewired = f", {len(review.rewired):,} rewired" if review.rewired else ""
@@ -68,6 +75,8 @@ def markdown(review: ChangeReview) -> Iterator[str]:
     ]
     yield from _table("Edges", ("Change", "Job", "Edge"), edges)
     yield from _table("Not known", ("Why",), [(_code(note),) for note in review.unknown])
+    files = [(_code(str(each.location)), _code(each.cause), _code(each.fix)) for each in review.unread]
+    yield from _table("Unread files", ("File", "Why", "Next step"), files)
 
 
 def _groups(review: ChangeReview) -> list[tuple[str, str, str, Sequence[Edge]]]:

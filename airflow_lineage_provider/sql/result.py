@@ -60,9 +60,9 @@ class SqlLineage:
     """The columns that are written in each output whose column lineage has no gap."""
 
     @property
-    def unknown_tables(self) -> str | None:
+    def unknown_tables(self) -> SqlWarning | None:
         """Why the script may read or write more tables than are listed."""
-        return next((each.message for each in self.warnings if each.code in _HIDING_TABLES), None)
+        return next((each for each in self.warnings if each.code in _HIDING_TABLES), None)
 
     @property
     def absent_columns(self) -> list[str]:

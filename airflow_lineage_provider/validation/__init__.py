@@ -16,6 +16,7 @@ from airflow_lineage_provider.validation.inputs import (
     DAG_IMPORT_FAILED,
     NOT_AN_EVENT,
     NOTHING_TO_CHECK,
+    STAND_IN_USED,
 )
 from airflow_lineage_provider.validation.link_rules import LINK_RULES
 from airflow_lineage_provider.validation.policy import BACKENDS, Policy
@@ -33,6 +34,7 @@ __all__ = [
     "NOTHING_TO_CHECK",
     "NOT_AN_EVENT",
     "RULES",
+    "STAND_IN_USED",
     "OpenRuns",
     "Policy",
     "Rule",

@@ -16,6 +16,13 @@ DAG_IMPORT_FAILED = rule(
     bad="a file that raises `ImportError`",
     good="a file that Airflow can import",
 )
+STAND_IN_USED = rule(
+    "stand-in",
+    "warning",
+    "A DAG file asks for something that cannot be had here, so what comes from it was not checked.",
+    bad="`Variable.get('bucket')`, with no such Variable",
+    good="the same, with `AIRFLOW_VAR_BUCKET` set",
+)
 BAD_OPTION = rule(
     "bad-option",
     "warning",

@@ -7,6 +7,7 @@ from functools import cache
 
 import msgspec
 
+from airflow_lineage_provider.api.commands import coverage as coverage_command
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.backlog import read_backlogs
 from airflow_lineage_provider.catalog.coverage_history import (
@@ -21,8 +22,7 @@ from airflow_lineage_provider.catalog.findings import read_findings
 from airflow_lineage_provider.catalog.graph_reader import GraphReader
 from airflow_lineage_provider.catalog.history_reader import HistoryReader
 from airflow_lineage_provider.catalog.nearby import has_runs
-from airflow_lineage_provider.check.coverage import STATUSES, Coverage, judge_tasks, with_runs
-from airflow_lineage_provider.linking import Linker
+from airflow_lineage_provider.check.coverage import STATUSES
 from airflow_lineage_provider.model import Json
 from airflow_lineage_provider.model.json import time_json
 from airflow_lineage_provider.report import coverage as coverage_report
@@ -114,10 +114,7 @@ def _tasks(catalog: Catalog, dags: Dags, policy: Policy) -> tuple[Sequence[TaskR
     reported, at = read_tasks(catalog, dags)
     if at:
         return reported, _report_basis(at)
-    reader = GraphReader(catalog, dags)
-    if reader.count_jobs("task") > JUDGED_AT_ONCE:
+    if GraphReader(catalog, dags).count_jobs("task") > JUDGED_AT_ONCE:
         return [], {"kind": "too_many"}
-    tasks = with_runs(None, reader.tasks(), read_findings(catalog, dag_ids=dags))
-    linker = Linker(catalog.mirror) if catalog.mirror.connections() else None
-    judged = coverage_report.document(Coverage(judge_tasks(tasks, linker, policy)))
+    judged = coverage_report.document(coverage_command.run(catalog, dag_ids=dags, policy=policy))
     return [task_row(task) for task in judged["tasks"]], {"kind": "runs"}

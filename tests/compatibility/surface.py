@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from airflow_lineage_provider import api, datasets
 from airflow_lineage_provider.cli.main import COMMANDS, build_parser
-from airflow_lineage_provider.dags.options import MODE_PARAM, MODES
+from airflow_lineage_provider.extraction.options import MODE_PARAM, MODES
 from airflow_lineage_provider.ingest.csv.header import COLUMNS
 from airflow_lineage_provider.linking import link
 from airflow_lineage_provider.provider_info import get_provider_info
@@ -180,10 +180,13 @@ def _team_outputs(run, cli):
     query = Path("after/sql/revenue.sql")
     query.write_text("INSERT INTO mart.revenue (day, extra) SELECT day, id FROM raw.customers; SELEC (")
     Path("after/land_orders.py").unlink()
+    for folder in ("dags", "after"):
+        Path(folder, "vendor.py").write_text("import airflow, vendor_sdk  # a DAG")
     for command, *arguments in (
         ("diff", "dags", "after", *catalog),
         ("impact", "raw.orders", "--dags", "dags", *catalog),
         ("fix", "dags", "--diff"),
+        ("init",),
         ("sql", query, "dags/sql/revenue.sql"),
     ):
         yield from _keys(command, cli(command, *arguments, "--format", "json").json)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.compatibility.write_catalog import LOAD, RECEIVE
+from tests.compatibility.write_catalog import CATALOGS, LOAD, RECEIVE
 from tests.support.mappings import counts
 from tests.support.spec import read_events
 
@@ -76,6 +76,7 @@ def test_its_lineage_can_still_be_followed(released):
     assert "legacy" not in found
 
 
+@pytest.mark.parametrize("released", [CATALOGS / "0001"], indirect=True, ids=["its queue had no target"])
 def test_its_first_target_gets_only_what_was_owed_and_a_second_gets_everything(
     released, backend, monkeypatch
 ):

@@ -6,8 +6,10 @@ import pytest
 
 from tests.compatibility import surface
 from tests.compatibility.promised import promised_words
+from tests.compatibility.write_catalog import CATALOGS
 
 pytestmark = pytest.mark.newest
+newest_catalog = pytest.mark.parametrize("released", [max(CATALOGS.iterdir())], indirect=True, ids=[""])
 
 
 def promised_and_today(section, found):
@@ -56,10 +58,12 @@ def test_routes():
     assert_current("routes", surface.routes())
 
 
+@newest_catalog
 def test_codes(released):
     assert_current("codes", surface.codes(released))
 
 
+@newest_catalog
 def test_json_keys(released, cli, postgres_url, monkeypatch):
     monkeypatch.setenv("AIRFLOW_CONN_SHOP", postgres_url)
     assert_current("json", surface.outputs(released, cli))

@@ -1,6 +1,6 @@
 """Adds the catalog of a release to catalogs/. Run it once, when the stored format changes.
 
-Copy the three input files of the last folder to catalogs/VERSION, then run
+Copy the three input files of the last folder to catalogs/FORMAT, then run
 `python -m tests.compatibility.write_catalog`. A folder that was released is never written again.
 """
 
@@ -14,10 +14,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from airflow_lineage_provider import __version__
 from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.tables import REVISION
 from airflow_lineage_provider.model.history import Activity, TaskRun
 from tests.support.cli import COMMAND
+from tests.support.observed import seen
 
 CATALOGS = Path(__file__).with_name("catalogs")
 LOAD = ("load", "mappings.csv", "--instance-id", "finance", "--workflow-name", "Finance")
@@ -41,6 +42,7 @@ def write(folder):
     mappings.write_text("".join(lines))
     results["load"] = run(*LOAD)  # with no transport, so the last row stays pending
     with Catalog("catalog.db") as catalog:
+        catalog.observed.record([seen(1, "a", "b"), seen(2, "b", "c", task="next")])
         for kind, result in results.items():
             task = TaskRun("finance", kind, "manual")
             catalog.history.record(Activity(kind, task, datetime.now(UTC), json.loads(result)), keep=1)
@@ -53,5 +55,5 @@ def write(folder):
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch, chdir(scratch):
-        shutil.copytree(CATALOGS / __version__, scratch, dirs_exist_ok=True)
-        write(CATALOGS / __version__)
+        shutil.copytree(CATALOGS / REVISION, scratch, dirs_exist_ok=True)
+        write(CATALOGS / REVISION)

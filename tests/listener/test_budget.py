@@ -10,8 +10,9 @@ from openlineage.client.event_v2 import Dataset, Job, Run, RunEvent, RunState
 from openlineage.client.facet_v2 import sql_job
 from openlineage.client.serde import Serde
 
+from airflow_lineage_provider import budget
 from airflow_lineage_provider.compat import DAG, BaseOperator
-from airflow_lineage_provider.listener import budget, task_check
+from airflow_lineage_provider.listener import task_check
 from tests.support.work import calls
 
 LEAKY = Dataset("postgresql://etl:hunter2@db:5432", "shop.public.orders")

@@ -53,7 +53,7 @@ def test_a_check_of_the_dag_file_knows_them_by_their_real_names(cli, home):
         "check", "--dags", Path(__file__).with_name("dags") / "entities.py", "--format", "json"
     ).json
     of_task = [each for each in checked["datasets"] if f"{home}_warn" in str(each["places"])]
-    assert {(TABLE[0], "shop.public.{{ params.table }}"), FILE} < set(names(of_task))
+    assert {TABLE, FILE} < set(names(of_task))
 
 
 def test_a_subclass_is_judged_by_its_name_and_loses_its_credentials(home):

@@ -2,11 +2,11 @@ import pytest
 
 from airflow_lineage_provider import datasets
 from airflow_lineage_provider.jinja import Mask
-from airflow_lineage_provider.naming import Quirk, redshift_namespace, table_namer
+from airflow_lineage_provider.naming import redshift_namespace, table_namer
 from airflow_lineage_provider.naming.names import split_parts
 from tests.support.stores import STORES, example, key
 
-TABLES = [store for store in STORES if len(store.name_fields) > 1 and Quirk.KEPT_BY_LOADS not in store.quirks]
+TABLES = [store for store in STORES if len(store.name_fields) > 1]
 
 
 @pytest.mark.parametrize("store", TABLES, ids=key)

@@ -1,12 +1,19 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from airflow_lineage_provider import team
+from airflow_lineage_provider import api
 from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.gaps import how_to_supply
+from airflow_lineage_provider.model import StandIn
 from tests.support.observed import seen
 
 CATALOG = ("--catalog", "warehouse.yaml")
+
+
+def tasks_of(folder, **options):
+    return [SimpleNamespace(**each) for each in api.coverage(folder, **options).json()["tasks"]]
 
 
 def statuses(document):
@@ -47,7 +54,7 @@ def test_fail_under(cli, dag, percent, code):
 
 
 def test_with_no_catalog_nothing_is_called_linked(dag):
-    (only,) = team.coverage(dag('Task(task_id="a", outlets=[table("raw.orders")])')).tasks
+    (only,) = tasks_of(dag('Task(task_id="a", outlets=[table("raw.orders")])'))
     assert (only.status, only.next_step) == ("unverified", "run `airflow-lineage catalog sync`")
 
 
@@ -69,7 +76,7 @@ def test_what_is_exempt(dag):
         options='tags=["lineage_exempt"]',
     )
     assert {
-        each.task.job.name: each.status == "exempt" and each.reason for each in team.coverage(folder).tasks
+        f"{each.dag}.{each.task}": each.status == "exempt" and each.reason for each in tasks_of(folder)
     } == {
         "d.empty": "it is an empty operator",
         "d.not_said": False,
@@ -86,15 +93,15 @@ def test_a_mapped_task_counts_once(dag):
         def each(n): ...
         each.expand(n=[1, 2])
     """)
-    assert [each.status for each in team.coverage(folder, catalog="warehouse.yaml").tasks] == ["linked"]
+    assert [each.status for each in tasks_of(folder, catalog="warehouse.yaml")] == ["linked"]
 
 
 def test_the_mode_decides_whether_a_repairable_name_is_broken(dag):
     tasks = 'Task(task_id="a", outlets=[Dataset("postgresql://db.example.com", "shop.raw.orders")])'
     dag(tasks, name="warned")
     folder = dag(tasks, name="repaired", options='tags=["lineage_mode:repair"]')
-    found = team.coverage(folder, catalog="warehouse.yaml")
-    assert [(each.task.job.dag, each.status) for each in found.tasks] == [
+    found = tasks_of(folder, catalog="warehouse.yaml")
+    assert [(each.dag, each.status) for each in found] == [
         ("repaired", "linked"),
         ("warned", "broken"),
     ]
@@ -107,10 +114,10 @@ def test_a_task_that_only_its_mode_keeps_covered_says_so(dag):
         load()
     """
     folder = dag(tasks, options='tags=["lineage_mode:repair"]')
-    (only,) = team.coverage(folder, catalog="warehouse.yaml").tasks
+    (only,) = tasks_of(folder, catalog="warehouse.yaml")
     assert (only.status, only.reason) == ("linked", None)
     assert only.next_step.startswith("mend jdbc-namespace in the DAG")
-    place = only.task.location
+    place = only
     assert Path(place.file).read_text().splitlines()[place.line - 1].lstrip().startswith("@task(")
 
 
@@ -148,5 +155,5 @@ def test_runs_alone_and_runs_that_complete_the_files(cli, dag):
 
 def test_sql_whose_connection_the_catalog_lacks_is_unverified(dag):
     folder = dag('Sql(task_id="a", conn_id="dw", sql="INSERT INTO b SELECT x FROM a")')
-    (only,) = team.coverage(folder, catalog="warehouse.yaml").tasks
-    assert (only.status, only.next_step) == ("unverified", "add its connection to the catalog")
+    (only,) = tasks_of(folder, catalog="warehouse.yaml")
+    assert (only.status, only.next_step) == ("unverified", how_to_supply(StandIn("connection", "dw")))

@@ -141,4 +141,4 @@ def test_a_change_in_sql_that_cannot_be_read_is_not_called_no_change(diff):
     task = 'Sql(task_id="w", conn_id="warehouse", sql="CALL refresh({})")'
     assert diff(task.format(1), task.format(1), *CATALOG)["unknown"] == []
     (note,) = diff(task.format(1), task.format(2), *CATALOG)["unknown"]
-    assert note.startswith("The SQL of d.w changed")
+    assert note.startswith("d.w changed, and its lineage is not wholly known")

@@ -1,6 +1,6 @@
 import pytest
 
-from airflow_lineage_provider import team
+from airflow_lineage_provider.api.commands import fix as command
 
 V2 = "from openlineage.client.event_v2 import Dataset\n"
 V1 = "from openlineage.client.run import Dataset\n"
@@ -12,7 +12,7 @@ def fixed(tmp_path):
     def run(source):
         file = tmp_path / "dag.py"
         file.write_bytes(source if isinstance(source, bytes) else source.encode())
-        (first,), (second,) = team.fix([tmp_path]), team.fix([file])
+        (first,), (second,) = command.run([tmp_path]), command.run([file])
         assert (second.fixed, second.after) == ([], first.after)
         compile(file.read_bytes(), "dag.py", "exec")
         return first
@@ -77,7 +77,7 @@ def test_rewrites(fixed, before, after):
 )
 def test_what_is_left_is_listed_and_not_touched(tmp_path, source, left):
     (tmp_path / "dag.py").write_text(source)
-    (only,) = team.fix([tmp_path])
+    (only,) = command.run([tmp_path])
     assert ([finding.code for finding in only.left], (tmp_path / "dag.py").read_text()) == (left, source)
 
 
@@ -102,7 +102,7 @@ def test_a_link_and_the_files_mode_stay(tmp_path):
     real.write_text(f'{V2}a = Dataset("s3a://lake", "k")\n')
     real.chmod(0o750)
     link.symlink_to(real)
-    team.fix([tmp_path])
+    command.run([tmp_path])
     assert (link.is_symlink(), real.stat().st_mode & 0o777, "s3://" in real.read_text()) == (
         True,
         0o750,

@@ -69,11 +69,11 @@ def test_a_baseline_replaces_only_a_baseline(cli, legacy):
 
 
 def test_a_known_broken_file_excuses_no_other_of_its_name(cli, dag, legacy):
-    dag("import nothing_such")
+    dag("1 / 0")
     cli("check", "--dags", "mine", "--write-baseline", "known.jsonl")
     gate = ("check", "--dags", legacy / "mine", "--baseline", "known.jsonl")
     assert cli(*gate).code == 0
-    dag("import nothing_such", "mine/finance")
+    dag("1 / 0", "mine/finance")
     assert cli(*gate).code == 1
 
 
@@ -155,20 +155,24 @@ def test_a_slip_is_told_from_another_server(cli, legacy, namespace, status):
 
 @pytest.mark.newest
 def test_the_workflow_and_the_hooks_run(cli, legacy):
-    cli("catalog", "import", "warehouse.yaml", "--catalog", "c.db")
-    (legacy / "warehouse.yaml").write_text(cli("catalog", "export", "--catalog", "c.db").out)
     for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text()):
         arguments = [*shlex.split(hook["entry"])[1:], *hook.get("args", ["dags/churn.py"])]
         assert build_parser(list(COMMANDS)).parse_args(arguments).run
     cli("fix", "dags")
-    cli(*CHECK, "--write-baseline", "lineage-baseline.jsonl")
+    cli("init")
+    cli(*CHECK[:3], "--write-baseline", "lineage-baseline.jsonl")
     git("init", "--quiet")
     git("add", ".")
     git("commit", "--quiet", "--message", "first")
     (legacy / "dags/land_customers.py").unlink()
 
     steps = yaml.safe_load((ROOT / "docs/lineage-workflow.yml").read_text())["jobs"]["lineage"]["steps"]
-    env = os.environ | {"BASE": "HEAD", "PATH": f"{sys.prefix}/bin{os.pathsep}{os.environ['PATH']}"}
+    env = os.environ | {
+        "BASE": "HEAD",
+        "DAGS": "dags",
+        "AIRFLOW_CONN_WAREHOUSE": "postgres://db.example.com/shop",
+        "PATH": f"{sys.prefix}/bin{os.pathsep}{os.environ['PATH']}",
+    }
     ours = [step["run"] for step in steps if step.get("run", "").startswith("airflow-lineage")]
     assert [subprocess.run(each, shell=True, env=env).returncode for each in ours] == [0, 0, 1]
     assert "revenue.build" in (legacy / "lineage.md").read_text()

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from airflow_lineage_provider import team
+from airflow_lineage_provider import api
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.graph.impact import find_impact
@@ -105,9 +105,9 @@ def test_across_files_loads_runs_and_events_with_no_cut_off(cli, dag, legacy):
         catalog.observed.record([seen(1, "x", "y"), Observation(event, seen(1).run)])
     spelt = table("y").namespace.replace("postgres", "postgresql")
     folder = dag(f'Task(task_id="last", inlets=[Dataset("{spelt}", "shop.public.y")])')
-    found = team.impact("t0", dags=folder, catalog="c.db")
-    assert len(found.jobs) == 1503
-    assert [(job.origin, depth) for job, depth in found.jobs[-4:]] == [
+    found = api.impact("t0", dags=folder, catalog="c.db").json()
+    assert len(found["jobs"]) == 1503
+    assert [(job["origin"], job["depth"]) for job in found["jobs"][-4:]] == [
         ("loader", 1500),
         ("event", 1501),
         ("task", 1502),
@@ -123,6 +123,6 @@ def test_across_files_loads_runs_and_events_with_no_cut_off(cli, dag, legacy):
 def test_a_name_that_is_unknown_or_has_two_meanings(dag):
     folder = dag('Task(task_id="a", inlets=[table("raw.orders")], outlets=[table("mart.orders")])')
     with pytest.raises(LineageError, match=r"(?s)More than one.*mart.orders.*raw.orders"):
-        team.impact("orders", dags=folder)
+        api.impact("orders", dags=folder)
     with pytest.raises(LineageError, match="No dataset is named 'nope'"):
-        team.impact("nope", dags=folder)
+        api.impact("nope", dags=folder)

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
-from airflow_lineage_provider import Policy, team
+from airflow_lineage_provider import Policy, api
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.coverage_history import store_coverage, store_tasks
 from airflow_lineage_provider.catalog.file import import_file
@@ -29,7 +29,7 @@ from airflow_lineage_provider.model import (
 from airflow_lineage_provider.model.history import DayCoverage
 from airflow_lineage_provider.model.json import dataset_json
 from airflow_lineage_provider.model.keys import dataset_key
-from airflow_lineage_provider.report import check, coverage, load
+from airflow_lineage_provider.report import check, load
 from airflow_lineage_provider.validation import validate_json
 from benchmarks.view import serving
 from tests.support import shop
@@ -105,7 +105,7 @@ def fill(folder, location):
             catalog.history.record(
                 Activity(kind, TaskRun(dag, kind, "daily"), NOW, json.loads(json.dumps(result))), 1
             )
-    report = coverage.document(team.coverage(catalog=location))
+    report = api.coverage(catalog=location).json()
     days = [
         DayCoverage(
             NOW.date() - timedelta(age),

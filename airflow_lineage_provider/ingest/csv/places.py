@@ -19,7 +19,7 @@ from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.validation import Policy, validate_json
 from airflow_lineage_provider.validation.instances import as_connection_url
 from airflow_lineage_provider.validation.names import NAME_PARTS
-from airflow_lineage_provider.validation.namespaces import judge_namespace, stored_spelling
+from airflow_lineage_provider.validation.namespaces import judge_namespace
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class Places:
     def __init__(
         self, connections: Iterable[Connection], mirror: Mirror, policy: Policy | None, stored: OwnedRecords
     ) -> None:
-        self._stored = cache(stored.namespaces)
+        self._stored, self._kept = cache(stored.namespaces), stored.kept_namespaces()
         self._mirror, self._policy = mirror, policy
         self._connections = {connection.name: connection for connection in connections}
         self._linker = Linker(mirror)
@@ -164,11 +164,18 @@ class Places:
         if error := next((finding for finding in findings if finding.severity == "error"), None):
             raise CellError(field, _advice(error))
         # Processes are named after their datasets, so a new spelling would replace every one.
-        kept = namespace if namespace == written else stored_spelling(written, namespace, self._stored())
-        if kept != namespace:
+        if namespace != written and (kept := self._kept_spelling(written, namespace)) != namespace:
             return kept, _why_kept(kept, namespace)
         remarks = [] if namespace == written else [f"{shown(written)} is read as {namespace!r}."]
         return namespace, " ".join([*remarks, *map(_advice, findings)]) or None
+
+    def _kept_spelling(self, written: str, repaired: str) -> str:
+        if as_connection_url(written) != written and written in self._stored():
+            return written
+        own = [*(old for old, new in self._kept.items() if new == repaired), repaired]
+        # A file may spell one server in several ways, each of which was stored.
+        addresses = {each: each.lower().partition("://")[2] for each in own}
+        return max(own, key=lambda each: len(addresses[each]) * (addresses[each] in written.lower()))
 
     def _as_crawled(
         self, connection: Connection, namer: Callable[[str, str, str], str]

@@ -32,17 +32,14 @@ def write_load_page(path: str | Path, result: IngestResult, found: Inspection) -
 
 
 def write_coverage_page(path: str | Path, coverage: Coverage) -> None:
-    """From the result of `team.coverage`."""
     _write(path, "Lineage coverage", "coverage", coverage_report.document(coverage))
 
 
 def write_impact_page(path: str | Path, impact: Impact) -> None:
-    """From the result of `team.impact`."""
     _write(path, "Lineage impact", "impact", impact_view(impact))
 
 
 def write_diff_page(path: str | Path, review: ChangeReview) -> None:
-    """From the result of `team.diff` or `team.diff_from`."""
     _write(path, "Lineage changes", "diff", diff_view(review))
 
 

@@ -39,7 +39,7 @@ def diff_view(review: ChangeReview) -> Json:
                 canvas.changes[ends] = change
     verdict = {
         "good": not review.breaking,
-        "is_partial": bool(review.unknown),
+        "is_partial": bool(review.unknown or review.unread),
         "text": report.summary(review),
     }
     return report.document(review) | {"verdict": verdict, "graph": sketch(canvas, list(canvas.nodes))}

@@ -5,7 +5,7 @@ from airflow.providers.openlineage.plugins.listener import get_openlineage_liste
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider.compat import DAG, Asset, BaseOperator
-from airflow_lineage_provider.dags import validator
+from airflow_lineage_provider.extraction import validator
 from airflow_lineage_provider.plugin import LineagePlugin
 
 SPLIT = Dataset("s3a://lake", "raw")

@@ -1,0 +1,72 @@
+"""Show what a change to DAG files does to lineage."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from rich.text import Text
+
+from airflow_lineage_provider.api.answer import Answer, File, report_notes
+from airflow_lineage_provider.api.opening import optional_catalog, read_files
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.graph_reader import GraphReader
+from airflow_lineage_provider.catalog.team_graph import TeamGraph
+from airflow_lineage_provider.dagbag.git import folder_at
+from airflow_lineage_provider.dagbag.project import Project
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.graph.breaking import ChangeReview, review_change
+from airflow_lineage_provider.graph.changes import comparable
+from airflow_lineage_provider.model import DagFiles
+from airflow_lineage_provider.progress import Progress, no_progress
+from airflow_lineage_provider.report import diff as report
+
+
+def diff(
+    before: File,
+    after: File | None = None,
+    *,
+    base: str | None = None,
+    fail_on: Literal["breaking"] | None = None,
+    html: File | None = None,
+    catalog: str | None = None,
+    catalog_conn_id: str | None = None,
+    progress: Progress = no_progress,
+) -> Answer:
+    """Show what lineage a change adds, removes and breaks. Give two folders, or one and a git ref."""
+    if fail_on not in (None, "breaking"):
+        raise LineageError(f"fail_on is {fail_on!r}; use 'breaking'.")
+    if (after is None) == (base is None):
+        raise LineageError("Give two folders, or one folder and --base GIT_REF.")
+    with ExitStack() as stack:
+        opened = stack.enter_context(optional_catalog(catalog, catalog_conn_id))
+        new = Path(before if after is None else after)
+        old = Path(before) if base is None else stack.enter_context(folder_at(new, base))
+        # A file of the base is shown by its path in the working tree.
+        sides = (
+            read_files(shown, opened, Project.of(own, other), may_be_empty=True, progress=progress)
+            for shown, own, other in ((before, old, new), (new, new, old))
+        )
+        review = run(opened, *sides)
+    if html:
+        from airflow_lineage_provider.report.html import write_diff_page
+
+        write_diff_page(Path(html), review)
+    return Answer(
+        lambda: report.document(review),
+        bool(fail_on and review.breaking),
+        report_notes(html),
+        text=lambda: report.lines(review),
+        markdown=lambda: map(Text, report.markdown(review)),
+    )
+
+
+def run(catalog: Catalog, before: DagFiles, after: DagFiles) -> ChangeReview:
+    if before.is_empty and after.is_empty:
+        raise LineageError(f"Neither {after.folder} nor the folder that it is compared with holds a DAG.")
+    old, new, notes = comparable(before, after)
+    with catalog.snapshot():
+        graph = TeamGraph(GraphReader(catalog), new, {(job.dag, job.task) for job in old}, old)
+        review = review_change(map(graph.as_nodes, old), map(graph.as_nodes, new), graph, notes)
+    unread = {file.path: file.unread for side in (before, after) for file in side.files if file.unread}
+    return replace(review, unread=list(unread.values()), stand_ins={**before.stand_ins, **after.stand_ins})

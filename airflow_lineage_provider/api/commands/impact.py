@@ -1,0 +1,59 @@
+"""List all that a table or a column affects."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from rich.text import Text
+
+from airflow_lineage_provider.api.answer import Answer, File, report_notes
+from airflow_lineage_provider.api.opening import direction_of, optional_catalog, read_files
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.graph_reader import GraphReader
+from airflow_lineage_provider.catalog.team_graph import TeamGraph
+from airflow_lineage_provider.graph import Direction
+from airflow_lineage_provider.graph.changes import not_known
+from airflow_lineage_provider.graph.impact import Impact, find_impact
+from airflow_lineage_provider.model import DagFiles
+from airflow_lineage_provider.progress import Progress, no_progress
+from airflow_lineage_provider.report import impact as report
+
+
+def impact(
+    dataset: str,
+    *,
+    column: str | None = None,
+    direction: Direction = "downstream",
+    dags: File | None = None,
+    html: File | None = None,
+    catalog: str | None = None,
+    catalog_conn_id: str | None = None,
+    progress: Progress = no_progress,
+) -> Answer:
+    """List all that lies downstream or upstream of a table or a column."""
+    direction = direction_of(direction)
+    with optional_catalog(catalog, catalog_conn_id, is_needed=dags is None) as opened:
+        files = DagFiles("") if dags is None else read_files(dags, opened, progress=progress)
+        found = run(opened, files, dataset, column, direction)
+    if html:
+        from airflow_lineage_provider.report.html import write_impact_page
+
+        write_impact_page(Path(html), found)
+    return Answer(
+        lambda: report.document(found),
+        notes=report_notes(html),
+        text=lambda: report.lines(found),
+        csv=lambda: map(Text, report.csv_text(found).splitlines()),
+    )
+
+
+def run(catalog: Catalog, files: DagFiles, dataset: str, column: str | None, direction: Direction) -> Impact:
+    with catalog.snapshot():
+        reader, tasks = GraphReader(catalog), files.tasks
+        ran = {(job.dag, job.task) for job in (reader.tasks() if tasks else ()) if job.datasets}
+        # A run has named in full what a file names only by its connection.
+        has_run = [(task, (task.job.dag, task.job.task) in ran) for task in tasks]
+        graph = TeamGraph(reader, [task.job if is_run else task.declared for task, is_run in has_run])
+        found = find_impact(graph, graph.find(dataset), column, direction)
+    unread = (f"{each.location} cannot be read: {each.cause.rstrip('.')}." for each in files.unread)
+    unknown = (note for task, is_run in has_run if not is_run for note in not_known(task))
+    return replace(found, unknown=[*unread, *dict.fromkeys(unknown)])

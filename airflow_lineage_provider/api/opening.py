@@ -1,0 +1,66 @@
+"""What several commands open first: a catalog that may not exist, and a folder of DAG files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from airflow_lineage_provider import settings
+from airflow_lineage_provider.api.answer import File
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.engines import MEMORY
+from airflow_lineage_provider.catalog.file import open_for_reading
+from airflow_lineage_provider.connections.catalog import catalog_location
+from airflow_lineage_provider.dagbag import read_dags
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.graph import DIRECTIONS, Direction
+from airflow_lineage_provider.model import DagFiles, TaskLineage
+from airflow_lineage_provider.progress import Progress, no_progress
+
+if TYPE_CHECKING:
+    from airflow_lineage_provider.dagbag.project import Project
+    from airflow_lineage_provider.dagbag.reader import Supply
+
+
+@contextmanager
+def optional_catalog(
+    location: str | None, conn_id: str | None, *, is_needed: bool = False
+) -> Iterator[Catalog]:
+    """The catalog that is named, else the configured one, else an empty one."""
+    if location is None and not (conn_id or is_needed or settings.has_catalog()):
+        with Catalog(MEMORY, create=True, policy=settings.policy()) as empty:
+            yield empty
+    else:
+        with open_for_reading(catalog_location(location, conn_id), settings.policy()) as opened:
+            yield opened
+
+
+def read_files(
+    dags: File,
+    catalog: Catalog,
+    project: "Project | None" = None,
+    *,
+    may_be_empty: bool = False,
+    supply: "Supply | None" = None,
+    progress: Progress = no_progress,
+) -> DagFiles:
+    """The folder's tasks, with their jobs as the catalog would store them."""
+    files = read_dags(dags, catalog=catalog.location, project=project, supply=supply, progress=progress)
+    if files.is_empty and not may_be_empty:
+        raise LineageError(f"{dags} holds no DAG. Give the folder with the DAG files.")
+    admit = catalog.writer.intake.admit
+
+    def admitted(task: TaskLineage) -> TaskLineage:
+        job = admit(task.job)
+        return replace(task, job=job, declared=job if task.declared == task.job else admit(task.declared))
+
+    return replace(
+        files, files=tuple(replace(each, tasks=tuple(map(admitted, each.tasks))) for each in files.files)
+    )
+
+
+def direction_of(direction: Direction) -> Direction:
+    if direction not in DIRECTIONS:
+        raise LineageError(f"direction is {direction!r}; use 'downstream' or 'upstream'.")
+    return direction

@@ -1,0 +1,185 @@
+"""Imports one DAG file, and extracts the lineage of its tasks."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from hashlib import blake2b
+from importlib.machinery import SourceFileLoader
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+from openlineage.client.serde import Serde
+
+from airflow_lineage_provider import gaps
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.file import is_catalog_file, open_for_reading
+from airflow_lineage_provider.compat import DAG, find
+from airflow_lineage_provider.compat.dag_files import dag_files, empty_dag_bag, safe_mode
+from airflow_lineage_provider.dagbag import failures, stand_ins
+from airflow_lineage_provider.dagbag.isolation import is_own
+from airflow_lineage_provider.dagbag.request import FileAnswer, Request
+from airflow_lineage_provider.dagbag.source_lines import SourceLines
+from airflow_lineage_provider.dagbag.withholding import withheld
+from airflow_lineage_provider.extraction import Context, extract
+from airflow_lineage_provider.extraction.lookups import Lookups
+from airflow_lineage_provider.model import DagFile, Location, StandIn, TaskLineage, UnreadFile
+from airflow_lineage_provider.naming.registry import registered_stores
+from airflow_lineage_provider.redaction import redact
+
+_NONE = re.compile(r"(?i)(?<![a-z])none(?![a-z])")
+_LONGEST_CAUSE = 300
+
+
+class FileReader:
+    """It is made once for a repository. `read` is then called in a fork, since it changes its process."""
+
+    def __init__(self, request: Request, stack: ExitStack) -> None:
+        self._request, self._stack, self._catalog = request, stack, None
+        # A catalog file is held in memory. A connection to a database cannot be shared with a fork.
+        if request.catalog and is_catalog_file(request.catalog):
+            self._catalog = self._open_catalog()
+
+    def files(self) -> list[str]:
+        return dag_files(str(self._request.project.dags))
+
+    def read(self, file: str, still_working: Callable[[], None], *, is_retry: bool) -> FileAnswer:
+        request, lines = self._request, SourceLines(file)
+        usage = stand_ins.Usage(Lookups(request.variables, request.connections), is_retry)
+        branched_on: dict[tuple[str, str], StandIn | None] = {}
+        stand_ins.install(usage)
+        with lines.watching(lambda ids: branched_on.setdefault(ids, usage.branched_on)):
+            dags, error = _imported(file, str(request.project.folder))
+        tasks, heard_at = [], 0.0
+        for task, lineage in self._extracted(dags, usage.lookups):
+            lineage = withheld(task, lineage, branched_on.get((task.dag_id, task.task_id)), usage.lookups)
+            tasks.append(_plain(lineage, task, self._shown(file), lines))
+            if time.monotonic() - heard_at > 0.5:
+                heard_at = time.monotonic()
+                still_working()
+        unread = self._unread(file, error, usage) if error or not dags else None
+        ids = tuple(dag.dag_id for dag in dags)
+        used, helpers = (tuple(usage.lookups.stand_ins), tuple(usage.hiding)), _own_modules() - {Path(file)}
+        found = DagFile(
+            self._path(file), ids, tuple(tasks), *used, unread, _digest([Path(file), *sorted(helpers)])
+        )
+        names = (str(each.name) for task in tasks for each in task.datasets)
+        return FileAnswer(
+            msgspec.to_builtins(found, enc_hook=str.__str__),
+            registered_stores(),
+            tuple(usage.libraries),
+            tuple(self._path(str(each)) for each in helpers if each.is_relative_to(request.project.dags)),
+            usage.has_fallen_back and bool(error or any(map(_NONE.search, names))),
+        )
+
+    def too_slow(self, file: str) -> FileAnswer:
+        cause = f"its import takes more than {self._request.import_timeout} s"
+        return self._failed(
+            file, cause, "move the slow work into a task, or raise [lineage_provider] import_timeout"
+        )
+
+    def crashed(self, file: str) -> FileAnswer:
+        return self._failed(
+            file,
+            "it ends the process that imports it",
+            f"run it with Python to see why, or {failures.IGNORE}",
+        )
+
+    def better(self, first: FileAnswer | None, second: FileAnswer) -> FileAnswer:
+        """A second try counts unless it has failed too."""
+        return first if first and (second.file["unread"] or {}).get("has_failed") else second
+
+    def _failed(self, file: str, cause: str, fix: str) -> FileAnswer:
+        unread = UnreadFile(Location(self._shown(file)), cause, fix)
+        return FileAnswer(msgspec.to_builtins(DagFile(self._path(file), unread=unread)))
+
+    def _extracted(self, dags: list[Any], lookups: Lookups) -> Iterator[tuple[Any, TaskLineage]]:
+        catalog = self._catalog or (self._open_catalog() if dags else None)
+        for dag in dags:
+            context = Context(dag, self._request.policy, catalog, lookups=lookups)
+            yield from ((task, extract(task, context)) for task in dag.tasks)
+
+    def _open_catalog(self) -> Catalog | None:
+        location = self._request.catalog
+        return (
+            self._stack.enter_context(open_for_reading(location, self._request.policy)) if location else None
+        )
+
+    def _unread(
+        self, file: str, error: BaseException | str | None, usage: stand_ins.Usage
+    ) -> UnreadFile | None:
+        line = None
+        if isinstance(error, BaseException):
+            (cause, fix), line = failures.explain(error, usage), failures.line_in(file, error)
+        elif error:
+            cause, fix = error.strip().splitlines()[-1], "mend the DAG, which Airflow refuses too"
+        elif stand_in := next(iter(usage.hiding or usage.lookups.stand_ins), None):
+            cause, fix = (
+                f"it gives no DAG without {stand_in}",
+                f"{gaps.how_to_supply(stand_in)}; {failures.IGNORE}",
+            )
+        else:
+            return None
+        # The same fault must read alike in two versions of a repository.
+        cause = redact(usage.lookups.shown(cause.replace(f"{self._request.project.root}/", "")))
+        return UnreadFile(Location(self._shown(file), line), cause[:_LONGEST_CAUSE], redact(fix), bool(error))
+
+    def _path(self, file: str) -> str:
+        return Path(file).relative_to(self._request.project.dags).as_posix()
+
+    def _shown(self, file: str) -> str:
+        return str(Path(self._request.shown, self._path(file)))
+
+
+def _imported(file: str, folder: str) -> tuple[list[Any], BaseException | str | None]:
+    """The file's DAGs, and what went wrong. Airflow would keep only the error's text."""
+    raised: list[BaseException] = []
+    execute = SourceFileLoader.exec_module
+
+    def execute_and_note(loader: SourceFileLoader, module: Any) -> None:
+        try:
+            execute(loader, module)
+        except BaseException as error:
+            raised.extend([error] if loader.path == file else [])
+            raise
+
+    SourceFileLoader.exec_module = execute_and_note  # type: ignore[method-assign, assignment]
+    bag = empty_dag_bag(folder)
+    try:
+        if find_spec("airflow_local_settings"):
+            find("airflow.settings:import_local_settings")()
+        dags: list[DAG] = bag.process_file(file, safe_mode=safe_mode())
+    except BaseException as error:  # noqa: BLE001 - a file may call `sys.exit`
+        return [], error
+    failure = next(iter(bag.import_errors.values()), None)
+    return sorted(dags, key=lambda dag: dag.dag_id), failure and (raised[-1] if raised else str(failure))
+
+
+def _own_modules() -> set[Path]:
+    files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+    return {Path(file) for file in files if isinstance(file, str) and is_own(file)}
+
+
+def _digest(files: list[Path]) -> str:
+    return blake2b(
+        b"\0".join(file.read_bytes() for file in files if file.is_file()), digest_size=8
+    ).hexdigest()
+
+
+def _plain(lineage: TaskLineage, task: Any, file: str, lines: SourceLines) -> TaskLineage:
+    """With its lines, and with each of the client's objects as JSON."""
+    datasets = tuple(
+        replace(
+            each,
+            written=each.written and json.loads(Serde.to_json(each.written)),
+            emitted=each.emitted and json.loads(Serde.to_json(each.emitted)),
+            line=lines.line(task, each.position if each.known_by == "declared" else each.known_by),
+        )
+        for each in lineage.datasets
+    )
+    return replace(lineage, datasets=datasets, location=Location(file, lines.task_line(task)))

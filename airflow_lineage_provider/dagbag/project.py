@@ -1,0 +1,154 @@
+"""One version of a team's repository: where its code is, and what its `airflow-lineage.toml` says."""
+
+import os
+import re
+import sys
+import tomllib
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+
+import msgspec
+
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.files.text import read_text
+from airflow_lineage_provider.gaps import PROJECT_FILE
+
+
+class ProjectFile(msgspec.Struct, frozen=True):
+    """Its paths are relative to the file itself."""
+
+    python_path: str | tuple[str, ...] = ()
+    variables: str | tuple[str, ...] = ()
+    connections: str | tuple[str, ...] = ()
+    env: dict[str, str | int | float | bool] = {}
+
+
+_FORMS = {"env": 'a table such as { STAGE = "prod" }'}
+
+
+@dataclass(frozen=True)
+class Project:
+    """All its paths are absolute."""
+
+    dags: Path
+    """The folder or the one file to read."""
+    root: Path
+    other_root: Path | None
+    """That of the version which this one is compared with. Nothing is imported from there."""
+    file: Path | None
+    settings: ProjectFile
+
+    @classmethod
+    def of(cls, dags: Path, other: Path | None = None, file: Path | None = None) -> "Project":
+        """`other` is the same folder in another version. `file` takes the place of the project's own."""
+        dags, other = dags.resolve(), other and other.resolve()
+        file = file or _upward(dags, PROJECT_FILE)
+        root, other_root = _root(dags, other), other and _root(other, dags)
+        if other and other_root == root:
+            other_root = None
+        return cls(dags, root, other_root, file, read_project_file(file) if file else ProjectFile())
+
+    @property
+    def folder(self) -> Path:
+        """The whole DAG folder, of which `dags` may be a part."""
+        given = self.dags if self.dags.is_dir() else self.dags.parent
+        inside = (each for each in (given, *given.parents) if each.is_relative_to(self.root))
+        return next((each for each in inside if each.name == "dags"), given)
+
+    @property
+    def home(self) -> Path:
+        return _home(self.folder)
+
+    @property
+    def first_paths(self) -> list[Path]:
+        """They come before installed packages, one of which may be a copy of the team's own."""
+        return list(dict.fromkeys([*self.listed("python_path"), self.home, self.root]))
+
+    @property
+    def last_paths(self) -> list[Path]:
+        """As in Airflow, a DAG file called `slack.py` hides no library."""
+        given = self.dags if self.dags.is_dir() else self.dags.parent
+        beside = (each / name for name in ("config", "plugins") for each in (self.home, self.root))
+        return list(dict.fromkeys([self.folder, given, *beside]))
+
+    @property
+    def env(self) -> dict[str, str]:
+        values = self.settings.env.items()
+        return {name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in values}
+
+    def listed(self, key: str) -> list[Path]:
+        """The paths under a key of the project file. One that git ignores is in the other version alone."""
+        given, found = getattr(self.settings, key), []
+        for entry in [given] if isinstance(given, str) else given:
+            path = ((self.file or self.root).parent / Path(entry).expanduser()).resolve()
+            if not path.exists() and self.other_root and path.is_relative_to(self.root):
+                untracked = self.other_root / path.relative_to(self.root)
+                if key == "python_path" or not untracked.exists():
+                    continue
+                path = untracked
+            if not path.exists():
+                raise LineageError(f"{self.file} lists {entry!r} under `{key}`, and there is no {path}.")
+            found.append(path)
+        return found
+
+    def own(self, path: str) -> str:
+        """The path in this version, if it leads into the other one. Any other text is unchanged."""
+        if self.other_root is None or not Path(path).is_absolute() or is_installed(path):
+            return path
+        real = Path(os.path.realpath(path))
+        is_nested_here = self.root.is_relative_to(self.other_root) and real.is_relative_to(self.root)
+        if not real.is_relative_to(self.other_root) or is_nested_here:
+            return path
+        return str(self.root / real.relative_to(self.other_root))
+
+
+def is_installed(path: str) -> bool:
+    """Whether it is part of Python or of a package. A repository may well hold its virtual environment."""
+    return "site-packages" in path or "dist-packages" in path or path.startswith(_OURS)
+
+
+_OURS = (str(Path(__file__).parents[1]), str(Path(os.__file__).parent), str(Path(sys.executable).parent))
+
+
+def read_project_file(path: Path) -> ProjectFile:
+    text = read_text(path)
+    try:
+        given = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise LineageError(f"{path} is not valid TOML: {error}.") from None
+    keys = ProjectFile.__struct_fields__
+    for key, value in given.items():
+        found = re.search(rf"""(?m)^[ \t]*\[*["']?{re.escape(key)}\b""", text)
+        where = f"{path}:{text.count(chr(10), 0, found.start()) + 1}" if found else path
+        if key not in keys:
+            close = get_close_matches(key, keys, 1)
+            advice = f"Did you mean `{close[0]}`?" if close else f"The keys are {', '.join(keys)}."
+            raise LineageError(f"{where} has the unknown key `{key}`. {advice}")
+        try:
+            msgspec.convert({key: value}, ProjectFile)
+        except msgspec.ValidationError:
+            raise LineageError(f"{where}: `{key}` must be {_FORMS.get(key, 'a list of paths')}.") from None
+    return msgspec.convert(given, ProjectFile)
+
+
+def _upward(start: Path, name: str) -> Path | None:
+    return next((each / name for each in (start, *start.parents) if (each / name).exists()), None)
+
+
+def _home(dags: Path) -> Path:
+    """The folder that holds the DAG folder, as Airflow's home does."""
+    folder = dags if dags.is_dir() else dags.parent
+    return folder if (folder / "dags").is_dir() else folder.parent
+
+
+def _root(dags: Path, other: Path | None) -> Path:
+    """The top of the git repository, or else the project file's folder, or else the DAG folder's parent."""
+    marks = (mark.parent for name in (".git", PROJECT_FILE) if (mark := _upward(dags, name)))
+    if found := next((each for each in marks if not (other and other.is_relative_to(each))), None):
+        return found
+    # Two versions lie side by side. Each one's top is where their paths stop being alike.
+    top, other_top = dags, other
+    while other_top and top.name == other_top.name and top != other_top:
+        top, other_top = top.parent, other_top.parent
+    return min(top, _home(dags), key=lambda each: len(each.parts))

@@ -1,0 +1,121 @@
+"""Finds in a repository what would replace its stand-ins, and writes that as a project file."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from airflow_lineage_provider.dagbag.exports import read_connections, read_variables
+from airflow_lineage_provider.dagbag.project import Project, ProjectFile
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.model import StandIn
+
+_SKIPPED = {"node_modules", "site-packages", "__pycache__", "tests", "test", "venv"}
+_EXPORTS = {
+    "variables": ("variable", "var", read_variables),
+    "connections": ("connection", "conn", read_connections),
+}
+_LARGEST_EXPORT = 5_000_000
+_DEEPEST = 5
+_NAMED = 8
+_HINTS = {
+    "python_path": (
+        "module",
+        "Folders to import from, beside the repository's root and its plugins folder.",
+        '["src"]',
+    ),
+    "variables": (
+        "variable",
+        "Files as `airflow variables export` writes them, or YAML.",
+        '["variables.json"]',
+    ),
+    "connections": (
+        "connection",
+        "Files as `airflow connections export` writes them. Leave the passwords out, since none is needed.",
+        '["connections.json"]',
+    ),
+    "env": (
+        "environment",
+        "Environment variables. They apply only while files are read.",
+        '{ STAGE = "prod" }',
+    ),
+}
+
+
+def find_dag_folder(root: Path) -> Path:
+    """The nearest folder that is called `dags`."""
+    found = sorted(
+        (folder for folder, _ in _walk(root) if folder.name == "dags"), key=lambda each: len(each.parts)
+    )
+    if not found or (found[1:] and len(found[0].parts) == len(found[1].parts)):
+        which = (
+            f"Both {found[0]} and {found[1]} are called `dags`"
+            if found
+            else f"No folder in {root} is called `dags`"
+        )
+        raise LineageError(f"{which}. Name the DAG folder with --dags.")
+    return found[0]
+
+
+def improved(project: Project, stand_ins: Iterable[StandIn]) -> ProjectFile:
+    """The project's settings, with each folder and file that has something which a stand-in stands for."""
+    wanted = {kind: {each.name for each in stand_ins if each.kind == kind} for kind, _, _ in _HINTS.values()}
+    folders, settings = list(_walk(project.root)), project.settings
+    found = {"python_path": _best(wanted["module"], dict(_importable(folders)))}
+    for key, (kind, word, read) in _EXPORTS.items():
+        files = (folder / name for folder, names in folders for name in names if _is_export(name, word))
+        found[key] = _best(wanted[kind], {file: _names_in(file, read) for file in files})
+    for key, paths in found.items():
+        added = (path.relative_to(project.root).as_posix() for path in paths)
+        settings = replace(settings, **{key: tuple(dict.fromkeys([*getattr(settings, key), *added]))})
+    return settings
+
+
+def project_text(settings: ProjectFile, stand_ins: Iterable[StandIn]) -> str:
+    """A key with nothing found is there as a comment, and so are the names that are still missing."""
+    blocks = ["# How airflow-lineage reads this repository. Paths are relative to this file.\n"]
+    for key, (kind, hint, example) in _HINTS.items():
+        names = [json.dumps(each.name) for each in stand_ins if each.kind == kind]
+        more = f" and {len(names) - _NAMED} more" if names[_NAMED:] else ""
+        missing = f"# Still missing: {', '.join(names[:_NAMED])}{more}\n" if names else ""
+        value = getattr(settings, key)
+        entry = f"{key} = {json.dumps(list(value), ensure_ascii=False)}" if value else f"# {key} = {example}"
+        blocks.append(f"# {hint}\n{missing}{entry}\n")
+    return "\n".join(blocks)
+
+
+def _walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
+    for path, folders, files in os.walk(root):
+        is_deep = len(Path(path).parts) - len(root.parts) >= _DEEPEST
+        folders[:] = sorted(name for name in folders if not (is_deep or name[0] == "." or name in _SKIPPED))
+        yield Path(path), sorted(files)
+
+
+def _importable(folders: list[tuple[Path, list[str]]]) -> Iterator[tuple[Path, set[str]]]:
+    """Each folder that is no package itself, with the modules that it would give."""
+    packages = {folder for folder, names in folders if "__init__.py" in names}
+    for folder, names in folders:
+        if folder not in packages or folder.name == "plugins":
+            modules = {name.removesuffix(".py") for name in names if name.endswith(".py")}
+            yield folder, modules | {each.name for each in packages if each.parent == folder}
+
+
+def _is_export(name: str, word: str) -> bool:
+    return re.fullmatch(rf"(?i).*{word}.*\.(json|ya?ml|env)", name) is not None
+
+
+def _names_in(file: Path, read: Callable[[list[Path]], Mapping[str, str]]) -> set[str]:
+    with suppress(LineageError, OSError):
+        return set(read([file])) if file.stat().st_size < _LARGEST_EXPORT else set()
+    return set()
+
+
+def _best(wanted: set[str], offers: dict[Path, set[str]]) -> Iterator[Path]:
+    """The one that has the most of what is wanted, and then others for the rest."""
+    while offers and wanted & offers[best := max(offers, key=lambda path: len(wanted & offers[path]))]:
+        wanted = wanted - offers[best]
+        yield best

@@ -1,0 +1,12 @@
+"""Stands in for what a DAG file asks for and cannot have, so that the file still imports."""
+
+from airflow_lineage_provider.dagbag.stand_ins import airflow, environment, modules
+from airflow_lineage_provider.dagbag.stand_ins.usage import Usage
+
+__all__ = ["Usage", "install"]
+
+
+def install(usage: Usage) -> None:
+    """Call it in a process that will import one file, and then end."""
+    for kind in (modules, environment, airflow):
+        kind.install(usage)

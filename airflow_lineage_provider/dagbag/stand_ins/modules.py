@@ -1,0 +1,108 @@
+"""Stands in for a library, a provider, or a name that an installed release of one lacks."""
+
+import builtins
+import sys
+import traceback
+from collections.abc import Mapping, Sequence
+from types import ModuleType
+from typing import Any
+
+from airflow_lineage_provider.dagbag.isolation import is_own
+from airflow_lineage_provider.dagbag.stand_ins.usage import Usage, own_caller
+from airflow_lineage_provider.dagbag.stand_ins.value import Value
+from airflow_lineage_provider.model import StandIn
+
+_ERRORS = ("ImportError", "ModuleNotFoundError")
+
+
+def install(usage: Usage) -> None:
+    """Only an `import` in the team's own code gets one, so a library's optional imports fail as ever."""
+    real = builtins.__import__
+
+    def import_or_stand_in(
+        name: str,
+        globals: Mapping[str, object] | None = None,
+        locals: Mapping[str, object] | None = None,
+        fromlist: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> Any:
+        if level or not (frame := own_caller()):
+            return real(name, globals, locals, fromlist or (), level)
+        try:
+            module = real(name, globals, locals, fromlist or (), level)
+        except ImportError as error:
+            missing = _missing_library(name, error)
+            if missing is None or usage.falls_back(frame, *_ERRORS):
+                raise
+            return _stand_in_module(usage, name, missing, is_from=bool(fromlist))
+        if not _is_own_module(module):
+            lacking = [each for each in fromlist or () if each != "*" and not _has(module, each)]
+            for each in lacking if lacking and not usage.falls_back(frame, *_ERRORS) else ():
+                setattr(module, each, Value(usage, StandIn("module", f"{name}.{each}"), f".{each}"))
+            _note_libraries(usage, [name, *(f"{name}.{each}" for each in fromlist or ())])
+        return module
+
+    builtins.__import__ = import_or_stand_in
+
+
+def _is_own_module(module: object) -> bool:
+    return is_own(getattr(module, "__dict__", {}).get("__file__"))
+
+
+def _has(module: object, name: str) -> bool:
+    """Airflow sends an old name on to its new provider, which may not be installed."""
+    try:
+        return hasattr(module, name)
+    except ImportError:
+        return False
+
+
+def _missing_library(name: str, error: ImportError) -> str | None:
+    """The module to stand in for. None if the fault lies in the team's own code."""
+    if any(is_own(frame.f_code.co_filename) for frame, _ in traceback.walk_tb(error.__traceback__)):
+        return None
+    is_itself = isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}.")
+    missing = error.name if is_itself and error.name else name
+    return None if _is_own_module(sys.modules.get(missing.rpartition(".")[0])) else missing
+
+
+def _stand_in_module(usage: Usage, name: str, missing: str, *, is_from: bool) -> object:
+    """What the statement expects: the module itself after `from`, and else the first part of its name."""
+    parts = name.split(".")
+    real = next(
+        count for count in range(len(parts), -1, -1) if not count or ".".join(parts[:count]) in sys.modules
+    )
+    if is_from or not real:
+        return Value(usage, StandIn("module", missing), f".{name if is_from else parts[0]}")
+    path = ".".join(parts[: real + 1])
+    setattr(
+        sys.modules[".".join(parts[:real])], parts[real], Value(usage, StandIn("module", missing), f".{path}")
+    )
+    return sys.modules[parts[0]]
+
+
+def _note_libraries(usage: Usage, names: list[str]) -> None:
+    for name in names:
+        module = sys.modules.get(name)
+        if isinstance(module, ModuleType) and vars(module).get("__file__") and not _is_own_module(module):
+            usage.libraries[name] = None
+            if name.startswith("airflow."):
+                _stand_in_for_dropped_operators(usage, module)
+
+
+def _stand_in_for_dropped_operators(usage: Usage, module: ModuleType) -> None:
+    """For `module.OldOperator`, which no `import` names."""
+    own = vars(module).get("__getattr__")
+
+    def attribute(name: str) -> object:
+        try:
+            if own:
+                return own(name)
+            raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+        except (AttributeError, ImportError):
+            if not name.endswith(("Operator", "Sensor")) or not own_caller():
+                raise
+            return Value(usage, StandIn("module", f"{module.__name__}.{name}"), f".{name}")
+
+    if getattr(own, "__code__", None) is not attribute.__code__:
+        vars(module)["__getattr__"] = attribute

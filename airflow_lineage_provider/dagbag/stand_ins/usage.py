@@ -1,0 +1,70 @@
+"""What one file's import has done with its stand-ins."""
+
+import ast
+import sys
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from types import FrameType
+
+from airflow_lineage_provider.dagbag.isolation import is_own
+from airflow_lineage_provider.extraction.lookups import Lookups
+from airflow_lineage_provider.model import StandIn
+
+_CATCH_ALL = {"Exception", "BaseException"}
+
+
+@dataclass
+class Usage:
+    lookups: Lookups
+    is_retry: bool
+    """Whether the file has failed once, with what was missing left to its own fallbacks."""
+    has_fallen_back: bool = False
+    branched_on: StandIn | None = None
+    """The first one whose value decided something. Any task that is made after that may be the wrong one."""
+    hiding: dict[StandIn, None] = field(default_factory=dict)
+    libraries: dict[str, None] = field(default_factory=dict)
+
+    def branch_on(self, stand_in: StandIn) -> None:
+        self.branched_on, self.hiding[stand_in] = self.branched_on or stand_in, None
+
+    def falls_back(self, frame: FrameType | None, *errors: str) -> bool:
+        """Whether the code expects one of these errors here. It then does what it would do without us."""
+        if self.is_retry or frame is None or not is_own(frame.f_code.co_filename):
+            return False
+        is_caught = any(
+            start <= frame.f_lineno <= end and not caught.isdisjoint({*errors, *_CATCH_ALL})
+            for start, end, caught in _guarded_lines(frame.f_code.co_filename)
+        )
+        self.has_fallen_back |= is_caught
+        return is_caught
+
+
+def own_caller(depth: int = 1) -> FrameType | None:
+    """The frame that has called the function which asks, if that is the team's code."""
+    frame = sys._getframe(depth + 1)
+    return frame if is_own(frame.f_code.co_filename) else None
+
+
+@cache
+def _guarded_lines(file: str) -> list[tuple[int, int, set[str]]]:
+    """The first and last line of each `try` block, with the names of the errors that it catches."""
+    try:
+        tree = ast.parse(Path(file).read_bytes())
+    except (OSError, SyntaxError):
+        return []
+    return [
+        (node.lineno, node.body[-1].end_lineno or 0, set().union(*map(_caught, node.handlers)))
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Try)
+    ]
+
+
+def _caught(handler: ast.ExceptHandler) -> set[str]:
+    # A handler that ends by raising is no fallback.
+    if isinstance(handler.body[-1], ast.Raise):
+        return set()
+    names = (
+        getattr(node, "id", None) or getattr(node, "attr", "") for node in ast.walk(handler.type or handler)
+    )
+    return set(names) if handler.type else _CATCH_ALL

@@ -1,0 +1,45 @@
+"""Takes out of a task's lineage what a stand-in may have decided, and whatever shows a secret."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from airflow_lineage_provider import gaps
+from airflow_lineage_provider.extraction.lookups import Lookups
+from airflow_lineage_provider.extraction.sql_operators import operator_class
+from airflow_lineage_provider.model import Gap, Job, StandIn, TaskLineage
+
+_SECRET = gaps.RUN_ONLY.gap(
+    "a name holds a secret, so it is not shown", fix="leave the secret out of the name"
+)
+
+
+def withheld(task: Any, lineage: TaskLineage, branched_on: StandIn | None, lookups: Lookups) -> TaskLineage:
+    """`branched_on` is a stand-in that decided something before the task was made."""
+    if branched_on and (lineage.datasets or lineage.problems):
+        return _without_lineage(lineage, gaps.stand_in_gap(branched_on, "which branch its file takes"))
+    if lookups.has_secrets and lookups.without_secrets(text := _texts(lineage)) != text:
+        return _without_lineage(lineage, _SECRET)
+    if stand_in := getattr(operator_class(task), "stand_in", None):
+        gap = gaps.stand_in_gap(stand_in, "its operator")
+        own = (each for each in lineage.job.gaps if each.code != gaps.UNKNOWN_OPERATOR.code)
+        found = () if lineage.job.exempt else (gap, *own)
+        return replace(
+            lineage, job=replace(lineage.job, gaps=found), declared=replace(lineage.declared, gaps=found)
+        )
+    return lineage
+
+
+def _texts(lineage: TaskLineage) -> str:
+    """All that it says of datasets, less the credentials that are found by their form."""
+    findings = [(each.message, each.fix) for each in lineage.findings]
+    return repr(
+        ([each.name for each in lineage.datasets], lineage.declared.columns, lineage.job.gaps, findings)
+    )
+
+
+def _without_lineage(lineage: TaskLineage, gap: Gap) -> TaskLineage:
+    job: Job = replace(
+        lineage.job, inputs=(), outputs=(), columns=(), dataset_facets=(), known_by=(), gaps=(gap,)
+    )
+    return TaskLineage(job, job)

@@ -1,1 +1,0 @@
-"""Reads the datasets of DAG files and of running tasks."""

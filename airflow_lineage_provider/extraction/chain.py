@@ -1,0 +1,132 @@
+"""Runs the extractors on a task, and puts together what they find."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from more_itertools import map_reduce
+from msgspec.structs import replace
+
+from airflow_lineage_provider import gaps, settings
+from airflow_lineage_provider.extraction.context import Context, Reported
+from airflow_lineage_provider.extraction.extractors.declared import add_declared, add_listed
+from airflow_lineage_provider.extraction.extractors.reported import add_reported
+from airflow_lineage_provider.extraction.extractors.sql import add_sql
+from airflow_lineage_provider.extraction.fingerprint import fingerprint
+from airflow_lineage_provider.extraction.jobs import task_job
+from airflow_lineage_provider.extraction.merge import event_sides
+from airflow_lineage_provider.extraction.reading import TaskReading
+from airflow_lineage_provider.extraction.validator import TaskValidator
+from airflow_lineage_provider.ingest.openlineage.events import with_lineage
+from airflow_lineage_provider.model import SIDES, DatasetFacets, Gap, Job, TaskDataset, TaskLineage
+from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
+from airflow_lineage_provider.validation import check_columns
+
+EXTRACTORS: tuple[Callable[[TaskReading], None], ...] = (add_declared, add_sql, add_reported)
+
+
+def extract(task: Any, context: Context, reported: Reported | None = None) -> TaskLineage:
+    """The lineage of a task, mapped or not. The task is not changed.
+
+    `reported` is what Airflow found for one event of a running task. With it, OutOfTimeError may be raised.
+    """
+    reading = TaskReading(task, context, context.options(task), TaskValidator(task, context), reported)
+    for add in EXTRACTORS:
+        add(reading)
+    has_others = any(each.known_by != "declared" for each in reading.datasets)
+    if not reading.options.keep_declared and (reported.replaces_declared if reported else has_others):
+        reading.datasets = list(map(_without_declared, reading.datasets))
+    return _result(reading)
+
+
+def extract_listed(objects: Iterable[object], task: Any, context: Context) -> list[TaskDataset]:
+    """A loose list of datasets, as if the task declared them."""
+    reading = TaskReading(task, context, context.options(task), TaskValidator(task, context), None)
+    add_listed(reading, objects)
+    return reading.datasets
+
+
+def _without_declared(dataset: TaskDataset) -> TaskDataset:
+    """It gives no lineage, and its findings stand."""
+    if dataset.known_by != "declared":
+        return dataset
+    return replace(dataset, written=None, emitted=None, gap=None, is_dropped=False)
+
+
+def _result(reading: TaskReading) -> TaskLineage:
+    task, context, datasets = reading.task, reading.context, _with_column_findings(reading)
+    job = task_job(task, settings.job_namespace(), context.owners)
+    found = [*(each.gap for each in datasets if each.gap), *reading.gaps]
+    known = [each for each in datasets if each.written or each.emitted]
+    if not (known or found or job.exempt or context.is_running):
+        found.append(gaps.UNKNOWN_OPERATOR.gap("it declares no dataset"))
+    job = replace(
+        job,
+        known_by=tuple(sorted({each.known_by for each in known})),
+        gaps=tuple(dict.fromkeys(found)),
+        fingerprint=None if context.is_running else fingerprint(task),
+    )
+    emitted = declared = _with_datasets(job, reading, [(each, each.emitted) for each in datasets])
+    if any(map(_is_only_declared, datasets)):
+        forms = [(each, each.written if _is_only_declared(each) else each.emitted) for each in datasets]
+        declared = _with_datasets(job, reading, forms)
+    return TaskLineage(emitted, declared, tuple(datasets), (*reading.problems, *reading.options.problems))
+
+
+def _is_only_declared(dataset: TaskDataset) -> bool:
+    return dataset.is_dropped or _is_unresolved(dataset.gap)
+
+
+def _is_unresolved(gap: Gap | None) -> bool:
+    return gap is not None and gap.code == gaps.UNRESOLVED_CONNECTION.code
+
+
+def _with_column_findings(reading: TaskReading) -> list[TaskDataset]:
+    """Columns are validated as one event has them, so not while a name is unknown."""
+    datasets = reading.datasets
+    if any(each.gap for each in datasets):
+        return datasets
+    found = map_reduce(
+        check_columns(**event_sides(datasets), policy=reading.options.policy),
+        lambda each: (each[0].partition("[")[0], dataset_id(each[1])),
+        lambda each: each[2],
+    )
+    return [
+        replace(each, findings=(*each.findings, *more), remaining=(*each.remaining, *more))
+        if found and (more := found.pop((each.side, dataset_id(each.emitted)), None))
+        else each
+        for each in datasets
+    ]
+
+
+def _with_datasets(job: Job, reading: TaskReading, forms: Sequence[tuple[TaskDataset, Any]]) -> Job:
+    """With each dataset in the given form, its edges, and a schema of the columns that it is said to have."""
+    inputs, outputs = ([form for each, form in forms if form and each.side == side] for side in SIDES)
+    if not inputs and not outputs:
+        return job
+    job = with_lineage(job, inputs, outputs)
+    names = {dataset_id(each.written): dataset_id(form) for each, form in forms if form}
+    traced = {names[name]: edges for name, edges in reading.columns.items() if name in names}
+    described = {dataset_id(form) for each, form in forms if each.known_by == "declared"}
+    edges = [edge for edge in job.columns if edge.target not in traced or edge.target in described]
+    edges += (
+        replace(edge, source=source, target=target)
+        for target, own in traced.items()
+        for edge in own
+        if (source := names.get(edge.source, edge.source if reading.context.is_running else None))
+    )
+    facets = {dataset_id(said): said.facets for said in job.dataset_facets}
+    columns = {
+        dataset_id(form): [text_at(field, "name") for field in list_at(form, "facets", "schema", "fields")]
+        for form in ([] if reading.context.is_running else [*inputs, *outputs])
+        if get(form, "facets", "schema")
+    } | {names[name]: written for name, written in reading.written_columns.items() if name in names}
+    for name, written in columns.items():
+        if fields := [{"name": column} for column in dict.fromkeys(written)]:
+            facets[name] = facets.get(name, {}) | {"schema": {"fields": fields}}
+    return replace(
+        job,
+        inputs=tuple(dict.fromkeys(job.inputs)),
+        outputs=tuple(dict.fromkeys(job.outputs)),
+        columns=tuple(dict.fromkeys(edges)),
+        dataset_facets=tuple(DatasetFacets(name.namespace, name.name, own) for name, own in facets.items()),
+    )

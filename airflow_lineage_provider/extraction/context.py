@@ -1,0 +1,75 @@
+"""Where a task is read: in a file, before its run by another task of that run, or while it runs."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from airflow_lineage_provider.budget import Budget
+from airflow_lineage_provider.extraction.jobs import dag_owners
+from airflow_lineage_provider.extraction.lookups import Lookups
+from airflow_lineage_provider.extraction.options import Options, options_for
+from airflow_lineage_provider.extraction.sql_operators import SqlCall
+from airflow_lineage_provider.extraction.templates import Templates
+from airflow_lineage_provider.extraction.warehouses import TaskWarehouses
+from airflow_lineage_provider.model import Side, TaskDataset
+from airflow_lineage_provider.validation import Policy
+
+if TYPE_CHECKING:
+    from airflow_lineage_provider.catalog import Catalog
+
+
+@dataclass
+class Context:
+    """It serves the tasks of one DAG, and remembers what they share."""
+
+    dag: Any
+    policy: Policy | None = None
+    """By default, as `[lineage_provider]` says."""
+    catalog: "Catalog | None" = None
+    run: Callable[[], Mapping[str, Any]] | None = None
+    """Gives Airflow's template context of a running task of the DAG. With None, a file is being read."""
+    is_running: bool = False
+    """Whether the task that is read is that running task, about to emit an event."""
+    lookups: Lookups = field(default_factory=Lookups)
+    seen: dict[tuple[Side, int], tuple[object, TaskDataset]] = field(default_factory=dict)
+    """What a running task declares, by each object's `id`. It is validated once for all events."""
+    has_catalog_failed: bool = False
+    _options: dict[str, Options] = field(default_factory=dict)
+
+    def options(self, task: Any) -> Options:
+        if task.task_id not in self._options:
+            # Airflow has already written the run's conf into the params of a running task.
+            dag_run = self.run().get("dag_run") if self.run and not self.is_running else None
+            self._options[task.task_id] = options_for(task, self.policy, dag_run)
+        return self._options[task.task_id]
+
+    @cached_property
+    def owners(self) -> tuple[str, ...]:
+        return dag_owners(self.dag)
+
+    @cached_property
+    def templates(self) -> Templates:
+        return Templates(self.dag, self.run, self.lookups, is_running=self.is_running)
+
+    @cached_property
+    def warehouses(self) -> TaskWarehouses:
+        return TaskWarehouses(self.catalog, None if self.run else self.lookups, asks_airflow=bool(self.run))
+
+
+@dataclass(frozen=True)
+class Reported:
+    """What Airflow's extractors and hooks gave for one event, less the datasets that the task declares."""
+
+    inputs: list[Any]
+    outputs: list[Any]
+    job_facets: Any
+    run_facets: Any
+    budget: Budget
+    call: SqlCall | None = None
+    """What Airflow's own SQL parser was given."""
+    has_run: bool = False
+    is_own: bool = True
+    """False for the event of a query that a hook ran, which is a job of its own."""
+    replaces_declared: bool = False
+    """Whether stock Airflow would leave the declared datasets out of this event."""

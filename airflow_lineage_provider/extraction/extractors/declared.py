@@ -1,0 +1,120 @@
+"""The inlets and outlets that a task declares."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from msgspec.structs import replace
+from openlineage.client.event_v2 import Dataset
+
+from airflow_lineage_provider.compat.tasks import declared_inlets, declared_outlets, names_upstream_task
+from airflow_lineage_provider.datasets import connection_id
+from airflow_lineage_provider.extraction.options import Options
+from airflow_lineage_provider.extraction.reading import TaskReading
+from airflow_lineage_provider.model import SIDES, DatasetId, Side, TaskDataset
+from airflow_lineage_provider.model.tree import dataset_id
+from airflow_lineage_provider.validation import CREDENTIALS, Policy, repair
+
+ARGUMENTS: dict[Side, str] = {"inputs": "inlets", "outputs": "outlets"}
+
+
+def add_declared(reading: TaskReading) -> None:
+    if reading.reported and not reading.reported.is_own:
+        return
+    for side in SIDES:
+        objects = _objects(reading.task, side)
+        if reading.context.is_running:
+            datasets = _validated_once(reading, side, objects)
+        else:
+            datasets = [reading.validator.written(obj, position, side) for position, obj in objects]
+        reading.datasets += _pair_assets(datasets, reading.options)
+
+
+def add_listed(reading: TaskReading, objects: Iterable[object]) -> None:
+    """A loose list, as if the task declared it. The positions are `datasets[0]` and so on."""
+    listed = _flat(objects, "datasets")
+    datasets = [reading.validator.written(obj, position, "inputs") for position, obj in listed]
+    reading.datasets += _pair_assets(datasets, reading.options)
+
+
+def _objects(task: Any, side: Side) -> list[tuple[str, object]]:
+    """Each declared object with its position. Nested lists, which Airflow drops whole, are opened."""
+    objects = declared_inlets(task) if side == "inputs" else declared_outlets(task)
+    return [
+        (position, obj)
+        for position, obj in _flat(_as_written(objects), ARGUMENTS[side])
+        if side == "outputs" or not names_upstream_task(task, obj)
+    ]
+
+
+def _validated_once(reading: TaskReading, side: Side, objects: list[tuple[str, object]]) -> list[TaskDataset]:
+    """All objects at a running task's first event, and then those that its body has added."""
+    seen = reading.context.seen
+    # A placeholder that could not be resolved has left the task's list, but its finding stands.
+    current = {
+        id(each): each
+        for obj, each in seen.values()
+        if each.side == side and each.emitted is None and isinstance(obj, Dataset)
+    }
+    for position, obj in objects:
+        if reading.options.mode == "off" and connection_id(obj) is None:
+            continue
+        if (side, id(obj)) not in seen:
+            seen[side, id(obj)] = obj, reading.validator.written(obj, position, side)
+        _, dataset = seen[side, id(obj)]
+        current[id(dataset)] = dataset
+        if dataset.emitted:
+            seen.setdefault((side, id(dataset.emitted)), (dataset.emitted, dataset))
+    return list(current.values())
+
+
+def _pair_assets(side: list[TaskDataset], options: Options) -> list[TaskDataset]:
+    """An Asset that stands beside its own Dataset is there to schedule. The Dataset gives the lineage."""
+    if not any(each.is_asset for each in side):
+        return side
+    datasets = {
+        _repaired_name(each, options.policy): each
+        for each in side
+        if (each.emitted or each.gap) and not each.is_asset
+    }
+    datasets.pop(None, None)
+
+    def paired(asset: TaskDataset) -> TaskDataset:
+        dataset = datasets.get(_repaired_name(asset, options.policy))
+        if dataset is None:
+            return asset
+        leaks = tuple(finding for finding in asset.findings if finding.code == CREDENTIALS.code)
+        if options.mode == "off":
+            return replace(asset, findings=leaks, remaining=leaks, emitted=asset.emitted or dataset.emitted)
+        return replace(asset, findings=leaks, remaining=(), emitted=dataset.emitted)
+
+    return [paired(each) if each.is_asset else each for each in side]
+
+
+def _repaired_name(declared: TaskDataset, policy: Policy) -> DatasetId | None:
+    dataset = declared.written or declared.emitted
+    return dataset_id(repair(dataset, policy, templates=True)) if dataset else None
+
+
+def _as_written(objects: Any) -> list[object]:
+    """Undo what Airflow does to an argument that is not a list."""
+    if not isinstance(objects, list | tuple | set):
+        return [objects] if objects else []
+    items = list(objects)
+    if len(items) == 1 and isinstance(items[0], tuple | set) and _is_group(items[0]):
+        return list(items[0])  # Airflow 2 wraps it in a list.
+    if len(items) > 1 and all(isinstance(item, str) and len(item) == 1 for item in items):
+        return ["".join(items)]  # Airflow 3 splits a string.
+    return items
+
+
+def _flat(objects: Iterable[object], position: str) -> Iterator[tuple[str, object]]:
+    for index, obj in enumerate(objects):
+        if isinstance(obj, list | tuple | set) and _is_group(obj):
+            yield from _flat(obj, f"{position}[{index}]")
+        else:
+            yield f"{position}[{index}]", obj
+
+
+def _is_group(items: Iterable[object]) -> bool:
+    """Several datasets, as opposed to the words of one, such as a namespace and a name."""
+    return all(not isinstance(item, str) or "://" in item for item in items)

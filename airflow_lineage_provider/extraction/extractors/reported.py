@@ -1,0 +1,20 @@
+"""The datasets that Airflow's own extractors and hooks report while a task runs."""
+
+from airflow_lineage_provider.extraction.reading import TaskReading
+from airflow_lineage_provider.model import SIDES, KnownBy, Location
+from airflow_lineage_provider.validation.columns import check_extraction
+
+
+def add_reported(reading: TaskReading, known_by: KnownBy = "run") -> None:
+    """Raises OutOfTimeError."""
+    reported, reading.reported = reading.reported, None
+    if reported is None:
+        return
+    for side in SIDES:
+        for index, dataset in enumerate(getattr(reported, side)):
+            reported.budget.check()
+            reading.datasets.append(reading.validator.found(dataset, f"{side}[{index}]", side, known_by))
+    # The SQL's own tables have taken the place of those that Airflow could not read.
+    is_repaired = known_by == "sql" and reading.has_all_tables
+    failures = check_extraction(reported.run_facets, reading.options.policy)
+    reading.problems += (each.at(Location(position="sql"), repaired=is_repaired) for each in failures)

@@ -1,0 +1,194 @@
+"""The tables and columns of the SQL that a task runs. No database is asked."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from msgspec.structs import replace as replace_fields
+from openlineage.client.event_v2 import Dataset
+
+from airflow_lineage_provider import gaps
+from airflow_lineage_provider.extraction.context import Reported
+from airflow_lineage_provider.extraction.extractors.reported import add_reported
+from airflow_lineage_provider.extraction.reading import TaskReading
+from airflow_lineage_provider.extraction.sql_operators import SqlCall, is_sql_task, reports_lineage, sql_calls
+from airflow_lineage_provider.extraction.sql_reading import SqlReading, read_in_event, read_sql
+from airflow_lineage_provider.extraction.sql_review import SqlReviewer
+from airflow_lineage_provider.extraction.unknown import is_unknown
+from airflow_lineage_provider.faults import contained
+from airflow_lineage_provider.jinja import has_jinja
+from airflow_lineage_provider.model import SIDES, DatasetId, Gap, Side, TaskDataset
+from airflow_lineage_provider.model.tree import dataset_id, get, text_at
+from airflow_lineage_provider.redaction.values import redact_dataset
+from airflow_lineage_provider.sql import UNKNOWN, SqlWarning
+from airflow_lineage_provider.validation.columns import (
+    COLUMN_NOT_IN_SCHEMA,
+    SQL_COLUMNS_MISSING,
+    SQL_COLUMNS_WRONG,
+    SQL_NOT_REPORTED,
+    SQL_UNKNOWN,
+    some,
+)
+from airflow_lineage_provider.validation.empty_values import CONNECTION_PREFIX
+from airflow_lineage_provider.validation.steps import quoted
+
+_ARGUMENTS = ("conn_id", "database", "schema", "address")
+_COLUMN_CODES = frozenset({SQL_COLUMNS_MISSING.code, SQL_COLUMNS_WRONG.code})
+
+Tables = dict[tuple[Side, DatasetId], Gap | None]
+"""Each table of the SQL, with the gap of one that is known only by its connection."""
+
+
+def add_sql(reading: TaskReading) -> None:
+    if reading.reported:
+        _add_from_event(reading, reading.reported)
+    elif not reading.context.is_running:
+        _add_from_arguments(reading)
+
+
+def _add_from_arguments(reading: TaskReading) -> None:
+    tables: Tables = {}
+    absent: list[str] = []
+    first_gap, policy = len(reading.gaps), reading.options.policy
+    for written in sql_calls(reading.task):
+        call, gap = _rendered(reading, written)
+        if gap and any(script.strip() == UNKNOWN for script in call.sql):
+            reading.gaps.append(gap)
+            continue
+        sql = read_sql(call, reading.context.warehouses.for_call(call))
+        tables |= _add_lineage(reading, sql, call, gap)
+        absent += sql.lineage.absent_columns
+    reading.datasets += _validated(reading, tables)
+    for gap in dict.fromkeys(reading.gaps[first_gap:]):
+        if gap.hides_datasets:
+            message = f"not all of its tables were checked: {gap.message}"
+            reading.problems += policy.finding(SQL_UNKNOWN, message, gap.fix)
+    if absent:
+        message = f"its SQL names {some(map(quoted, absent))}, which the catalog's columns lack"
+        reading.problems += policy.finding(
+            COLUMN_NOT_IN_SCHEMA, message, "mend the SQL, or sync the database"
+        )
+    if tables and not reading.options.repairs and not reports_lineage(reading.task):
+        message = f"Airflow emits none of the tables that {reading.task.task_type} uses"
+        reading.problems += policy.finding(SQL_NOT_REPORTED, message, "use the mode repair, which emits them")
+
+
+def _add_from_event(reading: TaskReading, reported: Reported) -> None:
+    """The event's own tables are held against those of the SQL. Raises OutOfTimeError."""
+    query, options = text_at(reported.job_facets, "sql", "query"), reading.options
+    whole = reported.call or (_own_call(reading.task, query) if reported.is_own else None)
+    if not (whole or (query and reported.outputs)) or _COLUMN_CODES.issubset(options.policy.ignore):
+        return
+    call, sql, review = whole or SqlCall(query, None), None, None
+    reported.budget.check()
+    with contained("read the task's SQL"):
+        sql = read_in_event(call, reported, reading.context, options.policy)
+    reported.budget.check()
+    described = {
+        dataset_id(each.emitted) for each in reading.datasets if get(each.emitted, "facets", "columnLineage")
+    }
+    with contained("check the task's SQL"):
+        review = sql and SqlReviewer(sql, reported, options, is_whole_job=bool(whole)).review(described)
+    if not sql or not review:
+        return
+    tables = _add_lineage(reading, sql, call, None) if whole else {}
+    reading.columns, reading.written_columns = review.edges, {}
+    reading.problems += review.findings
+    reading.has_all_tables = review.has_all_tables
+    reading.reported = replace(reported, inputs=review.inputs, outputs=review.outputs)
+    add_reported(reading, "sql" if whole else "run")
+    left_out = _validated(reading, {key: tables[key] for key in review.left_out if key in tables})
+    reading.datasets += (
+        replace_fields(each, is_left_out=True, findings=(), remaining=()) for each in left_out
+    )
+
+
+def _own_call(task: Any, query: str) -> SqlCall | None:
+    """A task that failed before it started may still hold Jinja, or what another task was to give."""
+    # Some operators report only when they end.
+    if not is_sql_task(task) or (not query and reports_lineage(task)):
+        return None
+    for call in sql_calls(task):
+        texts = (*call.scripts, *call.destination, *filter(None, (call.database, call.schema, call.address)))
+        if all(isinstance(text, str) and not has_jinja(text) for text in texts):
+            return call
+    return None
+
+
+def _rendered(reading: TaskReading, call: SqlCall) -> tuple[SqlCall, Gap | None]:
+    """The call with its Jinja rendered, and the reason for any part that is not known."""
+    found: list[Gap] = []
+
+    def text(value: object, subject: str = "its SQL") -> str:
+        rendered = reading.context.templates.render(
+            value, reading.task, subject, call.params, may_be_file=subject == "its SQL"
+        )
+        found.extend(filter(None, [rendered.gap]))
+        return rendered.text
+
+    scripts = list(map(text, call.scripts))
+    # A script that is wholly unknown hides the most, and a stand-in is what a user can supply.
+    if UNKNOWN not in scripts:
+        found.sort(key=lambda gap: gap.code != gaps.STAND_IN.code)
+    destination = tuple(text(part, "its destination") for part in call.destination)
+    arguments: dict[str, Any] = {
+        name: text(value, f"its {name}") for name in _ARGUMENTS if (value := getattr(call, name))
+    }
+    return replace(call, sql=scripts, destination=destination, **arguments), next(iter(found), None)
+
+
+def _add_lineage(reading: TaskReading, sql: SqlReading, call: SqlCall, unrendered: Gap | None) -> Tables:
+    """Add one call's column edges and gaps, and return its tables."""
+    lineage, tables = sql.lineage, Tables()
+    hiding = lineage.unknown_tables or next(
+        (w for w in lineage.warnings if w.code == "unknown-location"), None
+    )
+    if hiding:
+        reading.gaps.append(_why_hidden(hiding, unrendered))
+    names: dict[str, DatasetId] = {}
+    for side in SIDES:
+        for name in getattr(lineage, side):
+            if dataset := sql.dataset(name):
+                names[name], tables[side, dataset] = dataset, None
+            elif is_unknown(call.conn_id) or not call.conn_id:
+                gap = unrendered or gaps.RUN_ONLY.gap("its connection is known only when the task runs")
+                reading.gaps.append(gap)
+            else:
+                names[name] = DatasetId(CONNECTION_PREFIX + call.conn_id, name)
+                gap = reading.context.warehouses.gap(call.conn_id, sql.warehouse)
+                tables[side, names[name]] = replace_fields(gap, hides=(side,))
+    _add_columns(reading, sql, names)
+    return tables
+
+
+def _why_hidden(warning: SqlWarning, unrendered: Gap | None) -> Gap:
+    if unrendered and unrendered.code == gaps.STAND_IN.code:
+        return unrendered
+    is_template = unrendered and warning.code in ("unknown-table", "unknown-location")
+    return (gaps.RUN_ONLY if is_template else gaps.UNKNOWN_SQL).gap(warning.message)
+
+
+def _add_columns(reading: TaskReading, sql: SqlReading, names: dict[str, DatasetId]) -> None:
+    """An output with a gap has no edges, since some edges would hide a reader of the others."""
+    lineage, edges = sql.lineage, sql.lineage.edges(names.get)
+    for name in (name for name in lineage.outputs if name in names):
+        output = names[name]
+        is_spoilt = output in reading.columns and output not in reading.written_columns
+        if name in lineage.traced and not is_spoilt:
+            reading.columns.setdefault(output, []).extend(edge for edge in edges if edge.target == output)
+            reading.written_columns.setdefault(output, []).extend(lineage.traced[name])
+        elif "://" not in name:
+            reading.columns[output] = []
+            reading.written_columns.pop(output, None)
+            reading.gaps.append(gaps.UNKNOWN_COLUMNS.gap(sql.why_untraced(name), ("columns",)))
+
+
+def _validated(reading: TaskReading, tables: Tables) -> Iterator[TaskDataset]:
+    counts = dict.fromkeys(SIDES, 0)
+    for (side, name), gap in tables.items():
+        dataset, position = Dataset(*name), f"{side}[{counts[side]}]"
+        counts[side] += 1
+        if gap:
+            yield TaskDataset(position, side, "sql", redact_dataset(name), dataset, gap=gap)
+        else:
+            yield reading.validator.found(dataset, position, side, "sql")

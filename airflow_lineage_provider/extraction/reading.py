@@ -1,0 +1,27 @@
+"""One task while it is read: what the extractors are given, and what they have found so far."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from airflow_lineage_provider.extraction.context import Context, Reported
+from airflow_lineage_provider.extraction.options import Options
+from airflow_lineage_provider.extraction.validator import TaskValidator
+from airflow_lineage_provider.model import ColumnEdge, DatasetId, Finding, Gap, TaskDataset
+
+
+@dataclass
+class TaskReading:
+    task: Any
+    context: Context
+    options: Options
+    validator: TaskValidator
+    reported: Reported | None
+    """What is left of it for the next extractor."""
+    datasets: list[TaskDataset] = field(default_factory=list)
+    columns: dict[DatasetId, list[ColumnEdge]] = field(default_factory=dict)
+    """By output, between the names as they are written. They replace the edges in that output's facet."""
+    written_columns: dict[DatasetId, list[str]] = field(default_factory=dict)
+    gaps: list[Gap] = field(default_factory=list)
+    problems: list[Finding] = field(default_factory=list)
+    has_all_tables: bool = False
+    """Whether the event was given every table of the task's SQL."""

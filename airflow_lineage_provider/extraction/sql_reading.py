@@ -1,0 +1,146 @@
+"""Works out the lineage of one call's SQL. Schemas come from the event or the catalog, never from a query."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from airflow_lineage_provider import settings
+from airflow_lineage_provider.budget import within
+from airflow_lineage_provider.connections.catalog import catalog_location
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.extraction.context import Context, Reported
+from airflow_lineage_provider.extraction.sql_operators import SqlCall, with_defaults
+from airflow_lineage_provider.extraction.warehouses import TaskWarehouses
+from airflow_lineage_provider.model import DatasetId
+from airflow_lineage_provider.model.tree import dataset_id, list_at, text_at
+from airflow_lineage_provider.naming import store_for, store_named
+from airflow_lineage_provider.sql import MAX_SECONDS, SqlLineage, Table
+from airflow_lineage_provider.sql.warehouse import Warehouse
+from airflow_lineage_provider.validation import Policy
+from airflow_lineage_provider.validation.identity import judge
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class SqlReading:
+    warehouse: Warehouse
+    lineage: SqlLineage
+    types: Mapping[tuple[str, str], str | None]
+    """By table and column, where the catalog has them."""
+
+    def dataset(self, name: str) -> DatasetId | None:
+        return self.warehouse.dataset(name)
+
+    def why_untraced(self, output: str) -> str:
+        reason = next((each.message for each in self.lineage.warnings), "a column has no name")
+        return f"not all columns of {output} can be traced: {reason}"
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the catalog could add nothing."""
+        names = (name for name in (*self.lineage.inputs, *self.lineage.outputs) if "://" not in name)
+        return not self.lineage.warnings and all(
+            name in self.lineage.schemas and self.dataset(name) for name in names
+        )
+
+
+def read_sql(
+    call: SqlCall,
+    warehouse: Warehouse | None,
+    tables: Mapping[str, Table] | None = None,
+    seconds: float = MAX_SECONDS,
+) -> SqlReading:
+    """The lineage of a rendered call. `tables` come before those that the warehouse finds."""
+    store, given = store_named(call.store or ""), tables or {}
+    known = warehouse or Warehouse(None, store.sql_dialect if store else None)
+    types: dict[tuple[str, str], str | None] = {}
+
+    def find(name: str) -> Table | None:
+        if table := given.get(name) or given.get(name.lower()) or known.find(name):
+            types.update(zip(((table.name, column) for column in table.columns), table.types, strict=False))
+        return table
+
+    scripts = call.scripts
+    if call.destination:
+        # A partition's decorator is no part of the table's name.
+        target = ".".join(f"`{part.partition('$')[0]}`" for part in call.destination)
+        scripts = [f"CREATE TABLE {target} AS\n{scripts[0]}"]
+    located = with_defaults(replace(known, find=find), call)
+    return SqlReading(located, located.read(scripts, seconds), types)
+
+
+def read_in_event(call: SqlCall, event: Reported, context: Context, policy: Policy) -> SqlReading | None:
+    """None if nothing says in which database the SQL runs. The catalog is opened only if it could help."""
+    datasets, budget = [*event.inputs, *event.outputs], event.budget
+    namespace = call.namespace or _namespace(datasets)
+    tables = _tables(each for each in datasets if text_at(each, "namespace") == namespace)
+
+    def read(stored: Warehouse | None, seconds: float) -> SqlReading | None:
+        if namespace:
+            stored = replace(stored or Warehouse(None, _dialect(namespace, call)), namespace=namespace)
+        return read_sql(call, stored, tables, seconds) if stored and stored.namespace else None
+
+    def with_catalog(location: str, seconds: float) -> SqlReading | None:
+        from airflow_lineage_provider.catalog import MissingCatalogError
+        from airflow_lineage_provider.catalog.file import open_for_reading
+
+        try:
+            with open_for_reading(location) as catalog:
+                return read(_stored(TaskWarehouses(catalog), call, namespace, policy), seconds)
+        except MissingCatalogError:
+            # The first task that is recorded creates it.
+            return reading
+
+    reading = read(None if namespace else TaskWarehouses(None).for_call(call), budget.left())
+    is_done = (reading and reading.is_whole) or context.has_catalog_failed or budget.left() <= 0
+    if is_done or not settings.has_catalog():
+        return reading
+    try:
+        # Only this thread may ask Airflow for a connection.
+        location, seconds = catalog_location(), min(settings.number("record_timeout"), budget.left() / 2)
+        return within(seconds, lambda: with_catalog(location, seconds))
+    except (LineageError, OSError) as error:
+        context.has_catalog_failed = True
+        log.warning("The task's SQL is read without the catalog's schemas. %s", error)
+        return reading
+
+
+def _stored(
+    warehouses: TaskWarehouses, call: SqlCall, namespace: str | None, policy: Policy
+) -> Warehouse | None:
+    own = warehouses.for_call(call)
+    if namespace is None:
+        return own
+    spellings = namespace, judge(namespace, "", policy).repaired.namespace
+    if own and own.namespace in spellings:
+        return own
+    return next(filter(None, map(warehouses.in_namespace, spellings)), None)
+
+
+def _dialect(namespace: str, call: SqlCall) -> str | None:
+    from airflow_lineage_provider.sql.dialects import dialect_named
+
+    if (store := store_for(namespace)) and store.sql_dialect:
+        return store.sql_dialect
+    try:
+        return dialect_named(call.dialect).name
+    except LineageError:
+        return None
+
+
+def _namespace(datasets: Sequence[Any]) -> str | None:
+    namespaces = {text_at(each, "namespace") for each in datasets}
+    speaking = [each for each in namespaces if (store := store_for(each)) and store.sql_dialect]
+    return speaking[0] if len(speaking) == 1 else None
+
+
+def _tables(datasets: Iterable[Any]) -> dict[str, Table]:
+    """Those whose columns Airflow asked the database for, by their names and by those in lower case."""
+    tables = [
+        Table(dataset_id(each).name, [text_at(field, "name") for field in fields])
+        for each in datasets
+        if (fields := list_at(each, "facets", "schema", "fields"))
+    ]
+    return {table.name.lower(): table for table in tables} | {table.name: table for table in tables}

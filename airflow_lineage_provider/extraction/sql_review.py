@@ -1,0 +1,218 @@
+"""Compares Airflow's lineage of some SQL with the SQL's own, and puts the latter in its place."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from more_itertools import map_reduce
+from openlineage.client.event_v2 import Dataset
+from openlineage.client.facet_v2 import column_lineage_dataset as column_facet
+from openlineage.client.facet_v2 import schema_dataset
+
+from airflow_lineage_provider.extraction.context import Reported
+from airflow_lineage_provider.extraction.options import Options
+from airflow_lineage_provider.extraction.sql_reading import SqlReading
+from airflow_lineage_provider.gaps import UNKNOWN_COLUMNS
+from airflow_lineage_provider.ingest.openlineage.events import column_edges
+from airflow_lineage_provider.model import SIDES, ColumnEdge, DatasetId, Finding, Location, Side
+from airflow_lineage_provider.model.tree import dataset_id, get, with_fields
+from airflow_lineage_provider.producer import PRODUCER
+from airflow_lineage_provider.redaction import redact
+from airflow_lineage_provider.redaction.values import redact_dataset
+from airflow_lineage_provider.validation import Rule
+from airflow_lineage_provider.validation.columns import (
+    SQL_COLUMNS_MISSING,
+    SQL_COLUMNS_WRONG,
+    SQL_NOT_REPORTED,
+    SQL_UNKNOWN,
+    some,
+)
+
+_REPAIR = "use the mode repair, which emits the SQL's own lineage"
+
+
+@dataclass
+class SqlReview:
+    inputs: list[Any]
+    outputs: list[Any]
+    findings: list[Finding] = field(default_factory=list)
+    edges: dict[DatasetId, list[ColumnEdge]] = field(default_factory=dict)
+    """What to record for each output. One with a gap has none, since some edges would hide the others."""
+    has_all_tables: bool = False
+    left_out: list[tuple[Side, DatasetId]] = field(default_factory=list)
+    """The SQL's tables that the event still lacks."""
+
+
+class SqlReviewer:
+    """`is_whole_job` says that the SQL is all that the datasets were taken from."""
+
+    def __init__(self, reading: SqlReading, event: Reported, options: Options, *, is_whole_job: bool) -> None:
+        self._reading, self._event, self._is_whole_job = reading, event, is_whole_job
+        self._lineage, self._policy, self._repairs = reading.lineage, options.policy, options.repairs
+        names = (*reading.lineage.inputs, *reading.lineage.outputs)
+        self._datasets = {name: dataset for name in names if (dataset := reading.dataset(name))}
+        self._names = {dataset: name for name, dataset in self._datasets.items()}
+        self._by_lower_case = {_lower(dataset): dataset for dataset in self._names}
+        hiding = reading.lineage.unknown_tables
+        self._unknown = (hiding and hiding.message) or next(
+            (
+                f"the database or the schema of {name} is not known"
+                for name in names
+                if name not in self._datasets
+            ),
+            None,
+        )
+
+    def review(self, declared: Collection[DatasetId]) -> SqlReview:
+        """`declared` are the outputs for which the task gives column lineage of its own."""
+        review = SqlReview(self._event.inputs, self._event.outputs)
+        if self._is_whole_job:
+            self._tables(review)
+        edges = map_reduce(self._lineage.edges(self._datasets.get), lambda edge: edge.target)
+        emitted = {self._own(each) for each in (*review.inputs, *review.outputs)}
+        review.outputs = [
+            self._output(review, f"outputs[{index}]", output, edges.get(target, []), emitted)
+            if (target := self._own(output)) and self._is_written(target) and target not in declared
+            else output
+            for index, output in enumerate(review.outputs)
+        ]
+        if self._repairs:
+            review.inputs, review.outputs = (
+                [self._with_schema(each) for each in side] for side in (review.inputs, review.outputs)
+            )
+        return review
+
+    def _own(self, dataset: Any) -> DatasetId | None:
+        """The SQL's table for one of Airflow's, which keeps the case that it was written in."""
+        given = dataset_id(dataset)
+        return given if given in self._names else self._by_lower_case.get(_lower(given))
+
+    def _is_written(self, dataset: DatasetId) -> bool:
+        return self._names[dataset] in self._lineage.outputs and "://" not in self._names[dataset]
+
+    def _tables(self, review: SqlReview) -> None:
+        if self._unknown:
+            message = f"not all of the SQL's tables are known: {self._unknown}"
+            self._note(review, SQL_UNKNOWN, message, "declare them in inlets and outlets", "sql", None)
+        repairs = self._repairs and SQL_NOT_REPORTED.code not in self._policy.ignore
+        if repairs and not self._unknown:
+            review.has_all_tables = True
+            # With no schema facet, the database has not confirmed it: it is a CTE or a temporary table.
+            unreal = {
+                dataset_id(each)
+                for each in review.inputs
+                if each.namespace == self._reading.warehouse.namespace
+                and not self._own(each)
+                and not _has_schema(each)
+            }
+            review.inputs, review.outputs = (
+                [each for each in side if dataset_id(each) not in unreal]
+                for side in (review.inputs, review.outputs)
+            )
+        for side in SIDES:
+            names, listed = getattr(self._lineage, side), getattr(review, side)
+            reported = {self._own(each) for each in listed}
+            missing = [each for name in names if (each := self._datasets.get(name)) and each not in reported]
+            # Until the SQL has run, Airflow cannot find the tables that it creates.
+            for index, dataset in enumerate(missing if self._event.has_run else (), len(listed)):
+                message = f"Airflow left {dataset.name} out of the SQL's {side}"
+                self._note(review, SQL_NOT_REPORTED, message, _REPAIR, f"{side}[{index}]", dataset, repairs)
+            if repairs:
+                setattr(review, side, [*listed, *(Dataset(*each) for each in missing)])
+            else:
+                review.left_out += ((side, each) for each in missing)
+
+    def _output(
+        self,
+        review: SqlReview,
+        position: str,
+        output: Any,
+        edges: list[ColumnEdge],
+        emitted: Collection[DatasetId | None],
+    ) -> Any:
+        target, name = dataset_id(output), self._names[self._own(output) or dataset_id(output)]
+        is_traced = name in self._lineage.traced and not self._unknown
+        ours = {_key(edge): edge for edge in edges if edge.target_column}
+        theirs = {_key(edge): edge for edge in column_edges(output, target) if edge.target_column}
+        wrong = [theirs[key] for key in theirs.keys() - ours.keys()] if is_traced else []
+        missing = [ours[key] for key in ours.keys() - theirs.keys()]
+        before = len(review.findings)
+        for rule, verb, found in (
+            (SQL_COLUMNS_WRONG, "wrongly has", wrong),
+            (SQL_COLUMNS_MISSING, "lacks", missing),
+        ):
+            if found:
+                message = f"Airflow's column lineage of {name} {verb} {_shown(found)}"
+                self._note(review, rule, message, _REPAIR, position, target, self._repairs)
+        is_ignored = bool(wrong or missing) and len(review.findings) == before
+        if not is_traced and not self._unknown:
+            message = self._reading.why_untraced(name)
+            self._note(review, SQL_UNKNOWN, message, UNKNOWN_COLUMNS.fix, position, target)
+        usable = [edge for edge in edges if edge.source in emitted]
+        review.edges[target] = usable if is_traced and len(usable) == len(edges) else []
+        if not self._repairs or is_ignored:
+            return output
+        facets = {key: facet for key, facet in (output.facets or {}).items() if key != "columnLineage"}
+        return with_fields(output, facets=facets | ({"columnLineage": _facet(usable)} if usable else {}))
+
+    def _with_schema(self, dataset: Any) -> Any:
+        """Marquez keeps a column's edge only if both its ends are in a schema facet of the same spelling."""
+        if (own := self._own(dataset)) is None or _has_schema(dataset):
+            return dataset
+        facets = dict(dataset.facets or {})
+        if columns := self._lineage.schemas.get(table := self._names[own]):
+            # Marquez stores a field with no type again for each event.
+            fields = [
+                schema_dataset.SchemaDatasetFacetFields(
+                    name, self._reading.types.get((table, name)) or "unknown"
+                )
+                for name in columns
+            ]
+            facets["schema"] = schema_dataset.SchemaDatasetFacet(fields=fields, producer=PRODUCER)
+        return with_fields(dataset, name=own.name, facets=facets)
+
+    def _note(
+        self,
+        review: SqlReview,
+        rule: Rule,
+        message: str,
+        fix: str,
+        position: str,
+        dataset: DatasetId | None,
+        repaired: bool = False,
+    ) -> None:
+        found = self._policy.finding(rule, redact(message), fix)
+        where = Location(position=position), dataset and redact_dataset(dataset)
+        review.findings += (each.at(*where, repaired) for each in found)
+
+
+def _has_schema(dataset: Any) -> bool:
+    return bool(get(dataset, "facets", "schema", "fields"))
+
+
+def _lower(dataset: DatasetId) -> DatasetId:
+    return DatasetId(dataset.namespace, dataset.name.lower())
+
+
+def _key(edge: ColumnEdge) -> tuple[DatasetId, str, str]:
+    return _lower(edge.source), edge.source_column.lower(), edge.target_column.lower()
+
+
+def _shown(edges: Iterable[ColumnEdge]) -> str:
+    return some(f"{edge.target_column} from {edge.source.name}.{edge.source_column}" for edge in edges)
+
+
+def _facet(edges: Iterable[ColumnEdge]) -> column_facet.ColumnLineageDatasetFacet:
+    sources: dict[str, list[column_facet.InputField]] = {}
+    ways = map_reduce(
+        edges,
+        lambda edge: (edge.target_column, edge.source, edge.source_column),
+        lambda edge: column_facet.Transformation(edge.type, edge.subtype),
+    )
+    for (column, source, source_column), transformations in ways.items():
+        sources.setdefault(column, []).append(
+            column_facet.InputField(source.namespace, source.name, source_column, transformations)
+        )
+    of_rows = sources.pop("", [])
+    fields = {column: column_facet.Fields(each) for column, each in sources.items()}
+    return column_facet.ColumnLineageDatasetFacet(fields, of_rows, producer=PRODUCER)

@@ -1,0 +1,184 @@
+"""Renders the Jinja in a task's arguments and datasets. What cannot be known yet becomes `sql.UNKNOWN`."""
+
+import re
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, NamedTuple, NoReturn
+
+from jinja2 import Environment, Template, TemplateNotFound
+from jinja2.defaults import DEFAULT_NAMESPACE
+from jinja2.runtime import Context
+from jinja2.utils import missing
+
+from airflow_lineage_provider import gaps, settings
+from airflow_lineage_provider.compat import redact as mask_known_secrets
+from airflow_lineage_provider.extraction.lookups import SENSITIVE, Lookups
+from airflow_lineage_provider.extraction.template_values import TemplateValues
+from airflow_lineage_provider.extraction.unknown import (
+    UNKNOWN_VALUE,
+    UnknownBranchError,
+    is_unknown,
+    passing_unknown,
+)
+from airflow_lineage_provider.jinja import STAND_IN, has_jinja
+from airflow_lineage_provider.model import Gap
+from airflow_lineage_provider.redaction import MASK
+from airflow_lineage_provider.sql import UNKNOWN
+
+_FILE = re.compile(r"[^\n]*\.sql")
+_LOOKUP = re.compile(r"\{\{ *[\w.]+ *\}\}")
+# A builder wraps a stand-in in braces.
+_STAND_IN = re.compile(rf"\{{\{{ {STAND_IN.pattern} \}}\}}|{STAND_IN.pattern}", STAND_IN.flags)
+
+
+class Rendered(NamedTuple):
+    text: str
+    gap: Gap | None = None
+    """Why the text, or a part of it, is `UNKNOWN`."""
+
+
+class _TooSlowError(BaseException):
+    """It is no `Exception`, since Jinja and a team's macros catch those."""
+
+
+class _Context(Context):
+    """Asks for a value only when the template uses it, in whichever file."""
+
+    def resolve_or_missing(self, key: str) -> Any:
+        found, values = super().resolve_or_missing(key), self.parent["__values"]
+        return values.value(key) if found is missing else values.known(found)
+
+
+class Templates:
+    """The templates of one DAG. Outside a run, no function of the DAG's own is called."""
+
+    def __init__(
+        self, dag: Any, run: Callable[[], Mapping[str, Any]] | None, lookups: Lookups, *, is_running: bool
+    ) -> None:
+        self._dag, self._get_run, self._lookups, self._is_running = dag, run, lookups, is_running
+        self._compiled: dict[str, Template] = {}
+        self._too_slow: set[str] = set()
+
+    def render(
+        self, value: object, task: Any, subject: str, params: object = None, *, may_be_file: bool = False
+    ) -> Rendered:
+        """`subject` names the value in a gap, and `params` are those of one instance of a mapped task."""
+        if not isinstance(value, str):
+            return Rendered(UNKNOWN, _run_only(subject))
+        stand_in = self._lookups.stand_in_of(value)
+        text = _STAND_IN.sub(UNKNOWN, value) if stand_in else value
+        is_file = may_be_file and bool(_FILE.fullmatch(text))
+        if is_file and stand_in:
+            text = UNKNOWN
+        elif is_file or has_jinja(text):
+            values = TemplateValues(task, params, self._run, self._lookups)
+            try:
+                text = self._in_time(text, values, is_file)
+            except UnknownBranchError:
+                text, subject = UNKNOWN, f"the branch or the loop that the Jinja of {subject} takes"
+            except _TooSlowError:
+                self._too_slow.add(text)
+                message = f"the Jinja of {subject} takes more than {self._seconds} s to render"
+                return Rendered(UNKNOWN, gaps.SLOW_TEMPLATE.gap(message))
+            except Exception as error:  # noqa: BLE001 - a template can call anything
+                if not values.stand_ins:
+                    return Rendered(UNKNOWN, self._failure(subject, error))
+                text = UNKNOWN
+            stand_in = stand_in or next(iter(values.stand_ins), None)
+        if not is_unknown(text):
+            return Rendered(text)
+        return Rendered(text, gaps.stand_in_gap(stand_in, subject) if stand_in else _run_only(subject))
+
+    def _failure(self, subject: str, error: Exception) -> Gap:
+        reason = f"{type(error).__name__}: {error}"
+        if isinstance(error, TemplateNotFound):
+            reason = f"{error.name!r} is not found"
+        return gaps.BAD_TEMPLATE.gap(self._lookups.shown(f"{subject} cannot be rendered ({reason})"))
+
+    def _in_time(self, text: str, values: TemplateValues, is_file: bool) -> str:
+        variables = {"__values": values}
+        if not is_file and "{" not in _LOOKUP.sub("", text):
+            # Compiling is the slow part, and a DAG's tasks tend to share their few expressions.
+            return _LOOKUP.sub(lambda match: self._template(match[0]).render(variables), text)
+        if text in self._too_slow:
+            raise _TooSlowError
+        environment = self._environment
+        with _limited(0 if self._is_running else self._seconds):
+            return (environment.get_template(text) if is_file else self._template(text)).render(variables)
+
+    def _template(self, source: str) -> Template:
+        if source not in self._compiled:
+            environment = self._environment
+            # Airflow masks a password such as "postgres" wherever it stands, so only some are suspected.
+            if self._get_run and SENSITIVE.search(source):
+                environment = environment.overlay(finalize=_masked)
+            self._compiled[source] = environment.from_string(source)
+        return self._compiled[source]
+
+    @cached_property
+    def _run(self) -> Mapping[str, Any] | None:
+        return self._get_run() if self._get_run else None
+
+    @cached_property
+    def _seconds(self) -> int:
+        return settings.number("template_timeout")
+
+    @cached_property
+    def _environment(self) -> Environment:
+        # Not the task's: with `render_template_as_native_obj`, a table called 2024 would become a number.
+        environment: Any = self._dag.get_template_env(force_sandboxed=True)
+        environment.context_class = _Context
+        if self._get_run is None:
+            for name, value in environment.globals.items():
+                if name not in DEFAULT_NAMESPACE and not isinstance(value, str | int | float | list | dict):
+                    environment.globals[name] = UNKNOWN_VALUE
+            environment.filters.update(
+                dict.fromkeys(self._dag.user_defined_filters or (), UNKNOWN_VALUE.same)
+            )
+        if not self._is_running:
+            _pass_unknown_through(environment)
+        return environment  # type: ignore[no-any-return]
+
+
+def masks_a_secret(written: str, rendered: str) -> bool:
+    return SENSITIVE.search(written) is not None and rendered.count(MASK) > written.count(MASK)
+
+
+def _masked(value: Any) -> Any:
+    return value if value is UNKNOWN_VALUE else mask_known_secrets(value)
+
+
+def _run_only(subject: str) -> Gap:
+    return gaps.RUN_ONLY.gap(f"{subject} is known only when the task runs")
+
+
+def _pass_unknown_through(environment: Any) -> None:
+    environment.filters = {name: passing_unknown(each) for name, each in environment.filters.items()}
+    environment.tests = {name: passing_unknown(each) for name, each in environment.tests.items()}
+    call = environment.call
+    # A macro of the template's own is plain Jinja, and can give known text around an unknown argument.
+    environment.call = lambda context, function, *args, **kwargs: (
+        call if type(function).__module__.startswith("jinja2") else passing_unknown(call)
+    )(context, function, *args, **kwargs)
+
+
+@contextmanager
+def _limited(seconds: int) -> Iterator[None]:
+    """It counts processor time, so a busy machine changes no result and Airflow's own alarm is left alone."""
+    if not seconds or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def stop(*_: object) -> NoReturn:
+        raise _TooSlowError
+
+    earlier = signal.signal(signal.SIGVTALRM, stop)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, earlier)

@@ -1,0 +1,81 @@
+"""The kinds of gap in a task's lineage, each with the step that closes it."""
+
+from typing import NamedTuple
+
+from airflow_lineage_provider.model import SIDES, Gap, StandIn
+from airflow_lineage_provider.model.gap import Part
+from airflow_lineage_provider.redaction import redact
+
+PROJECT_FILE = "airflow-lineage.toml"
+
+_RUN = "let it run where the listener records, or declare its datasets with no Jinja"
+_DECLARE = "declare those tables in inlets and outlets"
+
+
+class GapKind(NamedTuple):
+    code: str
+    meaning: str
+    fix: str
+
+    def gap(self, message: str, hides: tuple[Part, ...] = SIDES, fix: str | None = None) -> Gap:
+        return Gap(self.code, redact(message), redact(fix) if fix else self.fix, hides)
+
+
+UNKNOWN_OPERATOR = GapKind(
+    "unknown-operator",
+    "The task declares no dataset, and nothing says what its operator reads or writes.",
+    'declare its inlets and outlets, or if it moves no data, set params={"lineage_exempt": "why"}',
+)
+RUN_ONLY = GapKind("run-only", "A name depends on something that only a run can tell.", _RUN)
+BAD_TEMPLATE = GapKind("bad-template", "A template fails, or its file is not found.", "mend the template")
+SLOW_TEMPLATE = GapKind(
+    "slow-template",
+    "A template takes longer than `template_timeout`.",
+    "shorten the template, or raise [lineage_provider] template_timeout",
+)
+STAND_IN = GapKind("stand-in", "A name may depend on a stand-in.", "supply what the stand-in stands for")
+UNRESOLVED_CONNECTION = GapKind(
+    "unresolved-connection",
+    "A table is known only by its connection's ID.",
+    "supply the connection, or add it to the catalog",
+)
+UNKNOWN_SQL = GapKind("unknown-sql", "Some SQL cannot be parsed, or does not name a table.", _DECLARE)
+UNKNOWN_COLUMNS = GapKind(
+    "unknown-columns",
+    "The columns of an output cannot all be traced.",
+    "name the columns in the SQL, or sync the tables into the catalog",
+)
+
+KINDS = (
+    UNKNOWN_OPERATOR,
+    RUN_ONLY,
+    BAD_TEMPLATE,
+    SLOW_TEMPLATE,
+    STAND_IN,
+    UNRESOLVED_CONNECTION,
+    UNKNOWN_SQL,
+    UNKNOWN_COLUMNS,
+)
+
+_SUPPLY = {
+    "variable": f"set AIRFLOW_VAR_{{upper}}, or list a file that has it under `variables` in {PROJECT_FILE}",
+    "connection": (
+        f"set AIRFLOW_CONN_{{upper}}, or list a file that has it under `connections` in {PROJECT_FILE}"
+    ),
+    "environment": f"set {{name}}, or add it to `env` in {PROJECT_FILE}",
+    "module": (
+        f"install the package or the git submodule that has {{name}}, "
+        f"or add its folder to `python_path` in {PROJECT_FILE}"
+    ),
+}
+
+
+def how_to_supply(stand_in: StandIn) -> str:
+    if stand_in.kind == "module" and stand_in.name.startswith("airflow."):
+        return f"install the release of Airflow or of its provider that has {stand_in.name}"
+    return _SUPPLY[stand_in.kind].format(name=stand_in.name, upper=stand_in.name.upper())
+
+
+def stand_in_gap(stand_in: StandIn, subject: str, hides: tuple[Part, ...] = SIDES) -> Gap:
+    message = f"{subject} depends on {stand_in}, which cannot be had here"
+    return STAND_IN.gap(message, hides, how_to_supply(stand_in))
