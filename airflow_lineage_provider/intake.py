@@ -12,8 +12,8 @@ from airflow_lineage_provider.model.tree import dataset_id, get, list_at
 from airflow_lineage_provider.naming import store_for
 from airflow_lineage_provider.redaction import redact, redact_job
 from airflow_lineage_provider.validation import Policy
-from airflow_lineage_provider.validation.identity import judge
-from airflow_lineage_provider.validation.namespaces import judge_namespace
+from airflow_lineage_provider.validation.engine.identity import judge
+from airflow_lineage_provider.validation.engine.namespaces import judge_namespace
 
 Alias = tuple[DatasetId, DatasetId]
 """A name, and a better name for the same dataset."""

@@ -14,7 +14,7 @@ import uuid
 from pathlib import Path
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.findings import count_recorded_jobs
+from airflow_lineage_provider.catalog.history.findings import count_recorded_jobs
 from tests.support.mappings import chain, csv_text
 from tests.support.observed import event, seen
 
@@ -24,7 +24,7 @@ FIRST_USE = """
 import sys, time
 import airflow.settings, airflow_lineage_provider.listener.task_check
 start = time.process_time()
-import airflow_lineage_provider.catalog.file, airflow_lineage_provider.intake
+import airflow_lineage_provider.catalog.exchange.importing, airflow_lineage_provider.intake
 import airflow_lineage_provider.listener.recording
 imported = time.process_time() - start
 from benchmarks.record import record

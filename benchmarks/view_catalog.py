@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from msgspec.structs import replace
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.coverage_history import store_coverage, store_tasks
+from airflow_lineage_provider.catalog.history.coverage import store_coverage, store_tasks
 from airflow_lineage_provider.check.collector import DatasetCollector
 from airflow_lineage_provider.ingest.result import IngestResult
 from airflow_lineage_provider.model import (

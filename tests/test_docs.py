@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from airflow_lineage_provider.catalog.file_format import read_catalog_file
+from airflow_lineage_provider.catalog.exchange.file_format import read_catalog_file
 from airflow_lineage_provider.cli.main import COMMANDS, build_parser
 from tests.doc_tables import regenerated
 from tests.support.services import ROOT

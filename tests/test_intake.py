@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from airflow_lineage_provider.intake import Intake
 from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.validation import Policy
-from airflow_lineage_provider.validation.identity import judge
+from airflow_lineage_provider.validation.engine.identity import judge
 from tests.support.stores import STORES, example
 
 NAMESPACES = [

@@ -10,9 +10,9 @@ from typing import Any
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.api.answer import Answer, File, Files, paths
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.export import export_text
-from airflow_lineage_provider.catalog.file import store
-from airflow_lineage_provider.catalog.file_format import read_catalog_file
+from airflow_lineage_provider.catalog.exchange.exporting import export_text
+from airflow_lineage_provider.catalog.exchange.file_format import read_catalog_file
+from airflow_lineage_provider.catalog.exchange.importing import store
 from airflow_lineage_provider.catalog.forget import forget as forget_in
 from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.crawlers.selection import Selection
@@ -94,7 +94,7 @@ def ingest(
 ) -> Answer:
     """Record the OpenLineage events of any producer, from files or from folders of them."""
     # These import the OpenLineage client, which the other functions can do without.
-    from airflow_lineage_provider.ingest.openlineage.files import event_files, ingest_events
+    from airflow_lineage_provider.ingest.events import event_files, ingest_events
     from airflow_lineage_provider.report import ingest as report
 
     files, policy, retention = event_files(paths(events)), settings.policy(), settings.retention()

@@ -66,7 +66,7 @@ def template(
 ) -> Answer:
     """Write a spreadsheet to fill in, empty or with an instance's current rows."""
     # It imports openpyxl, which the load of a CSV file does not wait for.
-    from airflow_lineage_provider.ingest.csv.template import write_template
+    from airflow_lineage_provider.ingest.csv.workbook.template import write_template
 
     out = os.fspath(out)
     name, policy = workbook_name(out), settings.policy()

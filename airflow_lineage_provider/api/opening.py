@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.api.answer import File
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.engines import MEMORY
-from airflow_lineage_provider.catalog.file import open_for_reading
+from airflow_lineage_provider.catalog.db.engines import MEMORY
+from airflow_lineage_provider.catalog.exchange.importing import open_for_reading
 from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.dagbag import read_dags
 from airflow_lineage_provider.errors import LineageError

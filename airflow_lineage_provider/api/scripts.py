@@ -38,8 +38,8 @@ def sql(
     with ExitStack() as stack:
         find = None
         if connection:
-            from airflow_lineage_provider.catalog.file import open_for_reading
-            from airflow_lineage_provider.catalog.warehouses import Warehouses
+            from airflow_lineage_provider.catalog.exchange.importing import open_for_reading
+            from airflow_lineage_provider.catalog.inventory.sql_contexts import Warehouses
             from airflow_lineage_provider.connections.catalog import catalog_location
 
             opened = stack.enter_context(open_for_reading(catalog_location(catalog, catalog_conn_id)))

@@ -1,7 +1,7 @@
 """Stores connections, jobs, runs and findings, in SQLite or PostgreSQL."""
 
-from airflow_lineage_provider.catalog.engines import MissingCatalogError
-from airflow_lineage_provider.catalog.ledger import Ledger
-from airflow_lineage_provider.catalog.store import Catalog
+from airflow_lineage_provider.catalog.db.engines import MissingCatalogError
+from airflow_lineage_provider.catalog.facade import Catalog
+from airflow_lineage_provider.catalog.lineage.unit_of_work import Ledger
 
 __all__ = ["Catalog", "Ledger", "MissingCatalogError"]

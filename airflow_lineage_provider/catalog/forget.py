@@ -1,8 +1,8 @@
 """Takes out of the catalog what no longer exists in Airflow or in a source system."""
 
-from airflow_lineage_provider.catalog import tables
-from airflow_lineage_provider.catalog.coverage_history import forget_coverage
-from airflow_lineage_provider.catalog.store import Catalog
+from airflow_lineage_provider.catalog.db import tables
+from airflow_lineage_provider.catalog.facade import Catalog
+from airflow_lineage_provider.catalog.history.coverage import forget_coverage
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import keys
 from airflow_lineage_provider.redaction import redact

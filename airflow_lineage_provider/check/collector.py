@@ -29,7 +29,7 @@ from airflow_lineage_provider.validation import (
     validate_json,
 )
 from airflow_lineage_provider.validation.backends import confused_datasets
-from airflow_lineage_provider.validation.declared import AIRFLOW_ASSET, DROPPED_BY_AIRFLOW
+from airflow_lineage_provider.validation.engine.declared import AIRFLOW_ASSET, DROPPED_BY_AIRFLOW
 
 MAX_PLACES = 100
 """For each dataset of an events file, which may name it millions of times."""

@@ -25,9 +25,9 @@ from airflow_lineage_provider.model import (
 from airflow_lineage_provider.model.json import dataset_json
 from airflow_lineage_provider.model.tree import dataset_id
 from airflow_lineage_provider.validation import Policy
-from airflow_lineage_provider.validation.columns import SQL_NOT_REPORTED
-from airflow_lineage_provider.validation.declared import DROPPED_BY_AIRFLOW
-from airflow_lineage_provider.validation.link_rules import LINK_RULES
+from airflow_lineage_provider.validation.engine.declared import DROPPED_BY_AIRFLOW
+from airflow_lineage_provider.validation.rules.columns import SQL_NOT_REPORTED
+from airflow_lineage_provider.validation.rules.links import LINK_RULES
 
 CoverageStatus = Literal["linked", "unverified", "broken", "missing", "exempt"]
 STATUSES: tuple[CoverageStatus, ...] = ("broken", "missing", "unverified", "linked", "exempt")

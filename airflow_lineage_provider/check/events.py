@@ -10,6 +10,7 @@ import msgspec
 from airflow_lineage_provider.check.collector import MAX_PLACES, CollectedDataset, DatasetCollector
 from airflow_lineage_provider.check.current_edges import CurrentEdges
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.events.findings_facet import read_findings
 from airflow_lineage_provider.files.json_items import Item, read_items
 from airflow_lineage_provider.model import Finding, Job, JobId, Json, Location
 from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
@@ -25,9 +26,8 @@ from airflow_lineage_provider.validation import (
     check_columns,
     validate_json,
 )
-from airflow_lineage_provider.validation.carried import read_findings
-from airflow_lineage_provider.validation.events import SIDES, VARY_BY_EVENT, validate_event
-from airflow_lineage_provider.validation.runs import OpenRuns, RunJobs
+from airflow_lineage_provider.validation.rules.events import SIDES, VARY_BY_EVENT, validate_event
+from airflow_lineage_provider.validation.rules.runs import OpenRuns, RunJobs
 
 _EVENT_KEYS = frozenset({"run", "job", "eventType", "dataset", *SIDES})
 # Without any of these, an item is only a list of datasets.

@@ -12,7 +12,7 @@ from airflow_lineage_provider.files.atomic import replacing
 from airflow_lineage_provider.model import Json
 from airflow_lineage_provider.redaction import redact_tree
 from airflow_lineage_provider.validation import Policy, repair_json
-from airflow_lineage_provider.validation.events import SIDES
+from airflow_lineage_provider.validation.rules.events import SIDES
 
 
 @contextmanager

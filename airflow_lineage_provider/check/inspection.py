@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from msgspec.structs import replace as replace_fields
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.graph_reader import GraphReader
+from airflow_lineage_provider.catalog.queries.graph import GraphReader
 from airflow_lineage_provider.check.collector import DatasetCollector
 from airflow_lineage_provider.check.result import CheckResult, DatasetResult
 from airflow_lineage_provider.graph import DIRECTIONS, Direction, GraphDiff, Node

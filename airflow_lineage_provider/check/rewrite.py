@@ -15,7 +15,7 @@ from airflow_lineage_provider.datasets import builder_call
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Finding, Location
 from airflow_lineage_provider.validation import Policy, as_dataset, repair, validate
-from airflow_lineage_provider.validation.declared import dropped
+from airflow_lineage_provider.validation.engine.declared import dropped
 
 _CURRENT = {
     f"openlineage.client.{module}.{name}"

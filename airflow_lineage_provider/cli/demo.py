@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.file import import_file
+from airflow_lineage_provider.catalog.exchange.importing import import_file
 from airflow_lineage_provider.cli.output import Output, add_format
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Json

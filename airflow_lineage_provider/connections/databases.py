@@ -6,7 +6,7 @@ from typing import Any
 from airflow_lineage_provider import datasets
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.naming import Quirk, store_for
-from airflow_lineage_provider.sql.warehouse import Warehouse
+from airflow_lineage_provider.sql.context import Warehouse
 
 _SCHEMES = {"google_cloud_platform": "bigquery", "gcpbigquery": "bigquery", "hiveserver2": "hive"}
 # The extra that has the first part of a name. The field `schema` then has the second, and not the first.

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from airflow_lineage_provider.errors import LineageError, needs_extra
 from airflow_lineage_provider.files.atomic import replacing
-from airflow_lineage_provider.ingest.csv.records import UnreadableError, check_size
+from airflow_lineage_provider.ingest.csv.read.records import UnreadableError, check_size
 from airflow_lineage_provider.redaction import redact
 
 _DENIED = {"403", "AccessDenied", "AllAccessDisabled"}

@@ -11,7 +11,7 @@ from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.naming import Quirk, store_for
 from airflow_lineage_provider.naming.names import is_quoted, split_parts, unquote
 from airflow_lineage_provider.redaction import redact
-from airflow_lineage_provider.sql.warehouse import Warehouse
+from airflow_lineage_provider.sql.context import Warehouse
 
 # Their host is the path of a file.
 _EMBEDDED = ("duckdb", "sqlite")

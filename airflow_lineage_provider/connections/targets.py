@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from airflow_lineage_provider.catalog.outbox import DEFAULT_TARGET
+from airflow_lineage_provider.catalog.outbox.queues import DEFAULT_TARGET
 from airflow_lineage_provider.delivery import Target
 from airflow_lineage_provider.delivery.targets.openlineage.destinations import backend_sink, events_sink
 from airflow_lineage_provider.delivery.targets.openlineage.sink import OpenLineageTarget, Sink

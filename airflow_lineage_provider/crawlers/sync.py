@@ -9,8 +9,8 @@ from itertools import count, islice
 from msgspec.structs import replace
 
 from airflow_lineage_provider.catalog import Catalog, MissingCatalogError
-from airflow_lineage_provider.catalog.mirror import Mirror
-from airflow_lineage_provider.catalog.views import replace_views
+from airflow_lineage_provider.catalog.inventory.assets import Mirror
+from airflow_lineage_provider.catalog.inventory.views import replace_views
 from airflow_lineage_provider.crawlers.advice import FOUND_NOTHING, connection_warnings
 from airflow_lineage_provider.crawlers.crawl import Crawl, CrawledColumn, Entry, Unread, explained
 from airflow_lineage_provider.crawlers.selection import Selection

@@ -10,7 +10,7 @@ from airflow_lineage_provider.crawlers.crawl import View
 from airflow_lineage_provider.crawlers.spool import Spool
 from airflow_lineage_provider.model import Connection
 from airflow_lineage_provider.sql import Table
-from airflow_lineage_provider.sql.warehouse import Warehouse
+from airflow_lineage_provider.sql.context import Warehouse
 
 NAMED_VIEWS = 5
 

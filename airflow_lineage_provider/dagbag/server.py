@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _MOST_WORKERS = 8
 _PRELOADED = (
     f"{__package__}.file",
-    "airflow_lineage_provider.sql.script",
+    "airflow_lineage_provider.sql.statements.script",
     "airflow.providers.openlineage.extractors",
 )
 

@@ -47,7 +47,7 @@ from airflow_lineage_provider.datasets.warehouses import (
     unity_catalog,
 )
 from airflow_lineage_provider.naming import Store
-from airflow_lineage_provider.validation.declared import connection_id
+from airflow_lineage_provider.validation.engine.declared import connection_id
 
 __all__ = [
     "Details",

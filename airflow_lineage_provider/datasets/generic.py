@@ -14,12 +14,12 @@ from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.model.tree import get
 from airflow_lineage_provider.naming import Quirk, Store
 from airflow_lineage_provider.validation import is_asset
-from airflow_lineage_provider.validation.empty_values import CONNECTION_PREFIX
-from airflow_lineage_provider.validation.identity import judge
-from airflow_lineage_provider.validation.misplaced_parts import PATH_IN_NAMESPACE
-from airflow_lineage_provider.validation.policy import DEFAULT_POLICY
-from airflow_lineage_provider.validation.steps import quoted
-from airflow_lineage_provider.validation.uris import read_uri
+from airflow_lineage_provider.validation.engine.identity import judge
+from airflow_lineage_provider.validation.engine.policy import DEFAULT_POLICY
+from airflow_lineage_provider.validation.engine.steps import quoted
+from airflow_lineage_provider.validation.engine.uris import read_uri
+from airflow_lineage_provider.validation.rules.empty_values import CONNECTION_PREFIX
+from airflow_lineage_provider.validation.rules.misplaced_parts import PATH_IN_NAMESPACE
 
 
 def build(store: str, /, **arguments: Any) -> Dataset:

@@ -14,7 +14,7 @@ from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.naming import store_for
 from airflow_lineage_provider.naming.urls import split_url
 from airflow_lineage_provider.producer import PRODUCER
-from airflow_lineage_provider.validation.steps import quoted
+from airflow_lineage_provider.validation.engine.steps import quoted
 
 
 def glue(

@@ -11,11 +11,11 @@ from airflow_lineage_provider.naming.names import is_quoted, name_part
 from airflow_lineage_provider.naming.store import field_pattern
 from airflow_lineage_provider.naming.urls import is_port
 from airflow_lineage_provider.redaction import redact_name
-from airflow_lineage_provider.validation.empty_values import NOTHING, is_placeholder
-from airflow_lineage_provider.validation.identity import judge
-from airflow_lineage_provider.validation.misplaced_parts import URI_IN_NAME
-from airflow_lineage_provider.validation.policy import DEFAULT_POLICY
-from airflow_lineage_provider.validation.steps import quoted
+from airflow_lineage_provider.validation.engine.identity import judge
+from airflow_lineage_provider.validation.engine.policy import DEFAULT_POLICY
+from airflow_lineage_provider.validation.engine.steps import quoted
+from airflow_lineage_provider.validation.rules.empty_values import NOTHING, is_placeholder
+from airflow_lineage_provider.validation.rules.misplaced_parts import URI_IN_NAME
 
 _EXPECTED = {
     "account_id": "12 digits",

@@ -15,7 +15,7 @@ from airflow_lineage_provider.naming import Quirk, store_for
 from airflow_lineage_provider.naming.names import split_parts
 from airflow_lineage_provider.naming.table import TABLE
 from airflow_lineage_provider.validation import Policy, as_dataset, repair, validate
-from airflow_lineage_provider.validation.names import RELATIVE_PATH
+from airflow_lineage_provider.validation.rules.names import RELATIVE_PATH
 
 _Call = tuple[str, dict[str, Any]]
 

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import compress
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.outbox import RUN_EVENTS, PendingChange, Queue
+from airflow_lineage_provider.catalog.outbox.queues import RUN_EVENTS, PendingChange, Queue
 from airflow_lineage_provider.delivery.schemas import with_schemas
 from airflow_lineage_provider.delivery.target import Receipt, Target
 from airflow_lineage_provider.linking import Linker

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from airflow_lineage_provider.catalog.database import by_length
-from airflow_lineage_provider.catalog.outbox import Page, PendingChange
+from airflow_lineage_provider.catalog.db.database import by_length
+from airflow_lineage_provider.catalog.outbox.queues import Page, PendingChange
 from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import DatasetRecord
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from airflow_lineage_provider.catalog.outbox import PendingChange, QueueOwner
+from airflow_lineage_provider.catalog.outbox.queues import PendingChange, QueueOwner
 from airflow_lineage_provider.model import DatasetId, DatasetRecord, LineageSource
 
 

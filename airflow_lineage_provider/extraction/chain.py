@@ -7,6 +7,7 @@ from more_itertools import map_reduce
 from msgspec.structs import replace
 
 from airflow_lineage_provider import gaps, settings
+from airflow_lineage_provider.events.reader import with_lineage
 from airflow_lineage_provider.extraction.context import Context, Reported
 from airflow_lineage_provider.extraction.extractors.declared import add_declared, add_listed
 from airflow_lineage_provider.extraction.extractors.reported import add_reported
@@ -16,7 +17,6 @@ from airflow_lineage_provider.extraction.jobs import task_job
 from airflow_lineage_provider.extraction.merge import event_sides
 from airflow_lineage_provider.extraction.reading import TaskReading
 from airflow_lineage_provider.extraction.validator import TaskValidator
-from airflow_lineage_provider.ingest.openlineage.events import with_lineage
 from airflow_lineage_provider.model import SIDES, DatasetFacets, Gap, Job, TaskDataset, TaskLineage
 from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
 from airflow_lineage_provider.validation import check_columns

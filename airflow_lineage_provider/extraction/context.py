@@ -9,9 +9,9 @@ from airflow_lineage_provider.budget import Budget
 from airflow_lineage_provider.extraction.jobs import dag_owners
 from airflow_lineage_provider.extraction.lookups import Lookups
 from airflow_lineage_provider.extraction.options import Options, options_for
+from airflow_lineage_provider.extraction.sql_contexts import TaskWarehouses
 from airflow_lineage_provider.extraction.sql_operators import SqlCall
 from airflow_lineage_provider.extraction.templates import Templates
-from airflow_lineage_provider.extraction.warehouses import TaskWarehouses
 from airflow_lineage_provider.model import Side, TaskDataset
 from airflow_lineage_provider.validation import Policy
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from airflow_lineage_provider.compat import MappedOperator
 from airflow_lineage_provider.naming import store_for
-from airflow_lineage_provider.sql.warehouse import Warehouse
+from airflow_lineage_provider.sql.context import Warehouse
 
 Argument = Callable[[str], Any]
 

@@ -10,15 +10,15 @@ from airflow_lineage_provider.budget import within
 from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.extraction.context import Context, Reported
+from airflow_lineage_provider.extraction.sql_contexts import TaskWarehouses
 from airflow_lineage_provider.extraction.sql_operators import SqlCall, with_defaults
-from airflow_lineage_provider.extraction.warehouses import TaskWarehouses
 from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.model.tree import dataset_id, list_at, text_at
 from airflow_lineage_provider.naming import store_for, store_named
 from airflow_lineage_provider.sql import MAX_SECONDS, SqlLineage, Table
-from airflow_lineage_provider.sql.warehouse import Warehouse
+from airflow_lineage_provider.sql.context import Warehouse
 from airflow_lineage_provider.validation import Policy
-from airflow_lineage_provider.validation.identity import judge
+from airflow_lineage_provider.validation.engine.identity import judge
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +84,7 @@ def read_in_event(call: SqlCall, event: Reported, context: Context, policy: Poli
 
     def with_catalog(location: str, seconds: float) -> SqlReading | None:
         from airflow_lineage_provider.catalog import MissingCatalogError
-        from airflow_lineage_provider.catalog.file import open_for_reading
+        from airflow_lineage_provider.catalog.exchange.importing import open_for_reading
 
         try:
             with open_for_reading(location) as catalog:

@@ -9,18 +9,18 @@ from openlineage.client.event_v2 import Dataset
 from openlineage.client.facet_v2 import column_lineage_dataset as column_facet
 from openlineage.client.facet_v2 import schema_dataset
 
+from airflow_lineage_provider.events.reader import column_edges
 from airflow_lineage_provider.extraction.context import Reported
 from airflow_lineage_provider.extraction.options import Options
 from airflow_lineage_provider.extraction.sql_reading import SqlReading
 from airflow_lineage_provider.gaps import UNKNOWN_COLUMNS
-from airflow_lineage_provider.ingest.openlineage.events import column_edges
 from airflow_lineage_provider.model import SIDES, ColumnEdge, DatasetId, Finding, Location, Side
 from airflow_lineage_provider.model.tree import dataset_id, get, with_fields
 from airflow_lineage_provider.producer import PRODUCER
 from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.redaction.values import redact_dataset
 from airflow_lineage_provider.validation import Rule
-from airflow_lineage_provider.validation.columns import (
+from airflow_lineage_provider.validation.rules.columns import (
     SQL_COLUMNS_MISSING,
     SQL_COLUMNS_WRONG,
     SQL_NOT_REPORTED,

@@ -26,9 +26,9 @@ from airflow_lineage_provider.validation import (
     strip_credentials,
     validate,
 )
-from airflow_lineage_provider.validation.declared import AIRFLOW_ASSET, dropped
-from airflow_lineage_provider.validation.entities import entity_fields
-from airflow_lineage_provider.validation.identity import UNRENDERED_JINJA, UNRESOLVED_CONNECTION
+from airflow_lineage_provider.validation.engine.declared import AIRFLOW_ASSET, dropped
+from airflow_lineage_provider.validation.engine.entities import entity_fields
+from airflow_lineage_provider.validation.engine.identity import UNRENDERED_JINJA, UNRESOLVED_CONNECTION
 
 # A description may well talk about Jinja, so only the facets that name or locate a dataset are rendered.
 _NAMING_FACETS = ("catalog", "columnLineage", "dataSource", "symlinks")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from airflow_lineage_provider.catalog.mirror import Mirror
+from airflow_lineage_provider.catalog.inventory.assets import Mirror
 from airflow_lineage_provider.linking import verdicts
 from airflow_lineage_provider.linking.link import Comparison, Link, unlinked
 from airflow_lineage_provider.linking.listing import listed_name, namespace_of
@@ -24,7 +24,7 @@ from airflow_lineage_provider.model.tree import dataset_id, table_symlinks
 from airflow_lineage_provider.naming import parse_glue_arn, store_for
 from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.validation import Policy
-from airflow_lineage_provider.validation.namespaces import judge_namespace, with_whole_locator
+from airflow_lineage_provider.validation.engine.namespaces import judge_namespace, with_whole_locator
 
 # A Glue ARN can mean either type, and only the catalog facet decides.
 _OTHER_READING = {

@@ -7,13 +7,13 @@ from itertools import takewhile
 
 from more_itertools import ilen
 
-from airflow_lineage_provider.catalog.mirror import Mirror
+from airflow_lineage_provider.catalog.inventory.assets import Mirror
 from airflow_lineage_provider.linking.link import Comparison
 from airflow_lineage_provider.model import Connection
 from airflow_lineage_provider.naming import parse_redshift_namespace, redshift_namespace
 from airflow_lineage_provider.naming.urls import split_host, split_url
 from airflow_lineage_provider.validation import Policy
-from airflow_lineage_provider.validation.namespaces import judge_namespace
+from airflow_lineage_provider.validation.engine.namespaces import judge_namespace
 
 _SIMILAR = 0.75
 _SHORTEST_HOST = 5

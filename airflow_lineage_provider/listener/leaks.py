@@ -12,7 +12,7 @@ from openlineage.client.generated.schema_dataset import SchemaDatasetFacet, Sche
 from airflow_lineage_provider.model.tree import list_at, map_strings
 from airflow_lineage_provider.producer import FINDINGS_FACET
 from airflow_lineage_provider.redaction import mask_secrets, redact, tree_may_hold_secret
-from airflow_lineage_provider.validation.facet_fields import HOLDERS
+from airflow_lineage_provider.validation.rules.facet_fields import HOLDERS
 
 _FIELD = attrgetter("name", "type", "description", "fields")
 

@@ -15,18 +15,18 @@ from airflow_lineage_provider.compat import Stats
 from airflow_lineage_provider.compat.tasks import dag_run_start
 from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.extraction.jobs import dag_owners, task_job
-from airflow_lineage_provider.graph import union
-from airflow_lineage_provider.ingest.openlineage.events import (
+from airflow_lineage_provider.events.findings_facet import read_findings
+from airflow_lineage_provider.events.reader import (
     event_state,
     read_job,
     with_lineage,
 )
+from airflow_lineage_provider.extraction.jobs import dag_owners, task_job
+from airflow_lineage_provider.graph import union
 from airflow_lineage_provider.listener.task_check import TaskCheck
 from airflow_lineage_provider.model import SIDES, Finding, Job, Observation, Run, RunState
 from airflow_lineage_provider.model.tree import dataset_id
 from airflow_lineage_provider.validation import Policy
-from airflow_lineage_provider.validation.carried import read_findings
 
 log = logging.getLogger(__name__)
 
@@ -139,7 +139,7 @@ def _policy() -> Policy:
 
 def _write(location: str, seen: Observation, policy: Policy, seconds: float) -> None:
     from airflow_lineage_provider.catalog import Catalog
-    from airflow_lineage_provider.catalog.file import is_catalog_file
+    from airflow_lineage_provider.catalog.exchange.importing import is_catalog_file
 
     if not is_catalog_file(location):
         with Catalog(location, create=True, policy=policy, wait=seconds) as catalog:

@@ -24,7 +24,7 @@ from airflow_lineage_provider.model.tree import text_at, with_fields
 from airflow_lineage_provider.producer import FINDINGS_FACET
 from airflow_lineage_provider.redaction import redact_tree
 from airflow_lineage_provider.validation import BAD_OPTION, strip_credentials
-from airflow_lineage_provider.validation.columns import EXTRACTION_ERROR, EXTRACTION_FACET
+from airflow_lineage_provider.validation.rules.columns import EXTRACTION_ERROR, EXTRACTION_FACET
 
 log = logging.getLogger(__name__)
 

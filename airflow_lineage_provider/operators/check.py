@@ -10,7 +10,7 @@ from airflow_lineage_provider.api.answer import paths
 from airflow_lineage_provider.api.commands import check
 from airflow_lineage_provider.api.commands.check import CheckOptions, RunningDag
 from airflow_lineage_provider.catalog import Catalog, MissingCatalogError
-from airflow_lineage_provider.catalog.file import open_for_reading
+from airflow_lineage_provider.catalog.exchange.importing import open_for_reading
 from airflow_lineage_provider.check import CheckResult
 from airflow_lineage_provider.compat import AirflowException, Context
 from airflow_lineage_provider.operators.base import CatalogOperator

@@ -8,9 +8,9 @@ from typing import Any
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.coverage_history import store_coverage, store_tasks
-from airflow_lineage_provider.catalog.findings import read_findings
-from airflow_lineage_provider.catalog.history_reader import HistoryReader
+from airflow_lineage_provider.catalog.history.coverage import store_coverage, store_tasks
+from airflow_lineage_provider.catalog.history.findings import read_findings
+from airflow_lineage_provider.catalog.history.reader import HistoryReader
 from airflow_lineage_provider.compat import AirflowException, Context
 from airflow_lineage_provider.model import FindingRecord, Job, keys
 from airflow_lineage_provider.model.history import DayCoverage

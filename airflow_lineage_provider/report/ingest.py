@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from airflow_lineage_provider.graph import Outcome
-from airflow_lineage_provider.ingest.openlineage.files import Ingested
+from airflow_lineage_provider.ingest.events import Ingested
 from airflow_lineage_provider.model import Json, Location
 from airflow_lineage_provider.report.terminal import count, line
 

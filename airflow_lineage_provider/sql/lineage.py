@@ -36,10 +36,10 @@ def sql_lineage(
     """
     from airflow_lineage_provider.sql.dialects import dialect_named
     from airflow_lineage_provider.sql.limits import Deadline, TooLargeError
-    from airflow_lineage_provider.sql.names import Names
-    from airflow_lineage_provider.sql.script import run_script
+    from airflow_lineage_provider.sql.resolve.names import Names
     from airflow_lineage_provider.sql.session import Session
-    from airflow_lineage_provider.sql.summary import summarise
+    from airflow_lineage_provider.sql.statements.script import run_script
+    from airflow_lineage_provider.sql.statements.summary import summarise
 
     texts = [sql] if isinstance(sql, str) else list(sql.values()) if isinstance(sql, Mapping) else sql
     files = [f" of {name}" for name in sql] if isinstance(sql, Mapping) else [""] * len(texts)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from airflow_lineage_provider.redaction import mask_secrets, redact
 from airflow_lineage_provider.sql.limits import Deadline
-from airflow_lineage_provider.sql.names import Names, is_unknown
-from airflow_lineage_provider.sql.relations import (
+from airflow_lineage_provider.sql.resolve.names import Names, is_unknown
+from airflow_lineage_provider.sql.resolve.relations import (
     NOTHING,
     Field,
     Relation,

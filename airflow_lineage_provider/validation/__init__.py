@@ -1,29 +1,33 @@
 """Judges a dataset against the naming spec, and repairs what has exactly one right answer."""
 
 from airflow_lineage_provider.validation.backends import backend_name
-from airflow_lineage_provider.validation.columns import check_columns
-from airflow_lineage_provider.validation.declared import (
+from airflow_lineage_provider.validation.engine.declared import (
     as_dataset,
     is_asset,
     repair,
     strip_credentials,
     validate,
 )
-from airflow_lineage_provider.validation.events import validate_event
-from airflow_lineage_provider.validation.identity import CREDENTIALS
-from airflow_lineage_provider.validation.inputs import (
+from airflow_lineage_provider.validation.engine.identity import CREDENTIALS
+from airflow_lineage_provider.validation.engine.policy import BACKENDS, Policy
+from airflow_lineage_provider.validation.engine.registry import RULES, Rule
+from airflow_lineage_provider.validation.engine.review import (
+    repair_json,
+    strip_credentials_json,
+    validate_json,
+)
+from airflow_lineage_provider.validation.rules.columns import check_columns
+from airflow_lineage_provider.validation.rules.events import validate_event
+from airflow_lineage_provider.validation.rules.inputs import (
     BAD_OPTION,
     DAG_IMPORT_FAILED,
     NOT_AN_EVENT,
     NOTHING_TO_CHECK,
     STAND_IN_USED,
 )
-from airflow_lineage_provider.validation.link_rules import LINK_RULES
-from airflow_lineage_provider.validation.policy import BACKENDS, Policy
-from airflow_lineage_provider.validation.review import repair_json, strip_credentials_json, validate_json
-from airflow_lineage_provider.validation.rules import RULES, Rule
-from airflow_lineage_provider.validation.runs import OpenRuns
-from airflow_lineage_provider.validation.splits import split_identities
+from airflow_lineage_provider.validation.rules.links import LINK_RULES
+from airflow_lineage_provider.validation.rules.runs import OpenRuns
+from airflow_lineage_provider.validation.rules.splits import split_identities
 
 __all__ = [
     "BACKENDS",

@@ -6,8 +6,8 @@ from dataclasses import replace
 from msgspec import to_builtins
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.graph_reader import GraphReader
-from airflow_lineage_provider.catalog.nearby import last_runs, named_columns, page_of_users
+from airflow_lineage_provider.catalog.queries.graph import GraphReader
+from airflow_lineage_provider.catalog.queries.nearby import last_runs, named_columns, page_of_users
 from airflow_lineage_provider.check.inspection import inspect
 from airflow_lineage_provider.graph import DIRECTIONS, Direction, Node, neighbourhood
 from airflow_lineage_provider.graph.impact import Reach

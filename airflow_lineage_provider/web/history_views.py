@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from msgspec import to_builtins
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.backlog import read_backlogs
-from airflow_lineage_provider.catalog.history_reader import HistoryReader, LatestRun
+from airflow_lineage_provider.catalog.history.reader import HistoryReader, LatestRun
+from airflow_lineage_provider.catalog.outbox.backlog import read_backlogs
 from airflow_lineage_provider.model import Json
 from airflow_lineage_provider.model.history import Activity, TaskRun
 from airflow_lineage_provider.report.html.check import check_view, fault_counts

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.graph_reader import GraphReader
-from airflow_lineage_provider.catalog.nearby import NearestJobs
-from airflow_lineage_provider.catalog.team_graph import TeamGraph
+from airflow_lineage_provider.catalog.queries.graph import GraphReader
+from airflow_lineage_provider.catalog.queries.nearby import NearestJobs
+from airflow_lineage_provider.catalog.queries.team_graph import TeamGraph
 from airflow_lineage_provider.graph import Direction
 from airflow_lineage_provider.graph.impact import Impact, find_impact
 from airflow_lineage_provider.model import DatasetId, Json

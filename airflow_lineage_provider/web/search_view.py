@@ -7,9 +7,9 @@ from typing import Literal
 from msgspec import to_builtins
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.graph_reader import GraphReader
-from airflow_lineage_provider.catalog.nearby import last_runs
-from airflow_lineage_provider.catalog.search import MOST, Search
+from airflow_lineage_provider.catalog.queries.graph import GraphReader
+from airflow_lineage_provider.catalog.queries.nearby import last_runs
+from airflow_lineage_provider.catalog.queries.search import MOST, Search
 from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import DatasetId, Json
 from airflow_lineage_provider.model.json import dataset_json

@@ -9,8 +9,7 @@ import msgspec
 
 from airflow_lineage_provider.api.commands import coverage as coverage_command
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.backlog import read_backlogs
-from airflow_lineage_provider.catalog.coverage_history import (
+from airflow_lineage_provider.catalog.history.coverage import (
     TaskRow,
     count_tasks,
     read_tasks,
@@ -18,10 +17,11 @@ from airflow_lineage_provider.catalog.coverage_history import (
     reported_at,
     task_row,
 )
-from airflow_lineage_provider.catalog.findings import read_findings
-from airflow_lineage_provider.catalog.graph_reader import GraphReader
-from airflow_lineage_provider.catalog.history_reader import HistoryReader
-from airflow_lineage_provider.catalog.nearby import has_runs
+from airflow_lineage_provider.catalog.history.findings import read_findings
+from airflow_lineage_provider.catalog.history.reader import HistoryReader
+from airflow_lineage_provider.catalog.outbox.backlog import read_backlogs
+from airflow_lineage_provider.catalog.queries.graph import GraphReader
+from airflow_lineage_provider.catalog.queries.nearby import has_runs
 from airflow_lineage_provider.check.coverage import STATUSES
 from airflow_lineage_provider.model import Json
 from airflow_lineage_provider.model.json import time_json

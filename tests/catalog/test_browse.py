@@ -1,11 +1,13 @@
 import pytest
 from msgspec.structs import replace
 
-from airflow_lineage_provider.catalog import Catalog, graph_reader, search
-from airflow_lineage_provider.catalog.backlog import read_backlogs
-from airflow_lineage_provider.catalog.graph_reader import GraphReader
-from airflow_lineage_provider.catalog.nearby import last_runs
-from airflow_lineage_provider.catalog.search import Search
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.outbox.backlog import read_backlogs
+from airflow_lineage_provider.catalog.queries import graph as graph_reader
+from airflow_lineage_provider.catalog.queries import search
+from airflow_lineage_provider.catalog.queries.graph import GraphReader
+from airflow_lineage_provider.catalog.queries.nearby import last_runs
+from airflow_lineage_provider.catalog.queries.search import Search
 from airflow_lineage_provider.graph import neighbourhood
 from airflow_lineage_provider.model import (
     Column,

@@ -5,8 +5,9 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from airflow_lineage_provider.catalog import Catalog, MissingCatalogError, tables
-from airflow_lineage_provider.catalog.engines import engine_for
+from airflow_lineage_provider.catalog import Catalog, MissingCatalogError
+from airflow_lineage_provider.catalog.db import tables
+from airflow_lineage_provider.catalog.db.engines import engine_for
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Connection
 from tests.support.postgres import PASSWORD

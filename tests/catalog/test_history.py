@@ -1,7 +1,8 @@
 from datetime import UTC, datetime
 
-from airflow_lineage_provider.catalog import Catalog, history
-from airflow_lineage_provider.catalog.history_reader import HistoryReader
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.history import results as history
+from airflow_lineage_provider.catalog.history.reader import HistoryReader
 from airflow_lineage_provider.model.history import Activity, RejectedEvent, TaskRun
 
 NOW = datetime(2025, 3, 1, tzinfo=UTC)

@@ -6,7 +6,9 @@ import pytest
 from msgspec.structs import replace
 from sqlalchemy import literal_column, select
 
-from airflow_lineage_provider.catalog import Catalog, job_update, tables
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.db import tables
+from airflow_lineage_provider.catalog.lineage import job_update
 from airflow_lineage_provider.model import ColumnEdge, DatasetFacets, DatasetId
 from tests.support.observed import seen, table
 

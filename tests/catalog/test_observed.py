@@ -8,10 +8,12 @@ from itertools import permutations
 import pytest
 from sqlalchemy import func, select
 
-from airflow_lineage_provider.catalog import Catalog, observed, tables
-from airflow_lineage_provider.catalog.export import export
-from airflow_lineage_provider.catalog.findings import read_findings
-from airflow_lineage_provider.catalog.observed import Retention
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.db import tables
+from airflow_lineage_provider.catalog.exchange.exporting import export
+from airflow_lineage_provider.catalog.history.findings import read_findings
+from airflow_lineage_provider.catalog.lineage import observed
+from airflow_lineage_provider.catalog.lineage.observed import Retention
 from tests.support import shop
 from tests.support.observed import START, seen, short
 

@@ -12,7 +12,7 @@ from uuid import uuid4
 from airflow_lineage_provider import api, datasets
 from airflow_lineage_provider.cli.main import COMMANDS, build_parser
 from airflow_lineage_provider.extraction.options import MODE_PARAM, MODES
-from airflow_lineage_provider.ingest.csv.header import COLUMNS
+from airflow_lineage_provider.ingest.csv.read.header import COLUMNS
 from airflow_lineage_provider.linking import link
 from airflow_lineage_provider.provider_info import get_provider_info
 from airflow_lineage_provider.validation import RULES

@@ -15,7 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.tables import REVISION
+from airflow_lineage_provider.catalog.db.tables import REVISION
 from airflow_lineage_provider.model.history import Activity, TaskRun
 from tests.support.cli import COMMAND
 from tests.support.observed import seen

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.export import export
+from airflow_lineage_provider.catalog.exchange.exporting import export
 from airflow_lineage_provider.crawlers.crawl import Crawl
 from airflow_lineage_provider.crawlers.selection import Selection
 from airflow_lineage_provider.crawlers.sync import sync

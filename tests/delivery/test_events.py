@@ -9,8 +9,8 @@ from openlineage.client.event_v2 import Job as ClientJob
 from openlineage.client.generated import catalog_dataset, tags_dataset, tags_job
 from openlineage.client.serde import Serde
 
-from airflow_lineage_provider.catalog import database
-from airflow_lineage_provider.catalog.outbox import PendingChange
+from airflow_lineage_provider.catalog.db import database
+from airflow_lineage_provider.catalog.outbox.queues import PendingChange
 from airflow_lineage_provider.delivery.targets.openlineage.events import EventEncoder
 from airflow_lineage_provider.delivery.targets.openlineage.file import FileSink
 from airflow_lineage_provider.model import (

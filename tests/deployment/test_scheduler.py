@@ -13,8 +13,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.export import export
-from airflow_lineage_provider.catalog.file import import_file
+from airflow_lineage_provider.catalog.exchange.exporting import export
+from airflow_lineage_provider.catalog.exchange.importing import import_file
 from airflow_lineage_provider.cli.demo import DAGS
 from airflow_lineage_provider.producer import PRODUCER
 from tests.ingest.process_events.events import event, write_lines

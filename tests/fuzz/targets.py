@@ -11,7 +11,8 @@ from openlineage.client.event_v2 import Dataset
 from openpyxl import Workbook
 
 from airflow_lineage_provider import datasets, repair, validate
-from airflow_lineage_provider.catalog import Catalog, tables
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.db import tables
 from airflow_lineage_provider.cli.main import main
 from airflow_lineage_provider.redaction import redact
 from tests.fuzz import seeds

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.graph_reader import GraphReader
+from airflow_lineage_provider.catalog.queries.graph import GraphReader
 from airflow_lineage_provider.model import Column, Connection
 from airflow_lineage_provider.validation import Policy, check_columns
 from tests.support.postgres import sql

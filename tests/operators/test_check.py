@@ -4,7 +4,7 @@ import pytest
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.history import History
+from airflow_lineage_provider.catalog.history.results import History
 from airflow_lineage_provider.compat import DAG, AirflowException, BaseOperator
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.operators import CorrelationCheckOperator

@@ -1,7 +1,7 @@
 import pytest
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.coverage_history import read_coverage
+from airflow_lineage_provider.catalog.history.coverage import read_coverage
 from airflow_lineage_provider.compat import DAG, AirflowException
 from airflow_lineage_provider.operators import LineageCoverageOperator
 from tests.support.observed import seen

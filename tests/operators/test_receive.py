@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.export import export
+from airflow_lineage_provider.catalog.exchange.exporting import export
 from airflow_lineage_provider.compat import AirflowException, AirflowFailException
 from airflow_lineage_provider.connections.kafka import KafkaReader
 from airflow_lineage_provider.errors import LineageError

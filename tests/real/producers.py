@@ -6,8 +6,8 @@ from pathlib import Path
 
 from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.validation import split_identities, validate_json
-from airflow_lineage_provider.validation.identity import judge
-from airflow_lineage_provider.validation.policy import DEFAULT_POLICY
+from airflow_lineage_provider.validation.engine.identity import judge
+from airflow_lineage_provider.validation.engine.policy import DEFAULT_POLICY
 from tests.support.services import ROOT
 
 JARS = ROOT / ".venvs/jars"

@@ -125,5 +125,5 @@ def test_damaged_sql_never_raises():
 
 
 def test_sqlglot_is_imported_only_by_the_first_call():
-    code = "import sys, airflow_lineage_provider.sql.warehouse; sys.exit('sqlglot' in sys.modules)"
+    code = "import sys, airflow_lineage_provider.sql.context; sys.exit('sqlglot' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -7,7 +7,7 @@ from openlineage.client.facet_v2 import schema_dataset, symlinks_dataset
 from openlineage.client.serde import Serde
 
 from airflow_lineage_provider.validation import Policy, check_columns
-from airflow_lineage_provider.validation.columns import check_extraction
+from airflow_lineage_provider.validation.rules.columns import check_extraction
 
 DB = "postgres://db:5432"
 

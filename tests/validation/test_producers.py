@@ -6,7 +6,7 @@ from airflow_lineage_provider import datasets, validate
 from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.naming import table_namer
 from airflow_lineage_provider.validation import Policy, repair_json, split_identities, validate_json
-from airflow_lineage_provider.validation.namespaces import judge_namespace
+from airflow_lineage_provider.validation.engine.namespaces import judge_namespace
 from tests.support.stores import identity
 from tests.validation.cases import GLUE, codes, columns, dataset, iceberg, symlinks
 

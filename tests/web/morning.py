@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.file import import_file
+from airflow_lineage_provider.catalog.exchange.importing import import_file
 from airflow_lineage_provider.cli.main import main
 from airflow_lineage_provider.model import (
     Activity,

@@ -12,8 +12,8 @@ from playwright.sync_api import sync_playwright
 
 from airflow_lineage_provider import Policy, api
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.coverage_history import store_coverage, store_tasks
-from airflow_lineage_provider.catalog.file import import_file
+from airflow_lineage_provider.catalog.exchange.importing import import_file
+from airflow_lineage_provider.catalog.history.coverage import store_coverage, store_tasks
 from airflow_lineage_provider.check.collector import DatasetCollector
 from airflow_lineage_provider.cli.main import main as command
 from airflow_lineage_provider.model import (

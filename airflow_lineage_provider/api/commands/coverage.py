@@ -7,8 +7,8 @@ from airflow_lineage_provider import settings
 from airflow_lineage_provider.api.answer import Answer, File, report_notes
 from airflow_lineage_provider.api.opening import optional_catalog, read_files
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.findings import read_findings
-from airflow_lineage_provider.catalog.graph_reader import GraphReader
+from airflow_lineage_provider.catalog.history.findings import read_findings
+from airflow_lineage_provider.catalog.queries.graph import GraphReader
 from airflow_lineage_provider.check.coverage import Coverage, judge_tasks, with_runs
 from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import DagFiles

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from airflow_lineage_provider.api.answer import Answer
-from airflow_lineage_provider.catalog.file import open_for_reading
-from airflow_lineage_provider.catalog.findings import count_recorded_jobs, read_findings
+from airflow_lineage_provider.catalog.exchange.importing import open_for_reading
+from airflow_lineage_provider.catalog.history.findings import count_recorded_jobs, read_findings
 from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.report import findings as report
 

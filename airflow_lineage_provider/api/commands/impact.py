@@ -8,8 +8,8 @@ from rich.text import Text
 from airflow_lineage_provider.api.answer import Answer, File, report_notes
 from airflow_lineage_provider.api.opening import direction_of, optional_catalog, read_files
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.graph_reader import GraphReader
-from airflow_lineage_provider.catalog.team_graph import TeamGraph
+from airflow_lineage_provider.catalog.queries.graph import GraphReader
+from airflow_lineage_provider.catalog.queries.team_graph import TeamGraph
 from airflow_lineage_provider.graph import Direction
 from airflow_lineage_provider.graph.changes import not_known
 from airflow_lineage_provider.graph.impact import Impact, find_impact

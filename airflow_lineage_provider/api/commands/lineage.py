@@ -2,9 +2,9 @@
 
 from airflow_lineage_provider.api.answer import Answer
 from airflow_lineage_provider.api.opening import direction_of
-from airflow_lineage_provider.catalog.file import open_for_reading
-from airflow_lineage_provider.catalog.graph_reader import GraphReader
-from airflow_lineage_provider.catalog.team_graph import TeamGraph
+from airflow_lineage_provider.catalog.exchange.importing import open_for_reading
+from airflow_lineage_provider.catalog.queries.graph import GraphReader
+from airflow_lineage_provider.catalog.queries.team_graph import TeamGraph
 from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.graph import DIRECTIONS, Direction
 from airflow_lineage_provider.report import lineage as report

@@ -1,7 +1,7 @@
 """Answers for Airflow's database, and keeps Airflow from refusing a stand-in as an argument."""
 
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import wraps
 from typing import Any
 
@@ -58,7 +58,7 @@ def _expand_over_stand_ins(usage: Usage) -> None:
                 # As the argument of `expand_kwargs`, it may have given any argument of the task.
                 if isinstance(each, Value):
                     usage.branch_on(each._stand_in)
-            listed = ([{}] if isinstance(each, Value) else each for each in args)
+            listed: Iterable[Any] = ([{}] if isinstance(each, Value) else each for each in args)
             named = {name: [each] if isinstance(each, Value) else each for name, each in kwargs.items()}
             return expand(mappable, *listed, **named)
 

@@ -2,7 +2,7 @@
 
 from airflow_lineage_provider.extraction.reading import TaskReading
 from airflow_lineage_provider.model import SIDES, KnownBy, Location
-from airflow_lineage_provider.validation.columns import check_extraction
+from airflow_lineage_provider.validation.rules.columns import check_extraction
 
 
 def add_reported(reading: TaskReading, known_by: KnownBy = "run") -> None:

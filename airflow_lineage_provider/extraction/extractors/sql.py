@@ -21,7 +21,8 @@ from airflow_lineage_provider.model import SIDES, DatasetId, Gap, Side, TaskData
 from airflow_lineage_provider.model.tree import dataset_id, get, text_at
 from airflow_lineage_provider.redaction.values import redact_dataset
 from airflow_lineage_provider.sql import UNKNOWN, SqlWarning
-from airflow_lineage_provider.validation.columns import (
+from airflow_lineage_provider.validation.engine.steps import quoted
+from airflow_lineage_provider.validation.rules.columns import (
     COLUMN_NOT_IN_SCHEMA,
     SQL_COLUMNS_MISSING,
     SQL_COLUMNS_WRONG,
@@ -29,8 +30,7 @@ from airflow_lineage_provider.validation.columns import (
     SQL_UNKNOWN,
     some,
 )
-from airflow_lineage_provider.validation.empty_values import CONNECTION_PREFIX
-from airflow_lineage_provider.validation.steps import quoted
+from airflow_lineage_provider.validation.rules.empty_values import CONNECTION_PREFIX
 
 _ARGUMENTS = ("conn_id", "database", "schema", "address")
 _COLUMN_CODES = frozenset({SQL_COLUMNS_MISSING.code, SQL_COLUMNS_WRONG.code})

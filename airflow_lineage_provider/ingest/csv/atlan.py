@@ -6,9 +6,9 @@ from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.delivery.targets.atlan.client import AtlanError
 from airflow_lineage_provider.delivery.targets.atlan.instance import NotArchivedError
 from airflow_lineage_provider.delivery.targets.atlan.target import AtlanTarget
-from airflow_lineage_provider.ingest.csv.ends import Creation, Use
-from airflow_lineage_provider.ingest.csv.mappings import Mappings
 from airflow_lineage_provider.ingest.csv.options import LoadOptions
+from airflow_lineage_provider.ingest.csv.resolve.mappings import Mappings
+from airflow_lineage_provider.ingest.csv.resolve.references import Creation, Use
 from airflow_lineage_provider.ingest.result import IngestResult, input_error, input_warning
 from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, LineageSource

@@ -7,25 +7,25 @@ from dataclasses import dataclass, replace
 from typing import IO
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.owned import OwnedRecords
+from airflow_lineage_provider.catalog.lineage.owned import OwnedRecords
 from airflow_lineage_provider.delivery import Target
 from airflow_lineage_provider.delivery.deliver import deliver
 from airflow_lineage_provider.delivery.targets.atlan.target import atlan_among
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.graph import GraphDiff
-from airflow_lineage_provider.ingest.csv import cache
 from airflow_lineage_provider.ingest.csv.atlan import AtlanLoad
-from airflow_lineage_provider.ingest.csv.doubts import Crawled
-from airflow_lineage_provider.ingest.csv.header import Header
-from airflow_lineage_provider.ingest.csv.holds import Holds
-from airflow_lineage_provider.ingest.csv.mappings import Mappings
 from airflow_lineage_provider.ingest.csv.options import LoadOptions, instance
-from airflow_lineage_provider.ingest.csv.places import Places
-from airflow_lineage_provider.ingest.csv.records import NoHeaderError, UnreadableError
-from airflow_lineage_provider.ingest.csv.rows import RowReader
-from airflow_lineage_provider.ingest.csv.sheet import read_records, unpacked
-from airflow_lineage_provider.ingest.csv.suggest import suggestion
-from airflow_lineage_provider.ingest.csv.write import TruncatedError, Writer
+from airflow_lineage_provider.ingest.csv.plan import cache
+from airflow_lineage_provider.ingest.csv.plan.holds import Holds
+from airflow_lineage_provider.ingest.csv.plan.unresolved import Crawled
+from airflow_lineage_provider.ingest.csv.plan.write import TruncatedError, Writer
+from airflow_lineage_provider.ingest.csv.read.files import read_records, unpacked
+from airflow_lineage_provider.ingest.csv.read.header import Header
+from airflow_lineage_provider.ingest.csv.read.records import NoHeaderError, UnreadableError
+from airflow_lineage_provider.ingest.csv.read.suggest import suggestion
+from airflow_lineage_provider.ingest.csv.resolve.connections import Places
+from airflow_lineage_provider.ingest.csv.resolve.mappings import Mappings
+from airflow_lineage_provider.ingest.csv.resolve.rows import RowReader
 from airflow_lineage_provider.ingest.result import IngestResult, input_error, input_warning
 from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import Finding, LineageSource
@@ -130,7 +130,7 @@ class _Load:
             self.atlan.report()
 
     def annotate(self, file: IO[bytes] | None, create: Opener) -> None:
-        from airflow_lineage_provider.ingest.csv.annotate import outcome, write_annotated
+        from airflow_lineage_provider.ingest.csv.workbook.annotate import outcome, write_annotated
 
         try:
             with create() as copy:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.delivery.targets.atlan.instance import METADATA_PROPERTY, METADATA_SET
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.ingest.csv.cells import holds_credential
-from airflow_lineage_provider.ingest.csv.header import Layout
+from airflow_lineage_provider.ingest.csv.read.cells import holds_credential
+from airflow_lineage_provider.ingest.csv.read.header import Layout
 from airflow_lineage_provider.model import LineageSource
 
 

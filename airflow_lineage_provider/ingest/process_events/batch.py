@@ -12,7 +12,7 @@ from functools import partial
 from more_itertools import map_reduce
 from msgspec.structs import replace
 
-from airflow_lineage_provider.catalog.history import MAX_REJECTIONS
+from airflow_lineage_provider.catalog.history.results import MAX_REJECTIONS
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.json_items import Item, read_items
 from airflow_lineage_provider.ingest.process_events.event import ProcessEvent, parse_event

@@ -14,9 +14,9 @@ from airflow_lineage_provider.validation.backends.backend import Backend, shown
 from airflow_lineage_provider.validation.backends.datahub import DataHub
 from airflow_lineage_provider.validation.backends.marquez import Marquez
 from airflow_lineage_provider.validation.backends.openmetadata import OpenMetadata
-from airflow_lineage_provider.validation.empty_values import CONNECTION_PREFIX
-from airflow_lineage_provider.validation.policy import Policy
-from airflow_lineage_provider.validation.steps import quoted
+from airflow_lineage_provider.validation.engine.policy import Policy
+from airflow_lineage_provider.validation.engine.steps import quoted
+from airflow_lineage_provider.validation.rules.empty_values import CONNECTION_PREFIX
 
 _BACKENDS: dict[str | None, Backend] = {
     "marquez": Marquez(),

@@ -11,10 +11,10 @@ from airflow_lineage_provider.naming import (
     parse_redshift_namespace,
     store_for,
 )
-from airflow_lineage_provider.validation import examples
 from airflow_lineage_provider.validation.backends.backend import Backend, shown
-from airflow_lineage_provider.validation.policy import Policy
-from airflow_lineage_provider.validation.rules import rule
+from airflow_lineage_provider.validation.engine import examples
+from airflow_lineage_provider.validation.engine.policy import Policy
+from airflow_lineage_provider.validation.engine.registry import rule
 
 _SOURCE = "Acceldata's guide to asset correlation"
 _FORMS = {

@@ -7,11 +7,11 @@ from airflow_lineage_provider.model import DatasetId, Finding, Json
 from airflow_lineage_provider.model.tree import dataset_id, get, table_symlinks, text_at
 from airflow_lineage_provider.naming import store_for
 from airflow_lineage_provider.naming.names import split_parts, unquote
-from airflow_lineage_provider.validation import examples
 from airflow_lineage_provider.validation.backends.backend import Backend
-from airflow_lineage_provider.validation.policy import Policy
-from airflow_lineage_provider.validation.rules import rule
-from airflow_lineage_provider.validation.steps import quoted
+from airflow_lineage_provider.validation.engine import examples
+from airflow_lineage_provider.validation.engine.policy import Policy
+from airflow_lineage_provider.validation.engine.registry import rule
+from airflow_lineage_provider.validation.engine.steps import quoted
 
 _SOURCE = "Atlan's page on the event conventions of Generic OpenLineage"
 _PARENTS = ("DAG", "APPLICATION", "WORKFLOW")

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from airflow_lineage_provider.model import DatasetId, Finding, Json
-from airflow_lineage_provider.validation.policy import Policy
-from airflow_lineage_provider.validation.rules import Rule
-from airflow_lineage_provider.validation.steps import quoted
+from airflow_lineage_provider.validation.engine.policy import Policy
+from airflow_lineage_provider.validation.engine.registry import Rule
+from airflow_lineage_provider.validation.engine.steps import quoted
 
 
 class Backend(ABC):

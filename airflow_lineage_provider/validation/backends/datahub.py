@@ -6,11 +6,11 @@ from typing import Any
 
 from airflow_lineage_provider.model import DatasetId, Finding, Json
 from airflow_lineage_provider.model.tree import dataset_id, list_at, table_symlinks
-from airflow_lineage_provider.validation import examples
 from airflow_lineage_provider.validation.backends.backend import Backend, shown
-from airflow_lineage_provider.validation.policy import Policy
-from airflow_lineage_provider.validation.rules import rule
-from airflow_lineage_provider.validation.steps import quoted
+from airflow_lineage_provider.validation.engine import examples
+from airflow_lineage_provider.validation.engine.policy import Policy
+from airflow_lineage_provider.validation.engine.registry import rule
+from airflow_lineage_provider.validation.engine.steps import quoted
 
 _SOURCE = "`OpenLineageToDataHub.java`"
 _PLATFORMS = {"awsathena": "athena", "sqlserver": "mssql"}

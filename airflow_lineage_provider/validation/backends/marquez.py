@@ -6,11 +6,11 @@ from typing import Any
 
 from airflow_lineage_provider.model import Finding, Json
 from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
-from airflow_lineage_provider.validation import examples
 from airflow_lineage_provider.validation.backends.backend import Backend, shown
-from airflow_lineage_provider.validation.policy import Policy
-from airflow_lineage_provider.validation.rules import rule
-from airflow_lineage_provider.validation.steps import quoted
+from airflow_lineage_provider.validation.engine import examples
+from airflow_lineage_provider.validation.engine.policy import Policy
+from airflow_lineage_provider.validation.engine.registry import rule
+from airflow_lineage_provider.validation.engine.steps import quoted
 
 _NAMESPACE = re.compile(r"[a-zA-Z0-9_.:;=/@+-]{1,1024}")
 _NOT_IN_A_JOBS_NAMESPACE = re.compile(r"[^a-zA-Z0-9_.:/@+-]")

@@ -6,10 +6,10 @@ from typing import Any
 
 from airflow_lineage_provider.model import Finding, Json
 from airflow_lineage_provider.model.tree import dataset_id, list_at, text_at
-from airflow_lineage_provider.validation import examples
 from airflow_lineage_provider.validation.backends.backend import Backend, shown
-from airflow_lineage_provider.validation.policy import Policy
-from airflow_lineage_provider.validation.rules import rule
+from airflow_lineage_provider.validation.engine import examples
+from airflow_lineage_provider.validation.engine.policy import Policy
+from airflow_lineage_provider.validation.engine.registry import rule
 
 _SOURCE = "`OpenLineageEntityResolver.java`"
 _STORAGE = ("gs://", "s3://", "s3a://", "abfss://", "abfs://", "wasbs://", "adl://")

@@ -104,7 +104,7 @@ def test_an_unedited_row_is_sent_again_when_its_asset_changes(load):
 
 
 def test_a_crawl_that_is_read_through_still_shows_what_has_left_it(load, monkeypatch):
-    monkeypatch.setattr("airflow_lineage_provider.catalog.mirror.BATCH", 1)
+    monkeypatch.setattr("airflow_lineage_provider.catalog.inventory.assets.BATCH", 1)
     tables, rows = [f"shop.public.t{number}" for number in range(5)], chain(4, conn="warehouse")
     load.connections(WAREHOUSE | {"assets": tables})
     load(rows)

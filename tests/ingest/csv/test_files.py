@@ -9,7 +9,7 @@ from datetime import date
 import openpyxl
 import pytest
 
-from airflow_lineage_provider.ingest.csv import records
+from airflow_lineage_provider.ingest.csv.read import records
 from tests.support.cli import COMMAND
 from tests.support.mappings import chain, counts, csv_text, row, workbook
 

@@ -2,8 +2,10 @@
 
 import tracemalloc
 
-from airflow_lineage_provider.catalog import database, ledger, owned
-from airflow_lineage_provider.ingest.csv import mappings
+from airflow_lineage_provider.catalog.db import database
+from airflow_lineage_provider.catalog.lineage import owned
+from airflow_lineage_provider.catalog.lineage import unit_of_work as ledger
+from airflow_lineage_provider.ingest.csv.resolve import mappings
 from tests.support.mappings import chain, counts
 
 # One long line, since tracing an allocation for each of many lines is slow.

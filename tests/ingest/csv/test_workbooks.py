@@ -106,8 +106,8 @@ def test_a_template_that_cannot_be_made_leaves_no_file(load, name, options, mess
 
 @pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 def test_more_rows_than_a_sheet_holds_is_a_plain_error(load, monkeypatch):
-    monkeypatch.setattr("airflow_lineage_provider.ingest.csv.template.MAX_ROWS", 2)
-    monkeypatch.setattr("airflow_lineage_provider.ingest.csv.spreadsheet.MAX_ROWS", 2)
+    monkeypatch.setattr("airflow_lineage_provider.ingest.csv.workbook.template.MAX_ROWS", 2)
+    monkeypatch.setattr("airflow_lineage_provider.ingest.csv.workbook.spreadsheet.MAX_ROWS", 2)
     out = load.folder / "out.xlsx"
     assert "a sheet holds only 2 rows" in load.run([row("a", "b"), row("b", "a")], "--annotate", out).err
     assert "a sheet holds" in load.cli("template", out, "--catalog", load.catalog, "--instance-id=etl").err

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.export import export
-from airflow_lineage_provider.catalog.history import History
+from airflow_lineage_provider.catalog.exchange.exporting import export
+from airflow_lineage_provider.catalog.history.results import History
 from airflow_lineage_provider.delivery.targets.openlineage.destinations import events_sink
 from airflow_lineage_provider.delivery.targets.openlineage.sink import OpenLineageTarget
 from airflow_lineage_provider.files.json_items import parse_item

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.file import import_file
+from airflow_lineage_provider.catalog.exchange.importing import import_file
 from airflow_lineage_provider.check import inspection
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.ingest.result import input_error

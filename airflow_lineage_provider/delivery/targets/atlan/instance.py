@@ -5,7 +5,7 @@ from functools import cached_property
 
 from more_itertools import chunked
 
-from airflow_lineage_provider.catalog.outbox import RUN_EVENTS, PendingChange
+from airflow_lineage_provider.catalog.outbox.queues import RUN_EVENTS, PendingChange
 from airflow_lineage_provider.delivery import Delivery, Receipt
 from airflow_lineage_provider.delivery.targets.atlan import processes
 from airflow_lineage_provider.delivery.targets.atlan.addresses import Addresses, column_address

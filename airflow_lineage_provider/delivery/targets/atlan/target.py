@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.outbox import PendingChange
+from airflow_lineage_provider.catalog.outbox.queues import PendingChange
 from airflow_lineage_provider.delivery.target import Receipt, Target
 from airflow_lineage_provider.delivery.targets.atlan.client import AtlanClient, AtlanError
 from airflow_lineage_provider.delivery.targets.atlan.instance import PAGE_SIZE, Instance

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
 
-from airflow_lineage_provider.catalog.outbox import DEFAULT_TARGET, PendingChange
+from airflow_lineage_provider.catalog.outbox.queues import DEFAULT_TARGET, PendingChange
 from airflow_lineage_provider.delivery.target import Receipt
 from airflow_lineage_provider.delivery.targets.openlineage.events import EventEncoder
 from airflow_lineage_provider.model import DatasetId, DatasetRecord, LineageSource

@@ -1,0 +1,1 @@
+"""The catalog as a file: import and export."""

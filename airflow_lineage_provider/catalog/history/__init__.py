@@ -1,0 +1,1 @@
+"""What is remembered of the past: operators' results, coverage and findings."""

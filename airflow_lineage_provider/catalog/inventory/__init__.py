@@ -1,0 +1,1 @@
+"""What is known to exist: connections, their crawled assets and their views."""

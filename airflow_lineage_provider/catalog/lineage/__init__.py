@@ -1,0 +1,1 @@
+"""Writes jobs and their edges, whether they are observed or owned."""

@@ -1,0 +1,1 @@
+"""The changes that a delivery target has not accepted yet."""

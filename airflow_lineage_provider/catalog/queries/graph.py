@@ -1,0 +1,281 @@
+"""Reads the one graph of tasks, views, loads and ingested jobs."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from msgspec.structs import replace
+from sqlalchemy import func, or_, select
+
+from airflow_lineage_provider.catalog.db import rows, tables
+from airflow_lineage_provider.catalog.db.database import among
+from airflow_lineage_provider.catalog.facade import Catalog
+from airflow_lineage_provider.catalog.lineage.aliases import Aliases
+from airflow_lineage_provider.graph import DIRECTIONS, Direction, Node, Trace, walk
+from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, JobId, Json, Origin, Run, keys
+from airflow_lineage_provider.model.keys import dataset_key
+
+_datasets, _jobs, _flows, _aliases = tables.datasets.c, tables.jobs.c, tables.flows.c, tables.aliases.c
+_FULL_NAME = _datasets.namespace + "/" + _datasets.name
+_FLOWS_AND_JOBS = tables.flows.join(tables.jobs, _flows.process_id == _jobs.id)
+_MANY = 5000
+
+
+class GraphReader:
+    """Reads the active jobs that the DAGs in `dag_ids` wrote, and their datasets. With None it reads all.
+
+    A dataset is returned as its node, whichever of its names a job used. The reader remembers what it has
+    read, so use one for one `Catalog.snapshot()`.
+    """
+
+    def __init__(self, catalog: Catalog, dag_ids: Collection[str] | None = None) -> None:
+        self.catalog, self.dag_ids = catalog, dag_ids
+        self._database = catalog.database
+        self._sources = {keys.key(name): source for name, source in catalog.sources().items()}
+        self.sources = {
+            each.name: each for each in self._sources.values() if dag_ids is None or each.dag_id in dag_ids
+        }
+        self.readable = [] if dag_ids is None else [_jobs.dag_id.in_(list(dag_ids))]
+        declared = select(_jobs.id).where(_jobs.id == _aliases.job_id, *self.readable)
+        self.readable_aliases = [declared.exists()] if self.readable else []
+        self.aliases = Aliases(self._database, *self.readable_aliases)
+        self.last_runs: dict[JobId, Run] = {}
+        """Of the observed jobs that have been read."""
+        self._read: dict[JobId, Job] = {}
+        self._ids: dict[int, JobId] = {}
+
+    def datasets(self, search: str, offset: int, limit: int) -> list[DatasetId]:
+        """By name. Each word of the search is in a dataset's name, or in that of a source or its DAG."""
+        return self._nodes(self._names(*self._matching(search), offset=offset, limit=limit))
+
+    def batch(self, search: str, offset: int, limit: int) -> tuple[list[DatasetId], int]:
+        """Some of the datasets that the search finds, and how many names it finds.
+
+        Batches follow each other by name. Too many names to sort are cut into batches by key instead.
+        """
+        query = select(_datasets.id).where(*self._matching(search), _datasets.status != "deprecated")
+        found = self._database.values(query.distinct())
+        if self.readable:
+            used = select(_flows.dataset_id)
+            if len(found) > _MANY:
+                jobs = select(_jobs.id).where(*self.readable)
+                used = used.where(_flows.process_id.in_(jobs))
+            else:
+                used = used.select_from(_FLOWS_AND_JOBS).where(
+                    among(_flows.dataset_id, found), *self.readable
+                )
+            found = list(set(self._database.values(used.distinct())).intersection(found))
+        total = len(found)
+        if total > _MANY:
+            found, offset = sorted(found)[offset : offset + limit], 0
+        return self._nodes(self._names(among(_datasets.id, found), offset=offset, limit=limit)), total
+
+    def dataset(self, key: int) -> DatasetId | None:
+        found = self._names(_datasets.id == key) or self._better_names(_aliases.to_id == key)
+        return next(iter(self._nodes(found)), None)
+
+    def named(self, text: str, limit: int = 20) -> list[DatasetId]:
+        """The datasets that the text names best: with their namespace, without it, or by their last parts."""
+        whole = [dataset_key(DatasetId(*parts)) for parts in _splits(text)]
+        found = self._names(among(_datasets.id, whole), limit=limit) + self._better_names(
+            among(_aliases.to_id, whole)
+        )
+        if not found:
+            found = self._names(_ends_with(_FULL_NAME, text), limit=limit)
+            found += self._better_names(
+                _ends_with(_aliases.to_namespace + "/" + _aliases.to_name, text), limit
+            )
+        return self._nodes([dataset for dataset in found if dataset.name == text] or found)
+
+    def records(self, nodes: Iterable[DatasetId]) -> defaultdict[DatasetId, list[tuple[Json, DatasetRecord]]]:
+        """What is said of each node under any of its names, and the source or job that says it."""
+        node_of = self.node_by_key(nodes)
+        columns = (_datasets.id, _datasets.owner_id, _jobs.name, _jobs.dag_id, *rows.DATASET_COLUMNS)
+        query = select(*columns).select_from(
+            tables.datasets.outerjoin(tables.jobs, _datasets.owner_id == _jobs.id)
+        )
+        readable = [or_(_jobs.id.is_(None), *self.readable)] if self.readable else []
+        found, received = defaultdict(list), self._received(node_of)
+        for key, owner, job, dag, *row in self._database.rows(
+            query.where(among(_datasets.id, node_of), _datasets.status != "deprecated", *readable)
+        ):
+            source = self._sources.get(owner)
+            if source is None:
+                dags = [dag]
+            else:
+                dags = received.get((key, owner), [source.dag_id] if source.name in self.sources else [])
+            for each in dags:
+                who = {"dag": each, "owner": source.name if source else job}
+                found[node_of[key]].append((who, rows.decode_dataset(row)))
+        return found
+
+    def _received(self, datasets: Collection[int]) -> dict[tuple[int, int], list[str | None]]:
+        """The readable DAGs behind each receiver's record of a dataset.
+
+        Several DAGs may share a receiver, and so one record. It is hidden if a hidden DAG may have filled it.
+        """
+        receivers = [key for key, source in self._sources.items() if source.kind == "receiver"]
+        query = select(_flows.dataset_id, _jobs.owner_id, _jobs.dag_id, _flows.is_output).distinct()
+        query = query.select_from(_FLOWS_AND_JOBS).where(
+            among(_flows.dataset_id, datasets), among(_jobs.owner_id, receivers)
+        )
+        found: defaultdict[tuple[int, int], dict[str | None, None]] = defaultdict(dict)
+        hidden = set()
+        for key, owner, dag, is_output in self._database.rows(query) if receivers else ():
+            dags = found[key, owner]
+            if self.dag_ids is None or dag in self.dag_ids:
+                dags[dag] = None
+            elif is_output:
+                hidden.add((key, owner))
+        return {key: [] if key in hidden else list(dags) for key, dags in found.items()}
+
+    def count_jobs(self, origin: Origin | None = None) -> int:
+        query = select(func.count()).where(_jobs.status == "active", *self.readable)
+        return int(self._database.values(query.where(_jobs.origin == origin) if origin else query)[0])
+
+    def job_keys(self) -> list[int]:
+        return list(self._database.values(select(_jobs.id).where(_jobs.status == "active", *self.readable)))
+
+    def some_jobs(self, limit: int) -> list[JobId]:
+        query = select(_jobs.id).where(_jobs.status == "active", *self.readable).limit(limit)
+        return sorted(self.read_jobs(self._database.values(query)).values())
+
+    def tasks(self) -> list[Job]:
+        """Every recorded task."""
+        ids = self.read_jobs(
+            self._database.values(select(_jobs.id).where(_jobs.origin == "task", *self.readable))
+        )
+        return [self._read[job] for job in sorted(ids.values())]
+
+    def read_jobs(self, wanted: Collection[int]) -> dict[int, JobId]:
+        """The IDs of the jobs with these keys. `job` then gives each without a query."""
+        if new := [key for key in wanted if key not in self._ids]:
+            query = select(_jobs.id, _jobs.owner_id, _jobs.body, _jobs.dag_id, _jobs.last_run)
+            query = query.where(among(_jobs.id, new), _jobs.status == "active", *self.readable)
+            for key, owner, body, dag, last_run in self._database.rows(query):
+                job = rows.decode_job(body)
+                if not job.origin:
+                    source = self._sources[owner]
+                    job = replace(
+                        job, origin=source.kind, source=source.name, namespace=source.job_namespace, dag=dag
+                    )
+                self._ids[key], self._read[job.id] = job.id, job
+                if last_run:
+                    self.last_runs[job.id] = rows.decode_run(last_run)
+        return {key: self._ids[key] for key in wanted if key in self._ids}
+
+    def job(self, job: JobId) -> Job:
+        """A job whose ID this reader has returned. Its datasets are named as they were sent."""
+        return self._read[job]
+
+    def neighbours(
+        self, nodes: Sequence[Node], direction: Direction, limit: int | None
+    ) -> dict[Node, list[Node]]:
+        """At most `limit` of the nodes that are one step from each of these, in a few queries."""
+        sent = {node: self._side(node, direction) for node in nodes if isinstance(node, JobId)}
+        node_of = self.aliases.nodes(dataset for datasets in sent.values() for dataset in datasets)
+        found: dict[Node, list[Node]] = {
+            job: [*islice(dict.fromkeys(node_of[dataset] for dataset in datasets), limit)]
+            for job, datasets in sent.items()
+        }
+        users = self.user_keys([node for node in nodes if isinstance(node, DatasetId)], direction)
+        kept = {node: sorted(jobs)[:limit] for node, jobs in users.items()}
+        ids = self.read_jobs({key for jobs in kept.values() for key in jobs})
+        return found | {node: sorted(ids[key] for key in jobs) for node, jobs in kept.items()}
+
+    def degrees(self, nodes: Iterable[Node]) -> Counter[tuple[Node, Direction]]:
+        """How many neighbours each node has on each side."""
+        listed = list(nodes)
+        datasets = [node for node in listed if isinstance(node, DatasetId)]
+        jobs = [node for node in listed if isinstance(node, JobId)]
+        found: Counter[tuple[Node, Direction]] = Counter()
+        for side in DIRECTIONS:
+            found.update({(node, side): len(users) for node, users in self.user_keys(datasets, side).items()})
+            found.update({(job, side): len(near) for job, near in self.neighbours(jobs, side, None).items()})
+        return found
+
+    def trace(
+        self, dataset: DatasetId, directions: Iterable[Direction], limit: int | None, depth: int | None
+    ) -> Trace:
+        """What is upstream or downstream of a node. `depth` counts jobs, each with the datasets beyond it."""
+        start: Node = dataset
+        sides = {side: walk(start, side, self.neighbours, limit, depth and 2 * depth) for side in directions}
+        nodes = {node for reached, _ in sides.values() for node in reached}
+        names = self.aliases.names(node for node in nodes if isinstance(node, DatasetId))
+        others = {node: all_names[1:] for node, all_names in names.items()}
+        return Trace(dataset, sides, self.degrees(nodes), self._read, self.last_runs, others)
+
+    def _side(self, job: JobId, direction: Direction) -> tuple[DatasetId, ...]:
+        return self._read[job].inputs if direction == "upstream" else self._read[job].outputs
+
+    def user_keys(
+        self, nodes: Collection[DatasetId], direction: Direction
+    ) -> defaultdict[DatasetId, set[int]]:
+        """The keys of the jobs that write each node (upstream) or read it (downstream)."""
+        node_of, found = self.node_by_key(nodes), defaultdict(set)
+        query = select(_flows.dataset_id, _flows.process_id).select_from(
+            _FLOWS_AND_JOBS if self.readable else tables.flows
+        )
+        query = query.where(
+            among(_flows.dataset_id, node_of), _flows.is_output == (direction == "upstream"), *self.readable
+        )
+        for dataset, job in self._database.rows(query) if nodes else ():
+            found[node_of[dataset]].add(job)
+        return found
+
+    def node_by_key(self, nodes: Iterable[DatasetId]) -> dict[int, DatasetId]:
+        return {
+            dataset_key(name): node for node, names in self.aliases.names(nodes).items() for name in names
+        }
+
+    def _nodes(self, datasets: Iterable[DatasetId]) -> list[DatasetId]:
+        return list(dict.fromkeys(self.aliases.nodes(datasets).values()))
+
+    def visible(self) -> list[Any]:
+        used = select(_flows.dataset_id).select_from(_FLOWS_AND_JOBS).where(_flows.dataset_id == _datasets.id)
+        return [
+            _datasets.status != "deprecated",
+            *([used.where(*self.readable).exists()] if self.readable else []),
+        ]
+
+    def _matching(self, search: str) -> list[Any]:
+        conditions = []
+        for word in search.split():
+            named = (
+                each
+                for each in self.sources.values()
+                if word.lower() in f"{each.name} {each.dag_id or ''}".lower()
+            )
+            sources = [keys.key(source.name) for source in named]
+            conditions.append(or_(like(_FULL_NAME, "%", word, "%"), among(_datasets.owner_id, sources)))
+        return conditions
+
+    def _names(self, *conditions: Any, offset: int = 0, limit: int = 1) -> list[DatasetId]:
+        namespace, name = func.min(_datasets.namespace), func.min(_datasets.name)
+        query = select(namespace, name).where(*conditions, *self.visible())
+        query = query.group_by(_datasets.id).order_by(name, namespace).offset(offset).limit(limit)
+        return [DatasetId(*row) for row in self._database.rows(query)]
+
+    def _better_names(self, condition: Any, limit: int = 1) -> list[DatasetId]:
+        """Normalised names and tables, which perhaps no job used as they are."""
+        query = select(_aliases.to_namespace, _aliases.to_name).where(condition, *self.readable_aliases)
+        return [DatasetId(*row) for row in self._database.rows(query.distinct().limit(limit))]
+
+
+def _ends_with(column: Any, text: str) -> Any:
+    return or_(*(like(column, start, text, "") for start in ("", "%.", "%/", "%:")))
+
+
+def like(column: Any, before: str, text: str, after: str) -> Any:
+    # PostgreSQL refuses a NUL and SQLite ends the pattern there, and neither takes a lone surrogate.
+    literal = re.sub("[\0\ud800-\udfff]", "_", re.sub(r"[!%_]", r"!\g<0>", text))
+    return column.ilike(f"{before}{literal}{after}", escape="!")
+
+
+def _splits(text: str) -> Iterator[tuple[str, str]]:
+    """Each namespace and name that `str(DatasetId)` would print as the text."""
+    for slash in re.finditer("/", text):
+        namespace, name = text[: slash.start()], text[slash.end() :]
+        yield from ((namespace + end, start + name) for end in ("", "/") for start in ("", "/"))

@@ -1,0 +1,1 @@
+"""The one reader of OpenLineage events, and the facet that carries findings."""

@@ -1,0 +1,155 @@
+"""Reads what one OpenLineage event says about its job and its run. It may be JSON or the client's object."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+from msgspec.structs import replace
+
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.events.findings_facet import read_findings
+from airflow_lineage_provider.model import (
+    ColumnEdge,
+    DatasetFacets,
+    DatasetId,
+    Job,
+    Observation,
+    Run,
+    RunState,
+)
+from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
+from airflow_lineage_provider.redaction import redact, redact_sql
+
+_STATES: dict[str, RunState] = {"COMPLETE": "success", "FAIL": "failed", "ABORT": "failed"}
+_LINKING_FIELDS = {"catalog": ("framework", "type", "name", "metadataUri"), "symlinks": ("identifiers",)}
+
+# A job's SQL comes again in every event of every run.
+_redact_sql = lru_cache(maxsize=64)(redact_sql)
+
+
+def read_observation(event: Any) -> Observation:
+    """Raises LineageError if the event lacks what tells its job and its run from others."""
+    job, facets = read_job(event), get(event, "run", "facets")
+    if not job.name or not job.namespace:
+        raise LineageError("The event's job has no name or no namespace.")
+    at = _time(get(event, "eventTime"))
+    if at is None:
+        raise LineageError("The event's eventTime is missing, or is not a time such as 2025-03-01T09:00:00Z.")
+    if get(event, "run") is None:
+        # A job event states lineage with no run.
+        return Observation(job, Run(at.isoformat(), "success", at, is_checked=True))
+    if not (run_id := text_at(event, "run", "runId")):
+        raise LineageError("The event's run has no runId.")
+    airflow = get(facets, "airflow") if job.task else None
+    run = Run(
+        redact(text_at(airflow, "dagRun", "run_id") or run_id),
+        event_state(event),
+        at,
+        started_at=_time(get(airflow, "dagRun", "start_date")),
+        try_number=_number(get(airflow, "taskInstance", "try_number"), 0),
+        map_index=_number(get(airflow, "taskInstance", "map_index"), -1),
+        is_continuous=bool(job.datasets)
+        and text_at(event, "job", "facets", "jobType", "processingType") == "STREAMING",
+        is_checked=True,
+    )
+    return Observation(job, run, tuple(read_findings(event)))
+
+
+def event_state(event: Any) -> RunState:
+    kind = get(event, "eventType")
+    return _STATES.get(str(getattr(kind, "value", kind)).upper(), "running")
+
+
+def read_job(event: Any) -> Job:
+    """The event's job. A dataset with no namespace or no name is left out, since it would be a guess."""
+    facets, airflow = get(event, "job", "facets"), get(event, "run", "facets", "airflow")
+    dag, task = text_at(airflow, "dag", "dag_id"), text_at(airflow, "task", "task_id")
+    name, sql = text_at(event, "job", "name"), text_at(facets, "sql", "query")
+    is_task = name == f"{dag}.{task}"
+    return with_lineage(
+        Job(
+            name,
+            (),
+            (),
+            description=text_at(facets, "documentation", "description") or None,
+            sql=_redact_sql(sql) if sql else None,
+            owners=tuple(
+                filter(None, (text_at(owner, "name") for owner in list_at(facets, "ownership", "owners")))
+            ),
+            origin="task" if is_task else "event",
+            namespace=text_at(event, "job", "namespace"),
+            dag=dag or None,
+            task=task if is_task else None,
+        ),
+        list_at(event, "inputs"),
+        list_at(event, "outputs"),
+    )
+
+
+def with_lineage(job: Job, inputs: Iterable[Any], outputs: Iterable[Any]) -> Job:
+    """The job with these datasets, their column lineage and the facets by which they link."""
+    read, written = (
+        [(each, name) for each in side if all(name := dataset_id(each))] for side in (inputs, outputs)
+    )
+    return replace(
+        job,
+        inputs=tuple(name for _, name in read),
+        outputs=tuple(name for _, name in written),
+        columns=tuple(edge for each, name in written for edge in column_edges(each, name)),
+        dataset_facets=tuple(said for each, name in read + written if (said := _linking_facets(each, name))),
+    )
+
+
+def column_edges(dataset: Any, target: DatasetId) -> Iterator[ColumnEdge]:
+    if not (facet := get(dataset, "facets", "columnLineage")):
+        return
+    fields = get(facet, "fields")
+    by_column = (
+        [(str(column), list_at(each, "inputFields")) for column, each in fields.items()]
+        if isinstance(fields, dict)
+        else []
+    )
+    for column, sources in [*by_column, ("", list_at(facet, "dataset"))]:
+        for source in sources:
+            if all(name := dataset_id(source)) and (field := text_at(source, "field")):
+                for how in list_at(source, "transformations") or [None]:
+                    kind = text_at(how, "type") or ("DIRECT" if column else "INDIRECT")
+                    yield ColumnEdge(
+                        name,
+                        field,
+                        target,
+                        column,
+                        kind,
+                        text_at(how, "subtype"),
+                        text_at(how, "description"),
+                    )
+
+
+def _linking_facets(dataset: Any, name: DatasetId) -> DatasetFacets | None:
+    given = get(dataset, "facets")
+    facets = {
+        key: {field: _plain(value) for field in fields if (value := get(facet, field))}
+        for key, fields in _LINKING_FIELDS.items()
+        if (facet := get(given, key))
+    }
+    return DatasetFacets(name.namespace, name.name, facets) if facets else None
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [{key: text_at(link, key) for key in ("namespace", "name", "type")} for link in value]
+    return str(value)
+
+
+def _time(value: object) -> datetime | None:
+    """A time with no zone is taken as UTC. Java may add a zone's name in brackets."""
+    try:
+        moment = datetime.fromisoformat(str(value).partition("[")[0])
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _number(value: object, default: int) -> int:
+    return value if type(value) is int and -1 <= value < 2**31 else default

@@ -1,0 +1,209 @@
+"""Writes a file's mappings to the ledger, and deprecates what the file no longer has."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
+
+from more_itertools import chunked
+
+from airflow_lineage_provider.catalog import Catalog, Ledger
+from airflow_lineage_provider.ingest.csv.atlan import AtlanLoad
+from airflow_lineage_provider.ingest.csv.options import LoadOptions
+from airflow_lineage_provider.ingest.csv.plan.holds import Holds
+from airflow_lineage_provider.ingest.csv.plan.unresolved import Crawled, Doubts
+from airflow_lineage_provider.ingest.csv.read.cells import KEPT
+from airflow_lineage_provider.ingest.csv.resolve import processes
+from airflow_lineage_provider.ingest.csv.resolve.mappings import Mappings
+from airflow_lineage_provider.ingest.csv.resolve.rows import Row
+from airflow_lineage_provider.ingest.result import IngestResult, input_error, input_warning
+from airflow_lineage_provider.model import ColumnEdge, DatasetId, DatasetRecord, Job
+from airflow_lineage_provider.model.keys import dataset_key, owned_job_key
+from airflow_lineage_provider.progress import Progress, counting
+
+MASS_DEPRECATION_FROM = 10
+_CRAWLED_AT_ONCE = 200_000
+"""Asked about this many, the catalog can read a crawl through, which is quicker than a look-up for each."""
+_OVERRIDE = (
+    "That is what a truncated upload looks like. If it is meant, pass --allow-mass-deprecation "
+    "(allow_mass_deprecation=True in a DAG)."
+)
+
+
+class TruncatedError(Exception):
+    """Undoes the transaction of a file that looks like a truncated upload. The result has the reason."""
+
+
+class Writer:
+    def __init__(
+        self,
+        catalog: Catalog,
+        ledger: Ledger,
+        crawled: Crawled,
+        mappings: Mappings,
+        holds: Holds,
+        options: LoadOptions,
+        result: IngestResult,
+        progress: Progress,
+        atlan: AtlanLoad | None = None,
+    ) -> None:
+        self._catalog, self._ledger, self._mappings, self._holds = catalog, ledger, mappings, holds
+        self._options, self._result, self._progress, self._atlan = options, result, progress, atlan
+        self._crawled = crawled
+        # Nobody knows what a bad row meant to say, so with one nothing at all is removed.
+        self._removing = not result.errors
+        self._held_datasets: set[DatasetId] = set()
+        self._emptied: set[int] = set()
+
+    def write(self) -> None:
+        ledger, mappings, atlan = self._ledger, self._mappings, self._atlan
+        active, same = self._compare_processes()
+        unsettled, dropped = self._compare_datasets()
+        missing = ledger.put_datasets(
+            counting(map(self._record, unsettled), "Storing assets", self._progress, len(unsettled))
+        )
+        del unsettled
+        left = [record.id for record in dropped]
+        mirror, authority = self._catalog.mirror, "Atlan" if atlan else "the catalog"
+        doubts = Doubts(
+            mirror, ledger, mappings, self._holds, self._result, missing, left, self._crawled.found, authority
+        )
+        # A doubtful row may stand for any process, so all are known before the first is written.
+        for name, rows in mappings.processes() if doubts else ():
+            if doubts.note(name, rows):
+                same.discard(owned_job_key(self._result.source, name))
+        doubts.warn()
+        changed = self._processes(doubts or None, ledger.pass_over(same))
+        ledger.put_jobs(changed, self._amend if active else None, atlan.watch if atlan else None)
+        if self._removing:
+            stale = self._unheld([key for key in active if key not in mappings or key in self._emptied])
+            self._check_truncation(len(active), len(stale))
+            if atlan and not self._result.errors:
+                self._check_truncation(*atlan.census())
+            ledger.deprecate_jobs(stale)
+            ledger.release(record for record in dropped if record.id not in self._held_datasets)
+
+    def _compare_processes(self) -> tuple[list[int], set[int]]:
+        """The keys of the active processes, and of those that are surely stored as the file has them."""
+        if not (hashes := self._mappings.hashes):
+            return self._ledger.active_keys(), set()
+        active, same = [], set()
+        for key, stored in self._ledger.stored.active_hashes():
+            active.append(key)
+            if stored is not None and hashes.get(key) == stored:
+                same.add(key)
+        return active, same
+
+    def _compare_datasets(self) -> tuple[list[DatasetId], list[DatasetRecord]]:
+        """The file's datasets whose records may change, by key, and the stored ones that it no longer has.
+
+        One scan is far quicker than a look-up for each, and most loads change few.
+        """
+        unsettled, dropped = self._mappings.datasets.copy(), []
+
+        def referenced() -> Iterator[DatasetRecord]:
+            for record in self._ledger.stored.datasets():
+                if not (use := unsettled.pop(record.id, None)):
+                    dropped.append(record)
+                    continue
+                place = use.place
+                details = place.connection and place.details(record.id)
+                if record.connection != place.connection_name or record.details != details:
+                    unsettled[record.id] = use
+                elif record.status != "active":
+                    yield record
+
+        unlisted: list[DatasetId] = []
+        for some in chunked(referenced(), _CRAWLED_AT_ONCE):
+            crawled = self._crawled(some)
+            unlisted += (record.id for record in some if record.id not in crawled)
+        return sorted([*unsettled, *unlisted], key=dataset_key), dropped
+
+    def _record(self, ref: DatasetId) -> DatasetRecord:
+        place, creation = self._mappings.datasets[ref]
+        details = place.details(ref) if place.connection else None
+        return DatasetRecord(ref, place.connection_name, details, "active" if creation else "referenced")
+
+    def _processes(self, doubts: Doubts | None, but: set[int]) -> Iterator[Job]:
+        mappings, deriving = self._mappings, self._options.derive_columns
+        for name, rows in counting(
+            mappings.processes(but), "Storing processes", self._progress, len(mappings) - len(but)
+        ):
+            if doubts is not None and not (rows := doubts.loadable(rows)):
+                self._emptied.add(owned_job_key(self._result.source, name))
+                continue
+            process = processes.process_of(name, rows)
+            if (
+                process.sql == KEPT
+                or process.description == KEPT
+                or (process.columns and processes.lacks_text(process))
+            ):
+                process = self._with_stored_text(process, rows[0].line)
+            yield self._with_derived_columns(process, rows) if deriving and process.sql else process
+
+    def _with_stored_text(self, process: Job, line: int) -> Job:
+        stored = self._ledger.active_jobs([process.name]).get(process.name)
+        if not stored:
+            message = (
+                "A text of this process was too long for its cell, and none is stored. Load it from CSV."
+            )
+            self._result.warnings.append(input_warning(line, None, message))
+        return processes.with_stored_text(stored, process)
+
+    @cached_property
+    def _derive(self) -> Callable[[Job], tuple[set[ColumnEdge], str | None]]:
+        # These are slow to import, and most loads derive nothing.
+        from airflow_lineage_provider.catalog.inventory.sql_contexts import Warehouses
+        from airflow_lineage_provider.ingest.csv.resolve.sql import derive_columns
+
+        return partial(derive_columns, warehouses=Warehouses(self._catalog.mirror))
+
+    def _with_derived_columns(self, process: Job, rows: list[Row]) -> Job:
+        edges, reason = self._derive(process)
+        if reason:
+            line = next(row.line for row in rows if row.expression)
+            what = "Some column lineage is left out" if edges else "No column lineage is derived from the SQL"
+            self._result.warnings.append(input_warning(line, "EXPRESSION", f"{what}: {reason}."))
+        return processes.with_derived(process, edges, has_gaps=bool(edges and reason))
+
+    def _amend(self, stored: Job | None, process: Job) -> Job:
+        if stored and not self._options.derive_columns:
+            process = processes.as_stored(stored, process)
+        if stored and not self._removing:
+            return processes.keeping(stored, process)
+        if stored and self._holds and (found := self._holds.part_of(stored)):
+            kept = processes.keeping(found[0], process)
+            if kept != process:
+                self._hold(kept, found[1])
+                return kept
+        return process
+
+    def _unheld(self, stale: list[int]) -> list[int]:
+        if not self._holds:
+            return stale
+        return [
+            key for jobs in self._ledger.stored.active_jobs(stale) for key in self._released(jobs.items())
+        ]
+
+    def _released(self, jobs: Iterable[tuple[int, Job]]) -> Iterator[int]:
+        for key, job in jobs:
+            if found := self._holds.part_of(job):
+                self._hold(job, found[1])
+            else:
+                yield key
+
+    def _hold(self, job: Job, line: int) -> None:
+        self._result.held[job.name] = line
+        self._held_datasets.update(job.datasets)
+
+    def _check_truncation(self, active: int, stale: int) -> None:
+        if self._options.allow_mass_deprecation:
+            return
+        if not self._result.rows:
+            fault = "The file has no rows."
+        elif active >= MASS_DEPRECATION_FROM and 2 * stale > active:
+            fault = f"The file would deprecate {stale:,} of {active:,} processes."
+        else:
+            return
+        self._result.errors.append(input_error(None, None, f"{fault} {_OVERRIDE}", "mass-deprecation"))
+        # A dry run goes on, because the plan shows why.
+        if not self._options.dry_run:
+            raise TruncatedError

@@ -1,0 +1,162 @@
+"""The rows of one file, grouped by process. They wait in a temporary file, to spare memory."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Set
+from functools import cache
+from hashlib import blake2b
+from typing import IO
+
+import msgspec
+
+from airflow_lineage_provider.catalog.lineage.owned import job_hash
+from airflow_lineage_provider.ingest.csv.resolve.processes import process_of
+from airflow_lineage_provider.ingest.csv.resolve.references import Use
+from airflow_lineage_provider.ingest.csv.resolve.rows import Row
+from airflow_lineage_provider.ingest.result import input_error
+from airflow_lineage_provider.model import DatasetId, Finding
+from airflow_lineage_provider.model.keys import owned_job_key
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(tuple[str, Row, int]).decode
+_Read = Callable[[int], tuple[str, Row, int]]
+_SIZE = 1 << 32
+_MAX_IN_MEMORY = 40_000_000
+
+
+class Mappings:
+    def __init__(self, source: str, spool: IO[bytes], *, hashing: bool = False) -> None:
+        self._source, self._spool, self._hashing = source, spool, hashing
+        self.hashes: dict[int, int] = {}
+        """With `hashing`, the `job_hash` of each process that is one row about tables, by its key."""
+        # Where the last row of each process is in the spool. That row says where the one before it is.
+        self._last: dict[int, int] = {}
+        self._with_several_rows: set[int] = set()
+        self.datasets: dict[DatasetId, Use] = {}
+        """Each dataset that a row names, with the most that any row allows."""
+        self.columns: defaultdict[DatasetId, set[str]] = defaultdict(set)
+        """The columns that rows name, of the datasets that a crawl may know."""
+
+    def __len__(self) -> int:
+        return len(self._last)
+
+    def __contains__(self, key: int) -> bool:
+        return key in self._last
+
+    def add(self, rows: Iterable[tuple[Row, Use, Use]]) -> None:
+        last, datasets, write, offset = self._last, self.datasets, self._spool.write, 0
+        merged, hashes, hashing = cache(_merged), self.hashes, self._hashing
+        for row, source_use, target_use in rows:
+            source, target = row.source, row.target
+            name = row.process or process_name(source, target)
+            key = owned_job_key(self._source, name)
+            if before := last.get(key, 0):
+                self._with_several_rows.add(key)
+                hashes.pop(key, None)
+            elif hashing and not row.source_column:
+                hashes[key] = job_hash(process_of(name, (row,)))
+            size = write(_encode((name, row, before)))
+            last[key] = offset * _SIZE + size
+            offset += size
+            if (known := datasets.setdefault(source, source_use)) is not source_use:
+                datasets[source] = merged(known, source_use)
+            if (known := datasets.setdefault(target, target_use)) is not target_use:
+                datasets[target] = merged(known, target_use)
+            if row.source_column and source_use.place.crawls:
+                self.columns[source].add(row.source_column)
+            if row.target_column and target_use.place.crawls:
+                self.columns[target].add(row.target_column)
+        self._spool.flush()
+
+    def settle(self) -> tuple[int, list[Finding]]:
+        """The number of repeated lines, and the rows that conflict. A process with a conflict is dropped."""
+        repeated, needed, conflicts = set[int](), set[int](), list[Finding]()
+        read = self._reader(len(self._with_several_rows))
+        for key in self._with_several_rows:
+            # Only the hashes of texts are kept, since the rows of one process may not fit in memory.
+            first_lines: dict[int, int] = {}
+            texts: defaultdict[tuple[object, ...], list[tuple[int, int]]] = defaultdict(list)
+            for row in self._backwards(key, read):
+                said = hash(msgspec.structs.astuple(row)[1:])
+                if later := first_lines.get(said):
+                    repeated.add(later)
+                first_lines[said] = row.line
+                if row.expression:
+                    texts["EXPRESSION",].append((row.line, hash(row.expression)))
+                if row.description:
+                    edge = (row.source, row.source_column, row.target, row.target_column)
+                    texts[("DESCRIPTION", *(edge if row.source_column else ()))].append(
+                        (row.line, hash(row.description))
+                    )
+            needed.update(first_lines.values() if repeated else ())
+            if found := [each for about, said in texts.items() for each in _conflicts(about, said[::-1])]:
+                conflicts += found
+                del self._last[key]
+        return len(repeated - needed), conflicts
+
+    def processes(self, but: Set[int] = frozenset()) -> Iterator[tuple[str, list[Row]]]:
+        """The name and rows of each process but those with these keys, in the order of their keys."""
+        last = self._last
+        keys = sorted(last.keys() - but if but else last)
+        read = self._reader(len(keys))
+        for key in keys:
+            name, row, before = read(last[key])
+            yield name, self._rows(key, read) if before else [row]
+
+    def _reader(self, processes: int) -> _Read:
+        """Where many rows are wanted of a spool that fits in memory, it spares a system call for each."""
+        file, length = self._spool.fileno(), self._spool.tell()
+        whole = os.pread(file, length, 0) if length <= _MAX_IN_MEMORY and 10 * processes > len(self) else b""
+
+        def read(place: int) -> tuple[str, Row, int]:
+            offset, size = divmod(place, _SIZE)
+            return _decode(whole[offset : offset + size] if whole else os.pread(file, size, offset))
+
+        return read
+
+    def _rows(self, key: int, read: _Read) -> list[Row]:
+        texts: dict[str, str] = {}  # Each row may repeat the process's SQL.
+        rows = [
+            msgspec.structs.replace(
+                row,
+                description=texts.setdefault(row.description, row.description),
+                expression=texts.setdefault(row.expression, row.expression),
+            )
+            for row in self._backwards(key, read)
+        ]
+        return rows[::-1]
+
+    def _backwards(self, key: int, read: _Read) -> Iterator[Row]:
+        place = self._last[key]
+        while place:
+            _, row, place = read(place)
+            yield row
+
+
+def process_name(source: DatasetId, target: DatasetId) -> str:
+    """Stored catalogs and backends know a process by this name, so it can never change."""
+    identity = f"{source.namespace}\0{source.name}\0{target.namespace}\0{target.name}"
+    digest = blake2b(identity.encode(), digest_size=4).hexdigest()
+    return f"{source.name[-80:]} -> {target.name[-80:]} [{digest}]"
+
+
+def _merged(one: Use, other: Use) -> Use:
+    # Which spelling of the connection is kept must not depend on the order of the rows.
+    place = max(one.place, other.place, key=lambda place: place.connection_name or "")
+    merged = Use(place, max(one.creation, other.creation))
+    return one if merged == one else merged
+
+
+def _conflicts(about: tuple[object, ...], said: list[tuple[int, int]]) -> Iterator[Finding]:
+    (first_line, first), column = said[0], str(about[0])
+    for line, text in said[1:]:
+        if text == first:
+            continue
+        if len(about) > 1:
+            fault = "one pair of columns two different descriptions. Make them agree."
+        else:
+            fault = (
+                f"one process two different {column.lower()}s. Make them agree, or give each its own name "
+                "in a PROCESS column. The rule for one column goes in DESCRIPTION, on that column's row."
+            )
+        yield input_error(line, column, f"Line {first_line} and line {line} give {fault}")

@@ -1,0 +1,1 @@
+"""The workbooks that a load writes: a template, and an annotated copy."""

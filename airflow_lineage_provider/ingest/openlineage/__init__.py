@@ -1,1 +1,0 @@
-"""Takes any producer's OpenLineage events into the graph. They are recorded, and never sent on."""

@@ -1,0 +1,1 @@
+"""The first step: from a script's text to a tree for each statement."""

@@ -1,0 +1,151 @@
+"""Calls sqlglot."""
+
+import logging
+import re
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from sqlglot import Parser, exp
+from sqlglot.errors import ParseError
+from sqlglot.tokens import Token, TokenType
+
+from airflow_lineage_provider.sql.limits import Deadline
+from airflow_lineage_provider.sql.parse.rewrites import clarified, reworded
+from airflow_lineage_provider.sql.parse.splitting import nesting, word
+from airflow_lineage_provider.sql.session import Session
+
+_OF_DATES = re.compile(r"^(DATE|TIME).*(ADD|SUB|DIFF|TRUNC|BIN)$")
+_WITH_PLAIN_UNITS = ("", "postgres", "trino", "presto", "duckdb")
+_MAX_REWORDINGS = 6
+TEMPORARY_WORDS = frozenset({"TEMP", "TEMPORARY", "VOLATILE"})
+
+
+def tokenized(sql: str, session: Session) -> list[Token]:
+    session.deadline.check(len(sql))
+    tokens: list[Token] = session.dialect.tokenizer(dialect=session.dialect.syntax).tokenize(sql)
+    return tokens
+
+
+def parse(tokens: list[Token], sql: str, session: Session) -> list[Any]:
+    """The statement's tree, or several that do the same. Empty if it cannot be read."""
+    trees: list[Any] = []
+    rewordings = 0
+    while rewordings < _MAX_REWORDINGS:
+        session.deadline.check()
+        if not (other := clarified(tokens, sql)):
+            if (tree := _parse(tokens, sql, session)) is not None:
+                return [*trees, tree]
+            if not (other := reworded(tokens, sql)):
+                break
+        tokens, sql, rewordings = tokenized(other, session), other, rewordings + 1
+        if cut := next((i for i, each in enumerate(tokens) if each.token_type is TokenType.SEMICOLON), 0):
+            trees += parse(tokens[:cut], sql, session) or [None]
+            tokens, rewordings = tokens[cut + 1 :], 0
+    if word(tokens[0]) == "CREATE" and (bare := _without_options(tokens)):
+        return [_parse(bare, sql, session)]
+    return []
+
+
+def name_at(tokens: list[Token], start: int) -> list[Token]:
+    """The tokens of the dotted name that starts here."""
+    end = start + 1
+    while end < len(tokens) and (
+        TokenType.DOT in (tokens[end].token_type, tokens[end - 1].token_type)
+        or (tokens[end].start == tokens[end - 1].end + 1 and tokens[end].text not in "(),")
+    ):
+        end += 1
+    return tokens[start:end]
+
+
+def created_name(tokens: list[Token]) -> int | None:
+    """Where the name starts in CREATE TABLE or CREATE VIEW."""
+    words = [word(token) for token in tokens[:24]]
+    kind = next((index for index, each in enumerate(words) if each in ("TABLE", "VIEW")), None)
+    if kind is None:
+        return None
+    start = kind + (4 if words[kind + 1 : kind + 3] == ["IF", "NOT"] else 1)
+    return start if start < len(tokens) and not tokens[start].token_type.name.endswith("STRING") else None
+
+
+def _parse(tokens: list[Token], sql: str, session: Session) -> Any:
+    syntax = session.dialect.syntax
+    # Its parser for Teradata knows no join in an UPDATE.
+    is_common = session.dialect.name == "teradata" and tokens[0].token_type is TokenType.UPDATE
+    has_plain_units = session.dialect.name in _WITH_PLAIN_UNITS
+    parser = _timed(Parser if is_common else syntax.parser_class, has_plain_units)(dialect=syntax)
+    with suppress(AttributeError):
+        parser.deadline = session.deadline
+    logger = logging.getLogger("sqlglot")
+
+    def quiet(record: logging.LogRecord) -> bool:
+        """Its warnings quote the SQL, which may hold a secret."""
+        return False
+
+    logger.addFilter(quiet)
+    try:
+        tree = parser.parse(tokens, sql)[0]
+    except ParseError as error:
+        if isinstance(error.__cause__, RecursionError):
+            raise error.__cause__ from None
+        return None
+    finally:
+        logger.removeFilter(quiet)
+    return None if isinstance(tree, exp.Command) else tree
+
+
+@cache
+def _timed(parser: Any, has_plain_units: bool) -> Any:
+    """A parser that gives up at its deadline. It backtracks, so a short statement can take very long."""
+
+    def checked(step: Any) -> Any:
+        def run(self: Any, *args: Any, **options: Any) -> Any:
+            self.deadline.check()
+            return step(self, *args, **options)
+
+        return run
+
+    # It takes one argument of these functions for a unit such as DAY, even where that may be a column.
+    functions = {
+        name: each
+        for name, each in parser.FUNCTIONS.items()
+        if not has_plain_units or not _OF_DATES.search(name)
+    }
+    steps = {name: checked(getattr(parser, name)) for name in ("_parse_table_parts", "_parse_types")}
+    try:
+        timed = type("Parser", (parser,), {**steps, "deadline": Deadline(0), "FUNCTIONS": functions})
+        timed()
+    except TypeError:  # sqlglot's compiled build allows no subclass
+        return parser
+    return timed
+
+
+def _without_options(tokens: list[Token]) -> list[Token] | None:
+    """`CREATE TABLE name (columns) AS query`. Every database adds options of its own, and none is lineage."""
+    start = created_name(tokens)
+    if start is None:
+        return None
+    name, words = name_at(tokens, start), [word(token) for token in tokens]
+    is_temporary = not TEMPORARY_WORDS.isdisjoint(words[:start])
+    kind = Token(TokenType.VIEW, "VIEW") if "VIEW" in words[:start] else Token(TokenType.TABLE, "TABLE")
+    head = [tokens[0], *[Token(TokenType.TEMPORARY, "TEMPORARY")] * is_temporary, kind, *name]
+    after, depth, columns = start + len(name), 0, []
+    has_list = words[after : after + 1] == ["("]
+    for index in range(after, len(tokens)):
+        token = tokens[index]
+        depth += nesting(token)
+        if has_list:
+            is_name = depth == 1 and words[index - 1] in ("(", ",")
+            if index == after or not depth or is_name or (depth == 1 and words[index] == ","):
+                columns.append(token)
+            has_list = bool(depth)
+        elif (
+            not depth
+            and words[index] == "AS"
+            and words[index + 1 : index + 2] in (["SELECT"], ["WITH"], ["("])
+        ):
+            return [*head, *columns, *tokens[index:]]
+        elif not depth and words[index] in ("SELECT", "CLONE", "PIVOT", "EXECUTE"):
+            return None
+    # With no query, an option may add columns, so those in its list are not taken for all.
+    return head if depth == 0 and {"SELECT", "FROM"}.isdisjoint(words) else None

@@ -1,0 +1,1 @@
+"""The third step: which stored columns a query takes its own from."""

@@ -1,0 +1,240 @@
+"""Finds the columns that a value is computed from, and how."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from itertools import zip_longest
+from typing import Any
+
+from sqlglot import exp
+
+from airflow_lineage_provider.sql.resolve import stars
+from airflow_lineage_provider.sql.resolve.functions import (
+    implied_name,
+    is_keyword,
+    keys_taken,
+    method_receiver,
+    name_of,
+)
+from airflow_lineage_provider.sql.resolve.relations import (
+    NOTHING,
+    Field,
+    Item,
+    Relation,
+    Sources,
+    gap,
+    joined,
+    leading,
+    stronger,
+    through,
+)
+from airflow_lineage_provider.sql.resolve.scope import Scope
+from airflow_lineage_provider.sql.resolve.structs import field_of, struct_of, whole
+
+ReadQuery = Callable[[Any, Scope], Relation]
+Bound = frozenset[str]
+"""The names that a lambda or a comprehension has bound."""
+
+_CONDITIONS: dict[type, str] = {exp.If: "this", exp.Case: "this", exp.Filter: "expression"}
+_TRANSPARENT = (exp.Alias, exp.Paren)
+_OF_KEYS_AND_VALUES = ("named_struct", "json_build_object", "jsonb_build_object")
+_BUILDING_STRUCTS = (*_OF_KEYS_AND_VALUES, "jsonobject", "arrays_zip", "arrayszip")
+_OPAQUE = (exp.Literal, exp.DataType, exp.Parameter, exp.Placeholder, exp.Identifier, exp.NextValueFor)
+# They give one of their arguments, or an array of them, so a struct's fields stay apart.
+_PASSING = (
+    *_TRANSPARENT,
+    *(exp.AnyValue, exp.ArgMax, exp.ArgMin, exp.Array, exp.ArrayAgg, exp.ArrayConcat, exp.Bracket, exp.Case),
+    *(exp.Coalesce, exp.Distinct, exp.Explode, exp.First, exp.FirstValue, exp.If, exp.IgnoreNulls, exp.Lag),
+    *(exp.Last, exp.LastValue, exp.Lead, exp.Limit, exp.Max, exp.Min, exp.Order, exp.Window),
+)
+
+
+class Values:
+    """Reads the expressions of one scope. The row columns of their subqueries are added to it."""
+
+    def __init__(self, scope: Scope, read_query: ReadQuery) -> None:
+        self.scope, self._read_query, self._spell = scope, read_query, scope.session.names.spell
+        self._dialect = scope.session.dialect
+
+    def field(self, node: Any) -> Field:
+        """An item of a SELECT list, with the name that it gives its column."""
+        if self._dialect.is_tsql and isinstance(node, exp.EQ) and node.this.is_string:  # 'alias' = value
+            return Field(node.this.name, self.sources(node.expression))
+        inner = node
+        while isinstance(inner, _TRANSPARENT):
+            inner = inner.this
+        own = node.alias.lower()
+        definition = self.scope.definitions.pop(own, None)
+        if isinstance(inner, exp.Column) and not inner.is_star:
+            found = self._column(inner)
+        else:
+            found = Field(implied_name(inner, self.scope.session.names), self.sources(inner))
+        if definition:
+            self.scope.definitions[own] = definition
+        alias = node.args.get("alias")
+        alias = alias.this if isinstance(alias, exp.TableAlias) else alias
+        return Field(self._spell(alias), found.sources) if alias else found
+
+    def restrict(self, node: Any, subtype: str, clause: str = "") -> None:
+        """Note the columns of a clause that decides on rows."""
+        if isinstance(node, exp.Expression):
+            before, self.scope.clause = self.scope.clause, clause or subtype
+            self.scope.rows |= through(whole(self.sources(node)), subtype)
+            self.scope.clause = before
+
+    def sources(self, root: Any, bound: Bound = frozenset()) -> Sources:
+        found: set[Any] = set()
+        # Generated SQL chains thousands of terms, which is too deep to recurse on.
+        stack = [(root, "IDENTITY", bound, True)]
+        while stack:
+            node, subtype, bound, is_passed = stack.pop()
+            if (value := self._value(node, bound)) is not None:
+                found |= through(value if is_passed else whole(value), subtype)
+                continue
+            if isinstance(node, exp.Lambda):
+                bound |= {each.name.lower() for each in node.expressions}
+            elif isinstance(node, exp.Comprehension):
+                bound |= {node.expression.name.lower()}
+            is_passed = is_passed and isinstance(node, _PASSING)
+            stack += [
+                (child, stronger(subtype, step), bound, is_passed and step not in ("CONDITIONAL", "WINDOW"))
+                for child, step in self._children(node)
+            ]
+        return frozenset(found)
+
+    def star(self, node: Any) -> list[Item]:
+        return stars.expanded(node, self.scope, self.field)
+
+    def _value(self, node: Any, bound: Bound) -> Sources | None:
+        """The sources of a node that is not simply made of its children."""
+        if isinstance(node, exp.Star) or (isinstance(node, exp.Column) and node.is_star):
+            return (
+                NOTHING
+                if isinstance(node.parent, exp.Count)
+                else Relation(tuple(self.star(node))).everything()
+            )
+        if isinstance(node, exp.Column):
+            is_free = node.parts[0].name.lower() not in bound
+            is_word = is_keyword(node) and not self.scope.has_for_sure(node.name)
+            return self._column(node).sources if is_free and not is_word else NOTHING
+        if isinstance(node, exp.PositionalColumn) or self._is_numbered(node):
+            return self._numbered(self.scope.star, int(node.name)).sources
+        if isinstance(node, exp.Parameter | exp.Placeholder) and self._is_filled(str(node.name)):
+            return gap("unsupported-sql", f"a table's value is not followed through the variable {node.name}")
+        if isinstance(node, _OPAQUE):
+            return NOTHING
+        if isinstance(node, exp.Query):
+            return self._subquery(node)
+        if isinstance(node, exp.Struct) or (
+            isinstance(node, exp.Func) and name_of(node) in _BUILDING_STRUCTS
+        ):
+            return struct_of(self._members(node, bound))
+        if isinstance(node, exp.Array) and node.expressions and isinstance(node.expressions[0], exp.Struct):
+            return self._structs(node.expressions, bound)
+        if (
+            isinstance(node, exp.Cast)
+            and name_of(node.this) in ("struct", "row")
+            and node.to.is_type("struct")
+        ):
+            members = Relation(tuple(self._members(node.this, bound)))
+            return struct_of(members.renamed([each.name for each in node.to.expressions]).items)
+        if keys := keys_taken(node):
+            return reduce(field_of, keys, self.sources(node.this, bound))
+        if isinstance(node, exp.Dot) and (parts := method_receiver(node, self._dialect)):
+            own = (
+                NOTHING
+                if parts[0].name.lower() in bound
+                else self.scope.column(list(map(self._spell, parts))).sources
+            )
+            return through(whole(own | self.sources(node.expression, bound)), "TRANSFORMATION")
+        return None
+
+    def _is_filled(self, variable: str) -> bool:
+        return self.scope.clause in ("SELECT", "VALUE") and variable.lower() in self.scope.session.filled
+
+    def _subquery(self, node: Any) -> Sources:
+        relation = self._read_query(node, self.scope)
+        self.scope.rows |= relation.rows
+        query, is_test = node.unnest(), isinstance(node.parent, exp.Exists)
+        source = query.args["from_"].this if query.args.get("from_") else None
+        if isinstance(source, exp.Unnest) and (is_test or not relation.everything()):
+            # It counts or searches an array of this row, so the array is what it is computed from.
+            return through(whole(joined(map(self.sources, source.expressions))), "TRANSFORMATION")
+        if is_test:
+            return NOTHING
+        return struct_of(relation.items) if query.args.get("kind") == "STRUCT" else relation.everything()
+
+    def _members(self, struct: Any, bound: Bound) -> Iterator[Item]:
+        members = struct.expressions
+        if name_of(struct) in _OF_KEYS_AND_VALUES:
+            for key, value in zip_longest(members[::2], members[1::2], fillvalue=exp.Null()):
+                yield self._keyed(key, value, bound)
+            return
+        for each in members:
+            if isinstance(each, exp.PropertyEQ | exp.JSONKeyValue):
+                yield self._keyed(each.this, each.expression, bound)
+            elif isinstance(each, exp.Star | exp.Column) and each.is_star:
+                yield from self.star(each)
+            else:
+                is_named = isinstance(each, exp.Alias | exp.Column)
+                yield Field(each.alias_or_name if is_named else "", self.sources(each, bound))
+
+    def _keyed(self, key: Any, value: Any, bound: Bound) -> Field:
+        if isinstance(key, exp.Identifier | exp.Literal):
+            return Field(self._spell(key), self.sources(value, bound))
+        return Field("", self.sources(key, bound) | self.sources(value, bound))
+
+    def _structs(self, elements: list[Any], bound: Bound) -> Sources:
+        """In an array, the first struct names the fields of all."""
+        first = Relation(tuple(self._members(elements[0], bound)))
+        names = [field.name for field in leading(first.items)]
+        return struct_of(first.items) | joined(
+            struct_of(Relation(tuple(self._members(each, bound))).renamed(names).items)
+            if isinstance(each, exp.Struct | exp.Tuple)
+            else self.sources(each, bound)
+            for each in elements[1:]
+        )
+
+    def _column(self, node: Any) -> Field:
+        if self._is_numbered(node.this):
+            member = self.scope.member([node.table])
+            return self._numbered(member.relation.items if member else (), int(node.this.name))
+        parts, is_quoted = [self._spell(part) for part in node.parts], bool(node.this.args.get("quoted"))
+        if is_quoted and self._dialect.is_hive and any(mark in node.name for mark in (".+", ".*")):
+            return Field("", gap("unsupported-sql", "columns that a pattern picks are not followed"))
+        if len(parts) == 1 and (definition := self.scope.definitions.pop(parts[0].lower(), None)):
+            self.scope.session.deadline.check()
+            sources = self.sources(definition)
+            self.scope.definitions[parts[0].lower()] = definition
+            return Field(parts[0], sources)
+        return self.scope.column(parts, is_quoted)
+
+    def _is_numbered(self, node: Any) -> bool:
+        """Snowflake's `$1`. Elsewhere that is a bind parameter."""
+        return isinstance(node, exp.Parameter) and self._dialect.name == "snowflake" and node.name.isdigit()
+
+    def _numbered(self, items: Sequence[Item], number: int) -> Field:
+        if known := leading(items)[number - 1 : number]:
+            return Field("", known[0].sources)
+        return Field("", Relation(tuple(items)).rests[0].gap if leading(items) != list(items) else NOTHING)
+
+    def _children(self, node: Any) -> Iterator[tuple[Any, str]]:
+        if isinstance(node, exp.Window):
+            yield from self._window(node)
+            return
+        step = "IDENTITY" if isinstance(node, _TRANSPARENT) else "TRANSFORMATION"
+        if isinstance(node, exp.AggFunc) and not isinstance(node.parent, exp.Window):
+            step = "AGGREGATION"
+        condition = _CONDITIONS.get(type(node))
+        for child in node.iter_expressions():
+            if isinstance(node, exp.PropertyEQ | exp.Kwarg) and child.arg_key == "this":
+                continue
+            if isinstance(node, exp.Collate) and child.arg_key == "expression":
+                continue
+            yield child, "CONDITIONAL" if child.arg_key == condition else step
+
+    def _window(self, node: Any) -> Iterator[tuple[Any, str]]:
+        yield node.this, "AGGREGATION" if isinstance(node.this, exp.AggFunc) else "TRANSFORMATION"
+        named = dict(self.scope.windows)
+        while node:
+            yield from ((child, "WINDOW") for child in node.iter_expressions() if child.arg_key != "this")
+            node = named.pop(node.alias.lower(), None)

@@ -1,0 +1,71 @@
+"""Expands `*`."""
+
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from typing import Any
+
+from sqlglot import exp
+
+from airflow_lineage_provider.sql.resolve.relations import Field, Item, Relation, Rest, gap, without
+from airflow_lineage_provider.sql.resolve.scope import Scope
+from airflow_lineage_provider.sql.resolve.structs import fields_of
+
+_LIKE_AS_GLOB = str.maketrans({"%": "*", "_": "?", "*": "[*]", "?": "[?]", "[": "[[]"})
+
+
+def expanded(node: Any, scope: Scope, read_field: Callable[[Any], Field]) -> list[Item]:
+    """The columns of `*` or `t.*`, after EXCEPT, REPLACE, RENAME and ILIKE."""
+    items, star, spell = list(scope.star), node, scope.session.names.spell
+    if isinstance(node, exp.Column):
+        star, qualifier = node.this, [spell(part) for part in node.parts[:-1]]
+        member = scope.member(qualifier)
+        is_table = member is not None and not member.is_value
+        items = (
+            list(member.relation.items) if member and is_table else fields_of(scope.column(qualifier).sources)
+        )
+    return modified(items, star, scope, read_field)
+
+
+def modified(items: list[Item], star: Any, scope: Scope, read_field: Callable[[Any], Field]) -> list[Item]:
+    if pattern := star.args.get("ilike"):
+        items = like(items, pattern.name)
+    for each in star.args.get("except_") or ():
+        items = _except(items, each, scope)
+    for each in star.args.get("replace") or ():
+        new = read_field(each)
+        items = _swapped(items, new.name, new)
+    relation, spell = Relation(tuple(items)), scope.session.names.spell
+    for each in star.args.get("rename") or ():
+        old = relation.column(spell(each.this))
+        items = _swapped(items, old.name, Field(spell(each.args["alias"]), old.sources))
+    return items
+
+
+def like(items: list[Item], pattern: str) -> list[Item]:
+    glob = pattern.lower().translate(_LIKE_AS_GLOB)
+    return [item for item in items if isinstance(item, Rest) or fnmatchcase(item.name.lower(), glob)]
+
+
+def _except(items: list[Item], column: Any, scope: Scope) -> list[Item]:
+    if not column.text("table"):
+        return without(items, [column.name])
+    member = scope.member([column.table])
+    if member is None:  # a field of a struct, whose column stays
+        return items
+    if gone := member.relation.named(column.name):
+        return [item for item in items if item is not gone[0]]
+    if len(scope.members) == 1:
+        return without(items, [column.name])
+    return [Rest(sources=gap("unknown-columns", f"the columns of {column.table} are not known"))]
+
+
+def _swapped(items: list[Item], name: str, new: Field) -> list[Item]:
+    places = [
+        i for i, item in enumerate(items) if isinstance(item, Field) and item.name.lower() == name.lower()
+    ]
+    if places:
+        return [*items[: places[0]], new, *items[places[0] + 1 :]]
+    # Its position is somewhere among the unknown columns, so it goes between two stretches of them.
+    kept = without(items, [name])
+    place = next((i for i, item in enumerate(kept) if isinstance(item, Rest)), None)
+    return kept if place is None else [*kept[: place + 1], new, *kept[place:]]

@@ -1,0 +1,1 @@
+"""The second step: what each statement does to the tables of a session."""

@@ -1,0 +1,217 @@
+"""Statements that make, move or remove whole tables, and those that copy files."""
+
+from typing import Any
+
+from sqlglot import exp
+
+from airflow_lineage_provider.sql.resolve.functions import may_write, name_of
+from airflow_lineage_provider.sql.resolve.relations import NOTHING, Field, Relation, emptied, merged
+from airflow_lineage_provider.sql.result import Table
+from airflow_lineage_provider.sql.session import Session, is_temporary
+from airflow_lineage_provider.sql.statements.placing import by_name, placed
+from airflow_lineage_provider.sql.statements.writes import Writes
+
+_KINDS = ("TABLE", "VIEW")
+_TEMPORARY = (exp.TemporaryProperty, exp.VolatileProperty)
+_GENERATED = (
+    exp.GeneratedAsIdentityColumnConstraint,
+    exp.ComputedColumnConstraint,
+    exp.AutoIncrementColumnConstraint,
+)
+
+
+class Statements:
+    def __init__(self, session: Session) -> None:
+        self._session, self._names = session, session.names
+
+    def run(self, node: Any) -> bool:
+        """Do a parsed statement. Returns whether it is of a kind that is understood."""
+        self._writes = Writes(self._session)
+        if isinstance(node, exp.Insert | exp.Update | exp.Delete | exp.Merge | exp.MultitableInserts):
+            self._writes.run(node, {})
+        elif isinstance(node, exp.Query | exp.Values | exp.Pivot):
+            self._select(node)
+        elif isinstance(node, exp.Create):
+            self._create(node)
+        elif isinstance(node, exp.Alter):
+            self._alter(node)
+        elif isinstance(node, exp.Copy):
+            self._copy(node)
+        elif isinstance(node, exp.Drop):
+            for each in node.args.get("tables") or [node.this] if node.kind in _KINDS else ():
+                self._session.drop(self._table(each))
+        elif isinstance(node, exp.TruncateTable):
+            for each in node.expressions:
+                self._session.empty(self._table(each))
+        elif isinstance(node, exp.Cache):
+            if node.expression:
+                self._session.create(self._table(node.this, True, True), self._read(node.expression))
+        elif isinstance(node, exp.Export):
+            self._read(node.this)
+            options = node.args["options"].expressions
+            self._session.write_file(next((o.text("value") for o in options if o.name.lower() == "uri"), ""))
+        else:
+            return False
+        return True
+
+    def _read(self, query: Any, holder: Any = None) -> Relation:
+        queries = self._writes.queries
+        return queries.read(query, None, queries.with_ctes(holder, None, {}) if holder else {})
+
+    def _table(self, node: Any, is_new: bool = False, temporary: bool = False) -> Table:
+        node = node.this if isinstance(node, exp.Schema) else node
+        return self._session.table(self._names.parts(node), is_new=is_new, temporary=temporary)
+
+    def _select(self, node: Any) -> None:
+        content, first = self._read(node), node
+        while isinstance(first, exp.SetOperation | exp.Subquery):
+            first = first.this
+        into, dialect = first.args.get("into"), self._session.dialect
+        # Elsewhere, and inside a block of PL/pgSQL, INTO fills variables.
+        makes_table = dialect.is_tsql or (
+            dialect.name in ("", "postgres", "redshift") and not self._session.is_procedural
+        )
+        if into and makes_table and isinstance(into.this, exp.Table):
+            self._session.create(self._table(into.this, True, bool(into.args.get("temporary"))), content)
+        elif self._session.into and not into:
+            self._define(self._session.into, content)
+        elif dialect.name == "postgres" and isinstance(node, exp.Select) and not node.args.get("from_"):
+            for call in filter(may_write, (each.unalias() for each in node.expressions)):
+                self._session.warn("dynamic-sql", f"what {name_of(call)} reads and writes is not known")
+
+    def _define(self, table: Table, content: Relation) -> None:
+        if table.columns and (content.rests or len(content.items) == len(table.columns)):
+            content = placed(self._session, table, table.columns, content)
+        # A view of `*` keeps the columns that it was made with, when its table has gained more.
+        self._session.create(table, by_name(table, content))
+
+    def _create(self, node: Any) -> None:
+        if node.kind not in _KINDS:
+            return
+        session, dialect = self._session, self._session.dialect
+        if node.args.get("exists") and session.is_made(self._table(node.this)):
+            return
+        properties = node.args["properties"].expressions if node.args.get("properties") else []
+        listed = node.this.expressions if isinstance(node.this, exp.Schema) else []
+        columns = [
+            self._names.spell(each) for each in listed if isinstance(each, exp.Identifier | exp.ColumnDef)
+        ]
+        temporary = any(isinstance(each, _TEMPORARY) or _is_volatile(each) for each in properties)
+        source = node.args["clone"].this if node.args.get("clone") else node.expression
+        if dialect.name == "clickhouse" and isinstance(source, exp.Table) and not node.args.get("clone"):
+            source, content = None, _empty(list(self._table(source).columns))
+        elif not source:
+            content = self._declared([*listed, *properties])
+        elif dialect.name == "mysql" and node.kind == "TABLE":
+            given = self._read(source, node)  # it matches them by name, and puts the others first
+            content = merged(_empty([name for name in columns if not given.named(name)]), given)
+        else:
+            content = self._read(source, node)
+            content = content if dialect.name == "clickhouse" else content.renamed(columns)
+        if node.kind == "TABLE" and any(
+            isinstance(each, exp.WithDataProperty) and each.args.get("no") for each in properties
+        ):
+            content = emptied(content)
+        if filled := next((each.this for each in properties if isinstance(each, exp.ToTableProperty)), None):
+            session.write(self._table(filled), by_name(self._table(filled), content))
+        elif session.into and source and not temporary:
+            self._define(session.into, content)
+        elif node.args.get("exists") and not source and not temporary:
+            # It may be there already, with other columns and with rows, so it is not the script's own.
+            table = self._table(node.this, True)
+            session.reshape(table, table.columns or [field.name for field in content.fields])
+            session.write(table, Relation())
+        else:
+            session.create(table := self._table(node.this, True, temporary), content)
+            if dialect.is_tsql:
+                session.generated[table.name] = [
+                    self._names.spell(each) for each in listed if each.find(*_GENERATED)
+                ]
+
+    def _declared(self, parts: list[Any]) -> Relation:
+        columns: list[str] = []
+        for each in parts:
+            if isinstance(each, exp.Identifier | exp.ColumnDef) and not (
+                self._session.dialect.is_tsql and _is_index(each)
+            ):
+                columns.append(self._names.spell(each))
+            elif isinstance(each, exp.LikeProperty):
+                if not (copied := self._table(each.this).columns):
+                    return Relation()
+                columns += copied
+            elif isinstance(each, exp.InheritsProperty | exp.PartitionedOfProperty):
+                return Relation()
+            elif isinstance(each, exp.PartitionedByProperty) and self._session.dialect.is_hive:
+                typed = (part for part in each.this.expressions if isinstance(part, exp.ColumnDef))
+                columns += map(self._names.spell, typed)
+        return _empty(list(dict.fromkeys(columns)))
+
+    def _alter(self, node: Any) -> None:
+        if node.args.get("kind") not in _KINDS:
+            return
+        session = self._session
+        for action in node.args.get("actions") or ():
+            table = self._table(node.this)
+            if isinstance(action, exp.AlterRename):
+                self.rename(self._names.parts(node.this), self._names.parts(action.this))
+            elif isinstance(action, exp.SwapTable):
+                self.swap(table, self._table(action.this))
+            elif isinstance(action, exp.Query):
+                session.create(table, self._read(action))
+            elif isinstance(action, exp.ColumnDef) and not action.args.get("position"):
+                session.add_column(table, self._names.spell(action))
+            elif isinstance(action, exp.RenameColumn):
+                session.rename_column(
+                    table, self._names.spell(action.this), self._names.spell(action.args["to"])
+                )
+            elif isinstance(action, exp.Drop) and action.kind == "COLUMN":
+                for each in action.args.get("tables") or [action.this]:
+                    session.rename_column(table, self._names.spell(each), None)
+            elif action.find(exp.ColumnDef):
+                session.reshape(table, ())
+
+    def swap(self, one: Table, other: Table) -> None:
+        first, second = self._session.content(one), self._session.content(other)
+        self._session.create(one, second)
+        self._session.create(other, first)
+
+    def rename(self, old: list[str], new: list[str]) -> None:
+        session = self._session
+        table = session.table(old)
+        if len(new) == 1 and session.dialect.name not in ("mysql", "snowflake", "clickhouse"):
+            new = [*old[:-1], *new]
+        content = session.content(table)
+        session.drop(table)
+        session.create(session.table(new, is_new=True, temporary=is_temporary(table)), content)
+
+    def _copy(self, node: Any) -> None:
+        target, files = node.this, node.args.get("files") or []
+        if isinstance(target, exp.Table) and isinstance(target.this, exp.Literal | exp.Var):
+            self._read(files[0])
+            self._session.write_file(target.name)
+        elif not node.args.get("kind"):
+            self._read(target.this if isinstance(target, exp.Schema) else target)
+            self._session.write_file(files[0].name if files else "")
+        else:
+            table = self._table(target)
+            for each in files:
+                if isinstance(each, exp.Query):
+                    self._read(each)
+                else:
+                    self._session.read_file(each.name)
+            self._session.write(table, Relation())
+
+
+def _is_index(part: Any) -> bool:
+    """sqlglot reads T-SQL's `INDEX name (...)` as a column."""
+    return (
+        isinstance(part, exp.ColumnDef) and part.name.upper() == "INDEX" and not part.this.args.get("quoted")
+    )
+
+
+def _is_volatile(option: Any) -> bool:
+    return isinstance(option, exp.StabilityProperty) and option.name == "VOLATILE"
+
+
+def _empty(columns: list[str]) -> Relation:
+    return Relation(tuple(Field(name, NOTHING) for name in columns))

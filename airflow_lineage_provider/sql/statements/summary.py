@@ -1,0 +1,125 @@
+"""Turns what a script has done into its lineage."""
+
+from collections.abc import Iterator
+
+from airflow_lineage_provider.sql.resolve.names import is_unknown
+from airflow_lineage_provider.sql.resolve.relations import (
+    Field,
+    Gap,
+    Item,
+    Relation,
+    Rest,
+    Source,
+    Sources,
+    stored_name,
+    through,
+    without,
+)
+from airflow_lineage_provider.sql.resolve.structs import whole
+from airflow_lineage_provider.sql.result import SqlEdge, SqlLineage
+from airflow_lineage_provider.sql.session import Session
+
+_TELLING_MOST = ("AGGREGATION", "TRANSFORMATION", "IDENTITY", "WINDOW", "CONDITIONAL")
+
+
+def summarise(session: Session) -> SqlLineage:
+    passed: dict[str, Relation] = {}
+    for moment, held in session.moments.items():  # each takes only from earlier ones
+        session.deadline.check()
+        if moment in session.passed:
+            passed[moment] = _bypassed(held, passed)
+    outputs = {
+        name: _bypassed(each.content, passed) for name, each in session.written.items() if stored_name(name)
+    }
+    spellings: dict[tuple[str, str], str] = {}
+
+    def spelled(table: str, column: str) -> str:
+        is_exact = session.dialect.fold is not str
+        return column if is_exact else spellings.setdefault((table, column.lower()), column)
+
+    edges, traced = set(), {}
+    for target, content in outputs.items():
+        traced[target] = [spelled(target, field.name) for field in content.fields if field.name]
+        for name, sources in _reaching(target, content):
+            session.deadline.check()
+            for each in sorted(whole(sources)):
+                if isinstance(each, Gap):
+                    session.warn(*each)
+                    traced.pop(target, None)
+                else:
+                    table, written = stored_name(each.table), name and spelled(target, name)
+                    edges.add(SqlEdge(table, spelled(table, each.column), target, written, each.subtype))
+    feeding = {edge.source for edge in edges if edge.source != edge.target}
+    feeding |= {
+        stored_name(name)
+        for target, content in outputs.items()
+        for rest in content.rests
+        for name in rest.tables
+        if stored_name(name) != target
+    }
+    read = {*session.inputs, *(stored_name(each) for each in session.moments if each not in passed)}
+    inputs = sorted(name for name in read | feeding if name not in outputs or name in feeding)
+    return SqlLineage(
+        tuple(inputs),
+        tuple(sorted(outputs)),
+        tuple(_one_for_each_pair(sorted(edge for edge in edges if edge.target_column))),
+        tuple(sorted(edge for edge in edges if not edge.target_column)),
+        tuple(session.warnings),
+        {name: session.columns[name] for name in (*inputs, *outputs) if session.columns.get(name)},
+        traced,
+    )
+
+
+def _reaching(target: str, content: Relation) -> Iterator[tuple[str, Sources]]:
+    yield "", content.rows
+    yield from (("", rest.gap) for rest in content.rests if rest.tables or rest.sources)
+    for field in content.fields:
+        if field.name and not is_unknown(field.name):
+            yield field
+        elif sources := whole(field.sources):
+            unnamed = Gap(
+                "unnamed-column", f"a column of {target} has no name that is known; give it an alias"
+            )
+            yield "", frozenset([each for each in sources if isinstance(each, Gap)] or [unnamed])
+
+
+def _bypassed(relation: Relation, passed: dict[str, Relation]) -> Relation:
+    """The relation, with what it took from dropped tables traced on to where they had it from."""
+    used: set[str] = set()
+
+    def traced(sources: Sources) -> Sources:
+        found: set[Source | Gap] = set()
+        for each in sources:
+            if isinstance(each, Source) and each.table in passed:
+                used.add(each.table)
+                further = through(whole(passed[each.table].column(each.column).sources), each.subtype)
+                found.update(
+                    one._replace(path=each.path) if isinstance(one, Source) else one for one in further
+                )
+            else:
+                found.add(each)
+        return frozenset(found)
+
+    if not passed:
+        return relation
+    items: list[Item] = []
+    for item in relation.items:
+        if isinstance(item, Field):
+            items.append(Field(item.name, traced(item.sources)))
+            continue
+        used.update(gone := [name for name in item.tables if name in passed])
+        items += (each for name in gone for each in without(passed[name].items, item.without))
+        if (kept := tuple(name for name in item.tables if name not in passed)) or item.sources or not gone:
+            items.append(Rest(kept, traced(item.sources), item.without))
+    rows = traced(relation.rows)
+    return Relation(tuple(items), rows.union(*(passed[name].rows for name in used)))
+
+
+def _one_for_each_pair(edges: list[SqlEdge]) -> list[SqlEdge]:
+    """Of several ways in which one column reaches another, a direct one says most."""
+    best: dict[tuple[str, ...], SqlEdge] = {}
+    for edge in edges:
+        best[edge[:4]] = min(
+            best.get(edge[:4], edge), edge, key=lambda each: _TELLING_MOST.index(each.subtype)
+        )
+    return list(best.values())

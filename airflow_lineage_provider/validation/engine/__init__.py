@@ -1,0 +1,1 @@
+"""Runs the rules on a dataset, and repairs it until nothing changes."""

@@ -1,0 +1,1 @@
+"""Each rule, declared beside the check that finds it."""

@@ -1,0 +1,171 @@
+"""Judges runs, which no one event shows whole: their first and last events, and whose runs they are."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from airflow_lineage_provider.model import Finding, Json, Location
+from airflow_lineage_provider.model.tree import get, list_at, text_at
+from airflow_lineage_provider.redaction import redact
+from airflow_lineage_provider.validation.backends import backend_of
+from airflow_lineage_provider.validation.engine.policy import Policy
+from airflow_lineage_provider.validation.engine.registry import rule
+from airflow_lineage_provider.validation.engine.steps import quoted
+
+_FINAL = ("COMPLETE", "FAIL", "ABORT")
+_ONE_RUN = re.compile(
+    r"(?i)[0-9a-f]{8}(?:[-_][0-9a-f]{4}){3}[-_][0-9a-f]{12}"
+    r"|(?<![0-9])20[0-9]{2}[-_]?[01][0-9][-_]?[0-3][0-9](?:[T_ -]?[0-9:_]{4,8})?(?![0-9])"
+)
+
+_Job = tuple[str, str]
+"""A namespace and a name. The namespace is empty where it is not known."""
+
+
+class _Run(NamedTuple):
+    place: Location
+    job: str
+    started: bool
+    ended: bool
+
+
+RUN_WITHOUT_START = rule(
+    "run-without-start",
+    "warning",
+    "A run in an events file has no START event.",
+    bad="COMPLETE alone",
+    good="START, then COMPLETE",
+)
+RUN_WITHOUT_END = rule(
+    "run-without-end",
+    "warning",
+    "A run in an events file has no COMPLETE, FAIL or ABORT event.",
+    bad="START alone",
+    good="START, then COMPLETE",
+)
+
+
+class OpenRuns:
+    """Notices runs that lack a START or a final event. A backend links a run's datasets only with both.
+
+    Events may come in any order, and from several files.
+    """
+
+    def __init__(self) -> None:
+        self._open: dict[str, _Run] = {}
+        # Spark repeats COMPLETE, so a whole run must be remembered. Its hash is the least that will do.
+        self._whole: set[int] = set()
+
+    def saw(self, run_id: str, event_type: str, job: str, place: Location) -> None:
+        if hash(run_id) in self._whole:
+            return
+        before = self._open.get(run_id) or _Run(place, job, False, False)
+        started, ended = before.started or event_type == "START", before.ended or event_type in _FINAL
+        if started and ended:
+            del self._open[run_id]
+            self._whole.add(hash(run_id))
+        else:
+            self._open[run_id] = _Run(before.place, before.job, started, ended)
+
+    def findings(self, policy: Policy) -> Iterator[tuple[Location, list[Finding]]]:
+        for run_id, run in self._open.items():
+            subject = f"the run {redact(run_id)} of {redact(run.job)!r}"
+            if not run.started:
+                fix = "emit START with the same run ID, or add the file that holds it"
+                yield run.place, policy.finding(RUN_WITHOUT_START, f"{subject} has no START event", fix)
+            if not run.ended:
+                message = f"{subject} has no COMPLETE, FAIL or ABORT event"
+                fix = "emit one with the same run ID, or add the file that holds it"
+                yield run.place, policy.finding(RUN_WITHOUT_END, message, fix)
+
+
+RUN_ID_SHARED = rule(
+    "run-id-shared",
+    "warning",
+    "The events of one run ID name two jobs.",
+    bad="`eu.load` and `us.load` with one run ID",
+    good="a new run ID for each run",
+)
+PARENT_JOB_MISMATCH = rule(
+    "parent-job-mismatch",
+    "warning",
+    "A parent facet names another job than that run's own events do.",
+    bad="parent `etl` `orders.load`, for a run of `default` `orders.load`",
+    good="the namespace and name of the parent's own events",
+)
+JOB_NAME_VARIES = rule(
+    "job-name-varies",
+    "warning",
+    "Two jobs' names differ only in a date or a UUID, so each run makes a new job.",
+    bad="`load_2025-03-01`, then `load_2025-03-02`",
+    good="`load` in both",
+)
+
+
+class RunJobs:
+    """Notices run IDs and job names that disagree, within a run or across runs."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy, self._backend = policy, backend_of(policy)
+        self._jobs: dict[_Job, _Job] = {}
+        self._job_of_run: dict[int, _Job] = {}
+        self._also_in: set[tuple[int, _Job]] = set()
+        self._parents: dict[tuple[int, _Job], Location] = {}
+        self._first_names: dict[_Job, str] = {}
+        self._varying: set[_Job] = set()
+        self._with_datasets: set[tuple[int, str]] = set()
+
+    def saw(self, event: Json, place: Location) -> Iterator[Finding]:
+        """What this event shows, with those before it."""
+        run_id, job = text_at(event, "run", "runId"), _job(event)
+        if not run_id or not job[1]:
+            return
+        if job not in self._jobs:
+            yield from self._new_job(job)
+        run, job = hash(run_id), self._jobs.setdefault(job, job)
+        if (first := self._job_of_run.setdefault(run, job)) != job and (run, job) not in self._also_in:
+            self._also_in.add((run, job))
+            message = f"the run {quoted(run_id)} belongs to both {_shown(first)} and {_shown(job)}"
+            fix = "give each run its own ID, and keep the job's name for all of a run's events"
+            yield from self._policy.finding(RUN_ID_SHARED, message, fix)
+        parent = get(event, "run", "facets", "parent")
+        if (parent_id := text_at(parent, "run", "runId")) and all(claimed := _job(parent)):
+            self._parents.setdefault((hash(parent_id), claimed), place)
+        if self._backend:
+            yield from self._backend.check_ending(event, self._sides_left_out(run, event), self._policy)
+
+    def findings(self) -> Iterator[tuple[Location, list[Finding]]]:
+        """What only the end of the input shows, since a parent's events may come last."""
+        for (run, claimed), place in self._parents.items():
+            own = self._job_of_run.get(run, claimed)
+            if own != claimed and (run, claimed) not in self._also_in:
+                message = f"the parent facet names {_shown(claimed)}, but that run is one of {_shown(own)}"
+                fix = "give the parent's own namespace and name, or a backend makes a second job for it"
+                yield place, self._policy.finding(PARENT_JOB_MISMATCH, message, fix)
+
+    def _new_job(self, job: _Job) -> list[Finding]:
+        namespace, name = job
+        pattern = (namespace, _ONE_RUN.sub("\0", name))
+        if (first := self._first_names.setdefault(pattern, name)) == name or pattern in self._varying:
+            return []
+        self._varying.add(pattern)
+        message = f"the jobs {quoted(first)} and {quoted(name)} differ only in a date or an ID"
+        return self._policy.finding(JOB_NAME_VARIES, message, "keep one name for every run of a job")
+
+    def _sides_left_out(self, run: int, event: Json) -> list[str]:
+        """For a COMPLETE event, the sides that it lacks and an earlier event of its run had."""
+        given = {(run, side): bool(list_at(event, side)) for side in ("inputs", "outputs")}
+        if event.get("eventType") not in _FINAL:
+            self._with_datasets.update(key for key, has in given.items() if has)
+            return []
+        left_out = [key[1] for key, has in given.items() if not has and key in self._with_datasets]
+        self._with_datasets.difference_update(given)
+        return left_out if event["eventType"] == "COMPLETE" else []
+
+
+def _job(holder: object) -> _Job:
+    return text_at(holder, "job", "namespace"), text_at(holder, "job", "name")
+
+
+def _shown(job: _Job) -> str:
+    return " ".join(map(quoted, job))
