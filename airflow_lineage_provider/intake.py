@@ -12,8 +12,8 @@ from airflow_lineage_provider.model.tree import dataset_id, get, list_at
 from airflow_lineage_provider.naming import store_for
 from airflow_lineage_provider.redaction import redact, redact_job
 from airflow_lineage_provider.validation import Policy
-from airflow_lineage_provider.validation.engine.identity import judge
-from airflow_lineage_provider.validation.engine.namespaces import judge_namespace
+from airflow_lineage_provider.validation.engine.identity import validate_name
+from airflow_lineage_provider.validation.engine.namespaces import validate_namespace
 
 Alias = tuple[DatasetId, DatasetId]
 """A name, and a better name for the same dataset."""
@@ -51,7 +51,7 @@ class Intake:
         """The name that repair gives the dataset."""
         if (plain := self._plain_names(dataset.namespace)) and plain.fullmatch(dataset.name):
             return dataset
-        return judge(dataset.namespace, dataset.name, self._policy, loose=is_symlink).repaired
+        return validate_name(dataset.namespace, dataset.name, self._policy, loose=is_symlink).repaired
 
     def _symlinks(self, job: Job) -> Iterator[Alias]:
         for said in job.dataset_facets:
@@ -68,11 +68,11 @@ class Intake:
     def _find_plain_names(self, namespace: str) -> re.Pattern[str] | None:
         """The names that repair would leave alone in this namespace.
 
-        Judging each would double a load's time.
+        Validation each would double a load's time.
         """
         if (
-            judge_namespace(namespace, self._policy) != (namespace, [])
-            or judge(namespace, "", self._policy).repaired.namespace != namespace
+            validate_namespace(namespace, self._policy) != (namespace, [])
+            or validate_name(namespace, "", self._policy).repaired.namespace != namespace
         ):
             return None
         store = store_for(namespace)

@@ -55,16 +55,16 @@ def _of_dag(dag: Any, policy: Policy) -> DagFiles:
 def _faults(result: CheckResult, strict: bool) -> Iterator[str]:
     found = [(each.location or Location(), each) for each in result.problems]
     found += (
-        (place, finding)
+        (location, finding)
         for dataset in result.datasets
-        for finding, places in dataset.findings.items()
-        for place in places
+        for finding, locations in dataset.findings.items()
+        for location in locations
     )
-    for place, finding in found:
+    for location, finding in found:
         if finding.code == DAG_IMPORT_FAILED.code:
-            yield f"{place}  cannot be imported: {finding.message}"
+            yield f"{location}  cannot be imported: {finding.message}"
         elif strict or finding.severity == "error" or finding.code == BAD_OPTION.code:
-            yield "  ".join(place.parts)
+            yield "  ".join(location.parts)
             yield f"  {finding.severity}  {finding.code}  {finding.message}"
         else:
             continue

@@ -121,10 +121,10 @@ def memory(folder: Path) -> None:
 def correlation(folder: Path, size: int) -> None:
     with Catalog(str(folder / f"{size}.db"), create=True) as catalog:
         connection = Connection("dw", "redshift", properties={"redshift.url": URL}, crawled=True)
-        catalog.mirror.replace(connection, (f"prod.s{n % 100}.t{n}" for n in range(size)))
+        catalog.inventory.replace(connection, (f"prod.s{n % 100}.t{n}" for n in range(size)))
         numbers = random.Random(0).choices(range(size), k=LOOK_UPS)
         with catalog.snapshot():
-            linker = Linker(catalog.mirror)
+            linker = Linker(catalog.inventory)
 
             def link_all(ending: str, status: str) -> None:
                 for n in numbers:

@@ -56,9 +56,9 @@ def _store(folder: Path, count: int, sql: str) -> None:
             tables = {
                 n: DatasetId("postgres://db:5432", f"shop.public.t{n}") for n in (*numbers, numbers.stop)
             }
-            with catalog.ledger(LineageSource("event-receiver", "receiver")) as ledger:
-                ledger.put_datasets(map(DatasetRecord, tables.values()))
-                ledger.put_jobs(Job(f"job{n}", (tables[n],), (tables[n + 1],), sql=sql) for n in numbers)
+            with catalog.unit_of_work(LineageSource("event-receiver", "receiver")) as work:
+                work.put_datasets(map(DatasetRecord, tables.values()))
+                work.put_jobs(Job(f"job{n}", (tables[n],), (tables[n + 1],), sql=sql) for n in numbers)
 
 
 def one_process(folder: Path, count: int) -> Run:

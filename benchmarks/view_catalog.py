@@ -53,7 +53,7 @@ def fill(catalog: Catalog) -> None:
     """One table in twenty has not been crawled."""
     crawled = (table(number).name for number in range(JOBS + LAYER) if number % 20)
     connection = Connection("warehouse", "redshift", properties={"redshift.url": URL}, crawled=True)
-    catalog.mirror.replace(connection, crawled)
+    catalog.inventory.replace(connection, crawled)
     jobs = list(layered())
     loaded = store(catalog, "etl", jobs[:LOADED])
     store(catalog, "knots", list(_knots()))
@@ -76,9 +76,9 @@ def layered() -> Iterator[Job]:
 
 def store(catalog: Catalog, source: str, jobs: list[Job], dry_run: bool = False) -> IngestResult:
     result = IngestResult("mappings.csv", source, len(jobs), dry_run=dry_run)
-    with catalog.ledger(LineageSource(source, dag_id=DAGS[0]), result.changes, dry_run=dry_run) as ledger:
-        ledger.put_datasets(map(DatasetRecord, {dataset for job in jobs for dataset in job.datasets}))
-        ledger.put_jobs(jobs)
+    with catalog.unit_of_work(LineageSource(source, dag_id=DAGS[0]), result.changes, dry_run=dry_run) as work:
+        work.put_datasets(map(DatasetRecord, {dataset for job in jobs for dataset in job.datasets}))
+        work.put_jobs(jobs)
     return result
 
 

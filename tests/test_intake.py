@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from airflow_lineage_provider.intake import Intake
 from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.validation import Policy
-from airflow_lineage_provider.validation.engine.identity import judge
+from airflow_lineage_provider.validation.engine.identity import validate_name
 from tests.support.stores import STORES, example
 
 NAMESPACES = [
@@ -22,4 +22,7 @@ NAMESPACES = [
 )
 def test_the_shortcut_for_plain_names_agrees_with_repair(namespace, name, trim):
     policy = Policy(trim_partitions=trim)
-    assert Intake(policy).normalise(DatasetId(namespace, name)) == judge(namespace, name, policy).repaired
+    assert (
+        Intake(policy).normalise(DatasetId(namespace, name))
+        == validate_name(namespace, name, policy).repaired
+    )

@@ -16,7 +16,7 @@ from airflow_lineage_provider.catalog.exchange.importing import store
 from airflow_lineage_provider.catalog.forget import forget as forget_in
 from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.crawlers.selection import Selection
-from airflow_lineage_provider.crawlers.source import Source, texts
+from airflow_lineage_provider.crawlers.source import CrawlSource, texts
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.atomic import replacing
 from airflow_lineage_provider.progress import Progress, no_progress
@@ -76,7 +76,7 @@ def sync(
     from airflow_lineage_provider.connections.sources import sync_source
     from airflow_lineage_provider.report import sync as report
 
-    chosen = Source.of(source, options)
+    chosen = CrawlSource.of(source, options)
     selection = Selection(texts(include, "include"), texts(exclude, "exclude"))
     location = catalog_location(catalog, catalog_conn_id)
     result = sync_source(chosen, selection, location, force=force, progress=progress)

@@ -78,7 +78,7 @@ def template(
         opened = Catalog.in_memory()
     with opened, create_file(out, storage_conn_id) as file:
         rows = write_template(file, opened, instance_id, policy)
-        connections = len(opened.mirror.connections())
+        connections = len(opened.inventory.connections())
     summary = f": {count(rows, 'row')}, and {count(connections, 'connection')} to choose from"
     return Answer(
         lambda: {"file": name, "rows": rows, "connections": connections},

@@ -39,14 +39,14 @@ def sql(
         find = None
         if connection:
             from airflow_lineage_provider.catalog.exchange.importing import open_for_reading
-            from airflow_lineage_provider.catalog.inventory.sql_contexts import Warehouses
+            from airflow_lineage_provider.catalog.inventory.sql_contexts import SqlContexts
             from airflow_lineage_provider.connections.catalog import catalog_location
 
             opened = stack.enter_context(open_for_reading(catalog_location(catalog, catalog_conn_id)))
-            warehouse = Warehouses(opened.mirror).named(connection)
-            find, dialect = warehouse.find, dialect or warehouse.dialect
-            default_database = default_database or warehouse.default_database
-            default_schema = default_schema or warehouse.default_schema
+            sql_context = SqlContexts(opened.inventory).named(connection)
+            find, dialect = sql_context.find, dialect or sql_context.dialect
+            default_database = default_database or sql_context.default_database
+            default_schema = default_schema or sql_context.default_schema
         lineage = sql_lineage(
             texts,
             dialect,

@@ -2,6 +2,6 @@
 
 from airflow_lineage_provider.catalog.db.engines import MissingCatalogError
 from airflow_lineage_provider.catalog.facade import Catalog
-from airflow_lineage_provider.catalog.lineage.unit_of_work import Ledger
+from airflow_lineage_provider.catalog.lineage.unit_of_work import UnitOfWork
 
-__all__ = ["Catalog", "Ledger", "MissingCatalogError"]
+__all__ = ["Catalog", "MissingCatalogError", "UnitOfWork"]

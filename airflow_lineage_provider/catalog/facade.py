@@ -8,12 +8,12 @@ from airflow_lineage_provider.catalog.db import rows
 from airflow_lineage_provider.catalog.db.database import Database
 from airflow_lineage_provider.catalog.db.engines import MEMORY, WAIT_SECONDS
 from airflow_lineage_provider.catalog.history.results import History
-from airflow_lineage_provider.catalog.inventory.assets import Mirror
+from airflow_lineage_provider.catalog.inventory.assets import Inventory
 from airflow_lineage_provider.catalog.lineage.job_writer import JobWriter
 from airflow_lineage_provider.catalog.lineage.load_cache import LoadCache
 from airflow_lineage_provider.catalog.lineage.observed import ObservedJobs
 from airflow_lineage_provider.catalog.lineage.owned import OwnedRecords
-from airflow_lineage_provider.catalog.lineage.unit_of_work import FindCrawled, Ledger
+from airflow_lineage_provider.catalog.lineage.unit_of_work import FindCrawled, UnitOfWork
 from airflow_lineage_provider.catalog.outbox.queues import Outbox, QueueOwner
 from airflow_lineage_provider.graph import GraphDiff
 from airflow_lineage_provider.model import LineageSource
@@ -43,7 +43,7 @@ class Catalog:
         """Where another process can open it. It may hold a password."""
         self.database = Database(location, create, wait)
         self.writer = JobWriter(self.database, policy)
-        self.mirror = Mirror(self.database)
+        self.inventory = Inventory(self.database)
         self.history = History(self.database)
         self.load_cache = LoadCache(self.database)
         self.observed = ObservedJobs(self.database, self.writer)
@@ -89,7 +89,7 @@ class Catalog:
         return self.database.lock(source)
 
     @contextmanager
-    def ledger(
+    def unit_of_work(
         self,
         source: LineageSource,
         changes: GraphDiff | None = None,
@@ -97,12 +97,12 @@ class Catalog:
         crawled: FindCrawled = lambda records: set(),
         targets: Sequence[QueueOwner] = (),
         dry_run: bool = False,
-    ) -> Iterator[Ledger]:
+    ) -> Iterator[UnitOfWork]:
         """The source's records in one transaction. It adds what it changes to `changes`."""
         refuse_credentials(source)
         with self.snapshot() if dry_run else self.transaction():
             writes = self.database.writes
-            yield Ledger(self.database, self.writer, source, changes or GraphDiff(), crawled, dry_run)
+            yield UnitOfWork(self.database, self.writer, source, changes or GraphDiff(), crawled, dry_run)
             if self.database.writes != writes:
                 self.load_cache.forget()
             if not dry_run:

@@ -45,7 +45,7 @@ def forget(
             count("recorded or ingested job", job, jobs=catalog.observed.forget(_jobs.name == job))
         if connection is not None:
             views = catalog.observed.forget(_jobs.origin == "view", _jobs.owner_id == keys.key(connection))
-            count("connection", connection, connections=catalog.mirror.forget(connection), jobs=views)
+            count("connection", connection, connections=catalog.inventory.forget(connection), jobs=views)
         if target is not None:
             count(
                 "queue for the target",

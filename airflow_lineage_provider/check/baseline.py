@@ -69,18 +69,20 @@ def without_known(result: CheckResult, known: Set[BaselineEntry]) -> CheckResult
 
 
 def _without(checked: DatasetResult, known: Set[BaselineEntry]) -> DatasetResult:
-    def new(code: str, places: Iterable[Location]) -> list[Location]:
-        return [place for place in places if _entry(checked, code, place) not in known]
+    def new(code: str, locations: Iterable[Location]) -> list[Location]:
+        return [location for location in locations if _entry(checked, code, location) not in known]
 
     findings = {
-        finding: left for finding, places in checked.findings.items() if (left := new(finding.code, places))
+        finding: left
+        for finding, locations in checked.findings.items()
+        if (left := new(finding.code, locations))
     }
-    link_places = new(_link_code(checked), checked.link_places)
+    link_locations = new(_link_code(checked), checked.link_locations)
     return replace(
         checked,
         findings=findings,
-        link_places=link_places,
-        link_severity=checked.link_severity if link_places else None,
+        link_locations=link_locations,
+        link_severity=checked.link_severity if link_locations else None,
     )
 
 
@@ -88,26 +90,26 @@ def _entries(result: CheckResult) -> Iterator[BaselineEntry]:
     yield from (_problem_entry(problem, result.dags) for problem in result.problems)
     for checked in result.datasets:
         faults: list[tuple[str, Sequence[Location]]] = [
-            (each.code, places) for each, places in checked.findings.items()
+            (each.code, locations) for each, locations in checked.findings.items()
         ]
-        faults.append((_link_code(checked), checked.link_places))
-        yield from (_entry(checked, code, place) for code, places in faults for place in places)
+        faults.append((_link_code(checked), checked.link_locations))
+        yield from (_entry(checked, code, location) for code, locations in faults for location in locations)
 
 
 def _link_code(checked: DatasetResult) -> str:
     return (checked.link and checked.link.code) or "unverified"
 
 
-def _entry(checked: DatasetResult, code: str, place: Location) -> BaselineEntry:
+def _entry(checked: DatasetResult, code: str, location: Location) -> BaselineEntry:
     return BaselineEntry(
-        f"{place.dag}.{place.task}" if place.task else "", code, checked.namespace, checked.name
+        f"{location.dag}.{location.task}" if location.task else "", code, checked.namespace, checked.name
     )
 
 
 def _problem_entry(problem: Finding, dags: str | None) -> BaselineEntry:
     """The DAG folder may be given by another path next time, so a file counts by its path in that folder."""
-    place = problem.location or Location()
-    file = Path(place.file or "")
+    location = problem.location or Location()
+    file = Path(location.file or "")
     name = file.relative_to(dags).as_posix() if dags and Path(dags) in file.parents else file.name
-    subject = f"{place.dag}.{place.task}" if place.task else name
+    subject = f"{location.dag}.{location.task}" if location.task else name
     return BaselineEntry(subject, problem.code, *(problem.dataset or ("", "")))

@@ -1,4 +1,4 @@
-"""Gathers the distinct datasets of events and DAGs, then judges each once."""
+"""Gathers the distinct datasets of events and DAGs, then validates each once."""
 
 import dataclasses
 import json
@@ -31,7 +31,7 @@ from airflow_lineage_provider.validation import (
 from airflow_lineage_provider.validation.backends import confused_datasets
 from airflow_lineage_provider.validation.engine.declared import AIRFLOW_ASSET, DROPPED_BY_AIRFLOW
 
-MAX_PLACES = 100
+MAX_LOCATIONS = 100
 """For each dataset of an events file, which may name it millions of times."""
 MAX_PROBLEMS = 1000
 """Of each severity."""
@@ -51,7 +51,7 @@ class CollectedDataset:
     """Why there is nothing to look up."""
     is_dropped: bool = False
     """Whether Airflow leaves it out of its events, so that no backend sees it."""
-    places: list[Location] = field(default_factory=list)
+    locations: list[Location] = field(default_factory=list)
     occurrences: int = 0
     columns: list[tuple[str, str | None]] = field(default_factory=list)
     findings: dict[Finding, list[Location]] = field(default_factory=dict)
@@ -62,16 +62,16 @@ class CollectedDataset:
 
     def seen(
         self,
-        place: Location,
+        location: Location,
         findings: Iterable[Finding],
         may_be_missing: bool = False,
         limit: int | None = None,
     ) -> None:
         self.occurrences += 1
         self.may_be_missing &= may_be_missing
-        for places in (self.places, *(self.findings.setdefault(finding, []) for finding in findings)):
-            if limit is None or len(places) < limit:
-                places.append(place)
+        for locations in (self.locations, *(self.findings.setdefault(finding, []) for finding in findings)):
+            if limit is None or len(locations) < limit:
+                locations.append(location)
 
     def repair(self, appearance: Json, policy: Policy) -> None:
         """Keep the repair of the first appearance that has one."""
@@ -127,11 +127,11 @@ class DatasetCollector:
             self._jobs[job.id] = replace(job if job.dag else known, sql=known.sql or job.sql)
         return job.id
 
-    def report(self, place: Location, findings: Iterable[Finding]) -> None:
+    def report(self, location: Location, findings: Iterable[Finding]) -> None:
         for finding in findings:
             self._problem_counts[finding.severity] += 1
             if self._problem_counts[finding.severity] <= MAX_PROBLEMS:
-                self.problems.append(finding.at(place, finding.dataset, finding.repaired))
+                self.problems.append(finding.at(location, finding.dataset, finding.repaired))
 
     def wanted_assets(self) -> list[tuple[str, str]]:
         """Each source type and UID suffix that linking will look for."""
@@ -144,7 +144,7 @@ class DatasetCollector:
         # Two spellings of one dataset are meant to merge, so there the split is the finding.
         clashes = confused_datasets(sent, self.policy) | self._splits()
         with catalog.snapshot() if catalog else nullcontext():
-            linker = Linker(catalog.mirror) if catalog else None
+            linker = Linker(catalog.inventory) if catalog else None
             checked = [self._counted(_checked(entry, clashes, linker)) for entry in self._entries.values()]
         jobs = self._connected(checked)
         found = (self.events, checked, jobs, self.problems, self._problem_counts, bool(catalog))
@@ -159,17 +159,25 @@ class DatasetCollector:
     def _counted(self, checked: DatasetResult) -> DatasetResult:
         """The result with its link verdict weighed, and without what a task's author has silenced."""
 
-        def heard(code: str | None, places: Sequence[Location]) -> list[Location]:
-            jobs = ((place, self._jobs.get(JobId("", f"{place.dag}.{place.task}"))) for place in places)
-            return [place for place, job in jobs if not (job and code in job.silenced)]
+        def heard(code: str | None, locations: Sequence[Location]) -> list[Location]:
+            jobs = (
+                (location, self._jobs.get(JobId("", f"{location.dag}.{location.task}")))
+                for location in locations
+            )
+            return [location for location, job in jobs if not (job and code in job.silenced)]
 
         findings = {
-            each: left for each, places in checked.findings.items() if (left := heard(each.code, places))
+            each: left
+            for each, locations in checked.findings.items()
+            if (left := heard(each.code, locations))
         }
         severity = _link_severity(checked, self.policy)
-        places = heard(checked.link.code, checked.places) if checked.link and severity else []
+        locations = heard(checked.link.code, checked.locations) if checked.link and severity else []
         return dataclasses.replace(
-            checked, findings=findings, link_severity=severity if places else None, link_places=places
+            checked,
+            findings=findings,
+            link_severity=severity if locations else None,
+            link_locations=locations,
         )
 
     def _connected(self, checked: list[DatasetResult]) -> list[Job]:
@@ -207,16 +215,16 @@ def _checked(
     return DatasetResult(
         namespace=redact(ref.namespace),
         name=redact(ref.name),
-        places=entry.places,
+        locations=entry.locations,
         occurrences=entry.occurrences,
         columns=entry.columns,
-        findings=entry.findings | {clash: entry.places} if clash else entry.findings,
+        findings=entry.findings | {clash: entry.locations} if clash else entry.findings,
         repaired=repaired,
         builder_call=datasets.builder_call(repaired or entry.dataset) if needs_rewriting else None,
         link=link,
         link_after_repair=after_repair,
         link_severity=None,
-        link_places=(),
+        link_locations=(),
         may_be_missing=entry.may_be_missing,
         readers=entry.readers,
         writers=entry.writers,

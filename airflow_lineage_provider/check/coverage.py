@@ -124,7 +124,7 @@ def _unreported(task: TaskLineage) -> list[Finding]:
     return [each for each in task.problems if each.code == SQL_NOT_REPORTED.code and not each.repaired]
 
 
-def judge_tasks(tasks: Iterable[TaskLineage], linker: Linker | None, policy: Policy) -> list[TaskCoverage]:
+def validate_tasks(tasks: Iterable[TaskLineage], linker: Linker | None, policy: Policy) -> list[TaskCoverage]:
     """With no linker, no dataset can be verified."""
     verdicts: dict[tuple[DatasetId, str], Link] = {}
 
@@ -141,25 +141,28 @@ def judge_tasks(tasks: Iterable[TaskLineage], linker: Linker | None, policy: Pol
     return [
         TaskCoverage(task, "exempt", task.job.exempt)
         if task.job.exempt
-        else _with_repairs(_judge(task, links(task.job), policy))
+        else _with_repairs(_validate(task, links(task.job), policy))
         for task in sorted(tasks, key=lambda task: task.job.name)
     ]
 
 
-def _with_repairs(judged: TaskCoverage) -> TaskCoverage:
-    """`check` judges a file as it is written, so say why a task that it fails is covered."""
+def _with_repairs(validated: TaskCoverage) -> TaskCoverage:
+    """`check` validates a file as it is written, so say why a task that it fails is covered."""
     errors = sorted(
-        {each.code for each in judged.task.findings if each.repaired and each.severity == "error"}
+        {each.code for each in validated.task.findings if each.repaired and each.severity == "error"}
     )
-    if judged.status == "broken" or not errors:
-        return judged
+    if validated.status == "broken" or not errors:
+        return validated
     step = f"mend {', '.join(errors)} in the DAG, which only the listener's mode repairs for now"
     return TaskCoverage(
-        judged.task, judged.status, judged.reason, "; ".join(filter(None, (judged.next_step, step)))
+        validated.task,
+        validated.status,
+        validated.reason,
+        "; ".join(filter(None, (validated.next_step, step))),
     )
 
 
-def _judge(task: TaskLineage, links: dict[DatasetId, Link], policy: Policy) -> TaskCoverage:
+def _validate(task: TaskLineage, links: dict[DatasetId, Link], policy: Policy) -> TaskCoverage:
     for finding in task.findings:
         if (
             not finding.repaired

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from airflow_lineage_provider.check.collector import MAX_PLACES, CollectedDataset, DatasetCollector
+from airflow_lineage_provider.check.collector import MAX_LOCATIONS, CollectedDataset, DatasetCollector
 from airflow_lineage_provider.check.current_edges import CurrentEdges
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.events.findings_facet import read_findings
@@ -46,11 +46,11 @@ def read_events(
     """`keep` is given each event and bare dataset. Returns the number of items that were neither."""
     reader = _Reader(collector)
     unreadable, has_json, refused = None, False, 0
-    for number, (place, item) in enumerate(_items(collector, paths), 1):
+    for number, (location, item) in enumerate(_items(collector, paths), 1):
         if item.error:
-            unreadable = unreadable or f"{place}: {item.error}"
+            unreadable = unreadable or f"{location}: {item.error}"
         has_json = has_json or not item.error
-        if not reader.read(item, place):
+        if not reader.read(item, location):
             refused += 1
         elif keep:
             keep(item.value)
@@ -59,8 +59,8 @@ def read_events(
     if unreadable and not has_json:
         raise LineageError(f"{unreadable} Nothing could be read: {_FORMS}.")
     reader.edges.connect()
-    for place, findings in (*reader.runs.findings(collector.policy), *reader.jobs.findings()):
-        collector.report(place, findings)
+    for location, findings in (*reader.runs.findings(collector.policy), *reader.jobs.findings()):
+        collector.report(location, findings)
     return refused
 
 
@@ -88,39 +88,39 @@ class _Reader:
         self._reported: set[tuple[str, Finding | str]] = set()
         self._collector = collector
         # Most datasets repeat to the letter, in each event of a run and in every run.
-        self._judged: dict[int, tuple[CollectedDataset, list[Finding]]] = {}
+        self._validated: dict[int, tuple[CollectedDataset, list[Finding]]] = {}
 
-    def read(self, item: Item, place: Location) -> bool:
+    def read(self, item: Item, location: Location) -> bool:
         value = item.value
         if isinstance(value, dict) and is_event(value):
-            self._event(value, place)
+            self._event(value, location)
         elif isinstance(value, dict) and ("namespace" in value or "name" in value):
-            self._dataset(value, place)
+            self._dataset(value, location)
         else:
-            self._refuse(place, item.error or "This is neither an OpenLineage event nor a dataset.")
+            self._refuse(location, item.error or "This is neither an OpenLineage event nor a dataset.")
             return False
         return True
 
-    def _refuse(self, place: Location, message: str) -> None:
-        self._collector.report(place, self._collector.policy.finding(NOT_AN_EVENT, message, _FORMS))
+    def _refuse(self, location: Location, message: str) -> None:
+        self._collector.report(location, self._collector.policy.finding(NOT_AN_EVENT, message, _FORMS))
 
-    def _event(self, event: Json, place: Location) -> None:
+    def _event(self, event: Json, location: Location) -> None:
         self._collector.events += 1
         policy, job = self._collector.policy, text_at(event, "job", "name")
-        place = _in_task(event, place)
+        location = _in_task(event, location)
         if not _ENVELOPE_KEYS.isdisjoint(event):
-            for finding in (*validate_event(event, policy), *self.jobs.saw(event, place)):
-                self._report_once(job, place, finding)
+            for finding in (*validate_event(event, policy), *self.jobs.saw(event, location)):
+                self._report_once(job, location, finding)
         if run_id := text_at(event, "run", "runId"):
-            self.runs.saw(run_id, text_at(event, "eventType"), job, place)
+            self.runs.saw(run_id, text_at(event, "eventType"), job, location)
         if event.get("dataset") is not None:
-            self._dataset(event["dataset"], _inside(place, "dataset"))
-        entries = self._sides(event, place)
-        for finding in _carried(event, entries, policy):
+            self._dataset(event["dataset"], _inside(location, "dataset"))
+        entries = self._sides(event, location)
+        for finding in _from_facet(event, entries, policy):
             position = finding.location and finding.location.position
-            self._report_once(job, _inside(place, position) if position else place, finding)
+            self._report_once(job, _inside(location, position) if position else location, finding)
 
-    def _sides(self, event: Json, place: Location) -> list[CollectedDataset]:
+    def _sides(self, event: Json, location: Location) -> list[CollectedDataset]:
         of_columns: dict[str, list[Finding]] = {}
         inputs, outputs = list_at(event, "inputs"), list_at(event, "outputs")
         for position, _, finding in check_columns(inputs, outputs, self._collector.policy):
@@ -129,23 +129,23 @@ class _Reader:
         for side in SIDES:
             listed = event.get(side)
             if listed is not None and not isinstance(listed, list):
-                self._refuse(_inside(place, side), f"The event's {side} must be a list of datasets.")
+                self._refuse(_inside(location, side), f"The event's {side} must be a list of datasets.")
                 continue
             for index, dataset in enumerate(listed or ()):
                 position = f"{side}[{index}]"
-                if entry := self._dataset(dataset, _inside(place, position), of_columns.get(position, ())):
+                if entry := self._dataset(dataset, _inside(location, position), of_columns.get(position, ())):
                     edges.append((entry, side == "outputs"))
         if edges or event.get("job"):
             self.edges.saw(self._job(event), event, edges)
         return [entry for entry, _ in edges]
 
-    def _report_once(self, job: str, place: Location, finding: Finding) -> None:
+    def _report_once(self, job: str, location: Location, finding: Finding) -> None:
         """A producer repeats its fault in every event of a job."""
         key = (job, finding.code if finding.code in VARY_BY_EVENT else finding)
         if key not in self._reported:
             if len(self._reported) < _MAX_REMEMBERED:
                 self._reported.add(key)
-            self._collector.report(place, [finding])
+            self._collector.report(location, [finding])
 
     def _job(self, event: Json) -> JobId:
         airflow = get(event, "run", "facets", "airflow")
@@ -158,21 +158,21 @@ class _Reader:
         return self._collector.job(_redacted_job(*said))
 
     def _dataset(
-        self, dataset: Any, place: Location, more: Sequence[Finding] = ()
+        self, dataset: Any, location: Location, more: Sequence[Finding] = ()
     ) -> CollectedDataset | None:
         if not isinstance(dataset, dict):
-            self._refuse(place, "A dataset must be an object with a namespace and a name.")
+            self._refuse(location, "A dataset must be an object with a namespace and a name.")
             return None
         key = hash(_encode(dataset))
-        if key not in self._judged:
-            if len(self._judged) >= _MAX_REMEMBERED:
-                self._judged.clear()
-            self._judged[key] = self._judge(dataset)
-        entry, findings = self._judged[key]
-        entry.seen(place, (*findings, *more), limit=MAX_PLACES)
+        if key not in self._validated:
+            if len(self._validated) >= _MAX_REMEMBERED:
+                self._validated.clear()
+            self._validated[key] = self._validate(dataset)
+        entry, findings = self._validated[key]
+        entry.seen(location, (*findings, *more), limit=MAX_LOCATIONS)
         return entry
 
-    def _judge(self, dataset: Json) -> tuple[CollectedDataset, list[Finding]]:
+    def _validate(self, dataset: Json) -> tuple[CollectedDataset, list[Finding]]:
         entry, policy = self._collector.entry(dataset), self._collector.policy
         findings = validate_json(dataset, policy)
         # Repair changes only what is reported, but for credentials, which go even when ignored.
@@ -181,29 +181,29 @@ class _Reader:
         return entry, findings
 
 
-def _inside(place: Location, position: str) -> Location:
-    file, line, dag, task, item = place
+def _inside(location: Location, position: str) -> Location:
+    file, line, dag, task, item = location
     return Location(file, line, dag, task, f"{item} {position}" if item else position)
 
 
-def _in_task(event: Json, place: Location) -> Location:
+def _in_task(event: Json, location: Location) -> Location:
     """The place with its DAG and task, if the event is an Airflow task's."""
     if not (facets := get(event, "run", "facets")):
-        return place
+        return location
     dag, task = text_at(facets, "airflow", "dag", "dag_id"), text_at(facets, "airflow", "task", "task_id")
     if not task and get(facets, FINDINGS_FACET):
         # Only a task has that facet, and Airflow's own can be turned off.
         dag, _, task = text_at(event, "job", "name").partition(".")
-    return place._replace(dag=redact(dag), task=redact(task)) if dag and task else place
+    return location._replace(dag=redact(dag), task=redact(task)) if dag and task else location
 
 
-def _carried(event: Json, entries: Sequence[CollectedDataset], policy: Policy) -> Iterator[Finding]:
+def _from_facet(event: Json, entries: Sequence[CollectedDataset], policy: Policy) -> Iterator[Finding]:
     """What the listener found and the event no longer shows, such as a dataset that Airflow dropped."""
-    carried = [each for each in read_findings(event) if each.code and each.code not in policy.ignore]
-    if not carried:
+    in_facet = [each for each in read_findings(event) if each.code and each.code not in policy.ignore]
+    if not in_facet:
         return
     shown = {(each.code, dataset_id(entry.dataset)) for entry in entries for each in entry.findings}
-    for finding in carried:
+    for finding in in_facet:
         if finding.repaired:
             message = f"{finding.message} (the listener repaired it in this event)"
             yield replace(finding, severity="warning", message=message)

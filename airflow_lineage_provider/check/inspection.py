@@ -20,7 +20,7 @@ LIMIT = 2000
 
 @dataclass(frozen=True)
 class Inspection:
-    """Some datasets and jobs of the catalog. A dataset with several names is judged by its worst."""
+    """Some datasets and jobs of the catalog. A dataset with several names is validated by its worst."""
 
     check: CheckResult
     datasets: Mapping[DatasetId, DatasetResult]
@@ -61,7 +61,7 @@ def inspect(
             }
             node_of_entry[collector.add_stored(name, facets)] = node
     # Someone who only loads lineage has imported nothing to link to, which is no fault of their datasets.
-    result = collector.result(reader.catalog if reader.catalog.mirror.connections() else None)
+    result = collector.result(reader.catalog if reader.catalog.inventory.connections() else None)
     worst: dict[DatasetId, DatasetResult] = {}
     for node, checked in zip(node_of_entry.values(), result.datasets, strict=True):
         worst[node] = min(worst.get(node, checked), checked, key=lambda each: each.severity or "~")

@@ -26,7 +26,7 @@ class DatasetResult:
 
     namespace: str
     name: str
-    places: Sequence[Location]
+    locations: Sequence[Location]
     occurrences: int
     columns: Sequence[tuple[str, str | None]]
     findings: Mapping[Finding, Sequence[Location]]
@@ -36,7 +36,7 @@ class DatasetResult:
     link_after_repair: Link | None
     link_severity: Severity | None
     """How much its link verdict counts. None if it links, or if the verdict is ignored."""
-    link_places: Sequence[Location]
+    link_locations: Sequence[Location]
     """The places where that verdict counts."""
     may_be_missing: bool
     """Whether its DAG may be about to create it."""

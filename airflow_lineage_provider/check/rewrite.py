@@ -93,10 +93,10 @@ class _Rewriter(cst.CSTTransformer):
         if not names or not names <= _CURRENT | _FIRST_VERSION:
             return updated_node
         arguments = list(updated_node.args)
-        places = [
-            _place(arguments, keyword, position) for position, keyword in enumerate(("namespace", "name"))
+        indexes = [
+            _index(arguments, keyword, position) for position, keyword in enumerate(("namespace", "name"))
         ]
-        texts = [None if place is None else _text(arguments[place].value) for place in places]
+        texts = [None if index is None else _text(arguments[index].value) for index in indexes]
         if texts[0] is None or texts[1] is None:
             self._note(self._result.left, original_node, [_NOT_A_LITERAL])
             return updated_node
@@ -110,9 +110,9 @@ class _Rewriter(cst.CSTTransformer):
             self._note(self._result.left, original_node, dropped(given, given, self._policy))
             return updated_node
         repaired = self._repair(original_node, given)
-        for place, old, new in zip(places, texts, (repaired.namespace, repaired.name), strict=True):
-            if place is not None and new != old:
-                arguments[place] = arguments[place].with_changes(value=_string(new, arguments[place].value))
+        for index, old, new in zip(indexes, texts, (repaired.namespace, repaired.name), strict=True):
+            if index is not None and new != old:
+                arguments[index] = arguments[index].with_changes(value=_string(new, arguments[index].value))
         if is_old and (found := dropped(given, repaired, self._policy)):
             message = "this Dataset is from openlineage.client.run, so Airflow drops it silently"
             self._note(
@@ -212,12 +212,12 @@ class _Rewriter(cst.CSTTransformer):
         into += (finding.at(where) for finding in findings)
 
 
-def _place(arguments: Sequence[cst.Arg], keyword: str, position: int) -> int | None:
-    for place, argument in enumerate(arguments):
+def _index(arguments: Sequence[cst.Arg], keyword: str, position: int) -> int | None:
+    for index, argument in enumerate(arguments):
         if argument.star:
             return None
-        if argument.keyword.value == keyword if argument.keyword else place == position:
-            return place
+        if argument.keyword.value == keyword if argument.keyword else index == position:
+            return index
     return None
 
 

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from airflow_lineage_provider import api
 from airflow_lineage_provider.cli import ingest, lineage, sync
 from airflow_lineage_provider.cli.arguments import add_catalog, keywords
-from airflow_lineage_provider.cli.output import Output, add_format
+from airflow_lineage_provider.cli.output import Printer, add_format
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         subparser.set_defaults(action=action)
 
 
-def run(args: Namespace, output: Output) -> int:
+def run(args: Namespace, output: Printer) -> int:
     code: int = args.action(args, output)
     return code
 
@@ -34,7 +34,7 @@ def _add_import(parser: ArgumentParser) -> None:
     add_format(parser)
 
 
-def _import(args: Namespace, output: Output) -> int:
+def _import(args: Namespace, output: Printer) -> int:
     return output.show(api.import_catalog(**keywords(args)), args.format)
 
 
@@ -44,7 +44,7 @@ def _add_export(parser: ArgumentParser) -> None:
     add_format(parser, default="json")
 
 
-def _export(args: Namespace, output: Output) -> int:
+def _export(args: Namespace, output: Printer) -> int:
     target = output.text if args.output in (None, "-") else args.output
     api.export_catalog(target, catalog=args.catalog, catalog_conn_id=args.catalog_conn_id)
     return 0
@@ -59,5 +59,5 @@ def _add_forget(parser: ArgumentParser) -> None:
     add_format(parser)
 
 
-def _forget(args: Namespace, output: Output) -> int:
+def _forget(args: Namespace, output: Printer) -> int:
     return output.show(api.forget(**keywords(args)), args.format)

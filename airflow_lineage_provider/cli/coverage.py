@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from airflow_lineage_provider import api
 from airflow_lineage_provider.cli.arguments import add_catalog, add_html, keywords
-from airflow_lineage_provider.cli.output import Output, add_format
+from airflow_lineage_provider.cli.output import Printer, add_format
 from airflow_lineage_provider.cli.progress import progress_display
 
 
@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_format(parser)
 
 
-def run(args: Namespace, output: Output) -> int:
+def run(args: Namespace, output: Printer) -> int:
     with progress_display() as progress:
         answer = api.coverage(**keywords(args), progress=progress)
     return output.show(answer, args.format)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.exchange.importing import import_file
-from airflow_lineage_provider.cli.output import Output, add_format
+from airflow_lineage_provider.cli.output import Printer, add_format
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Json
 from airflow_lineage_provider.report import demo as report
@@ -32,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_format(parser)
 
 
-def run(args: Namespace, output: Output) -> int:
+def run(args: Namespace, output: Printer) -> int:
     home = _new_home(args.home)
     events, page, database = home / "events.jsonl", home / "report.html", home / "lineage_catalog.db"
     env = _environment(home, events)

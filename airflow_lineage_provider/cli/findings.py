@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from airflow_lineage_provider import api
 from airflow_lineage_provider.cli.arguments import add_catalog, keywords
-from airflow_lineage_provider.cli.output import Output, add_format
+from airflow_lineage_provider.cli.output import Printer, add_format
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
@@ -29,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "The exit code is 1 if an open error is listed."
 
 
-def run(args: Namespace, output: Output) -> int:
+def run(args: Namespace, output: Printer) -> int:
     return output.show(api.findings(**keywords(args)), args.format)
 
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from airflow_lineage_provider import api
 from airflow_lineage_provider.cli.arguments import keywords
-from airflow_lineage_provider.cli.output import Output, add_format
+from airflow_lineage_provider.cli.output import Printer, add_format
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,5 +14,5 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "The exit code is 1 if an error is left, or if --diff has a change to show."
 
 
-def run(args: Namespace, output: Output) -> int:
+def run(args: Namespace, output: Printer) -> int:
     return output.show(api.fix(**keywords(args)), args.format)

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from airflow_lineage_provider import api
 from airflow_lineage_provider.cli.arguments import add_atlan, add_catalog, add_delivery, keywords
-from airflow_lineage_provider.cli.output import Output, add_format
+from airflow_lineage_provider.cli.output import Printer, add_format
 from airflow_lineage_provider.cli.progress import progress_display
 from airflow_lineage_provider.errors import LineageError
 
@@ -66,7 +66,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_format(parser)
 
 
-def run(args: Namespace, output: Output) -> int:
+def run(args: Namespace, output: Printer) -> int:
     if not all("=" in pair for pair in args.rename + args.default):
         raise LineageError("Write --rename HEADER=COLUMN and --default COLUMN=VALUE, each with its = sign.")
     args.rename = dict(pair.rsplit("=", 1) for pair in args.rename)

@@ -15,7 +15,7 @@ from contextlib import ExitStack, contextmanager, redirect_stdout
 from importlib import import_module
 from typing import NoReturn
 
-from airflow_lineage_provider.cli.output import Output
+from airflow_lineage_provider.cli.output import Printer
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.producer import VERSION
 from airflow_lineage_provider.redaction import mask_secrets
@@ -72,7 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    output = Output(sys.stdout)
+    output = Printer(sys.stdout)
     logging.basicConfig(stream=sys.stderr, format="%(message)s")
     logging.getLogger("airflow_lineage_provider").setLevel(logging.INFO)
     try:

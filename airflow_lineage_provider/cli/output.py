@@ -26,7 +26,7 @@ def add_format(parser: ArgumentParser, *others: str, default: str = "text") -> N
     )
 
 
-class Output:
+class Printer:
     """The only way to standard output. Whatever else is printed during a command goes to standard error."""
 
     def __init__(self, stream: TextIO) -> None:

@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from airflow_lineage_provider.cli.output import Output, add_format
+from airflow_lineage_provider.cli.output import Printer, add_format
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.documents import read_documents
 from airflow_lineage_provider.report import spark as report
@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "--format yaml prints the patched SparkApplication, ready for kubectl."
 
 
-def run(args: Namespace, output: Output) -> int:
+def run(args: Namespace, output: Printer) -> int:
     documents = read_documents(args.manifest)
     overrides = {"jar": args.jar, "spark_version": args.spark_version, "scala_version": args.scala_version}
     try:
@@ -42,7 +42,7 @@ def run(args: Namespace, output: Output) -> int:
         output.json(report.document(patched.configuration))
     elif args.format == "yaml":
         output.text([report.manifest_text(patched.manifest)])
-        Output(sys.stderr).lines(report.warning_lines(patched.configuration))
+        Printer(sys.stderr).lines(report.warning_lines(patched.configuration))
     else:
         output.lines(report.lines(patched.configuration, patched.additions))
     return 0

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from airflow_lineage_provider import api
 from airflow_lineage_provider.cli.arguments import add_catalog, keywords
-from airflow_lineage_provider.cli.output import Output, add_format
+from airflow_lineage_provider.cli.output import Printer, add_format
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -40,5 +40,5 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "The exit code is 1 if a statement could not be read."
 
 
-def run(args: Namespace, output: Output) -> int:
+def run(args: Namespace, output: Printer) -> int:
     return output.show(api.sql(**keywords(args)), args.format)

@@ -5,7 +5,7 @@ from typing import Any
 
 from airflow_lineage_provider import api
 from airflow_lineage_provider.cli.arguments import add_catalog, keywords
-from airflow_lineage_provider.cli.output import Output, add_format
+from airflow_lineage_provider.cli.output import Printer, add_format
 from airflow_lineage_provider.cli.progress import progress_display
 from airflow_lineage_provider.crawlers.source import KINDS
 
@@ -66,7 +66,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         add_format(source)
 
 
-def run(args: Namespace, output: Output) -> int:
+def run(args: Namespace, output: Printer) -> int:
     with progress_display() as progress:
         answer = api.sync(**keywords(args), progress=progress)
     return output.show(answer, args.format)

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from airflow_lineage_provider import api
 from airflow_lineage_provider.cli.arguments import add_catalog, keywords
-from airflow_lineage_provider.cli.output import Output, add_format
+from airflow_lineage_provider.cli.output import Printer, add_format
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,5 +15,5 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_format(parser)
 
 
-def run(args: Namespace, output: Output) -> int:
+def run(args: Namespace, output: Printer) -> int:
     return output.show(api.template(**keywords(args)), args.format)

@@ -40,6 +40,6 @@ def ask_acceldata(conn_id: str, wanted: Iterable[tuple[str, str]]) -> Catalog:
     with ExitStack() as on_failure:
         catalog = on_failure.enter_context(Catalog.in_memory())
         for connection, assets in found:
-            catalog.mirror.replace(connection, assets)
+            catalog.inventory.replace(connection, assets)
         on_failure.pop_all()
     return catalog

@@ -14,7 +14,7 @@ from airflow_lineage_provider.delivery.targets.atlan.client import (
     TIMEOUT,
     AtlanClient,
 )
-from airflow_lineage_provider.delivery.targets.openlineage.backend import Backend
+from airflow_lineage_provider.delivery.targets.openlineage.backend import HttpBackend
 from airflow_lineage_provider.errors import LineageError
 
 
@@ -32,7 +32,7 @@ def atlan_client(conn_id: str | None) -> AtlanClient:
     )
 
 
-def _from_variables() -> Backend:
+def _from_variables() -> HttpBackend:
     url, key = (os.environ.get(name, "").strip() for name in ("ATLAN_BASE_URL", "ATLAN_API_KEY"))
     if not (url and key):
         raise LineageError("Name Atlan's Airflow connection, or set ATLAN_BASE_URL and ATLAN_API_KEY.")
@@ -41,7 +41,7 @@ def _from_variables() -> Backend:
         raise LineageError("ATLAN_API_KEY has a character that cannot go in an HTTP header.")
     if "@" in url or not url.startswith(("https://", "http://")):
         raise LineageError("ATLAN_BASE_URL must look like https://tenant.atlan.com.")
-    return Backend(url.rstrip("/"), token=key, timeout=TIMEOUT)
+    return HttpBackend(url.rstrip("/"), token=key, timeout=TIMEOUT)
 
 
 def _number(conn_id: str, extra: dict[str, Any], name: str, default: int, most: int) -> int:

@@ -4,11 +4,11 @@ from urllib.parse import urlsplit
 
 from airflow_lineage_provider.compat import mask_secret
 from airflow_lineage_provider.connections.lookup import get_connection
-from airflow_lineage_provider.delivery.targets.openlineage.backend import DEFAULT_PATH, Backend
+from airflow_lineage_provider.delivery.targets.openlineage.backend import DEFAULT_PATH, HttpBackend
 from airflow_lineage_provider.errors import LineageError
 
 
-def read_backend(conn_id: str) -> Backend:
+def read_backend(conn_id: str) -> HttpBackend:
     connection = get_connection(conn_id)
     extra = connection.extra_dejson
     login, password = (connection.login or "").strip(), (connection.password or "").strip()
@@ -25,7 +25,7 @@ def read_backend(conn_id: str) -> Backend:
     try:
         url = urlsplit(host if "://" in host else f"{connection.schema or 'https'}://{host}")
         port = connection.port or url.port
-        timeout = float(extra.get("timeout", Backend.timeout))
+        timeout = float(extra.get("timeout", HttpBackend.timeout))
     except (TypeError, ValueError):
         raise _error(conn_id, "has a host, port or timeout that cannot be read") from None
     if not url.hostname or url.scheme not in {"http", "https"}:
@@ -35,7 +35,7 @@ def read_backend(conn_id: str) -> Backend:
 
     name = f"[{url.hostname}]" if ":" in url.hostname else url.hostname
     path = str(extra.get("path") or url.path.rstrip("/") or DEFAULT_PATH)
-    return Backend(
+    return HttpBackend(
         origin=f"{url.scheme}://{name}:{port}" if port else f"{url.scheme}://{name}",
         path="/" + path.lstrip("/"),
         ca_file=extra.get("ca_file") or None,

@@ -6,7 +6,7 @@ from typing import Any
 from airflow_lineage_provider import datasets
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.naming import Quirk, store_for
-from airflow_lineage_provider.sql.context import Warehouse
+from airflow_lineage_provider.sql.context import SqlContext
 
 _SCHEMES = {"google_cloud_platform": "bigquery", "gcpbigquery": "bigquery", "hiveserver2": "hive"}
 # The extra that has the first part of a name. The field `schema` then has the second, and not the first.
@@ -21,7 +21,7 @@ _SEARCH_PATH = re.compile(r"search_path=(\w+)(?:\s|$)")
 _ANY_TABLE = ("t", "s.t", "d.s.t")
 
 
-def database_of(connection: Any) -> Warehouse | None:
+def database_of(connection: Any) -> SqlContext | None:
     """Its namespace, dialect and defaults, as its SQL hook reports them. None if it names no known store."""
     # Older releases of the providers put a prefix before each extra.
     extra = {key.rpartition("__")[2]: value for key, value in connection.extra_dejson.items()}
@@ -50,7 +50,7 @@ def database_of(connection: Any) -> Warehouse | None:
     if max(store.part_counts) == 2:
         database, schema = None, schema or database
     database, schema = (name.upper() if name and store.upper_case else name for name in (database, schema))
-    return Warehouse(namespace, store.sql_dialect, database, schema)
+    return SqlContext(namespace, store.sql_dialect, database, schema)
 
 
 def _located(url: str) -> tuple[str, str | None] | None:

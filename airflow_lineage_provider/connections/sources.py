@@ -10,20 +10,20 @@ from airflow_lineage_provider.connections.tables import ConnectionTables
 from airflow_lineage_provider.crawlers import glue, s3, sql
 from airflow_lineage_provider.crawlers.crawl import Crawl
 from airflow_lineage_provider.crawlers.selection import Selection, chosen
-from airflow_lineage_provider.crawlers.source import Source
+from airflow_lineage_provider.crawlers.source import CrawlSource
 from airflow_lineage_provider.crawlers.sync import SyncResult, declared_namespaces, sync
 from airflow_lineage_provider.errors import LineageError, needs_extra
 from airflow_lineage_provider.progress import Progress
 
 
 def sync_source(
-    source: Source, selection: Selection, location: str, *, force: bool, progress: Progress
+    source: CrawlSource, selection: Selection, location: str, *, force: bool, progress: Progress
 ) -> SyncResult:
     crawls = _CRAWLERS[source.kind](source, selection, declared_namespaces(location))
     return sync(location, crawls, selection, force=force, progress=progress)
 
 
-def _acceldata(source: Source, selection: Selection, declared: Mapping[str, str]) -> Iterator[Crawl]:
+def _acceldata(source: CrawlSource, selection: Selection, declared: Mapping[str, str]) -> Iterator[Crawl]:
     client, namespaces = adoc_client(str(source.conn_id)), {**declared, **source.namespaces}
     from airflow_lineage_provider.crawlers import acceldata
 
@@ -32,7 +32,7 @@ def _acceldata(source: Source, selection: Selection, declared: Mapping[str, str]
     yield from acceldata.crawl(client, [assemblies[name] for name in names], namespaces)
 
 
-def _atlan(source: Source, selection: Selection, declared: Mapping[str, str]) -> Iterator[Crawl]:
+def _atlan(source: CrawlSource, selection: Selection, declared: Mapping[str, str]) -> Iterator[Crawl]:
     from airflow_lineage_provider.connections.atlan import atlan_client
     from airflow_lineage_provider.crawlers import atlan
 
@@ -41,17 +41,17 @@ def _atlan(source: Source, selection: Selection, declared: Mapping[str, str]) ->
         yield from atlan.crawl(client, names, {**declared, **source.namespaces})
 
 
-def _glue(source: Source, selection: Selection, declared: Mapping[str, str]) -> Iterator[Crawl]:
+def _glue(source: CrawlSource, selection: Selection, declared: Mapping[str, str]) -> Iterator[Crawl]:
     hook, name = _aws_hook(source, "glue"), str(source.connection)
     iceberg_name = source.iceberg_connection or f"{name}-iceberg"
     yield from glue.crawl(hook.conn, source.account_id or hook.account_id, name, iceberg_name, selection)
 
 
-def _s3(source: Source, selection: Selection, declared: Mapping[str, str]) -> Iterator[Crawl]:
+def _s3(source: CrawlSource, selection: Selection, declared: Mapping[str, str]) -> Iterator[Crawl]:
     yield from s3.crawl(_aws_hook(source, "s3").conn, str(source.connection), source.prefix)
 
 
-def _aws_hook(source: Source, service: str) -> Any:
+def _aws_hook(source: CrawlSource, service: str) -> Any:
     with needs_extra("amazon", f"The source {source.kind!r}"):
         from airflow.providers.amazon.aws.hooks.base_aws import AwsBaseHook
 
@@ -59,7 +59,7 @@ def _aws_hook(source: Source, service: str) -> Any:
     return AwsBaseHook(aws_conn_id=source.conn_id, region_name=source.region, client_type=service)
 
 
-def _iceberg(source: Source, selection: Selection, declared: Mapping[str, str]) -> Iterator[Crawl]:
+def _iceberg(source: CrawlSource, selection: Selection, declared: Mapping[str, str]) -> Iterator[Crawl]:
     from airflow_lineage_provider.connections.iceberg import iceberg_catalog
 
     catalog, url = iceberg_catalog(source.conn_id, source.iceberg_catalog)
@@ -70,7 +70,7 @@ def _iceberg(source: Source, selection: Selection, declared: Mapping[str, str]) 
         yield from iceberg.crawl(catalog, name, source.namespace or url or declared.get(name), selection)
 
 
-def _sql(source: Source, selection: Selection, declared: Mapping[str, str]) -> Iterator[Crawl]:
+def _sql(source: CrawlSource, selection: Selection, declared: Mapping[str, str]) -> Iterator[Crawl]:
     database, emitted = sql_database(str(source.conn_id))
     name = str(source.connection)
     yield from sql.crawl(database, name, source.namespace or emitted or declared.get(name), selection)

@@ -11,7 +11,7 @@ from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.naming import Quirk, store_for
 from airflow_lineage_provider.naming.names import is_quoted, split_parts, unquote
 from airflow_lineage_provider.redaction import redact
-from airflow_lineage_provider.sql.context import Warehouse
+from airflow_lineage_provider.sql.context import SqlContext
 
 # Their host is the path of a file.
 _EMBEDDED = ("duckdb", "sqlite")
@@ -106,12 +106,12 @@ class ConnectionTables:
         return schema or (None if self.info.database else self.connection.schema)
 
 
-def in_warehouse(warehouse: Warehouse, table: str) -> DatasetId | None:
+def in_context(sql_context: SqlContext, table: str) -> DatasetId | None:
     """The name that `locate` will give, from what the catalog knows. None if that leaves out a part."""
-    namespace = warehouse.namespace or ""
+    namespace = sql_context.namespace or ""
     store = store_for(namespace)
     parts = _as_reported([part.strip() for part in split_parts(table)], namespace)
-    database, schema = warehouse.default_database, warehouse.default_schema
+    database, schema = sql_context.default_database, sql_context.default_schema
     defaults = [schema or database] if store and max(store.part_counts) == 2 else [database, schema]
     added = defaults[: max(0, len(defaults) + 1 - len(parts))]
     if not namespace or not all(added):

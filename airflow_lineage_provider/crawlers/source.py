@@ -32,7 +32,7 @@ KINDS = {
 
 
 @dataclass(frozen=True)
-class Source:
+class CrawlSource:
     """`CatalogSyncOperator` documents the fields."""
 
     kind: str
@@ -57,7 +57,7 @@ class Source:
         return cls(kind, **given)
 
 
-OPTIONS = tuple(option.name for option in fields(Source) if option.name != "kind")
+OPTIONS = tuple(option.name for option in fields(CrawlSource) if option.name != "kind")
 
 
 def check_options(kind: str, given: set[str]) -> None:

@@ -9,7 +9,7 @@ from itertools import count, islice
 from msgspec.structs import replace
 
 from airflow_lineage_provider.catalog import Catalog, MissingCatalogError
-from airflow_lineage_provider.catalog.inventory.assets import Mirror
+from airflow_lineage_provider.catalog.inventory.assets import Inventory
 from airflow_lineage_provider.catalog.inventory.views import replace_views
 from airflow_lineage_provider.crawlers.advice import FOUND_NOTHING, connection_warnings
 from airflow_lineage_provider.crawlers.crawl import Crawl, CrawledColumn, Entry, Unread, explained
@@ -60,12 +60,12 @@ def sync(
             listings = _spooled(crawls, selection, spool, progress)
         gaps = {each.name: derive_views(each, some, spool) for some in listings for each in some}
         with Catalog(location, create=True) as catalog, catalog.transaction():
-            if not force and (refused := tuple(_emptied(listings, spool, catalog.mirror))):
+            if not force and (refused := tuple(_emptied(listings, spool, catalog.inventory))):
                 return SyncResult(started, refused=refused)
             crawled = [replace(each, crawled=True, crawled_at=started) for some in listings for each in some]
             # One empty connection among others is usual, such as a BI tool's in Atlan.
             warn = not force and not any(spool.count(each.name) for each in crawled)
-            declared = {each.name: each for each in catalog.mirror.connections()}
+            declared = {each.name: each for each in catalog.inventory.connections()}
             synced = (
                 _write(
                     _completed(each, declared.get(each.name)),
@@ -82,7 +82,7 @@ def declared_namespaces(location: str) -> dict[str, str]:
     """By connection. A sync keeps these where its source has none to give, or datasets would be renamed."""
     try:
         with Catalog(location) as catalog:
-            return {each.name: each.namespace for each in catalog.mirror.connections() if each.namespace}
+            return {each.name: each.namespace for each in catalog.inventory.connections() if each.namespace}
     except MissingCatalogError:
         return {}
 
@@ -107,12 +107,12 @@ def _spooled(
 
 
 def _emptied(
-    listings: list[tuple[Connection, ...]], spool: Spool, mirror: Mirror
+    listings: list[tuple[Connection, ...]], spool: Spool, inventory: Inventory
 ) -> Iterator[tuple[str, int]]:
     for connections in listings:
         names = [connection.name for connection in connections]
         if not any(map(spool.count, names)):
-            yield from ((name, held) for name in names if (held := mirror.count(name)))
+            yield from ((name, held) for name in names if (held := inventory.count(name)))
 
 
 def _completed(connection: Connection, declared: Connection | None) -> Connection:
@@ -128,19 +128,19 @@ def _completed(connection: Connection, declared: Connection | None) -> Connectio
 
 
 def _write(connection: Connection, spool: Spool, catalog: Catalog, warnings: list[str]) -> Synced:
-    name, mirror = connection.name, catalog.mirror
+    name, inventory = connection.name, catalog.inventory
     unread = spool.unread.get(name, {})
     if not unread and not any(spool.columns(name)):  # the source has none, so those of a catalog file stay
         spool.add(
             (name, CrawledColumn(asset, column.name, position, column.type))
-            for asset, columns in mirror.columns(name)
+            for asset, columns in inventory.columns(name)
             for position, column in enumerate(columns)
         )
-    gone = (asset for asset in mirror.assets(name) if not spool.has(name, asset))
+    gone = (asset for asset in inventory.assets(name) if not spool.has(name, asset))
     some_removed = tuple(islice(gone, NAMED_REMOVALS))
     removed = len(some_removed) + sum(1 for _ in gone)
-    kept, assets = mirror.count(name) - removed, spool.count(name)
-    mirror.replace(connection, spool.names(name), spool.columns(name))
+    kept, assets = inventory.count(name) - removed, spool.count(name)
+    inventory.replace(connection, spool.names(name), spool.columns(name))
     views = replace_views(catalog, name, spool.jobs(name))
     warnings += [f"{what} could not be read. {reason}" for what, reason in unread.items()]
     warnings += connection_warnings(connection, assets)

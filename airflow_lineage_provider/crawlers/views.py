@@ -10,7 +10,7 @@ from airflow_lineage_provider.crawlers.crawl import View
 from airflow_lineage_provider.crawlers.spool import Spool
 from airflow_lineage_provider.model import Connection
 from airflow_lineage_provider.sql import Table
-from airflow_lineage_provider.sql.context import Warehouse
+from airflow_lineage_provider.sql.context import SqlContext
 
 NAMED_VIEWS = 5
 
@@ -18,9 +18,9 @@ NAMED_VIEWS = 5
 def derive_views(connection: Connection, neighbours: Sequence[Connection], spool: Spool) -> list[str]:
     """Spool a job for each view, and return warnings. A view may read the tables of all `neighbours`."""
     find = lru_cache(maxsize=4096)(partial(_find, spool, neighbours))
-    warehouse, warnings, incomplete = Warehouse.of(connection, find), [], 0
-    for view in spool.views(connection.name) if warehouse.namespace else ():
-        if problem := next(_derive(view, warehouse, connection.name, spool), None):
+    sql_context, warnings, incomplete = SqlContext.of(connection, find), [], 0
+    for view in spool.views(connection.name) if sql_context.namespace else ():
+        if problem := next(_derive(view, sql_context, connection.name, spool), None):
             incomplete += 1
             if incomplete <= NAMED_VIEWS:
                 warnings.append(f"The lineage of the view {view.asset} is not complete: {problem}.")
@@ -29,27 +29,27 @@ def derive_views(connection: Connection, neighbours: Sequence[Connection], spool
     return warnings
 
 
-def _derive(view: View, warehouse: Warehouse, connection: str, spool: Spool) -> Iterator[str]:
+def _derive(view: View, sql_context: SqlContext, connection: str, spool: Spool) -> Iterator[str]:
     if not view.sql:
         yield "these credentials may not read its definition"
         return
-    find = warehouse.find
-    warehouse = changed(
-        warehouse,
-        dialect=view.dialect or warehouse.dialect,
+    find = sql_context.find
+    sql_context = changed(
+        sql_context,
+        dialect=view.dialect or sql_context.dialect,
         default_database=view.database,
         default_schema=view.schema,
     )
-    if warehouse.dialect == "tsql":  # it looks in the view's own schema, and then in dbo
+    if sql_context.dialect == "tsql":  # it looks in the view's own schema, and then in dbo
         own, dbo = f".{view.schema}.", ".dbo."
-        warehouse = changed(warehouse, find=lambda name: find(name) or find(name.replace(own, dbo, 1)))
-    lineage = warehouse.read(view.sql, into=find(view.asset) or Table(view.asset))
-    job = warehouse.job(view.asset, lineage)
+        sql_context = changed(sql_context, find=lambda name: find(name) or find(name.replace(own, dbo, 1)))
+    lineage = sql_context.read(view.sql, into=find(view.asset) or Table(view.asset))
+    job = sql_context.job(view.asset, lineage)
     if job.inputs and job.outputs:
-        spool.add_job(connection, replace(job, sql=view.sql, origin="view", namespace=warehouse.namespace))
+        spool.add_job(connection, replace(job, sql=view.sql, origin="view", namespace=sql_context.namespace))
     yield from (warning.message for warning in lineage.warnings)
     yield from (
-        f"the whole name of {name} is not known" for name in lineage.inputs if not warehouse.dataset(name)
+        f"the whole name of {name} is not known" for name in lineage.inputs if not sql_context.dataset(name)
     )
 
 

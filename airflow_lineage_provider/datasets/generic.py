@@ -14,7 +14,7 @@ from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.model.tree import get
 from airflow_lineage_provider.naming import Quirk, Store
 from airflow_lineage_provider.validation import is_asset
-from airflow_lineage_provider.validation.engine.identity import judge
+from airflow_lineage_provider.validation.engine.identity import validate_name
 from airflow_lineage_provider.validation.engine.policy import DEFAULT_POLICY
 from airflow_lineage_provider.validation.engine.steps import quoted
 from airflow_lineage_provider.validation.engine.uris import read_uri
@@ -75,7 +75,7 @@ def locate(argument: str, uri: object, table: str | None = None) -> DatasetId:
     if not found.name:
         raise ValueError(f"{argument} {quoted(text)} names no table, file or topic. Add it, or give table=.")
     blamed = (argument,) if table is None else ("table", argument)
-    for finding in judge(found.namespace, found.name, DEFAULT_POLICY, templates=True).findings:
+    for finding in validate_name(found.namespace, found.name, DEFAULT_POLICY, templates=True).findings:
         if finding.code == PATH_IN_NAMESPACE.code:
             form = store.name if store else ""
             raise ValueError(f"{' and '.join(blamed)} must add up to one name of the form {form}.")

@@ -11,7 +11,7 @@ from airflow_lineage_provider.naming.names import is_quoted, name_part
 from airflow_lineage_provider.naming.store import field_pattern
 from airflow_lineage_provider.naming.urls import is_port
 from airflow_lineage_provider.redaction import redact_name
-from airflow_lineage_provider.validation.engine.identity import judge
+from airflow_lineage_provider.validation.engine.identity import validate_name
 from airflow_lineage_provider.validation.engine.policy import DEFAULT_POLICY
 from airflow_lineage_provider.validation.engine.steps import quoted
 from airflow_lineage_provider.validation.rules.empty_values import NOTHING, is_placeholder
@@ -74,8 +74,8 @@ def identity(store: Store, parts: Mapping[str, object]) -> DatasetId:
 
 def checked(given: DatasetId, namespace_from: tuple[str, ...], name_from: tuple[str, ...]) -> DatasetId:
     """The identity as repair would leave it. An error is blamed on the arguments that it was made from."""
-    repaired = judge(given.namespace, given.name, DEFAULT_POLICY, templates=True).repaired
-    for finding in judge(repaired.namespace, repaired.name, DEFAULT_POLICY, templates=True).findings:
+    repaired = validate_name(given.namespace, given.name, DEFAULT_POLICY, templates=True).repaired
+    for finding in validate_name(repaired.namespace, repaired.name, DEFAULT_POLICY, templates=True).findings:
         if finding.severity == "error" or finding.code == URI_IN_NAME.code:
             arguments = namespace_from if finding.message.startswith("namespace") else name_from
             raise ValueError(f"{' or '.join(arguments)}: {finding.message}; {finding.fix}.")

@@ -48,7 +48,7 @@ def deliver(
     )
     total = result.pending
     for target, queue in zip(targets, queues, strict=True) if total else ():
-        for names, receipt in _receipts(source, target, queue, Linker(catalog.mirror)):
+        for names, receipt in _receipts(source, target, queue, Linker(catalog.inventory)):
             result.sent += sum(receipt.accepted)
             result.skipped |= {names(index): reason for index, reason in receipt.skipped.items()}
             total -= RUN_EVENTS * len(receipt.skipped)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from airflow_lineage_provider.catalog.db.database import by_length
-from airflow_lineage_provider.catalog.outbox.queues import Page, PendingChange
+from airflow_lineage_provider.catalog.outbox.queues import PendingChange, PendingPage
 from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import DatasetRecord
 
@@ -13,7 +13,7 @@ _FIELD_LENGTH = 50
 """About how many characters a column adds to an event."""
 
 
-def with_schemas(page: Page, linker: Linker) -> Iterator[Page]:
+def with_schemas(page: PendingPage, linker: Linker) -> Iterator[PendingPage]:
     """The page, in parts if its schemas would make it too long."""
     changes, records = page
     refs = {ref for change in changes if change.job.columns for ref in change.job.datasets}

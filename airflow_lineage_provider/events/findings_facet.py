@@ -12,8 +12,10 @@ from airflow_lineage_provider.redaction import redact
 def read_findings(event: Any) -> Iterator[Finding]:
     """The event may be JSON or the client's object."""
     for entry in list_at(event, "run", "facets", FINDINGS_FACET, "findings"):
-        code, message, fix, place, namespace, name = (
+        code, message, fix, location, namespace, name = (
             redact(text_at(entry, key)) for key in ("code", "message", "fix", "place", "namespace", "name")
         )
         finding = Finding(code, "error" if get(entry, "severity") == "error" else "warning", message, fix)
-        yield finding.at(Location(position=place), DatasetId(namespace, name), get(entry, "repaired") is True)
+        yield finding.at(
+            Location(position=location), DatasetId(namespace, name), get(entry, "repaired") is True
+        )

@@ -9,7 +9,7 @@ from airflow_lineage_provider.budget import Budget
 from airflow_lineage_provider.extraction.jobs import dag_owners
 from airflow_lineage_provider.extraction.lookups import Lookups
 from airflow_lineage_provider.extraction.options import Options, options_for
-from airflow_lineage_provider.extraction.sql_contexts import TaskWarehouses
+from airflow_lineage_provider.extraction.sql_contexts import TaskSqlContexts
 from airflow_lineage_provider.extraction.sql_operators import SqlCall
 from airflow_lineage_provider.extraction.templates import Templates
 from airflow_lineage_provider.model import Side, TaskDataset
@@ -53,8 +53,8 @@ class Context:
         return Templates(self.dag, self.run, self.lookups, is_running=self.is_running)
 
     @cached_property
-    def warehouses(self) -> TaskWarehouses:
-        return TaskWarehouses(self.catalog, None if self.run else self.lookups, asks_airflow=bool(self.run))
+    def sql_contexts(self) -> TaskSqlContexts:
+        return TaskSqlContexts(self.catalog, None if self.run else self.lookups, asks_airflow=bool(self.run))
 
 
 @dataclass(frozen=True)

@@ -14,13 +14,13 @@ from airflow_lineage_provider.extraction.unknown import is_unknown
 from airflow_lineage_provider.model import Gap, StandIn
 from airflow_lineage_provider.naming import store_for, store_named
 from airflow_lineage_provider.sql import Table
-from airflow_lineage_provider.sql.context import Warehouse
+from airflow_lineage_provider.sql.context import SqlContext
 
 if TYPE_CHECKING:
     from airflow_lineage_provider.catalog import Catalog
 
 
-class TaskWarehouses:
+class TaskSqlContexts:
     """The catalog's connections, and then Airflow's: those of `lookups`, or in a run those that it has."""
 
     def __init__(
@@ -28,26 +28,26 @@ class TaskWarehouses:
     ) -> None:
         self._stored = None
         if catalog:
-            from airflow_lineage_provider.catalog.inventory.sql_contexts import Warehouses
+            from airflow_lineage_provider.catalog.inventory.sql_contexts import SqlContexts
 
-            self._stored = Warehouses(catalog.mirror)
+            self._stored = SqlContexts(catalog.inventory)
         self._all = self._stored.all if self._stored else []
         self._lookups, self._asks_airflow = lookups, asks_airflow
         self.for_conn_id = cache(self._for_conn_id)
         self._for_store = cache(self._of_store)
 
-    def for_call(self, call: SqlCall) -> Warehouse | None:
+    def for_call(self, call: SqlCall) -> SqlContext | None:
         """The call's arguments must be rendered."""
         if call.store:
             return self._for_store(call.conn_id, call.store, call.address)
         return self.for_conn_id(call.conn_id) if call.conn_id and not is_unknown(call.conn_id) else None
 
-    def in_namespace(self, namespace: str) -> Warehouse | None:
+    def in_namespace(self, namespace: str) -> SqlContext | None:
         """It finds the tables of every connection there, and has the defaults that they agree on."""
         found = self._stored and self._stored.in_namespace(namespace)
         return _joined(found) if found else None
 
-    def gap(self, conn_id: str, found: Warehouse | None) -> Gap:
+    def gap(self, conn_id: str, found: SqlContext | None) -> Gap:
         """Why a table of this connection has no whole name."""
         stand_in = StandIn("connection", conn_id)
         if found and found.namespace:
@@ -59,7 +59,7 @@ class TaskWarehouses:
                 fix = gaps.how_to_supply(stand_in)
         return gaps.UNRESOLVED_CONNECTION.gap(message, fix=fix)
 
-    def _for_conn_id(self, conn_id: str) -> Warehouse | None:
+    def _for_conn_id(self, conn_id: str) -> SqlContext | None:
         stored = self._stored and self._stored.for_conn_id(conn_id)
         if stored and stored.namespace:
             return stored
@@ -74,7 +74,7 @@ class TaskWarehouses:
             default_schema=schema or known.default_schema,
         )
 
-    def _of_store(self, conn_id: str, key: str, address: str | None) -> Warehouse | None:
+    def _of_store(self, conn_id: str, key: str, address: str | None) -> SqlContext | None:
         """A cloud's login reaches several stores, so the operator's other arguments must choose."""
         if is_unknown(address):
             return None
@@ -90,7 +90,7 @@ class TaskWarehouses:
         ]
         if store and len(store.namespace_fields) == bool(address):
             namespace = store.namespace.format(**dict.fromkeys(store.namespace_fields, address))
-            anywhere = self.in_namespace(namespace) or Warehouse(namespace, store.sql_dialect)
+            anywhere = self.in_namespace(namespace) or SqlContext(namespace, store.sql_dialect)
             default = own[0] if len(own) == 1 else self._of_login(conn_id, namespace)
             return replace(
                 anywhere, default_database=default.default_database, default_schema=default.default_schema
@@ -98,13 +98,13 @@ class TaskWarehouses:
         chosen = own or [each for _, each in found if address]
         return _joined(chosen) if len({each.namespace for each in chosen}) == 1 else None
 
-    def _of_login(self, conn_id: str, namespace: str) -> Warehouse:
+    def _of_login(self, conn_id: str, namespace: str) -> SqlContext:
         """A cloud's login need not exist, since the machine has a role of its own. So it gets no stand-in."""
         connection = self._lookups.connection(conn_id) if self._lookups and conn_id else None
         found = connection and database_of(connection)
-        return found if found and found.namespace == namespace else Warehouse(None, None)
+        return found if found and found.namespace == namespace else SqlContext(None, None)
 
-    def _of_airflow(self, conn_id: str) -> Warehouse | None:
+    def _of_airflow(self, conn_id: str) -> SqlContext | None:
         if self._lookups:
             if (connection := self._lookups.connection(conn_id)) is None:
                 self._lookups.stand_in(StandIn("connection", conn_id))
@@ -113,23 +113,23 @@ class TaskWarehouses:
         with suppress(Exception):
             if self._asks_airflow:
                 tables = ConnectionTables(conn_id)
-                return database_of(tables.connection) or Warehouse(
+                return database_of(tables.connection) or SqlContext(
                     tables.namespace, None, tables.info.database
                 )
         return None
 
 
-def _joined(warehouses: list[Warehouse]) -> Warehouse:
+def _joined(sql_contexts: list[SqlContext]) -> SqlContext:
     databases, schemas = (
-        {getattr(each, field) for each in warehouses} for field in ("default_database", "default_schema")
+        {getattr(each, field) for each in sql_contexts} for field in ("default_database", "default_schema")
     )
     return replace(
-        warehouses[0],
+        sql_contexts[0],
         default_database=databases.pop() if len(databases) == 1 else None,
         default_schema=schemas.pop() if len(schemas) == 1 else None,
-        find=partial(_first, warehouses),
+        find=partial(_first, sql_contexts),
     )
 
 
-def _first(warehouses: list[Warehouse], name: str) -> Table | None:
-    return next(filter(None, (each.find(name) for each in warehouses)), None)
+def _first(sql_contexts: list[SqlContext], name: str) -> Table | None:
+    return next(filter(None, (each.find(name) for each in sql_contexts)), None)

@@ -7,7 +7,7 @@ from typing import Any
 
 from airflow_lineage_provider.compat import MappedOperator
 from airflow_lineage_provider.naming import store_for
-from airflow_lineage_provider.sql.context import Warehouse
+from airflow_lineage_provider.sql.context import SqlContext
 
 Argument = Callable[[str], Any]
 
@@ -57,18 +57,18 @@ def sql_calls(task: Any) -> list[SqlCall]:
     return list({repr(call): call for call in calls if call.sql}.values())
 
 
-def with_defaults(warehouse: Warehouse, call: SqlCall) -> Warehouse:
+def with_defaults(sql_context: SqlContext, call: SqlCall) -> SqlContext:
     """With the database and the schema that a rendered call names."""
-    store = store_for(warehouse.namespace or "")
+    store = store_for(sql_context.namespace or "")
     spell = str.upper if store and store.upper_case else str
     database, schema = (name and spell(name) for name in (call.database, call.schema))
     # Where a name has two parts, an operator's database is the first of them.
     if store and max(store.part_counts) == 2:
         schema = schema or database
     return replace(
-        warehouse,
-        default_database=database or warehouse.default_database,
-        default_schema=schema or warehouse.default_schema,
+        sql_context,
+        default_database=database or sql_context.default_database,
+        default_schema=schema or sql_context.default_schema,
     )
 
 

@@ -10,28 +10,28 @@ from airflow_lineage_provider.budget import within
 from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.extraction.context import Context, Reported
-from airflow_lineage_provider.extraction.sql_contexts import TaskWarehouses
+from airflow_lineage_provider.extraction.sql_contexts import TaskSqlContexts
 from airflow_lineage_provider.extraction.sql_operators import SqlCall, with_defaults
 from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.model.tree import dataset_id, list_at, text_at
 from airflow_lineage_provider.naming import store_for, store_named
 from airflow_lineage_provider.sql import MAX_SECONDS, SqlLineage, Table
-from airflow_lineage_provider.sql.context import Warehouse
+from airflow_lineage_provider.sql.context import SqlContext
 from airflow_lineage_provider.validation import Policy
-from airflow_lineage_provider.validation.engine.identity import judge
+from airflow_lineage_provider.validation.engine.identity import validate_name
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class SqlReading:
-    warehouse: Warehouse
+    sql_context: SqlContext
     lineage: SqlLineage
     types: Mapping[tuple[str, str], str | None]
     """By table and column, where the catalog has them."""
 
     def dataset(self, name: str) -> DatasetId | None:
-        return self.warehouse.dataset(name)
+        return self.sql_context.dataset(name)
 
     def why_untraced(self, output: str) -> str:
         reason = next((each.message for each in self.lineage.warnings), "a column has no name")
@@ -48,13 +48,13 @@ class SqlReading:
 
 def read_sql(
     call: SqlCall,
-    warehouse: Warehouse | None,
+    sql_context: SqlContext | None,
     tables: Mapping[str, Table] | None = None,
     seconds: float = MAX_SECONDS,
 ) -> SqlReading:
-    """The lineage of a rendered call. `tables` come before those that the warehouse finds."""
+    """The lineage of a rendered call. `tables` come before those that the SQL context finds."""
     store, given = store_named(call.store or ""), tables or {}
-    known = warehouse or Warehouse(None, store.sql_dialect if store else None)
+    known = sql_context or SqlContext(None, store.sql_dialect if store else None)
     types: dict[tuple[str, str], str | None] = {}
 
     def find(name: str) -> Table | None:
@@ -77,9 +77,9 @@ def read_in_event(call: SqlCall, event: Reported, context: Context, policy: Poli
     namespace = call.namespace or _namespace(datasets)
     tables = _tables(each for each in datasets if text_at(each, "namespace") == namespace)
 
-    def read(stored: Warehouse | None, seconds: float) -> SqlReading | None:
+    def read(stored: SqlContext | None, seconds: float) -> SqlReading | None:
         if namespace:
-            stored = replace(stored or Warehouse(None, _dialect(namespace, call)), namespace=namespace)
+            stored = replace(stored or SqlContext(None, _dialect(namespace, call)), namespace=namespace)
         return read_sql(call, stored, tables, seconds) if stored and stored.namespace else None
 
     def with_catalog(location: str, seconds: float) -> SqlReading | None:
@@ -88,12 +88,12 @@ def read_in_event(call: SqlCall, event: Reported, context: Context, policy: Poli
 
         try:
             with open_for_reading(location) as catalog:
-                return read(_stored(TaskWarehouses(catalog), call, namespace, policy), seconds)
+                return read(_stored(TaskSqlContexts(catalog), call, namespace, policy), seconds)
         except MissingCatalogError:
             # The first task that is recorded creates it.
             return reading
 
-    reading = read(None if namespace else TaskWarehouses(None).for_call(call), budget.left())
+    reading = read(None if namespace else TaskSqlContexts(None).for_call(call), budget.left())
     is_done = (reading and reading.is_whole) or context.has_catalog_failed or budget.left() <= 0
     if is_done or not settings.has_catalog():
         return reading
@@ -108,15 +108,15 @@ def read_in_event(call: SqlCall, event: Reported, context: Context, policy: Poli
 
 
 def _stored(
-    warehouses: TaskWarehouses, call: SqlCall, namespace: str | None, policy: Policy
-) -> Warehouse | None:
-    own = warehouses.for_call(call)
+    sql_contexts: TaskSqlContexts, call: SqlCall, namespace: str | None, policy: Policy
+) -> SqlContext | None:
+    own = sql_contexts.for_call(call)
     if namespace is None:
         return own
-    spellings = namespace, judge(namespace, "", policy).repaired.namespace
+    spellings = namespace, validate_name(namespace, "", policy).repaired.namespace
     if own and own.namespace in spellings:
         return own
-    return next(filter(None, map(warehouses.in_namespace, spellings)), None)
+    return next(filter(None, map(sql_contexts.in_namespace, spellings)), None)
 
 
 def _dialect(namespace: str, call: SqlCall) -> str | None:

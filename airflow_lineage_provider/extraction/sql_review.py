@@ -101,7 +101,7 @@ class SqlReviewer:
             unreal = {
                 dataset_id(each)
                 for each in review.inputs
-                if each.namespace == self._reading.warehouse.namespace
+                if each.namespace == self._reading.sql_context.namespace
                 and not self._own(each)
                 and not _has_schema(each)
             }

@@ -8,7 +8,7 @@ from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider import gaps
 from airflow_lineage_provider.compat.tasks import airflows_dataset
-from airflow_lineage_provider.connections.tables import ConnectionTables, in_warehouse
+from airflow_lineage_provider.connections.tables import ConnectionTables, in_context
 from airflow_lineage_provider.datasets import connection_id
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.extraction.context import Context
@@ -62,9 +62,9 @@ class TaskValidator:
                 fix = "mend the connection, or name the dataset with a builder; until then it is not emitted"
                 return self._unusable(blank, obj, UNRESOLVED_CONNECTION, str(error), fix)
         else:
-            warehouse = self._context.warehouses.for_conn_id(conn_id)
-            if not (known := warehouse and in_warehouse(warehouse, rendered.name)):
-                return self._pending(blank, rendered, self._context.warehouses.gap(conn_id, warehouse))
+            sql_context = self._context.sql_contexts.for_conn_id(conn_id)
+            if not (known := sql_context and in_context(sql_context, rendered.name)):
+                return self._pending(blank, rendered, self._context.sql_contexts.gap(conn_id, sql_context))
             found = known
         return self._verdict(blank, with_fields(rendered, namespace=found.namespace, name=found.name))
 

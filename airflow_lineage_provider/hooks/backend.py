@@ -5,7 +5,7 @@ from typing import Any
 
 from airflow_lineage_provider.compat import BaseHook
 from airflow_lineage_provider.connections.backend import read_backend
-from airflow_lineage_provider.delivery.targets.openlineage.backend import DEFAULT_PATH, Backend
+from airflow_lineage_provider.delivery.targets.openlineage.backend import DEFAULT_PATH, HttpBackend
 
 
 class LineageBackendHook(BaseHook):
@@ -40,5 +40,5 @@ class LineageBackendHook(BaseHook):
             },
         }
 
-    def get_conn(self) -> Backend:
+    def get_conn(self) -> HttpBackend:
         return read_backend(self.conn_id)

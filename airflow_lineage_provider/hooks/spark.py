@@ -15,7 +15,7 @@ from airflow_lineage_provider.compat import Context
 from airflow_lineage_provider.compat.features import root_run
 from airflow_lineage_provider.connections.backend import read_backend
 from airflow_lineage_provider.files.documents import read_documents
-from airflow_lineage_provider.spark.connection import Connection
+from airflow_lineage_provider.spark.connection import SparkConnection
 from airflow_lineage_provider.spark.manifest import patch
 from airflow_lineage_provider.spark.resources import Resources
 from airflow_lineage_provider.spark.settings import Lineage
@@ -25,8 +25,8 @@ __all__ = ["with_lineage"]
 log = logging.getLogger(__name__)
 
 
-def airflow_connection(conn_id: str) -> Connection:
-    return Connection.to(read_backend(conn_id))
+def airflow_connection(conn_id: str) -> SparkConnection:
+    return SparkConnection.to(read_backend(conn_id))
 
 
 def parent_run(context: Context) -> dict[str, str]:

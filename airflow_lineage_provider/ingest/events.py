@@ -22,7 +22,7 @@ from airflow_lineage_provider.producer import PRODUCER
 from airflow_lineage_provider.progress import Progress, counting, no_progress
 from airflow_lineage_provider.redaction.values import redact_dataset
 from airflow_lineage_provider.validation import NOT_AN_EVENT, Policy
-from airflow_lineage_provider.validation.engine.identity import judge
+from airflow_lineage_provider.validation.engine.identity import validate_name
 
 MAX_ERRORS_KEPT = 1000
 
@@ -114,7 +114,7 @@ class _Reader:
             finding.at(Location(position=f"{side}[{index}]"), redact_dataset(name))
             for side in ("inputs", "outputs")
             for index, name in enumerate(map(dataset_id, list_at(event, side)))
-            for finding in judge(name.namespace, name.name, self._policy).findings
+            for finding in validate_name(name.namespace, name.name, self._policy).findings
         )
 
     def _why_ignored(self, event: Any) -> str | None:

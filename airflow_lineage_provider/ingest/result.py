@@ -32,7 +32,7 @@ class IngestResult:
     changes: GraphDiff = field(default_factory=GraphDiff)
     skipped: list[Finding] = field(default_factory=list)
     held: dict[str, int] = field(default_factory=dict)
-    """Each process that would have lost lineage, with the line of a doubtful row that may stand for it."""
+    """Each process that would have lost lineage, with the line of a unresolved row that may stand for it."""
     errors: list[Finding] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
     delivery: Delivery = field(default_factory=Delivery)

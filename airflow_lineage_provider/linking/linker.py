@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from airflow_lineage_provider.catalog.inventory.assets import Mirror
+from airflow_lineage_provider.catalog.inventory.assets import Inventory
 from airflow_lineage_provider.linking import verdicts
 from airflow_lineage_provider.linking.link import Comparison, Link, unlinked
 from airflow_lineage_provider.linking.listing import listed_name, namespace_of
@@ -24,7 +24,7 @@ from airflow_lineage_provider.model.tree import dataset_id, table_symlinks
 from airflow_lineage_provider.naming import parse_glue_arn, store_for
 from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.validation import Policy
-from airflow_lineage_provider.validation.engine.namespaces import judge_namespace, with_whole_locator
+from airflow_lineage_provider.validation.engine.namespaces import validate_namespace, with_whole_locator
 
 # A Glue ARN can mean either type, and only the catalog facet decides.
 _OTHER_READING = {
@@ -36,9 +36,9 @@ _OTHER_READING = {
 class Linker:
     """Reads the connections once. Each dataset then costs a few indexed look-ups."""
 
-    def __init__(self, mirror: Mirror) -> None:
-        self._mirror = mirror
-        self._connections = mirror.connections()
+    def __init__(self, inventory: Inventory) -> None:
+        self._inventory = inventory
+        self._connections = inventory.connections()
         self._compared = lru_cache(1024)(self._compare)
         self._undeclared = lru_cache(1024)(self._find_undeclared)
         self.holders = lru_cache(1024)(self._find_holders)
@@ -58,7 +58,7 @@ class Linker:
         return {
             datasets[name]
             for connection, datasets in self._by_connection(records)
-            for name in self._mirror.listed(connection, datasets)
+            for name in self._inventory.listed(connection, datasets)
         }
 
     def columns(self, records: Iterable[DatasetRecord]) -> dict[DatasetId, list[Column]]:
@@ -66,7 +66,7 @@ class Linker:
         return {
             datasets[name]: columns
             for connection, datasets in self._by_connection(records)
-            for name, columns in self._mirror.columns(connection, datasets)
+            for name, columns in self._inventory.columns(connection, datasets)
         }
 
     def _by_connection(self, records: Iterable[DatasetRecord]) -> list[tuple[str, dict[str, DatasetId]]]:
@@ -101,7 +101,9 @@ class Linker:
             for connection in self._connections
             if connection.crawled
             if any(candidate.connection is connection for candidate in candidates)
-            or ((own := namespace_of(connection)) and namespace in (own, judge_namespace(own, Policy())[0]))
+            or (
+                (own := namespace_of(connection)) and namespace in (own, validate_namespace(own, Policy())[0])
+            )
         ]
 
     def _link_by_rules(self, lookup: Lookup) -> Link:
@@ -130,7 +132,7 @@ class Linker:
             matches = [
                 (candidate, f"{candidate.connection.name}.{asset}")
                 for candidate in candidates
-                for asset in self._mirror.listed(candidate.connection.name, [name])
+                for asset in self._inventory.listed(candidate.connection.name, [name])
                 or [name] * self._is_folder(candidate.connection, ref)
             ]
             if matches and redact(ref.name) == ref.name:
@@ -150,7 +152,7 @@ class Linker:
         if not crawled:
             return verdicts.not_crawled(source_type, candidates)
         near = (
-            miss for connection in crawled[:SHOWN] for miss in near_assets(self._mirror, connection, name)
+            miss for connection in crawled[:SHOWN] for miss in near_assets(self._inventory, connection, name)
         )
         return verdicts.no_asset(source_type, name, candidates, (*elsewhere, *near))
 
@@ -165,14 +167,16 @@ class Linker:
 
     def _uids(self, connection: Connection, suffix: str) -> list[str]:
         """The UIDs that end with the suffix, on whole dot-separated parts."""
-        name, mirror = connection.name, self._mirror
+        name, inventory = connection.name, self._inventory
         if connection.type == "pubsub":  # A topic's ID may hold dots, which separate nothing.
-            return [f"{name}.{topic}" for topic in mirror.listed(name, [suffix])]
-        assets = [asset for asset in mirror.ending_with(name, suffix) if f".{asset}".endswith(f".{suffix}")]
+            return [f"{name}.{topic}" for topic in inventory.listed(name, [suffix])]
+        assets = [
+            asset for asset in inventory.ending_with(name, suffix) if f".{asset}".endswith(f".{suffix}")
+        ]
         # The suffix may reach back into the connection's name.
         parts = name.split(".")
         heads = (".".join(parts[start:]) + "." for start in range(len(parts)))
-        assets += mirror.listed(name, (suffix[len(head) :] for head in heads if suffix.startswith(head)))
+        assets += inventory.listed(name, (suffix[len(head) :] for head in heads if suffix.startswith(head)))
         return [f"{name}.{asset}" for asset in assets]
 
     def _under_other_type(self, lookup: Lookup) -> Iterator[str]:
@@ -187,7 +191,7 @@ class Linker:
         tables = [ref.name for ref in symlinks if "." in ref.name and redact(ref.name) == ref.name]
         for table in tables[:SHOWN]:
             for connection in self._connections:
-                if connection.type == "glue" and self._mirror.listed(connection.name, [table]):
+                if connection.type == "glue" and self._inventory.listed(connection.name, [table]):
                     yield (
                         f"{connection.name} has the Glue table {table!r}, which links only through a TABLE "
                         "symlink with Glue's ARN; in Spark, set spark.glue.accountId and the AWS region"
@@ -205,7 +209,7 @@ class Linker:
         if connection.type != "s3" or not namespace.startswith("s3://"):
             return False
         bucket = DatasetId(namespace, "/")
-        return bool(self._mirror.listed(connection.name, [listed_name(bucket)])) or self._is_folder(
+        return bool(self._inventory.listed(connection.name, [listed_name(bucket)])) or self._is_folder(
             connection, bucket
         )
 
@@ -215,7 +219,7 @@ class Linker:
         if not store or not store.holds_files:
             return False
         return any(
-            asset.startswith(folder) for asset in self._mirror.neighbours(connection.name, folder, each=1)
+            asset.startswith(folder) for asset in self._inventory.neighbours(connection.name, folder, each=1)
         )
 
     def _lacking_iceberg_facet(self, refs: list[DatasetId]) -> Link | None:

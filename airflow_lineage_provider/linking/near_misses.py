@@ -7,13 +7,13 @@ from itertools import takewhile
 
 from more_itertools import ilen
 
-from airflow_lineage_provider.catalog.inventory.assets import Mirror
+from airflow_lineage_provider.catalog.inventory.assets import Inventory
 from airflow_lineage_provider.linking.link import Comparison
 from airflow_lineage_provider.model import Connection
 from airflow_lineage_provider.naming import parse_redshift_namespace, redshift_namespace
 from airflow_lineage_provider.naming.urls import split_host, split_url
 from airflow_lineage_provider.validation import Policy
-from airflow_lineage_provider.validation.engine.namespaces import judge_namespace
+from airflow_lineage_provider.validation.engine.namespaces import validate_namespace
 
 _SIMILAR = 0.75
 _SHORTEST_HOST = 5
@@ -36,7 +36,7 @@ def near_namespace(event: str, catalog: str) -> str | None:
     """The way in which a namespace almost names a connection's server: its scheme, its port or a typo."""
     if difference := slight_difference(event, catalog):
         return difference
-    ours, theirs = (split_url(judge_namespace(each, Policy())[0]) for each in (event, catalog))
+    ours, theirs = (split_url(validate_namespace(each, Policy())[0]) for each in (event, catalog))
     if not ours or not theirs or not ours.authority:
         return None
     (host, port), (known_host, known_port) = (
@@ -97,9 +97,12 @@ def _other_region(event: str, catalog: str) -> str | None:
     return "the region" if ours and theirs and ours._replace(region=theirs.region) == theirs else None
 
 
-def near_assets(mirror: Mirror, connection: Connection, name: str) -> Iterator[str]:
+def near_assets(inventory: Inventory, connection: Connection, name: str) -> Iterator[str]:
     """The connection's closest asset, if any is close."""
-    assets = {*mirror.ending_with(connection.name, name, limit=5), *mirror.neighbours(connection.name, name)}
+    assets = {
+        *inventory.ending_with(connection.name, name, limit=5),
+        *inventory.neighbours(connection.name, name),
+    }
     matcher, best, closest = SequenceMatcher(b=name.lower()), _SIMILAR, None
     for asset in sorted(assets):
         matcher.set_seq1(_tail(asset, name).lower())

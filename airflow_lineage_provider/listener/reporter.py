@@ -70,10 +70,10 @@ class Reporter:
 
     def _is_new(self, finding: Finding) -> bool:
         # An extractor may list its datasets in another order for each event.
-        place = (finding.location and finding.location.position) or ""
+        location = (finding.location and finding.location.position) or ""
         key = ascii(
             (
-                place.startswith(("inputs", "outputs")) or place,
+                location.startswith(("inputs", "outputs")) or location,
                 *(finding.dataset or ()),
                 finding.code,
                 finding.message,

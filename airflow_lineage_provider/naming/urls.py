@@ -1,4 +1,4 @@
-"""Splits a URL without judging it. `urllib` refuses bad ports and misreads JDBC URLs."""
+"""Splits a URL without validating it. `urllib` refuses bad ports and misreads JDBC URLs."""
 
 import re
 from typing import NamedTuple

@@ -8,7 +8,7 @@ from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.compat import AirflowException, Context
 from airflow_lineage_provider.connections.lookup import AWS_DEFAULT
 from airflow_lineage_provider.crawlers.selection import Selection
-from airflow_lineage_provider.crawlers.source import OPTIONS, Source, check_options, texts
+from airflow_lineage_provider.crawlers.source import OPTIONS, CrawlSource, check_options, texts
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.operators.base import CatalogOperator
 from airflow_lineage_provider.progress import logged_progress
@@ -91,7 +91,7 @@ class CatalogSyncOperator(CatalogOperator):
         from airflow_lineage_provider.connections.sources import sync_source
         from airflow_lineage_provider.report import sync as report
 
-        source = Source.of(self.source, {name: getattr(self, name) for name in OPTIONS})
+        source = CrawlSource.of(self.source, {name: getattr(self, name) for name in OPTIONS})
         selection = Selection(texts(self.include, "include"), texts(self.exclude, "exclude"))
         location, force = self._catalog_location(), settings.boolean("force", self.force)
         result = sync_source(

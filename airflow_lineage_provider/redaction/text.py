@@ -74,11 +74,11 @@ def _without_pairs(text: str) -> str:
 
 def _remove(text: str, *, secrets: bool) -> str:
     for pattern in _patterns(secrets):
-        text = pattern.sub(_mend, text)
+        text = pattern.sub(_masked, text)
     return text
 
 
-def _mend(match: re.Match[str]) -> str:
+def _masked(match: re.Match[str]) -> str:
     """Where the first parameters of a query go, the next one takes over the `?`."""
     return "?" if match[0].startswith("?") and match[0].endswith("&") else ""
 

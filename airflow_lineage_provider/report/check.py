@@ -70,12 +70,13 @@ def dataset_entry(checked: DatasetResult) -> dict[str, Any]:
     return {
         "namespace": checked.namespace,
         "name": checked.name,
-        "where": _where(checked.places),
-        "places": [place._asdict() for place in checked.places],
+        "where": _where(checked.locations),
+        "places": [location._asdict() for location in checked.locations],
         "occurrences": checked.occurrences,
         "columns": [{"name": name, "type": kind} for name, kind in checked.columns],
         "findings": [
-            finding_json(finding) | {"where": _where(places)} for finding, places in checked.findings.items()
+            finding_json(finding) | {"where": _where(locations)}
+            for finding, locations in checked.findings.items()
         ],
         "repaired": checked.repaired,
         "builder_call": checked.builder_call,
@@ -106,5 +107,5 @@ def _job(job: Job, inputs: list[int], outputs: list[int]) -> dict[str, Any]:
     return about | {"inputs": inputs, "outputs": outputs}
 
 
-def _where(places: Iterable[Location]) -> list[str]:
-    return [str(place) for place in places]
+def _where(locations: Iterable[Location]) -> list[str]:
+    return [str(location) for location in locations]

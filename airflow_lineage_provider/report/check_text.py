@@ -15,14 +15,14 @@ from airflow_lineage_provider.report.terminal import count, line, printable
 
 _STYLES = {"error": "red", "warning": "yellow", "fix": "green", "linked": "green"}
 _MAX_QUIET = 50
-_MAX_EVENT_PLACES = 3
+_MAX_EVENT_LOCATIONS = 3
 
 
 @dataclass(frozen=True)
 class _Block:
     """The lines that show a finding, or a verdict that needs attention."""
 
-    places: Sequence[Location]
+    locations: Sequence[Location]
     severity: str
     code: str
     message: str
@@ -80,18 +80,18 @@ def failures(result: CheckResult) -> Iterator[str]:
     """One line for each reason that the check did not pass."""
     for fault in _all_faults(result):
         if fault.severity == "error":
-            yield printable(f"{fault.places[0]}: {fault.code}: {fault.message}")
+            yield printable(f"{fault.locations[0]}: {fault.code}: {fault.message}")
 
 
 def github_lines(result: CheckResult) -> Iterator[Text]:
     """Workflow commands, which GitHub Actions shows as annotations on a pull request."""
     for fault in _all_faults(result):
-        for place in _shown(fault.places, 1):
-            properties = {"file": place.file, "line": place.line, "title": fault.code}
+        for location in _shown(fault.locations, 1):
+            properties = {"file": location.file, "line": location.line, "title": fault.code}
             settings = ",".join(
                 f"{key}={_escape(str(value), ':,')}" for key, value in properties.items() if value
             )
-            subject = " ".join(place._replace(file=None).parts)
+            subject = " ".join(location._replace(file=None).parts)
             message = f"{subject}: {fault.message}" if subject else fault.message
             rows = [message, *(f"{label}: {text}" for label, text in fault.details)]
             yield line(f"::{fault.severity} {settings}::", "%0A".join(map(_escape, rows)))
@@ -112,21 +112,23 @@ def _name(checked: DatasetResult) -> str:
     return f"{checked.namespace}  {checked.name}".strip()
 
 
-def _heading(place: Location) -> Text:
-    return line(("  ".join(place.parts), "bold"))
+def _heading(location: Location) -> Text:
+    return line(("  ".join(location.parts), "bold"))
 
 
-def _shown(places: Sequence[Location], limit: int) -> list[Location]:
+def _shown(locations: Sequence[Location], limit: int) -> list[Location]:
     """Every place in a task, since each needs an edit, though only in its first event. Of the rest, a few."""
     in_tasks: dict[tuple[str | None, ...], Location] = {}
-    for place in places:
-        if place.task:
-            in_tasks.setdefault((place.dag, place.task, (place.position or "").rpartition(" ")[2]), place)
-    return [*in_tasks.values(), *[place for place in places if not place.task][:limit]]
+    for location in locations:
+        if location.task:
+            in_tasks.setdefault(
+                (location.dag, location.task, (location.position or "").rpartition(" ")[2]), location
+            )
+    return [*in_tasks.values(), *[location for location in locations if not location.task][:limit]]
 
 
 def _dataset_lines(checked: DatasetResult) -> Iterator[Text]:
-    shown = _shown(checked.places, _MAX_EVENT_PLACES)
+    shown = _shown(checked.locations, _MAX_EVENT_LOCATIONS)
     yield from map(_heading, shown)
     if more := checked.occurrences - len(shown):
         yield line((f"and {count(more, 'more place')}", "dim"))
@@ -136,8 +138,10 @@ def _dataset_lines(checked: DatasetResult) -> Iterator[Text]:
         # One change often mends several findings, and is then given once.
         shares_fix = following is not None and following.details == fault.details
         yield from _fault_lines(replace(fault, details=()) if shares_fix else fault)
-        if len(fault.places) < len(checked.places):
-            yield from (_row("only at", str(place)) for place in _shown(fault.places, _MAX_EVENT_PLACES))
+        if len(fault.locations) < len(checked.locations):
+            yield from (
+                _row("only at", str(location)) for location in _shown(fault.locations, _MAX_EVENT_LOCATIONS)
+            )
     if checked.link and not checked.link_severity:
         yield _row("link", checked.link.message)
         yield from (_row(*detail) for detail in _link_details(checked, checked.link))
@@ -161,14 +165,14 @@ def _all_faults(result: CheckResult) -> Iterator[_Block]:
 
 
 def _faults(checked: DatasetResult) -> Iterator[_Block]:
-    yield from (_from_finding(finding, places) for finding, places in checked.findings.items())
+    yield from (_from_finding(finding, locations) for finding, locations in checked.findings.items())
     if (link := checked.link) and (severity := checked.link_severity):
         code = f"{link.status} ({link.reason})" if link.reason else link.status
-        yield _Block(checked.link_places, severity, code, link.message, list(_link_details(checked, link)))
+        yield _Block(checked.link_locations, severity, code, link.message, list(_link_details(checked, link)))
 
 
-def _from_finding(finding: Finding, places: Sequence[Location]) -> _Block:
-    return _Block(places, finding.severity, finding.code, finding.message, [("fix", finding.fix)])
+def _from_finding(finding: Finding, locations: Sequence[Location]) -> _Block:
+    return _Block(locations, finding.severity, finding.code, finding.message, [("fix", finding.fix)])
 
 
 def _link_details(checked: DatasetResult, link: Link) -> Iterator[tuple[str, str]]:

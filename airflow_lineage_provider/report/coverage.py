@@ -148,7 +148,7 @@ def _by_operator(coverage: Coverage) -> dict[str, Coverage]:
 
 
 def _task(each: TaskCoverage) -> Json:
-    job, place = each.task.job, each.task.location or Location()
+    job, location = each.task.job, each.task.location or Location()
     return {
         "dag": job.dag,
         "task": job.task,
@@ -156,8 +156,8 @@ def _task(each: TaskCoverage) -> Json:
         "status": each.status,
         "reason": each.reason,
         "next_step": each.next_step,
-        "file": place.file,
-        "line": place.line,
+        "file": location.file,
+        "line": location.line,
         "operator": job.operator,
         **{side: list(map(dataset_json, each.task.names(side))) for side in SIDES},
         "known_by": list(job.known_by),

@@ -48,9 +48,9 @@ def lines(demo: Json) -> Iterator[Text]:
 
     for title, style, key in (("Repaired in the event", "yellow", "repaired"), ("Blocked", "red", "blocked")):
         yield from _heading(title, style)
-        for (task, place), group in groupby(demo[key], itemgetter("task", "place")):
+        for (task, location), group in groupby(demo[key], itemgetter("task", "place")):
             findings = list(group)
-            yield line(f"  {task}  {place}  ", (", ".join(finding["code"] for finding in findings), style))
+            yield line(f"  {task}  {location}  ", (", ".join(finding["code"] for finding in findings), style))
             yield line(f"    {findings[0]['message']}")
             yield line(("    fix  ", "dim"), findings[0]["fix"])
 

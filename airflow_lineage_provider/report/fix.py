@@ -50,5 +50,5 @@ def lines(rewrites: Sequence[Rewrite], written: bool) -> Iterator[Text]:
 
 
 def _finding(finding: Finding) -> Json:
-    place = finding.location or Location()
-    return finding_json(finding) | {"file": place.file, "line": place.line}
+    location = finding.location or Location()
+    return finding_json(finding) | {"file": location.file, "line": location.line}

@@ -13,7 +13,7 @@ _OUTCOMES: tuple[Outcome, ...] = ("created", "updated", "unchanged")
 
 
 def document(result: Ingested) -> Json:
-    places = ((error, error.location or Location()) for error in result.errors)
+    locations = ((error, error.location or Location()) for error in result.errors)
     return {
         "events": result.events,
         "jobs": {outcome: result.jobs[outcome] for outcome in _OUTCOMES},
@@ -22,7 +22,7 @@ def document(result: Ingested) -> Json:
         "unreadable": result.error_count,
         "errors": [
             {"file": at.file, "line": at.line, "code": error.code, "message": error.message}
-            for error, at in places
+            for error, at in locations
         ],
     }
 

@@ -129,8 +129,8 @@ def _problem(problem: Finding) -> dict[str, Any]:
 
 def _where(result: IngestResult, problem: Finding) -> str:
     at = _at(problem)
-    place = at.file or (f"{result.file}:{at.line}" if at.line else result.file)
-    return f"{place}  {at.position}" if at.position else place
+    location = at.file or (f"{result.file}:{at.line}" if at.line else result.file)
+    return f"{location}  {at.position}" if at.position else location
 
 
 def _tally(counts: Any, *outcomes: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from airflow_lineage_provider.delivery.targets.openlineage.backend import DEFAULT_PATH, Backend
+from airflow_lineage_provider.delivery.targets.openlineage.backend import DEFAULT_PATH, HttpBackend
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.spark.fields import Fields
 
@@ -25,29 +25,29 @@ class PrivateCa:
 
 
 @dataclass(frozen=True)
-class Connection:
-    backend: Backend
+class SparkConnection:
+    backend: HttpBackend
     ca: PrivateCa | None = None
     secret_name: str = ""
     """The Kubernetes Secret that holds the credentials."""
 
     @classmethod
-    def to(cls, backend: Backend) -> "Connection":
+    def to(cls, backend: HttpBackend) -> "SparkConnection":
         return cls(backend, PrivateCa("file", backend.ca_file) if backend.ca_file else None)
 
 
-Resolver = Callable[[str], Connection]
+Resolver = Callable[[str], SparkConnection]
 """Finds the connection that a reference names."""
 
 
-def unresolved(name: str) -> Connection:
+def unresolved(name: str) -> SparkConnection:
     raise LineageError(
         f"The lineage connection refers to {name!r}, but no {RESOURCE_KIND} of that name and of the "
         "application's namespace came with it. Add one beside the application, or write it inline."
     )
 
 
-def read_connection(lineage: Fields, resolve: Resolver) -> Connection:
+def read_connection(lineage: Fields, resolve: Resolver) -> SparkConnection:
     value = lineage.values.get("connection")
     fields = Fields({"reference": value}) if isinstance(value, str) else lineage.section("connection")
     if fields.values.get("kind") == RESOURCE_KIND:
@@ -61,7 +61,7 @@ def read_connection(lineage: Fields, resolve: Resolver) -> Connection:
     return replace(found, secret_name=_name(fields, "credentialsSecretName") or found.secret_name)
 
 
-def read_transport(spec: Fields) -> Connection:
+def read_transport(spec: Fields) -> SparkConnection:
     """An inline connection, or the `spec` of an OpenLineageConnection."""
     if set(spec.values) != {"http"}:
         raise LineageError(f"{spec.path} must have the one field http: no other transport is supported.")
@@ -78,8 +78,8 @@ def read_transport(spec: Fields) -> Connection:
         raise http.error("path", f"must be a path alone, such as {DEFAULT_PATH}.")
     server = _server_verification(http.section("tls"))
     origin = f"{'http' if server is None else 'https'}://{host}:{int(port)}"
-    return Connection(
-        Backend(origin, "/" + path.lstrip("/")),
+    return SparkConnection(
+        HttpBackend(origin, "/" + path.lstrip("/")),
         None if server is None else _private_ca(server),
         _name(http, "credentialsSecretName"),
     )

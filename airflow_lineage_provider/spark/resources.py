@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.spark.connection import RESOURCE_KIND, Connection, read_transport
+from airflow_lineage_provider.spark.connection import RESOURCE_KIND, SparkConnection, read_transport
 from airflow_lineage_provider.spark.fields import Fields, unshared
 from airflow_lineage_provider.spark.transport import SecretKey
 
@@ -57,7 +57,7 @@ class Resources:
         ]
         return Resources(Fields(unshared(render(self.document.values))), others)
 
-    def connection(self, name: str) -> Connection | None:
+    def connection(self, name: str) -> SparkConnection | None:
         found = [resource for resource in self._named(RESOURCE_KIND, name) if self._is_beside(resource)]
         if len(found) > 1:
             raise LineageError(f"The manifest has {len(found)} {RESOURCE_KIND}s named {name!r}. Keep one.")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.spark.connection import Connection, Resolver, read_connection, unresolved
+from airflow_lineage_provider.spark.connection import Resolver, SparkConnection, read_connection, unresolved
 from airflow_lineage_provider.spark.fields import Fields, unshared
 
 Lineage = Mapping[str, Any] | str
@@ -15,7 +15,7 @@ Lineage = Mapping[str, Any] | str
 
 @dataclass(frozen=True)
 class Settings:
-    connection: Connection
+    connection: SparkConnection
     namespace: str
     app_name: str
     jar: str

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from airflow_lineage_provider.delivery.targets.openlineage.backend import Backend
+from airflow_lineage_provider.delivery.targets.openlineage.backend import HttpBackend
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.spark.connection import Connection
+from airflow_lineage_provider.spark.connection import SparkConnection
 
 CONF_PREFIX = "spark.openlineage.transport"
 ENV_PREFIX = "OPENLINEAGE__TRANSPORT"
@@ -36,10 +36,10 @@ class Transport:
     secret_env: dict[str, SecretKey] = field(default_factory=dict)
 
 
-def route(connection: Connection, driver: Driver) -> Transport:
+def route(connection: SparkConnection, driver: Driver) -> Transport:
     backend, secret_name = connection.backend, connection.secret_name
     options = {"type": "http", "url": backend.origin, "endpoint": backend.path}
-    if backend.timeout != Backend.timeout:
+    if backend.timeout != HttpBackend.timeout:
         options["timeoutInMillis"] = f"{backend.timeout * 1000:.0f}"
     if not (backend.headers or secret_name):
         return Transport(conf={f"{CONF_PREFIX}.{key}": value for key, value in options.items()})

@@ -16,7 +16,7 @@ _GLUE_IN_ATHENA = "awsdatacatalog."
 
 
 @dataclass(frozen=True)
-class Warehouse:
+class SqlContext:
     namespace: str | None
     dialect: str | None
     default_database: str | None = None

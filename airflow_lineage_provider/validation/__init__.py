@@ -1,4 +1,4 @@
-"""Judges a dataset against the naming spec, and repairs what has exactly one right answer."""
+"""Validates a dataset against the naming spec, and repairs what has exactly one right answer."""
 
 from airflow_lineage_provider.validation.backends import backend_name
 from airflow_lineage_provider.validation.engine.declared import (

@@ -29,7 +29,7 @@ from airflow_lineage_provider.web.history_views import page_of
 from airflow_lineage_provider.web.impact_view import bounded_impact
 
 BATCH = 200
-"""The datasets that one request judges. Judging all of a large catalog would take minutes."""
+"""The datasets that one request validates. Validation all of a large catalog would take minutes."""
 
 _NEIGHBOURS = 20
 _JOBS_DRAWN = 60
@@ -44,7 +44,7 @@ class CatalogView:
     ) -> None:
         self._catalog, self._policy = catalog, policy
         self._reader = GraphReader(catalog, dag_ids)
-        self._connections = catalog.mirror.connections() if dag_ids is None else []
+        self._connections = catalog.inventory.connections() if dag_ids is None else []
 
     def batch(self, search: str, offset: int) -> Json:
         reader = self._reader
@@ -105,14 +105,14 @@ class CatalogView:
         return page_of(rows, offset, _NEIGHBOURS, len(datasets))
 
     def inventory(self) -> Json:
-        mirror = self._catalog.mirror
+        inventory = self._catalog.inventory
         return {
             "processes": self._reader.count_jobs(),
             "connections": [
                 {
                     "name": connection.name,
                     "type": connection.type,
-                    "assets": mirror.count(connection.name) if connection.crawled else None,
+                    "assets": inventory.count(connection.name) if connection.crawled else None,
                     "crawled_at": to_builtins(connection.crawled_at),
                 }
                 for connection in self._connections
@@ -167,7 +167,7 @@ class CatalogView:
             column
             for each in self._connections
             if uid.startswith(f"{each.name}.")
-            for _, columns in self._catalog.mirror.columns(each.name, [uid.removeprefix(f"{each.name}.")])
+            for _, columns in self._catalog.inventory.columns(each.name, [uid.removeprefix(f"{each.name}.")])
             for column in columns
         ]
 

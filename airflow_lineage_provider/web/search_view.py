@@ -36,13 +36,13 @@ def search(catalog: Catalog, dags: Dags, kind: Kind, text: str) -> Json:
 
 def asset(catalog: Catalog, dags: Dags, connection: str, name: str) -> Json | None:
     """A crawled asset, and the dataset of the graph that links to it, if one is found."""
-    if dags is not None or not catalog.mirror.listed(connection, [name]):
+    if dags is not None or not catalog.inventory.listed(connection, [name]):
         return None
     reader = GraphReader(catalog)
     # A dataset's name may lack the asset's first parts, such as its database.
     alike = Search(reader, " ".join(re.split("[./]", name)[-2:])).datasets()
     node = _by_asset(reader, alike).get(f"{connection}.{name}")
-    columns = dict(catalog.mirror.columns(connection, [name])).get(name, [])
+    columns = dict(catalog.inventory.columns(connection, [name])).get(name, [])
     return {
         "connection": connection,
         "name": name,
@@ -86,5 +86,5 @@ def _dags(_: GraphReader, found: Search) -> Iterator[Json]:
 
 def _by_asset(reader: GraphReader, nodes: Iterable[DatasetId]) -> dict[str | None, DatasetId]:
     """The nodes by the UID of the asset that each links to."""
-    linker = Linker(reader.catalog.mirror)
+    linker = Linker(reader.catalog.inventory)
     return {linker.link(dataset_json(node)).asset_uid: node for node in nodes}

@@ -35,8 +35,8 @@ from airflow_lineage_provider.web.history_views import LOAD_KINDS, page_of
 Dags = Collection[str] | None
 
 NO_DAG = "(no DAG)"
-JUDGED_AT_ONCE = 1000
-"""With no stored report, one request judges up to so many recorded tasks."""
+VALIDATED_AT_ONCE = 1000
+"""With no stored report, one request validates up to so many recorded tasks."""
 
 _ROWS = 20
 _TREND_DAYS = 30
@@ -114,7 +114,7 @@ def _tasks(catalog: Catalog, dags: Dags, policy: Policy) -> tuple[Sequence[TaskR
     reported, at = read_tasks(catalog, dags)
     if at:
         return reported, _report_basis(at)
-    if GraphReader(catalog, dags).count_jobs("task") > JUDGED_AT_ONCE:
+    if GraphReader(catalog, dags).count_jobs("task") > VALIDATED_AT_ONCE:
         return [], {"kind": "too_many"}
-    judged = coverage_report.document(coverage_command.run(catalog, dag_ids=dags, policy=policy))
-    return [task_row(task) for task in judged["tasks"]], {"kind": "runs"}
+    validated = coverage_report.document(coverage_command.run(catalog, dag_ids=dags, policy=policy))
+    return [task_row(task) for task in validated["tasks"]], {"kind": "runs"}

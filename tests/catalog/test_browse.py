@@ -85,17 +85,15 @@ def test_batches_hold_each_readable_dataset_once(catalog, monkeypatch, many):
 def test_dags_that_share_a_receiver_see_only_what_they_wrote(catalog):
     def receive(dag, job, topic=None):
         details = topic and DatasetDetails(event_types=(EventType(topic),))
-        with catalog.ledger(LineageSource("shared", "receiver", dag_id=dag)) as ledger:
-            ledger.put_datasets(
-                [DatasetRecord(job.outputs[0], details=details), DatasetRecord(job.inputs[0])]
-            )
-            ledger.put_jobs([job])
+        with catalog.unit_of_work(LineageSource("shared", "receiver", dag_id=dag)) as work:
+            work.put_datasets([DatasetRecord(job.outputs[0], details=details), DatasetRecord(job.inputs[0])])
+            work.put_jobs([job])
 
     receive(None, step("by hand", "common", "manual"))
     receive("hr", step("hire", "common", "hired"), "SalaryAgreed")
     receive("sales", step("sell", "elsewhere", "sold"), "Sold")
-    with catalog.ledger(LineageSource("shared", "receiver", dag_id="sales")) as ledger:
-        ledger.put_jobs([step("welcome", "hired", "sold")])
+    with catalog.unit_of_work(LineageSource("shared", "receiver", dag_id="sales")) as work:
+        work.put_jobs([step("welcome", "hired", "sold")])
 
     def known(dag):
         reader = GraphReader(catalog, {dag})
@@ -113,7 +111,7 @@ def test_dags_that_share_a_receiver_see_only_what_they_wrote(catalog):
 
 
 def test_a_search_finds_each_kind_and_nothing_of_a_hidden_dag(catalog):
-    catalog.mirror.replace(
+    catalog.inventory.replace(
         Connection("wh", "redshift"), ["prod.old.revenue"], [("prod.old.revenue", [Column("total")])]
     )
 

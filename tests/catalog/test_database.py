@@ -30,10 +30,10 @@ def test_reading_never_creates_a_catalog(catalog_location, tmp_path):
 
 def test_a_failed_transaction_leaves_nothing(catalog_location):
     with Catalog(catalog_location, create=True) as catalog:
-        catalog.mirror.replace(Connection("a", "s3", crawled=True), ["b/old"])
+        catalog.inventory.replace(Connection("a", "s3", crawled=True), ["b/old"])
         with pytest.raises(LineageError, match="cannot be stored"):
-            catalog.mirror.replace(Connection("a", "s3", crawled=True), [*map(str, range(3000)), "\0"])
-        assert list(catalog.mirror.assets("a")) == ["b/old"]
+            catalog.inventory.replace(Connection("a", "s3", crawled=True), [*map(str, range(3000)), "\0"])
+        assert list(catalog.inventory.assets("a")) == ["b/old"]
 
 
 @pytest.mark.parametrize(
@@ -75,6 +75,6 @@ def test_a_suffix_matches_whole_parts(catalog_location):
             "prod.PUBLIC.ORDERS",
             "p%.orders",
         ]
-        catalog.mirror.replace(Connection("a", "redshift", crawled=True), names)
-        found = catalog.mirror.ending_with("a", "public.orders")
+        catalog.inventory.replace(Connection("a", "redshift", crawled=True), names)
+        found = catalog.inventory.ending_with("a", "public.orders")
     assert sorted(found) == ["prod.PUBLIC.ORDERS", "prod.public.orders", "public.orders"]

@@ -20,9 +20,9 @@ def catalog(catalog_location, monkeypatch):
 
 
 def store(catalog, names, sql=None, details=None, source="etl"):
-    with catalog.ledger(LineageSource(source)) as ledger:
-        ledger.put_datasets([DatasetRecord(table("a"), details=details), DatasetRecord(table("B"))])
-        ledger.put_jobs(Job(str(name), (table("B"),), (table("a"),), sql=sql) for name in names)
+    with catalog.unit_of_work(LineageSource(source)) as work:
+        work.put_datasets([DatasetRecord(table("a"), details=details), DatasetRecord(table("B"))])
+        work.put_jobs(Job(str(name), (table("B"),), (table("a"),), sql=sql) for name in names)
     (queue,) = catalog.outbox(source).queues().values()
     return queue
 

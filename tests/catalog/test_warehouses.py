@@ -1,7 +1,7 @@
 import pytest
 
 from airflow_lineage_provider.catalog.exchange.importing import open_for_reading
-from airflow_lineage_provider.catalog.inventory.sql_contexts import Warehouses
+from airflow_lineage_provider.catalog.inventory.sql_contexts import SqlContexts
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import ColumnEdge, DatasetId
 
@@ -24,7 +24,7 @@ connections:
 def warehouses(tmp_path):
     (tmp_path / "catalog.yaml").write_text(CATALOG)
     with open_for_reading(str(tmp_path / "catalog.yaml")) as catalog:
-        yield Warehouses(catalog.mirror)
+        yield SqlContexts(catalog.inventory)
 
 
 def test_a_connection_gives_the_namespace_the_defaults_and_the_columns(warehouses):

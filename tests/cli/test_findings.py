@@ -12,7 +12,7 @@ def run(cli, tmp_path):
     theirs = seen(50, faults="x", dag="billing")
     error = Finding("empty-name", "error", "it is empty", "name it")
     with Catalog(location, create=True) as catalog:
-        catalog.mirror.replace(Connection("shop", "postgres"), ["shop.public.a"])
+        catalog.inventory.replace(Connection("shop", "postgres"), ["shop.public.a"])
         catalog.observed.record(
             [
                 seen(1, faults="a b"),

@@ -35,20 +35,21 @@ class Syncing:
     @property
     def connections(self):
         with Catalog(self.location) as catalog:
-            return {connection.name: connection for connection in catalog.mirror.connections()}
+            return {connection.name: connection for connection in catalog.inventory.connections()}
 
     @property
     def assets(self):
         with Catalog(self.location) as catalog:
             return {
-                each.name: list(catalog.mirror.assets(each.name)) for each in catalog.mirror.connections()
+                each.name: list(catalog.inventory.assets(each.name))
+                for each in catalog.inventory.connections()
             }
 
     def columns(self, connection):
         with Catalog(self.location) as catalog:
             return {
                 asset: [(column.name, column.type) for column in columns]
-                for asset, columns in catalog.mirror.columns(connection)
+                for asset, columns in catalog.inventory.columns(connection)
             }
 
     @property

@@ -25,7 +25,9 @@ def adoc(monkeypatch):
 
 def ask(*wanted):
     with ask_acceldata("adoc", wanted) as catalog:
-        return {each.name: list(catalog.mirror.assets(each.name)) for each in catalog.mirror.connections()}
+        return {
+            each.name: list(catalog.inventory.assets(each.name)) for each in catalog.inventory.connections()
+        }
 
 
 def test_assemblies_come_with_their_assets_and_only_the_properties_that_rules_read(adoc, sync):

@@ -2,15 +2,15 @@ import sys
 
 import pytest
 
-from airflow_lineage_provider.crawlers.source import KINDS, Source
+from airflow_lineage_provider.crawlers.source import KINDS, CrawlSource
 from airflow_lineage_provider.errors import LineageError
 
 
 def test_one_string_stands_for_a_list_and_an_empty_value_is_absent():
-    source = Source.of(
+    source = CrawlSource.of(
         "s3", {"connection": "lake", "prefix": "s3://lake/raw/", "region": "", "conn_id": None}
     )
-    assert source == Source("s3", connection="lake", prefix=("s3://lake/raw/",))
+    assert source == CrawlSource("s3", connection="lake", prefix=("s3://lake/raw/",))
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ def test_one_string_stands_for_a_list_and_an_empty_value_is_absent():
 )
 def test_bad_options(kind, options, message):
     with pytest.raises(LineageError, match=message):
-        Source.of(kind, options)
+        CrawlSource.of(kind, options)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -24,7 +24,7 @@ def crawled(sync, database, namespace, *exclude):
     ]
 
 
-class Warehouse:
+class SqlContext:
     def __init__(self, url, monkeypatch):
         self.url, self.monkeypatch = url, monkeypatch
         parts = urlsplit(url)
@@ -43,7 +43,7 @@ class Warehouse:
 
 @pytest.fixture
 def warehouse(postgres_url, monkeypatch):
-    warehouse = Warehouse(postgres_url, monkeypatch)
+    warehouse = SqlContext(postgres_url, monkeypatch)
     warehouse.run("CREATE TABLE orders (id int PRIMARY KEY)")
     return warehouse
 

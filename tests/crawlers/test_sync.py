@@ -19,7 +19,9 @@ def crawl(name, assets):
 
 def assets(location):
     with Catalog(location) as catalog:
-        return {each.name: list(catalog.mirror.assets(each.name)) for each in catalog.mirror.connections()}
+        return {
+            each.name: list(catalog.inventory.assets(each.name)) for each in catalog.inventory.connections()
+        }
 
 
 @pytest.fixture
@@ -38,7 +40,7 @@ def test_a_sync_replaces_only_its_own_connections(catalog_location):
 def test_the_start_of_the_crawl_is_recorded(location):
     result = sync(location, [crawl("a", [])])
     with Catalog(location) as catalog:
-        (connection,) = catalog.mirror.connections()
+        (connection,) = catalog.inventory.connections()
     assert (connection.crawled, connection.crawled_at) == (True, result.crawled_at)
     assert timedelta(0) <= datetime.now(UTC) - result.crawled_at < timedelta(minutes=5)
 

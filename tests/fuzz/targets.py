@@ -42,11 +42,11 @@ class Targets:
     def __init__(self, folder, copy=None):
         self.file, self.sent, self.backup = folder / "input", folder / "sent.jsonl", folder / "backup.json"
         self.catalog, self.copy = str(folder / "catalog.db"), copy or str(folder / "copy.db")
-        self.mirror = str(folder / "mirror.db")
+        self.inventory = str(folder / "mirror.db")
         self.connections = folder / "connections.json"
         warehouse = ASSEMBLIES[0] | {"name": "warehouse"}
         self.connections.write_text(json.dumps({"connections": [warehouse, *ASSEMBLIES[1:]]}))
-        command("catalog", "import", self.connections, "--catalog", self.mirror)
+        command("catalog", "import", self.connections, "--catalog", self.inventory)
         Workbook().save(book := io.BytesIO())
         self.book = ZipFile(book)
 
@@ -91,8 +91,8 @@ class Targets:
 
     def events(self, data):
         self.file.write_bytes(data)
-        if result := command("check", self.file, "--catalog", self.mirror, "--fix", self.sent):
-            assert command("check", self.file, "--catalog", self.mirror, form="text")
+        if result := command("check", self.file, "--catalog", self.inventory, "--fix", self.sent):
+            assert command("check", self.file, "--catalog", self.inventory, form="text")
             again = command("check", self.sent) or {"datasets": []}
             assert not [entry for entry in again["datasets"] if entry["repaired"]]
         return result

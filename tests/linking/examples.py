@@ -62,13 +62,13 @@ def fill(catalog, connections):
     for connection in connections:
         fields = {key: value for key, value in connection.items() if key != "assets"}
         crawled = connection["assets"] is not None
-        catalog.mirror.replace(Connection(**fields, crawled=crawled), connection["assets"] or ())
+        catalog.inventory.replace(Connection(**fields, crawled=crawled), connection["assets"] or ())
     return catalog
 
 
 def link(given, *connections):
     with Catalog.in_memory() as catalog:
-        return Linker(fill(catalog, connections).mirror).link(given)
+        return Linker(fill(catalog, connections).inventory).link(given)
 
 
 def write_catalog(path, connections=ASSEMBLIES):

@@ -187,10 +187,11 @@ def test_another_source_links_where_a_connection_declares_it(ours, theirs, verdi
 def test_an_asset_that_a_load_created_does_not_count():
     with Catalog.in_memory() as catalog:
         fill(catalog, [SHOP])
-        with catalog.ledger(LineageSource("loader")) as ledger:
-            ledger.put_datasets([DatasetRecord(DatasetId("postgres://db:5432", "shop.public.new"), "shop")])
+        with catalog.unit_of_work(LineageSource("loader")) as work:
+            work.put_datasets([DatasetRecord(DatasetId("postgres://db:5432", "shop.public.new"), "shop")])
         assert (
-            Linker(catalog.mirror).link(dataset("postgres://db:5432", "shop.public.new")).reason == "no_asset"
+            Linker(catalog.inventory).link(dataset("postgres://db:5432", "shop.public.new")).reason
+            == "no_asset"
         )
 
 
@@ -213,7 +214,7 @@ def test_a_verdict_holds_no_credential(leaky):
 @pytest.fixture(scope="module")
 def linker():
     with Catalog.in_memory() as catalog:
-        yield Linker(fill(catalog, [*ASSEMBLIES, SHOP, LAKE]).mirror)
+        yield Linker(fill(catalog, [*ASSEMBLIES, SHOP, LAKE]).inventory)
 
 
 _namespaces = st.sampled_from([ARN, CLUSTER, REST_URL, "pubsub", "s3://lake", "postgres://db:5432"])

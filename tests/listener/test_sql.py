@@ -66,7 +66,7 @@ def run(new_airflow, new_database):
         f"{database}.mart.people": [Column("person", "integer"), Column("label", "text")],
     }
     with Catalog(location, create=True) as catalog:
-        catalog.mirror.replace(
+        catalog.inventory.replace(
             Connection("shop", "postgres", f"postgres://{address}"), columns, columns.items()
         )
     source = Path(__file__).with_name("dags") / "sql.py"

@@ -64,7 +64,7 @@ def test_an_empty_crawl_fails_the_task_until_a_run_forces_it(aws, tmp_path, monk
         run(day="tuesday", force=False)
     assert run(day="wednesday", force=True)["connections"][0]["removed"] == 1
     with Catalog(location) as catalog:
-        assert catalog.mirror.count("lake") == 0
+        assert catalog.inventory.count("lake") == 0
         refused = {
             each.task.run_id: bool(each.result["refused"]) for each in catalog.history.activity("sync")
         }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.validation import split_identities, validate_json
-from airflow_lineage_provider.validation.engine.identity import judge
+from airflow_lineage_provider.validation.engine.identity import validate_name
 from airflow_lineage_provider.validation.engine.policy import DEFAULT_POLICY
 from tests.support.services import ROOT
 
@@ -39,7 +39,7 @@ def meeting(built, namespace, name):
     ours, theirs = DatasetId(built.namespace, built.name), DatasetId(namespace, name)
     findings = validate_json({"namespace": namespace, "name": name})
     assert [finding for finding in findings if finding.severity == "error"] == []
-    repaired = judge(namespace, name, DEFAULT_POLICY).repaired
+    repaired = validate_name(namespace, name, DEFAULT_POLICY).repaired
     assert repaired in (ours, theirs)
     if ours == repaired:
         return EQUAL if ours == theirs else REPAIRED

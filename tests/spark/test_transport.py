@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from airflow_lineage_provider.delivery.targets.openlineage.backend import Backend
+from airflow_lineage_provider.delivery.targets.openlineage.backend import HttpBackend
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.spark import SecretKey, configure
-from airflow_lineage_provider.spark.connection import Connection
+from airflow_lineage_provider.spark.connection import SparkConnection
 from airflow_lineage_provider.spark.settings import read_settings
 from tests.support.spark import API_KEY, JAR, TOKEN, http, lineage
 
@@ -19,7 +19,7 @@ WITH_SECRET = lineage(http(credentialsSecretName="openlineage-token"), jar=JAR)
 
 
 def with_backend(secret_name="", **fields):
-    connection = Connection(Backend("http://marquez:5000", **fields), secret_name=secret_name)
+    connection = SparkConnection(HttpBackend("http://marquez:5000", **fields), secret_name=secret_name)
     return replace(read_settings(WITH_SECRET), connection=connection)
 
 

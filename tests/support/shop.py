@@ -114,13 +114,13 @@ def store(catalog, wanted, owner="etl", dag_id=None, dry_run=False):
     """Makes these an owner's processes, as a load does, and returns that load's result."""
     result = IngestResult("mappings.csv", owner, len(wanted), GraphDiff(), dry_run=dry_run)
     refs = {ref: None for process in wanted for ref in process.inputs + process.outputs}
-    with catalog.ledger(LineageSource(owner, dag_id=dag_id), result.changes, dry_run=dry_run) as ledger:
+    with catalog.unit_of_work(LineageSource(owner, dag_id=dag_id), result.changes, dry_run=dry_run) as work:
         kept = {owned_job_key(owner, process.name) for process in wanted}
-        gone = [key for key in ledger.active_keys() if key not in kept]
-        ledger.put_datasets(map(DatasetRecord, refs))
-        ledger.put_jobs(wanted)
-        ledger.deprecate_jobs(gone)
-        ledger.release_datasets(refs)
+        gone = [key for key in work.active_keys() if key not in kept]
+        work.put_datasets(map(DatasetRecord, refs))
+        work.put_jobs(wanted)
+        work.deprecate_jobs(gone)
+        work.release_datasets(refs)
     return result
 
 

@@ -114,7 +114,7 @@ def test_a_job_named_after_its_run(check, names, codes):
     assert found(check(whole(job=names[0]) + whole(job=names[1], run=OTHER_RUN))) == codes
 
 
-def carried(*entries):
+def in_facet(*entries):
     usual = {"severity": "error", "message": "it is wrong", "fix": "mend it", "place": "outlets[0]"}
     return {FINDINGS_FACET: facet(mode="warn", findings=[usual | entry for entry in entries])}
 
@@ -127,7 +127,7 @@ DROPPED = {"code": "dropped-by-airflow", "namespace": "", "name": "s3://lake/ord
     ("job", "facets", "dag"), [("eu.orders.load", AIRFLOW, "eu.orders"), ("orders.load", {}, "orders")]
 )
 def test_the_listeners_findings_are_reported_once_with_their_task(check, job, facets, dag):
-    result = check(whole(job=job, facets=facets | carried(DROPPED)))
+    result = check(whole(job=job, facets=facets | in_facet(DROPPED)))
     (problem,) = result["problems"]
     assert (problem["code"], problem["fix"], result["summary"]["errors"]) == (DROPPED["code"], "mend it", 1)
     assert problem["place"].items() >= {"dag": dag, "task": "load", "position": "outlets[0]"}.items()
@@ -135,13 +135,13 @@ def test_the_listeners_findings_are_reported_once_with_their_task(check, job, fa
 
 def test_a_finding_that_the_event_still_shows_is_not_doubled(check):
     entry = {"code": "scheme-alias", "namespace": "s3a://lake", "name": "orders"}
-    result = check(whole(facets=AIRFLOW | carried(entry), outputs=[dataset("s3a://lake", "orders")]))
+    result = check(whole(facets=AIRFLOW | in_facet(entry), outputs=[dataset("s3a://lake", "orders")]))
     assert found(result) == ["scheme-alias"]
     assert result["datasets"][0]["where"][0].endswith(":1 eu.orders.load outputs[0]")
 
 
 def test_what_the_listener_repaired_is_only_a_warning(check):
-    result = check(whole(facets=carried(DROPPED | {"repaired": True})))
+    result = check(whole(facets=in_facet(DROPPED | {"repaired": True})))
     assert (result["summary"]["passed"], result["summary"]["warnings"]) == (True, 1)
     assert "repaired" in result["problems"][0]["message"]
 
@@ -149,7 +149,7 @@ def test_what_the_listener_repaired_is_only_a_warning(check):
 def test_the_policy_applies_to_the_listeners_findings(check, monkeypatch):
     monkeypatch.setenv("AIRFLOW__LINEAGE_PROVIDER__IGNORE", "empty-name")
     monkeypatch.setenv("AIRFLOW__LINEAGE_PROVIDER__SEVERITIES", '{"dropped-by-airflow": "warning"}')
-    result = check(whole(facets=carried(DROPPED, {"code": "empty-name"})))
+    result = check(whole(facets=in_facet(DROPPED, {"code": "empty-name"})))
     assert (found(result), result["summary"]["passed"]) == (["dropped-by-airflow"], True)
 
 

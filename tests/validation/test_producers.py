@@ -6,7 +6,7 @@ from airflow_lineage_provider import datasets, validate
 from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.naming import table_namer
 from airflow_lineage_provider.validation import Policy, repair_json, split_identities, validate_json
-from airflow_lineage_provider.validation.engine.namespaces import judge_namespace
+from airflow_lineage_provider.validation.engine.namespaces import validate_namespace
 from tests.support.stores import identity
 from tests.validation.cases import GLUE, codes, columns, dataset, iceberg, symlinks
 
@@ -105,7 +105,7 @@ def test_a_column_of_no_known_table_is_a_warning_and_is_left_alone(namespace):
     ],
 )
 def test_a_namespace_that_comes_without_a_name(written, repaired):
-    assert judge_namespace(written, Policy())[0] == repaired
+    assert validate_namespace(written, Policy())[0] == repaired
 
 
 def test_a_load_keeps_the_quotes_in_a_databricks_name_as_the_first_release_did():

@@ -134,9 +134,9 @@ def _store_the_rest(location):
                 shop.step("hire", "revenue", "hired", sql="SELECT total AS gross_pay", columns=(pay,)),
             ),
         ):
-            with catalog.ledger(LineageSource("receiver", "receiver", dag_id=dag)) as ledger:
-                ledger.put_datasets(map(DatasetRecord, job.datasets))
-                ledger.put_jobs([job])
+            with catalog.unit_of_work(LineageSource("receiver", "receiver", dag_id=dag)) as work:
+                work.put_datasets(map(DatasetRecord, job.datasets))
+                work.put_jobs([job])
         readers = [
             shop.step(f"report {n:04}", "hub", f"t{n:04}", owners=(f"team{n % 3}",)) for n in range(1500)
         ]

@@ -9,7 +9,7 @@ from airflow_lineage_provider.api.opening import optional_catalog, read_files
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.history.findings import read_findings
 from airflow_lineage_provider.catalog.queries.graph import GraphReader
-from airflow_lineage_provider.check.coverage import Coverage, judge_tasks, with_runs
+from airflow_lineage_provider.check.coverage import Coverage, validate_tasks, with_runs
 from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import DagFiles
 from airflow_lineage_provider.progress import Progress, no_progress
@@ -53,6 +53,6 @@ def run(
     with catalog.snapshot():
         recorded, findings = GraphReader(catalog, dag_ids).tasks(), read_findings(catalog, dag_ids=dag_ids)
         tasks = with_runs(files.tasks if files else None, recorded, findings)
-        linker = Linker(catalog.mirror) if catalog.mirror.connections() else None
-        judged = judge_tasks(tasks, linker, policy or settings.policy())
-    return Coverage(judged, files.unread, files.stand_ins) if files else Coverage(judged)
+        linker = Linker(catalog.inventory) if catalog.inventory.connections() else None
+        validated = validate_tasks(tasks, linker, policy or settings.policy())
+    return Coverage(validated, files.unread, files.stand_ins) if files else Coverage(validated)

@@ -155,7 +155,7 @@ coverage = Table(
     Column("body", Text, nullable=False),
 )
 
-# Each task as the latest coverage report judged it. `reporter` is the key of the task that made the report.
+# Each task as the latest coverage report saw it. `reporter` is the key of the task that made the report.
 task_coverage = Table(
     "lineage_task_coverage",
     metadata,

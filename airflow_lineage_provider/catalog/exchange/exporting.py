@@ -34,7 +34,7 @@ def export_text(catalog: Catalog) -> Generator[str, None, None]:
     with catalog.snapshot():
         sources = list(catalog.sources().values())
         sections = {
-            "connections": (_connection(catalog, each) for each in catalog.mirror.connections()),
+            "connections": (_connection(catalog, each) for each in catalog.inventory.connections()),
             "instances": (_instance(catalog, source) for source in sources),
             "processes": (process for source in sources for process in _processes(catalog, source)),
             "jobs": _observed(catalog),
@@ -52,8 +52,8 @@ def export_text(catalog: Catalog) -> Generator[str, None, None]:
 def _connection(catalog: Catalog, connection: Connection) -> Members:
     entry: Json = to_builtins(connection)
     if entry.pop("crawled", False):
-        entry["assets"] = catalog.mirror.assets(connection.name)
-    if columns := peekable(catalog.mirror.columns(connection.name)):
+        entry["assets"] = catalog.inventory.assets(connection.name)
+    if columns := peekable(catalog.inventory.columns(connection.name)):
         entry["columns"] = Members((asset, to_builtins(listed)) for asset, listed in columns)
     return Members(entry.items())
 
@@ -147,7 +147,7 @@ def _observed_keys(catalog: Catalog) -> Iterator[list[int]]:
 
 
 def _observed(catalog: Catalog) -> Iterator[Json]:
-    connections = {keys.key(each.name): each.name for each in catalog.mirror.connections()}
+    connections = {keys.key(each.name): each.name for each in catalog.inventory.connections()}
     query = select(_jobs.id, _jobs.owner_id, _jobs.body, _jobs.last_run)
     for listed in _observed_keys(catalog):
         histories = catalog.observed.histories(listed)

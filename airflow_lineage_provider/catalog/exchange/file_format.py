@@ -185,7 +185,7 @@ def read_catalog_file(path: str | Path) -> CatalogFile:
 def _redacted(entry: Struct) -> Struct:
     if not isinstance(entry, ConnectionEntry):
         return redact_record(entry)
-    # The assets may be millions, and the mirror sees to the properties.
+    # The assets may be millions, and the inventory sees to the properties.
     cleaned = redact_record(replace(entry, assets=None, properties=None))
     return replace(
         cleaned,

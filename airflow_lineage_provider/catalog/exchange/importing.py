@@ -67,7 +67,7 @@ def store(catalog: Catalog, file: CatalogFile) -> Imported:
     with catalog.transaction():
         catalog.load_cache.forget()
         for entry in file.connections:
-            catalog.mirror.replace(entry.connection(), entry.listed(), entry.listed_columns())
+            catalog.inventory.replace(entry.connection(), entry.listed(), entry.listed_columns())
         added = _store_owned(catalog, file)
         _store_observed(catalog, file.jobs)
         store_coverage(catalog, file.coverage)
@@ -76,7 +76,7 @@ def store(catalog: Catalog, file: CatalogFile) -> Imported:
         for activity in reversed(file.history):
             if to_json(activity) not in known:
                 catalog.history.record(activity, keep=MAX_ACTIVITY)
-        assets = sum(catalog.mirror.count(entry.name) for entry in file.connections)
+        assets = sum(catalog.inventory.count(entry.name) for entry in file.connections)
     return Imported(len(file.connections), assets, added)
 
 

@@ -14,7 +14,7 @@ from airflow_lineage_provider.model import keys
 from airflow_lineage_provider.model.history import Activity, ActivityState, RejectedEvent, TaskRun
 
 T = TypeVar("T")
-Page = tuple[dict[int, T], int]
+Listed = tuple[dict[int, T], int]
 """Some records by their keys, newest first, and the number on all pages."""
 
 _activity = tables.activity.c
@@ -63,7 +63,7 @@ class HistoryReader:
     def results(self, wanted: Collection[int]) -> dict[int, Activity]:
         return self._page(tables.activity, Activity, 0, len(wanted), among(_activity.id, wanted))[0]
 
-    def loads(self, offset: int, limit: int) -> Page[Activity]:
+    def loads(self, offset: int, limit: int) -> Listed[Activity]:
         return self._page(tables.activity, Activity, offset, limit, _activity.kind.in_(["load", "receive"]))
 
     def of_task(self, dag_id: str, task_id: str, limit: int) -> dict[int, Activity]:
@@ -78,13 +78,13 @@ class HistoryReader:
         )
         return self._page(tables.activity, Activity, 0, limit, *conditions)[0]
 
-    def rejections(self, offset: int, limit: int) -> Page[RejectedEvent]:
+    def rejections(self, offset: int, limit: int) -> Listed[RejectedEvent]:
         return self._page(tables.rejections, RejectedEvent, offset, limit)
 
     def _readable(self, table: Table) -> list[Any]:
         return [] if self._dag_ids is None else [table.c.dag_id.in_(list(self._dag_ids))]
 
-    def _page(self, table: Table, kind: type[T], offset: int, limit: int, *conditions: Any) -> Page[T]:
+    def _page(self, table: Table, kind: type[T], offset: int, limit: int, *conditions: Any) -> Listed[T]:
         conditions = (*conditions, *self._readable(table))
         listed = sorted(self._database.values(select(table.c.id).where(*conditions)), reverse=True)
         wanted = listed[offset : offset + limit]

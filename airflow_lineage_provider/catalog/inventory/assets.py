@@ -32,7 +32,7 @@ _COLUMNS = select(_columns.asset, _columns.body).where(_columns.connection_id ==
 _COLUMNS_OF = _COLUMNS.where(_columns.asset.in_(bindparam("names", expanding=True)))
 
 
-class Mirror:
+class Inventory:
     """Look-ups of assets use an index, so their time does not grow with the catalog."""
 
     def __init__(self, database: Database) -> None:

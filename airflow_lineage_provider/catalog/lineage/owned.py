@@ -11,7 +11,7 @@ from airflow_lineage_provider.catalog.db import rows, tables
 from airflow_lineage_provider.catalog.db.database import BATCH, Database, among, to_json
 from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, keys
 from airflow_lineage_provider.validation import Policy
-from airflow_lineage_provider.validation.engine.namespaces import judge_namespace
+from airflow_lineage_provider.validation.engine.namespaces import validate_namespace
 
 T = TypeVar("T")
 
@@ -81,7 +81,7 @@ class OwnedRecords:
 
     def record_kept_namespaces(self) -> None:
         """Call it for records that an earlier release wrote. Processes are named after their datasets."""
-        kept = {own: new for own in self.namespaces() if (new := judge_namespace(own, Policy())[0]) != own}
+        kept = {own: new for own in self.namespaces() if (new := validate_namespace(own, Policy())[0]) != own}
         this_source = update(tables.sources).where(_sources.id == self._key)
         self._database.execute(this_source.values(kept_namespaces=to_json(kept)))
 

@@ -29,7 +29,7 @@ Watch = Callable[[Job, bool], None]
 """Is told of each job as it is stored, and whether it changed."""
 
 
-class Ledger:
+class UnitOfWork:
     """One source's records, inside one transaction that also queues each change for the source's targets.
 
     Put datasets before the jobs that use them. Both are streamed in batches, and in the order of their keys

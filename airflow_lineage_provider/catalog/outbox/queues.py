@@ -49,7 +49,7 @@ class PendingChange(Struct, frozen=True, gc=False):
     """The columns that the catalog has for its datasets, if it has column lineage."""
 
 
-Page = tuple[list[PendingChange], dict[DatasetId, DatasetRecord]]
+PendingPage = tuple[list[PendingChange], dict[DatasetId, DatasetRecord]]
 
 
 class Queue:
@@ -64,7 +64,7 @@ class Queue:
         query = select(func.sum(_pending.events)).where(_pending.queue_id == self.key)
         return int(self._database.values(query)[0] or 0)
 
-    def pages(self, size: int) -> Iterator[Page]:
+    def pages(self, size: int) -> Iterator[PendingPage]:
         """The changed jobs, each page with the source's records of the datasets in it.
 
         A page is bounded by its text as well as by `size`. The newest change comes first, so that what a

@@ -30,7 +30,7 @@ class Search:
         # In `orders.total` and in `orders total`, the column is the last part.
         table, _, self.column = self._words[-1].lower().rpartition(".")
         self._table_words = [*self._words[:-1], *filter(None, [table])]
-        connections = reader.catalog.mirror.connections() if reader.dag_ids is None else []
+        connections = reader.catalog.inventory.connections() if reader.dag_ids is None else []
         self._connections = {keys.key(connection.name): connection.name for connection in connections}
 
     def datasets(self) -> list[DatasetId]:

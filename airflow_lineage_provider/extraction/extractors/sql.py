@@ -55,7 +55,7 @@ def _add_from_arguments(reading: TaskReading) -> None:
         if gap and any(script.strip() == UNKNOWN for script in call.sql):
             reading.gaps.append(gap)
             continue
-        sql = read_sql(call, reading.context.warehouses.for_call(call))
+        sql = read_sql(call, reading.context.sql_contexts.for_call(call))
         tables |= _add_lineage(reading, sql, call, gap)
         absent += sql.lineage.absent_columns
     reading.datasets += _validated(reading, tables)
@@ -155,7 +155,7 @@ def _add_lineage(reading: TaskReading, sql: SqlReading, call: SqlCall, unrendere
                 reading.gaps.append(gap)
             else:
                 names[name] = DatasetId(CONNECTION_PREFIX + call.conn_id, name)
-                gap = reading.context.warehouses.gap(call.conn_id, sql.warehouse)
+                gap = reading.context.sql_contexts.gap(call.conn_id, sql.sql_context)
                 tables[side, names[name]] = replace_fields(gap, hides=(side,))
     _add_columns(reading, sql, names)
     return tables

@@ -8,7 +8,7 @@ from airflow_lineage_provider.delivery.targets.atlan.instance import NotArchived
 from airflow_lineage_provider.delivery.targets.atlan.target import AtlanTarget
 from airflow_lineage_provider.ingest.csv.options import LoadOptions
 from airflow_lineage_provider.ingest.csv.resolve.mappings import Mappings
-from airflow_lineage_provider.ingest.csv.resolve.references import Creation, Use
+from airflow_lineage_provider.ingest.csv.resolve.references import Creation, ReferenceOptions
 from airflow_lineage_provider.ingest.result import IngestResult, input_error, input_warning
 from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, LineageSource
@@ -43,7 +43,7 @@ class AtlanLoad:
         # Atlan may then hold what the catalog knows nothing of. An unfinished run may have been such a one.
         is_moved = stored.connection != source.connection
         self._reconciles = options.reconcile or is_moved or not queue or queue.pending() > 0
-        self._linker = Linker(catalog.mirror)
+        self._linker = Linker(catalog.inventory)
         self._others: set[DatasetId] = set()
         self._census: tuple[int, list[int | None]] = 0, []
         self._jobs: list[Job] = []
@@ -58,8 +58,8 @@ class AtlanLoad:
         self._mappings = mappings
         self._instance.creatable = {ref for ref, use in mappings.datasets.items() if use.creation}
         unknown = {record.id: record for record in self._records()}
-        with self._catalog.ledger(self._source, dry_run=True) as ledger:
-            known = [record for record in ledger.stored.datasets() if record.id in unknown]
+        with self._catalog.unit_of_work(self._source, dry_run=True) as work:
+            known = [record for record in work.stored.datasets() if record.id in unknown]
         if any(self._instance.addresses.has_moved(record, unknown[record.id]) for record in known):
             self._resend()
         # The catalog remembers what Atlan said of these, so an unchanged file asks nothing.
@@ -70,7 +70,7 @@ class AtlanLoad:
         others, own = self._instance.survey(unknown.values())
         self._others |= others
         for ref in own:  # It exists, whatever the row's flag says, and leaves with the row.
-            mappings.datasets[ref] = Use(mappings.datasets[ref].place, Creation.ASKED)
+            mappings.datasets[ref] = ReferenceOptions(mappings.datasets[ref].endpoint, Creation.ASKED)
         if self._reconciles:
             self._census = self._instance.census(mappings.__contains__)
 
@@ -135,9 +135,9 @@ class AtlanLoad:
         held, within = self._held(), None
         if not self._reconciles:
             # The run that this one plans would archive only what the catalog knows of.
-            with self._catalog.ledger(self._source, dry_run=True) as ledger:
-                known = {record.id: record for record in ledger.stored.datasets()}
-                groups = ledger.stored.active_jobs(ledger.active_keys())
+            with self._catalog.unit_of_work(self._source, dry_run=True) as work:
+                known = {record.id: record for record in work.stored.datasets()}
+                groups = work.stored.active_jobs(work.active_keys())
                 jobs = [job for group in groups for job in group.values()]
             within = self._instance.names(jobs, known)
         self._instance.sweep(self._jobs, records, lambda key: key in self._mappings or key in held, within)
@@ -146,8 +146,8 @@ class AtlanLoad:
         return {owned_job_key(self._source.name, name) for name in self._result.held}
 
     def _records(self) -> Iterator[DatasetRecord]:
-        for ref, (place, creation) in self._mappings.datasets.items():
-            yield DatasetRecord(ref, place.connection_name, status="active" if creation else "referenced")
+        for ref, (endpoint, creation) in self._mappings.datasets.items():
+            yield DatasetRecord(ref, endpoint.connection_name, status="active" if creation else "referenced")
 
     def _resend(self) -> None:
         """A row that names another of Atlan's connections changes no job, so the catalog would queue none.

@@ -23,7 +23,7 @@ from airflow_lineage_provider.ingest.csv.read.files import read_records, unpacke
 from airflow_lineage_provider.ingest.csv.read.header import Header
 from airflow_lineage_provider.ingest.csv.read.records import NoHeaderError, UnreadableError
 from airflow_lineage_provider.ingest.csv.read.suggest import suggestion
-from airflow_lineage_provider.ingest.csv.resolve.connections import Places
+from airflow_lineage_provider.ingest.csv.resolve.connections import Endpoints
 from airflow_lineage_provider.ingest.csv.resolve.mappings import Mappings
 from airflow_lineage_provider.ingest.csv.resolve.rows import RowReader
 from airflow_lineage_provider.ingest.result import IngestResult, input_error, input_warning
@@ -140,7 +140,7 @@ class _Load:
 
     def _store(self, file: IO[bytes], policy: Policy | None) -> None:
         catalog, result, options = self.catalog, self.result, self.options
-        connections = catalog.mirror.connections()
+        connections = catalog.inventory.connections()
         inputs = cache.digest(file, self.source, connections, policy, options)
         # What Atlan has is no part of the cache.
         if not self.atlan and cache.recall(catalog, inputs, result):
@@ -150,8 +150,8 @@ class _Load:
         with tempfile.TemporaryFile(buffering=1 << 20) as spool:
             mappings, holds = Mappings(self.source.name, spool, hashing=hashing), Holds()
             stored = OwnedRecords(catalog.database, self.source.name)
-            places = Places(connections, catalog.mirror, policy, stored)
-            readable = self._read(file, places, mappings, holds)
+            endpoints = Endpoints(connections, catalog.inventory, policy, stored)
+            readable = self._read(file, endpoints, mappings, holds)
             result.refused = not readable or (bool(result.errors) and not options.skip_bad_rows)
             if readable and self.atlan:
                 self.atlan.survey(mappings)
@@ -161,14 +161,14 @@ class _Load:
                 try:
                     with catalog.transaction():
                         self._write(mappings, holds)
-                        if not self.atlan and places.are_current():
+                        if not self.atlan and endpoints.are_current():
                             cache.remember(catalog, inputs, result)
                 except TruncatedError:
                     result.refused, result.changes, result.held = True, GraphDiff(), {}
             elif readable:
                 self._check(mappings, holds)
 
-    def _read(self, file: IO[bytes], places: Places, mappings: Mappings, holds: Holds) -> bool:
+    def _read(self, file: IO[bytes], endpoints: Endpoints, mappings: Mappings, holds: Holds) -> bool:
         """Whether the header allows any row to be read."""
         result, layout = self.result, self.options.layout()
 
@@ -188,7 +188,7 @@ class _Load:
                         )
                     return False
                 rows = counting(records, "Reading rows", self.progress)
-                mappings.add(RowReader(header, places, holds, result).read(rows))
+                mappings.add(RowReader(header, endpoints, holds, result).read(rows))
         repeats, conflicts = mappings.settle()
         result.rows -= repeats
         result.errors += conflicts
@@ -199,19 +199,19 @@ class _Load:
         self._write(mappings, holds, GraphDiff(limit=0))
 
     def _write(self, mappings: Mappings, holds: Holds, scratch: GraphDiff | None = None) -> None:
-        crawled = Crawled((self.atlan or Linker(self.catalog.mirror)).crawled)
-        with self.catalog.ledger(
+        crawled = Crawled((self.atlan or Linker(self.catalog.inventory)).crawled)
+        with self.catalog.unit_of_work(
             self.source,
             scratch or self.result.changes,
             crawled=crawled,
             targets=self.targets,
             dry_run=self.options.dry_run or scratch is not None,
-        ) as ledger:
+        ) as work:
             run = self.options, self.result, self.progress
-            Writer(self.catalog, ledger, crawled, mappings, holds, *run, self.atlan).write()
+            Writer(self.catalog, work, crawled, mappings, holds, *run, self.atlan).write()
 
     def _suggestion(self, rows: Sequence[Sequence[str]]) -> str:
-        return suggestion(self.result.file, rows, self.options, self.catalog.mirror.connections())
+        return suggestion(self.result.file, rows, self.options, self.catalog.inventory.connections())
 
 
 def _moved(stored: LineageSource, source: LineageSource) -> Finding:

@@ -62,7 +62,7 @@ def instance(
             f"{options.workflow_name!r}. Each would deprecate the other's lineage, so choose another ID."
         )
     connection = known.connection if options.connection is None else options.connection or None
-    listed = {None, known.connection, *(found.name for found in catalog.mirror.connections())}
+    listed = {None, known.connection, *(found.name for found in catalog.inventory.connections())}
     if not in_atlan and connection not in listed:
         raise LineageError(
             f"The catalog has no connection {connection!r} for the processes, and a load never creates one. "

@@ -122,7 +122,7 @@ def _schemas(topic: Json, path: FieldPath) -> list[Schema]:
     key, names = ("schemas", ("id", "title")) if is_current else ("Schemas", ("title", "id"))
     schemas = []
     for index, value in enumerate(array(topic, key, path)):
-        place = (*path, key, index)
-        name = redact(text(as_object(value, place), place, *names, "$id") or "")
-        schemas.append(Schema(name or f"schema-{index + 1}", value, place))
+        pointer = (*path, key, index)
+        name = redact(text(as_object(value, pointer), pointer, *names, "$id") or "")
+        schemas.append(Schema(name or f"schema-{index + 1}", value, pointer))
     return schemas

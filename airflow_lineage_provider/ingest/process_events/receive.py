@@ -46,11 +46,11 @@ def receive(
     if source.dag_id is None and stored:
         # A run from a terminal must not change who may see the records in Airflow.
         source = replace(source, dag_id=stored.dag_id)
-    with catalog.ledger(
-        source, result.changes, crawled=Linker(catalog.mirror).crawled, targets=targets
-    ) as ledger:
-        ledger.put_datasets(batch.assets_over(ledger.datasets(batch.details) if stored else {}))
-        ledger.put_jobs(batch.processes_over(ledger.active_jobs(batch.processes), source.name))
+    with catalog.unit_of_work(
+        source, result.changes, crawled=Linker(catalog.inventory).crawled, targets=targets
+    ) as work:
+        work.put_datasets(batch.assets_over(work.datasets(batch.details) if stored else {}))
+        work.put_jobs(batch.processes_over(work.active_jobs(batch.processes), source.name))
         catalog.history.reject(replace(rejection, dag_id=source.dag_id) for rejection in batch.rejections)
         if resend:
             catalog.outbox(source.name).enqueue_all(targets)

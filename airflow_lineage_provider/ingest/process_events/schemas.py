@@ -139,10 +139,10 @@ class _Expansion:
             for index, value in enumerate(array(node, key, path))
         ]
         if ref := text(node, path, "$ref"):
-            place = (*path, "$ref")
-            self._spend(len(ref), place, depth)
+            pointer = (*path, "$ref")
+            self._spend(len(ref), pointer, depth)
             if target := self._references.resolve(ref, document):
-                found.append(self._attribute("", *target, place, depth))
+                found.append(self._attribute("", *target, pointer, depth))
             else:
                 shown = redact(ref)[:200]
                 self._warnings.append(f"The $ref {shown!r} is not in the event, so it is not followed.")

@@ -38,7 +38,7 @@ class Canvas:
         }
         layout = lay_out(list(nodes), changes)
         return {
-            "places": layout.places,
+            "places": layout.points,
             "edges": [[*edge, change, layout.bends.get(edge, [])] for edge, change in changes.items()],
         }
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from airflow_lineage_provider.check.collector import MAX_PLACES
+from airflow_lineage_provider.check.collector import MAX_LOCATIONS
 from airflow_lineage_provider.check.inspection import LIMIT
 from airflow_lineage_provider.graph import DIRECTIONS
 from airflow_lineage_provider.model import DatasetId, Json
@@ -61,7 +61,7 @@ def dataset_node(entry: Mapping[str, Any]) -> Json:
 
 
 def urgency(entry: Mapping[str, Any]) -> int:
-    """Sorts errors first, then warnings, then what no catalog will judge."""
+    """Sorts errors first, then warnings, then what no catalog will validate."""
     link = entry["link"] or {}
     severities = {finding["severity"] for finding in entry["findings"]} | {link.get("severity")}
     return ["error" in severities, "warning" in severities, link.get("status") != "linked", True].index(True)
@@ -113,6 +113,6 @@ def _name_tasks(canvas: Canvas, jobs: Sequence[Json]) -> None:
         for index in _uses(job):
             users[f"d{index}"].append({"dag": job["dag"], "task": job["task"] or job["name"]})
     for key, node in canvas.nodes.items():
-        if key in users and not any(place["task"] for place in node["places"]):
-            node["lines"] = [f"{place['file']}:{place['line']}" for place in node["places"]]
-            node["places"] = users[key][:MAX_PLACES]
+        if key in users and not any(location["task"] for location in node["places"]):
+            node["lines"] = [f"{location['file']}:{location['line']}" for location in node["places"]]
+            node["places"] = users[key][:MAX_LOCATIONS]

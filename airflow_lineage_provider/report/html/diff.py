@@ -5,7 +5,7 @@ from airflow_lineage_provider.model import Json
 from airflow_lineage_provider.report import diff as report
 from airflow_lineage_provider.report.html.canvas import Canvas
 from airflow_lineage_provider.report.html.nodes import listed_job, node_id
-from airflow_lineage_provider.report.html.sketch import sketch, unjudged
+from airflow_lineage_provider.report.html.sketch import sketch, unvalidated
 
 
 def diff_view(review: ChangeReview) -> Json:
@@ -18,7 +18,7 @@ def diff_view(review: ChangeReview) -> Json:
         return key
 
     for broken in review.breaking:
-        canvas.nodes[node_id(broken.dataset)] = unjudged(broken.dataset) | {"is_broken": True}
+        canvas.nodes[node_id(broken.dataset)] = unvalidated(broken.dataset) | {"is_broken": True}
         for job in broken.readers:
             canvas.nodes[job_id(job.name)] = listed_job(job)
             canvas.graph.connect(node_id(broken.dataset), job_id(job.name))
@@ -29,7 +29,7 @@ def diff_view(review: ChangeReview) -> Json:
     ):
         for edge in edges:
             dataset, job_key = node_id(edge.dataset), job_id(edge.job)
-            canvas.nodes.setdefault(dataset, unjudged(edge.dataset))
+            canvas.nodes.setdefault(dataset, unvalidated(edge.dataset))
             ends = (dataset, job_key) if edge.side == "input" else (job_key, dataset)
             canvas.graph.connect(*ends)
             # A table's edge that only gains or loses a column is still there.

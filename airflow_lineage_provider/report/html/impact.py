@@ -6,15 +6,15 @@ from airflow_lineage_provider.model import DatasetId, Json
 from airflow_lineage_provider.report import impact as report
 from airflow_lineage_provider.report.html.canvas import Canvas
 from airflow_lineage_provider.report.html.nodes import listed_dataset, listed_job, node_id
-from airflow_lineage_provider.report.html.sketch import sketch, unjudged
+from airflow_lineage_provider.report.html.sketch import sketch, unvalidated
 
 
 def impact_view(impact: Impact) -> Json:
     """For a file, which also carries the graph and the CSV."""
     canvas = Canvas()
-    canvas.nodes[node_id(impact.dataset)] = unjudged(impact.dataset)
+    canvas.nodes[node_id(impact.dataset)] = unvalidated(impact.dataset)
     for dataset, reach in impact.datasets.items():
-        canvas.nodes[node_id(dataset)] = unjudged(dataset) | (
+        canvas.nodes[node_id(dataset)] = unvalidated(dataset) | (
             {"reach": reach_json(reach)} if impact.column else {}
         )
     canvas.nodes |= {node_id(job.id): listed_job(job) for job, _ in impact.jobs}

@@ -23,15 +23,15 @@ for _logger in ("rust-sugiyama", "connected_components"):
 
 
 @dataclass(frozen=True)
-class Layout:
-    places: dict[str, Point] = field(default_factory=dict)
+class Drawing:
+    points: dict[str, Point] = field(default_factory=dict)
     bends: dict[Edge, list[Point]] = field(default_factory=dict)
     """Where each edge crosses the columns between its ends. In a dense part, edges go straight."""
 
 
-def lay_out(nodes: Sequence[str], edges: Iterable[Edge]) -> Layout:
+def lay_out(nodes: Sequence[str], edges: Iterable[Edge]) -> Drawing:
     """Unconnected parts go one below the other, in the order of their first nodes."""
-    layout, top = Layout(), 0.0
+    layout, top = Drawing(), 0.0
     # Given several parts at once, the library can number a bend in one like a node of another.
     for members, links in _parts(nodes, edges):
         points, steps = _solve(links)
@@ -41,7 +41,7 @@ def lay_out(nodes: Sequence[str], edges: Iterable[Edge]) -> Layout:
             for number, (x, y) in points.items()
         }
         top = max(row for _, row in placed.values()) + _PART_GAP
-        layout.places.update((node, placed[number]) for number, node in enumerate(members))
+        layout.points.update((node, placed[number]) for number, node in enumerate(members))
         for start, *bends, end in _routes(steps, len(members)):
             layout.bends[members[start], members[end]] = [placed[bend] for bend in bends]
             layout.bends[members[end], members[start]] = [placed[bend] for bend in reversed(bends)]

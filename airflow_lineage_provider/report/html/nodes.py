@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from airflow_lineage_provider.check.collector import MAX_PLACES
+from airflow_lineage_provider.check.collector import MAX_LOCATIONS
 from airflow_lineage_provider.check.inspection import Inspection
 from airflow_lineage_provider.graph import DIRECTIONS, Node, edges_of
 from airflow_lineage_provider.model import Attribute, Column, DatasetDetails, DatasetId, Job, Json, Run, keys
@@ -51,8 +51,8 @@ def describe(found: Inspection) -> Canvas:
     for node, checked in found.datasets.items():
         users = found.users[node]
         described = canvas.nodes[node_id(node)] = dataset_node(dataset_entry(checked)) | {
-            "places": users[:MAX_PLACES],
-            "more_places": max(len(users) - MAX_PLACES, 0),
+            "places": users[:MAX_LOCATIONS],
+            "more_places": max(len(users) - MAX_LOCATIONS, 0),
             "degree": {side: found.degrees[node, side] for side in DIRECTIONS},
         }
         add_columns(described, [*declared_columns(found.details[node]), *map(Column, named[node])])

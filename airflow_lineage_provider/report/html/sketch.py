@@ -1,4 +1,4 @@
-"""A graph of datasets that were not judged, as those of an impact or a diff are not."""
+"""A graph of datasets that were not validated, as those of an impact or a diff are not."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from airflow_lineage_provider.report.html.nodes import listed_dataset
 _NODES = 500
 
 
-def unjudged(dataset: DatasetId) -> Json:
+def unvalidated(dataset: DatasetId) -> Json:
     return listed_dataset(dataset) | labels(dataset)
 
 

@@ -13,7 +13,7 @@ _NAMES = (TokenType.VAR, TokenType.IDENTIFIER)
 _VERBS = ("INSERT", "MERGE", "CREATE", "UPDATE", "DELETE", "SELECT", "WITH")
 
 
-def salvage(
+def extract_tables(
     tokens: list[Token], session: Session, parts: Callable[[list[Token]], list[str]], why: Sources
 ) -> None:
     words = [word(token) for token in tokens]

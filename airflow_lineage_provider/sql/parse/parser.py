@@ -11,13 +11,13 @@ from sqlglot.errors import ParseError
 from sqlglot.tokens import Token, TokenType
 
 from airflow_lineage_provider.sql.limits import Deadline
-from airflow_lineage_provider.sql.parse.rewrites import clarified, reworded
+from airflow_lineage_provider.sql.parse.rewrites import clarified, rewritten
 from airflow_lineage_provider.sql.parse.splitting import nesting, word
 from airflow_lineage_provider.sql.session import Session
 
 _OF_DATES = re.compile(r"^(DATE|TIME).*(ADD|SUB|DIFF|TRUNC|BIN)$")
 _WITH_PLAIN_UNITS = ("", "postgres", "trino", "presto", "duckdb")
-_MAX_REWORDINGS = 6
+_MAX_REWRITES = 6
 TEMPORARY_WORDS = frozenset({"TEMP", "TEMPORARY", "VOLATILE"})
 
 
@@ -30,18 +30,18 @@ def tokenized(sql: str, session: Session) -> list[Token]:
 def parse(tokens: list[Token], sql: str, session: Session) -> list[Any]:
     """The statement's tree, or several that do the same. Empty if it cannot be read."""
     trees: list[Any] = []
-    rewordings = 0
-    while rewordings < _MAX_REWORDINGS:
+    rewrites = 0
+    while rewrites < _MAX_REWRITES:
         session.deadline.check()
         if not (other := clarified(tokens, sql)):
             if (tree := _parse(tokens, sql, session)) is not None:
                 return [*trees, tree]
-            if not (other := reworded(tokens, sql)):
+            if not (other := rewritten(tokens, sql)):
                 break
-        tokens, sql, rewordings = tokenized(other, session), other, rewordings + 1
+        tokens, sql, rewrites = tokenized(other, session), other, rewrites + 1
         if cut := next((i for i, each in enumerate(tokens) if each.token_type is TokenType.SEMICOLON), 0):
             trees += parse(tokens[:cut], sql, session) or [None]
-            tokens, rewordings = tokens[cut + 1 :], 0
+            tokens, rewrites = tokens[cut + 1 :], 0
     if word(tokens[0]) == "CREATE" and (bare := _without_options(tokens)):
         return [_parse(bare, sql, session)]
     return []

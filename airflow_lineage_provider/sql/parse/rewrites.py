@@ -1,4 +1,4 @@
-"""Rewords the statements that sqlglot cannot read, or reads wrongly. Their lineage stays the same."""
+"""Rewrites the statements that sqlglot cannot read, or reads wrongly. Their lineage stays the same."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -127,7 +127,7 @@ def clarified(tokens: list[Token], sql: str) -> str | None:
     return _applied([rule for word, rule in _MISREAD.items() if word in words], tokens, sql)
 
 
-def reworded(tokens: list[Token], sql: str) -> str | None:
+def rewritten(tokens: list[Token], sql: str) -> str | None:
     """Other words for a statement that could not be parsed."""
     return _applied(_FAILING, tokens, sql)
 

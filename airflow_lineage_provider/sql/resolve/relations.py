@@ -16,7 +16,7 @@ _STRENGTH = {
 _OF_ROWS = len(_STRENGTH)
 
 
-class Source(NamedTuple):
+class SourceColumn(NamedTuple):
     table: str
     column: str
     subtype: str = "IDENTITY"
@@ -24,14 +24,14 @@ class Source(NamedTuple):
     """The field that it fills, if the value is a struct that the SQL builds, or an array of them."""
 
 
-class Gap(NamedTuple):
+class UnknownSource(NamedTuple):
     """Takes the place of a source that is not known. It becomes a warning if it reaches an output."""
 
     code: str
     message: str
 
 
-Sources = frozenset[Source | Gap]
+Sources = frozenset[SourceColumn | UnknownSource]
 NOTHING: Sources = frozenset()
 
 
@@ -41,7 +41,7 @@ def stored_name(table: str) -> str:
 
 
 def gap(code: str, message: str) -> Sources:
-    return frozenset([Gap(code, message)])
+    return frozenset([UnknownSource(code, message)])
 
 
 def through(sources: Sources, subtype: str) -> Sources:
@@ -50,8 +50,8 @@ def through(sources: Sources, subtype: str) -> Sources:
         return sources
     return frozenset(
         each
-        if isinstance(each, Gap)
-        else Source(each.table, each.column, stronger(each.subtype, subtype), each.path)
+        if isinstance(each, UnknownSource)
+        else SourceColumn(each.table, each.column, stronger(each.subtype, subtype), each.path)
         for each in sources
     )
 
@@ -80,11 +80,13 @@ class Rest(NamedTuple):
     without: frozenset[str] = frozenset()
 
     def column(self, name: str) -> Sources:
-        return self.sources | {Source(table, name) for table in self.tables}
+        return self.sources | {SourceColumn(table, name) for table in self.tables}
 
     @property
     def gap(self) -> Sources:
-        if not self.tables and (own := frozenset(each for each in self.sources if isinstance(each, Gap))):
+        if not self.tables and (
+            own := frozenset(each for each in self.sources if isinstance(each, UnknownSource))
+        ):
             return own
         what = " and ".join(map(stored_name, self.tables)) or "a function or a file"
         return gap("unknown-columns", f"the columns of {what} are not known, so * cannot be expanded")
@@ -101,7 +103,7 @@ class Relation:
 
     @classmethod
     def of(cls, table: Table) -> "Relation":
-        fields = tuple(Field(name, frozenset([Source(table.name, name)])) for name in table.columns)
+        fields = tuple(Field(name, frozenset([SourceColumn(table.name, name)])) for name in table.columns)
         return cls(fields or (Rest((table.name,)),))
 
     @classmethod

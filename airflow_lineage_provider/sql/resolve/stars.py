@@ -60,12 +60,12 @@ def _except(items: list[Item], column: Any, scope: Scope) -> list[Item]:
 
 
 def _swapped(items: list[Item], name: str, new: Field) -> list[Item]:
-    places = [
+    positions = [
         i for i, item in enumerate(items) if isinstance(item, Field) and item.name.lower() == name.lower()
     ]
-    if places:
-        return [*items[: places[0]], new, *items[places[0] + 1 :]]
+    if positions:
+        return [*items[: positions[0]], new, *items[positions[0] + 1 :]]
     # Its position is somewhere among the unknown columns, so it goes between two stretches of them.
     kept = without(items, [name])
-    place = next((i for i, item in enumerate(kept) if isinstance(item, Rest)), None)
-    return kept if place is None else [*kept[: place + 1], new, *kept[place:]]
+    position = next((i for i, item in enumerate(kept) if isinstance(item, Rest)), None)
+    return kept if position is None else [*kept[: position + 1], new, *kept[position:]]

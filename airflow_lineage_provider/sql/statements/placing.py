@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from airflow_lineage_provider.sql.resolve.relations import Field, Relation, Source, gap
+from airflow_lineage_provider.sql.resolve.relations import Field, Relation, SourceColumn, gap
 from airflow_lineage_provider.sql.result import Table
 from airflow_lineage_provider.sql.session import Session
 
@@ -54,7 +54,7 @@ def _by_own_names(session: Session, table: str, given: Relation, dynamic: Sequen
     problem = f"the columns of {table} are not known and the INSERT lists none"
     if session.strict or not (given.rests or any(field.name for field in given.fields)):
         return Relation((), given.rows | gap("unknown-columns", problem))
-    if any(isinstance(each, Source) for field in given.fields if field.name for each in field.sources):
+    if any(isinstance(each, SourceColumn) for field in given.fields if field.name for each in field.sources):
         session.warn("assumed-columns", f"{problem}, so they are taken to have the names in its SELECT")
     items = list(given.items)
     for offset, name in enumerate(reversed(dynamic[: len(items)]), 1):

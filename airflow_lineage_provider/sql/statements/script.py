@@ -10,7 +10,7 @@ from sqlglot.tokens import Token, TokenType
 from airflow_lineage_provider.sql.dialects import word_set
 from airflow_lineage_provider.sql.limits import TooLargeError
 from airflow_lineage_provider.sql.parse.clients import prepared
-from airflow_lineage_provider.sql.parse.fallback import salvage
+from airflow_lineage_provider.sql.parse.fallback import extract_tables
 from airflow_lineage_provider.sql.parse.parser import created_name, name_at, parse, tokenized
 from airflow_lineage_provider.sql.parse.splitting import CONTROL, nesting, routine, statements, word
 from airflow_lineage_provider.sql.resolve.relations import gap
@@ -130,7 +130,7 @@ class _Script:
         problem = f"the statement on line {tokens[0].line}{self._session.of_file} cannot be read as {how}"
         self._session.warn("sql-not-parsed", problem)
         with suppress(SqlglotError, LookupError):
-            salvage(tokens, self._session, self._moves.parts, gap("sql-not-parsed", problem))
+            extract_tables(tokens, self._session, self._moves.parts, gap("sql-not-parsed", problem))
 
     def _transaction(self, words: list[str], tokens: list[Token]) -> bool:
         session, head = self._session, words[0]
@@ -244,8 +244,8 @@ class _Script:
             self._subqueries(tokens)
         else:
             run_script(tokens[2].text, self._session)
-        place = max(index for index, token in enumerate(tokens[:-1]) if word(token) == "TO")
-        self._session.write_file(tokens[place + 1].text)
+        position = max(index for index, token in enumerate(tokens[:-1]) if word(token) == "TO")
+        self._session.write_file(tokens[position + 1].text)
 
 
 def _literal_sql(tokens: list[Token]) -> str | None:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from airflow_lineage_provider.sql.resolve.names import is_unknown
 from airflow_lineage_provider.sql.resolve.relations import (
     Field,
-    Gap,
     Item,
     Relation,
     Rest,
-    Source,
+    SourceColumn,
     Sources,
+    UnknownSource,
     stored_name,
     through,
     without,
@@ -43,7 +43,7 @@ def summarise(session: Session) -> SqlLineage:
         for name, sources in _reaching(target, content):
             session.deadline.check()
             for each in sorted(whole(sources)):
-                if isinstance(each, Gap):
+                if isinstance(each, UnknownSource):
                     session.warn(*each)
                     traced.pop(target, None)
                 else:
@@ -77,10 +77,10 @@ def _reaching(target: str, content: Relation) -> Iterator[tuple[str, Sources]]:
         if field.name and not is_unknown(field.name):
             yield field
         elif sources := whole(field.sources):
-            unnamed = Gap(
+            unnamed = UnknownSource(
                 "unnamed-column", f"a column of {target} has no name that is known; give it an alias"
             )
-            yield "", frozenset([each for each in sources if isinstance(each, Gap)] or [unnamed])
+            yield "", frozenset([each for each in sources if isinstance(each, UnknownSource)] or [unnamed])
 
 
 def _bypassed(relation: Relation, passed: dict[str, Relation]) -> Relation:
@@ -88,13 +88,13 @@ def _bypassed(relation: Relation, passed: dict[str, Relation]) -> Relation:
     used: set[str] = set()
 
     def traced(sources: Sources) -> Sources:
-        found: set[Source | Gap] = set()
+        found: set[SourceColumn | UnknownSource] = set()
         for each in sources:
-            if isinstance(each, Source) and each.table in passed:
+            if isinstance(each, SourceColumn) and each.table in passed:
                 used.add(each.table)
                 further = through(whole(passed[each.table].column(each.column).sources), each.subtype)
                 found.update(
-                    one._replace(path=each.path) if isinstance(one, Source) else one for one in further
+                    one._replace(path=each.path) if isinstance(one, SourceColumn) else one for one in further
                 )
             else:
                 found.add(each)

@@ -8,7 +8,14 @@ from sqlglot import exp
 from airflow_lineage_provider.sql.resolve.expressions import Values
 from airflow_lineage_provider.sql.resolve.from_clause import FromClause
 from airflow_lineage_provider.sql.resolve.queries import Ctes, Queries
-from airflow_lineage_provider.sql.resolve.relations import NOTHING, Field, Relation, Source, gap, stored_name
+from airflow_lineage_provider.sql.resolve.relations import (
+    NOTHING,
+    Field,
+    Relation,
+    SourceColumn,
+    gap,
+    stored_name,
+)
 from airflow_lineage_provider.sql.resolve.scope import Member, Scope
 from airflow_lineage_provider.sql.result import Table
 from airflow_lineage_provider.sql.session import Session, is_temporary
@@ -191,7 +198,7 @@ class Writes:
         for field in fields:
             sources = list(scope.ctes[cte.name.lower()].column(field.name).sources)
             source = sources[0] if len(sources) == 1 and not any(map(is_temporary, below.values())) else None
-            if isinstance(source, Source) and (table := below.get(stored_name(source.table))):
+            if isinstance(source, SourceColumn) and (table := below.get(stored_name(source.table))):
                 self._set(table, [Field(source.column, field.sources)], scope)
             else:
                 self._session.warn("unknown-table", _THROUGH)

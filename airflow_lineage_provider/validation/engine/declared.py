@@ -1,4 +1,4 @@
-"""Judges whatever people put in a task's inlets and outlets."""
+"""Validates whatever people put in a task's inlets and outlets."""
 
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 

@@ -18,7 +18,7 @@ _NAMING_FIELDS = {"Table": ("cluster", "database", "name"), "File": ("url",)}
 
 @cache
 def dataset_class() -> "type[Dataset]":
-    """The client takes a quarter of a second to import, and a load or a receive judges only names."""
+    """The client takes a quarter of a second to import, and a load or a receive validates only names."""
     from openlineage.client.event_v2 import Dataset
 
     return Dataset

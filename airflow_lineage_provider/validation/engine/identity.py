@@ -1,4 +1,4 @@
-"""Judges one namespace and name.
+"""Validates one namespace and name.
 
 The checks run in rounds, each seeing the repairs before it, until a round repairs nothing. What is left is
 what cannot be repaired. So repair is idempotent, and its result has no finding that the original lacked.
@@ -78,23 +78,25 @@ class Verdict(NamedTuple):
     repaired: DatasetId
 
 
-def judge(
+def validate_name(
     namespace: str, name: str, policy: Policy, *, templates: bool = False, loose: bool = False
 ) -> Verdict:
     # For most names `templates` changes nothing, and then both kinds of caller share one cached verdict.
     templates = templates and ("{" in namespace + name or empty_values.CONNECTION_PREFIX in namespace)
-    return _judge(namespace, name, policy, templates, loose, revision())
+    return _validate(namespace, name, policy, templates, loose, revision())
 
 
 @lru_cache(maxsize=32768)
-def _judge(namespace: str, name: str, policy: Policy, templates: bool, loose: bool, stores: int) -> Verdict:
+def _validate(
+    namespace: str, name: str, policy: Policy, templates: bool, loose: bool, stores: int
+) -> Verdict:
     given, repairs = _clean(DatasetId(namespace, name), templates)
     current = given
     for _ in range(_ROUNDS):
-        mended, made, left = _round(current, loose, policy, stores)
-        if mended == current:
+        repaired, made, left = _round(current, loose, policy, stores)
+        if repaired == current:
             break
-        current, leaks = _clean(mended, templates)
+        current, leaks = _clean(repaired, templates)
         repairs += made + leaks
     else:
         # Repairs that undo each other, as aliases can, have no right answer.
@@ -145,7 +147,7 @@ def _clean(identity: DatasetId, templates: bool) -> tuple[DatasetId, list[Fault]
     return DatasetId(namespace, name), leaks
 
 
-# A repaired dataset is judged next, and its first round is the last one of the original.
+# A repaired dataset is validated next, and its first round is the last one of the original.
 @lru_cache(maxsize=256)
 def _round(
     identity: DatasetId, loose: bool, policy: Policy, stores: int
@@ -251,7 +253,7 @@ def _aliases(policy: Policy) -> dict[str, str]:
 
 def _spelling(namespace: str, policy: Policy) -> str:
     """The namespace repaired, unless that would move a folder or a database out of it."""
-    repaired, name = judge(namespace, "", policy).repaired
+    repaired, name = validate_name(namespace, "", policy).repaired
     return namespace if name.strip("/") else repaired
 
 

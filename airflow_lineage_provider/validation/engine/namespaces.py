@@ -1,25 +1,25 @@
-"""Judges a namespace that comes without a name, as that of a connection or of a mapping file does."""
+"""Validates a namespace that comes without a name, as that of a connection or of a mapping file does."""
 
 import re
 
 from airflow_lineage_provider.model import Finding
 from airflow_lineage_provider.naming import Quirk, store_for
-from airflow_lineage_provider.validation.engine.identity import judge
+from airflow_lineage_provider.validation.engine.identity import validate_name
 from airflow_lineage_provider.validation.engine.policy import Policy
 from airflow_lineage_provider.validation.engine.steps import Subject
 from airflow_lineage_provider.validation.rules.addresses import locator
 from airflow_lineage_provider.validation.rules.instances import as_connection_url
 
 
-def judge_namespace(namespace: str, policy: Policy) -> tuple[str, list[Finding]]:
+def validate_namespace(namespace: str, policy: Policy) -> tuple[str, list[Finding]]:
     """The namespace repaired, and what is still wrong with it, whatever names it is used with."""
     store = store_for(namespace)
     # With no name at all, repair would take the end of a URL for one.
     name = re.sub(r"\{\w+\}", "A", store.name) if store else "A"
     if store and Quirk.INSTANCE_IN_PATH in store.quirks and "\\" in namespace and "=" not in namespace:
         name = "A.A.A"  # Only with a database can an instance follow a port.
-    repaired = judge(as_connection_url(namespace), name, policy).repaired.namespace
-    findings = judge(repaired, name, policy).findings
+    repaired = validate_name(as_connection_url(namespace), name, policy).repaired.namespace
+    findings = validate_name(repaired, name, policy).findings
     return repaired, [finding for finding in findings if finding.message.startswith("namespace")]
 
 

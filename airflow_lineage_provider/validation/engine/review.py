@@ -1,4 +1,4 @@
-"""Judges a whole dataset: its own name, the names inside its facets, and the facets themselves."""
+"""Validates a whole dataset: its own name, the names inside its facets, and the facets themselves."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,7 +9,7 @@ from airflow_lineage_provider.model.tree import get, is_node, put, rewrite, text
 from airflow_lineage_provider.redaction import redact_name, redact_settings
 from airflow_lineage_provider.validation.backends import backend_of, is_final
 from airflow_lineage_provider.validation.engine import examples
-from airflow_lineage_provider.validation.engine.identity import CREDENTIALS, judge
+from airflow_lineage_provider.validation.engine.identity import CREDENTIALS, validate_name
 from airflow_lineage_provider.validation.engine.policy import DEFAULT_POLICY, Policy
 from airflow_lineage_provider.validation.engine.registry import rule
 from airflow_lineage_provider.validation.engine.steps import quoted
@@ -137,22 +137,24 @@ class _Review:
             return node
         for path, keywords in _KEYWORDS:
             node = rewrite(node, path, partial(self._keyword, path, keywords))
-        for place, path in _REFERENCES:
-            node = rewrite(node, path, partial(self._identity, place))
+        for position, path in _REFERENCES:
+            node = rewrite(node, path, partial(self._identity, position))
         for path in _ADDRESSES:
             node = rewrite(node, path, partial(self._address, path))
         return node
 
-    def _identity(self, place: str, node: Any) -> Any:
+    def _identity(self, position: str, node: Any) -> Any:
         namespace, name = get(node, "namespace"), get(node, "name")
         if not isinstance(namespace, str) or not isinstance(name, str):
-            return self._incomplete(place, node)
-        loose = place == "symlink" and get(node, "type") != "LOCATION"
-        findings, repaired = judge(namespace, name, self._policy, templates=self._templates, loose=loose)
-        if place == "column lineage" and not name:
+            return self._incomplete(position, node)
+        loose = position == "symlink" and get(node, "type") != "LOCATION"
+        findings, repaired = validate_name(
+            namespace, name, self._policy, templates=self._templates, loose=loose
+        )
+        if position == "column lineage" and not name:
             findings, repaired = self._without_table(node, findings), DatasetId(repaired.namespace, name)
         if findings:
-            self._report(place, findings)
+            self._report(position, findings)
         if repaired.namespace != namespace:
             node = put(node, "namespace", repaired.namespace)
         return node if repaired.name == name else put(node, "name", repaired.name)
@@ -163,17 +165,17 @@ class _Review:
         others = (finding for finding in findings if finding.code != EMPTY_NAME.code)
         return (*others, *self._policy.finding(COLUMN_WITHOUT_TABLE, message, fix))
 
-    def _incomplete(self, place: str, node: Any) -> Any:
+    def _incomplete(self, position: str, node: Any) -> Any:
         cleared = _cleared_identity(node, self._templates)
         if cleared is not node:
-            self._report(place, self._leak("the namespace or the name"))
+            self._report(position, self._leak("the namespace or the name"))
         # Inside a facet, this is reported with its other missing fields.
         for key, broken in (("namespace", EMPTY_NAMESPACE), ("name", EMPTY_NAME)):
             value = get(node, key)
-            if not isinstance(value, str) and not (place and value is None):
+            if not isinstance(value, str) and not (position and value is None):
                 problem = "is missing" if value is None else f"is of type {type(value).__name__}, not text"
                 fix = f"give the {key} as a string"
-                self._report(place, self._policy.finding(broken, f"{key} {problem}", fix))
+                self._report(position, self._policy.finding(broken, f"{key} {problem}", fix))
         return cleared
 
     def _address(self, path: tuple[str, ...], value: Any) -> Any:
@@ -196,8 +198,8 @@ class _Review:
         fix = "leave it out, and change the credential if it was ever sent"
         return self._policy.finding(CREDENTIALS, f"{where} held a credential, which is not shown here", fix)
 
-    def _report(self, place: str, findings: tuple[Finding, ...] | list[Finding]) -> None:
+    def _report(self, position: str, findings: tuple[Finding, ...] | list[Finding]) -> None:
         self.findings += (
-            replace(finding, message=f"{place} {finding.message}") if place else finding
+            replace(finding, message=f"{position} {finding.message}") if position else finding
             for finding in findings
         )

@@ -33,7 +33,7 @@ class Subject(NamedTuple):
 
 
 class Fault(NamedTuple):
-    """What one check saw, and its repair if exactly one is right. `judge` words it as a finding."""
+    """What one check saw, and its repair if exactly one is right. `validate` words it as a finding."""
 
     rule: Rule
     about: Literal["namespace", "name"]

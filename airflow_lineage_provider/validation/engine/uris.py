@@ -9,7 +9,7 @@ from airflow_lineage_provider.naming.names import is_quoted, split_parts, unquot
 from airflow_lineage_provider.naming.registry import through_protocol
 from airflow_lineage_provider.naming.urls import split_url
 from airflow_lineage_provider.redaction import redact_name
-from airflow_lineage_provider.validation.engine.identity import is_producers_form, judge
+from airflow_lineage_provider.validation.engine.identity import is_producers_form, validate_name
 from airflow_lineage_provider.validation.engine.policy import DEFAULT_POLICY
 from airflow_lineage_provider.validation.engine.steps import Subject
 from airflow_lineage_provider.validation.rules.instances import as_connection_url
@@ -32,7 +32,7 @@ def read_uri(uri: str, table: str = "") -> DatasetId | None:
         given = (_as_namespace(uri, table), table)
     else:
         return None
-    namespace, name = judge(*given, DEFAULT_POLICY, templates=True).repaired
+    namespace, name = validate_name(*given, DEFAULT_POLICY, templates=True).repaired
     store, mask = store_for(namespace), Mask()
     if store is None:
         unlisted = _unlisted(mask.hide(namespace), mask.hide(name))
@@ -42,7 +42,9 @@ def read_uri(uri: str, table: str = "") -> DatasetId | None:
     url = split_url(namespace)
     has_scope = store.layout == "table" and not is_producers_form(Subject.of(namespace, name, False))
     if has_scope and url and url.path and (whole := _whole_name(store, url.path, table)):
-        namespace, name = judge(str(url._replace(path="")), whole, DEFAULT_POLICY, templates=True).repaired
+        namespace, name = validate_name(
+            str(url._replace(path="")), whole, DEFAULT_POLICY, templates=True
+        ).repaired
     if store.upper_case:
         kept = {unquote(part) for part in split_parts(mask.hide(table)) if is_quoted(part)}
         parts = split_parts(mask.hide(name))

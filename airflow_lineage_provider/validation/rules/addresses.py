@@ -31,8 +31,8 @@ def host_case(subject: Subject) -> Fault | None:
         return None
     if has_placeholder_host(subject) or _is_file_name(subject):
         return None
-    mended = str(url._replace(authority=url.authority.lower()))
-    return Fault(HOST_CASE, "namespace", "has capital letters in its host", namespace=mended)
+    repaired = str(url._replace(authority=url.authority.lower()))
+    return Fault(HOST_CASE, "namespace", "has capital letters in its host", namespace=repaired)
 
 
 MISSING_PORT = rule(
@@ -57,8 +57,8 @@ def port(subject: Subject) -> Fault | None:
     if not url or not url.authority:
         return None
     if subject.has(Quirk.COMMA_BEFORE_PORT) and re.fullmatch("[^,:]+,[0-9]+", url.authority):
-        mended = str(url._replace(authority=url.authority.replace(",", ":")))
-        return Fault(MISSING_PORT, "namespace", "has its port after a comma, as ODBC writes it", "", mended)
+        repaired = str(url._replace(authority=url.authority.replace(",", ":")))
+        return Fault(MISSING_PORT, "namespace", "has its port after a comma, as ODBC writes it", "", repaired)
     if "," in url.authority:
         advice = f"name one host, or {_ALIAS}; some backends refuse a comma, and the order may vary"
         return Fault(MULTIPLE_HOSTS, "namespace", "lists several hosts", advice)
@@ -75,14 +75,16 @@ def port(subject: Subject) -> Fault | None:
     ):
         return None
     if store.optional_port:
-        mended = str(url._replace(authority=host))
-        return None if written is None else Fault(MISSING_PORT, "namespace", "has an empty port", "", mended)
+        repaired = str(url._replace(authority=host))
+        return (
+            None if written is None else Fault(MISSING_PORT, "namespace", "has an empty port", "", repaired)
+        )
     if store.sure_port is None or "instancename=" in url.query.lower():
         usual = " or ".join(str(number) for number in (store.port, *store.other_ports) if number)
         advice = f"add the port, usually {usual}" if usual else "add the port"
         return Fault(MISSING_PORT, "namespace", "has no port", advice)
-    mended = str(url._replace(authority=f"{host}:{store.port}"))
-    return Fault(MISSING_PORT, "namespace", "has no port", namespace=mended)
+    repaired = str(url._replace(authority=f"{host}:{store.port}"))
+    return Fault(MISSING_PORT, "namespace", "has no port", namespace=repaired)
 
 
 FILE_IN_NAMESPACE = rule(

@@ -1,4 +1,4 @@
-"""Judges column lineage, whoever produced it. A backend drops a wrong column edge without a word."""
+"""Validates column lineage, whoever produced it. A backend drops a wrong column edge without a word."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

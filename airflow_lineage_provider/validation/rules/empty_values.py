@@ -95,8 +95,8 @@ def blank_namespace(subject: Subject) -> Fault | None:
         if store and "instance" in store.namespace_fields:
             return unrepaired  # Its instance stands where a port would.
         usual = store.sure_port if store else None
-        mended = str(url._replace(authority=f"{host}:{usual}" if usual else host))
-        return Fault(broken, "namespace", f"has {port} for a port", namespace=mended)
+        repaired = str(url._replace(authority=f"{host}:{usual}" if usual else host))
+        return Fault(broken, "namespace", f"has {port} for a port", namespace=repaired)
     return unrepaired if store and store.has_path and any(map(is_placeholder, url.path.split("/"))) else None
 
 

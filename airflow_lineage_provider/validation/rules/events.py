@@ -1,4 +1,4 @@
-"""Judges an event apart from its datasets: the spec's required fields and formats, and its size."""
+"""Validates an event apart from its datasets: the spec's required fields and formats, and its size."""
 
 import re
 from collections.abc import Iterator
@@ -123,9 +123,9 @@ TIME_WITHOUT_ZONE = rule(
 
 def _times(event: Json, policy: Policy) -> Iterator[Finding]:
     found = [(path, _at(event, path)) for path in _TIMES]
-    for place, facets in _dataset_facets(event):
+    for position, facets in _dataset_facets(event):
         if updated := get(facets, "dataQualityMetrics", "lastUpdated"):
-            found.append((f"{place}.dataQualityMetrics.lastUpdated", updated))
+            found.append((f"{position}.dataQualityMetrics.lastUpdated", updated))
     for path, value in found:
         if not value:
             continue
@@ -166,8 +166,8 @@ def _size(event: Json, policy: Policy) -> list[Finding]:
         return []
     holders = [(f"{owner}.facets", get(event, owner, "facets")) for owner in ("run", "job")]
     sizes = {
-        f"{place}.{key}": len(_encode(facet))
-        for place, facets in (*holders, *_dataset_facets(event))
+        f"{position}.{key}": len(_encode(facet))
+        for position, facets in (*holders, *_dataset_facets(event))
         if isinstance(facets, dict)
         for key, facet in facets.items()
     }
@@ -181,10 +181,10 @@ def _size(event: Json, policy: Policy) -> list[Finding]:
 
 def _dataset_facets(event: Json) -> Iterator[tuple[str, Any]]:
     datasets = [(f"{side}[{at}]", each) for side in SIDES for at, each in enumerate(list_at(event, side))]
-    for place, dataset in (*datasets, ("dataset", event.get("dataset"))):
+    for position, dataset in (*datasets, ("dataset", event.get("dataset"))):
         for holder in HOLDERS:
             if facets := get(dataset, holder):
-                yield f"{place}.{holder}", facets
+                yield f"{position}.{holder}", facets
 
 
 def _at(event: Json, path: str) -> Any:

@@ -35,18 +35,18 @@ def slashes(subject: Subject) -> Fault | None:
     if name in NOTHING:
         return None  # A slash before it would make a placeholder look like a path.
     if store.layout == "object":
-        mended = object_name(name)
+        repaired = object_name(name)
     elif store.layout == "path":
-        mended = path_name(name)
-        if store.rooted and not subject.loose and mended[0] != "/" and not has_hole(mended[0]):
+        repaired = path_name(name)
+        if store.rooted and not subject.loose and repaired[0] != "/" and not has_hole(repaired[0]):
             if store.namespace_fields:
-                return Fault(SLASHES, "name", "lacks the slash that starts a path", name=f"/{mended}")
-            if mended == name and not re.match(r"[A-Za-z]:[\\/]|\\\\", name):
+                return Fault(SLASHES, "name", "lacks the slash that starts a path", name=f"/{repaired}")
+            if repaired == name and not re.match(r"[A-Za-z]:[\\/]|\\\\", name):
                 problem = "is relative, so it depends on the working directory"
                 return Fault(RELATIVE_PATH, "name", problem, "use the absolute path")
     else:
-        mended = name.strip("/")
-    return None if mended == name else Fault(SLASHES, "name", "has a stray slash", name=mended)
+        repaired = name.strip("/")
+    return None if repaired == name else Fault(SLASHES, "name", "has a stray slash", name=repaired)
 
 
 QUOTED_NAME = rule(
@@ -67,8 +67,8 @@ def quotes(subject: Subject) -> Fault | None:
     if Quirk.GOOGLE_TABLE_ID in store.quirks:
         # Its backticks may go round several parts, and no part holds a dot.
         name = name.replace("`", "")
-    mended = "/".join(".".join(map(unquote, split_parts(piece))) for piece in name.split("/"))
-    return None if mended == subject.name else Fault(QUOTED_NAME, "name", "has SQL quotes", name=mended)
+    repaired = "/".join(".".join(map(unquote, split_parts(piece))) for piece in name.split("/"))
+    return None if repaired == subject.name else Fault(QUOTED_NAME, "name", "has SQL quotes", name=repaired)
 
 
 NAME_FORM = rule(
@@ -126,8 +126,8 @@ def form(subject: Subject) -> Fault | None:
     parts = re.split("[/.]", name.removeprefix(prefix))
     # Glue's `database/sales` is the resource of a database, not a table in one called `database`.
     if len(parts) == len(store.name_fields) and all(parts) and not (prefix and name.startswith("database/")):
-        mended = store.name.format_map(dict(zip(store.name_fields, parts, strict=True)))
-        return Fault(NAME_FORM, "name", f"is not in the form {store.name}", name=mended)
+        repaired = store.name.format_map(dict(zip(store.name_fields, parts, strict=True)))
+        return Fault(NAME_FORM, "name", f"is not in the form {store.name}", name=repaired)
     return Fault(NAME_PARTS, "name", "does not have the parts of its store", f"use the form {store.name}")
 
 
@@ -196,8 +196,8 @@ def _pubsub(name: str) -> Fault | None:
     advice = "use the form topic:{project}:{topic}"
     if has_kind or "/" in name or (":" in name and not fits):
         return Fault(PUBSUB_MALFORMED_NAME, "name", "does not name a project and a topic", advice)
-    mended = f"topic:{name}" if fits else None
-    return Fault(PUBSUB_MISSING_PREFIX, "name", "lacks the prefix 'topic:'", advice, name=mended)
+    repaired = f"topic:{name}" if fits else None
+    return Fault(PUBSUB_MISSING_PREFIX, "name", "lacks the prefix 'topic:'", advice, name=repaired)
 
 
 SNOWFLAKE_CASE = rule(

@@ -1,4 +1,4 @@
-"""Judges runs, which no one event shows whole: their first and last events, and whose runs they are."""
+"""Validates runs, which no one event shows whole: their first and last events, and whose runs they are."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ _Job = tuple[str, str]
 
 
 class _Run(NamedTuple):
-    place: Location
+    location: Location
     job: str
     started: bool
     ended: bool
@@ -56,27 +56,27 @@ class OpenRuns:
         # Spark repeats COMPLETE, so a whole run must be remembered. Its hash is the least that will do.
         self._whole: set[int] = set()
 
-    def saw(self, run_id: str, event_type: str, job: str, place: Location) -> None:
+    def saw(self, run_id: str, event_type: str, job: str, location: Location) -> None:
         if hash(run_id) in self._whole:
             return
-        before = self._open.get(run_id) or _Run(place, job, False, False)
+        before = self._open.get(run_id) or _Run(location, job, False, False)
         started, ended = before.started or event_type == "START", before.ended or event_type in _FINAL
         if started and ended:
             del self._open[run_id]
             self._whole.add(hash(run_id))
         else:
-            self._open[run_id] = _Run(before.place, before.job, started, ended)
+            self._open[run_id] = _Run(before.location, before.job, started, ended)
 
     def findings(self, policy: Policy) -> Iterator[tuple[Location, list[Finding]]]:
         for run_id, run in self._open.items():
             subject = f"the run {redact(run_id)} of {redact(run.job)!r}"
             if not run.started:
                 fix = "emit START with the same run ID, or add the file that holds it"
-                yield run.place, policy.finding(RUN_WITHOUT_START, f"{subject} has no START event", fix)
+                yield run.location, policy.finding(RUN_WITHOUT_START, f"{subject} has no START event", fix)
             if not run.ended:
                 message = f"{subject} has no COMPLETE, FAIL or ABORT event"
                 fix = "emit one with the same run ID, or add the file that holds it"
-                yield run.place, policy.finding(RUN_WITHOUT_END, message, fix)
+                yield run.location, policy.finding(RUN_WITHOUT_END, message, fix)
 
 
 RUN_ID_SHARED = rule(
@@ -115,7 +115,7 @@ class RunJobs:
         self._varying: set[_Job] = set()
         self._with_datasets: set[tuple[int, str]] = set()
 
-    def saw(self, event: Json, place: Location) -> Iterator[Finding]:
+    def saw(self, event: Json, location: Location) -> Iterator[Finding]:
         """What this event shows, with those before it."""
         run_id, job = text_at(event, "run", "runId"), _job(event)
         if not run_id or not job[1]:
@@ -130,18 +130,18 @@ class RunJobs:
             yield from self._policy.finding(RUN_ID_SHARED, message, fix)
         parent = get(event, "run", "facets", "parent")
         if (parent_id := text_at(parent, "run", "runId")) and all(claimed := _job(parent)):
-            self._parents.setdefault((hash(parent_id), claimed), place)
+            self._parents.setdefault((hash(parent_id), claimed), location)
         if self._backend:
             yield from self._backend.check_ending(event, self._sides_left_out(run, event), self._policy)
 
     def findings(self) -> Iterator[tuple[Location, list[Finding]]]:
         """What only the end of the input shows, since a parent's events may come last."""
-        for (run, claimed), place in self._parents.items():
+        for (run, claimed), location in self._parents.items():
             own = self._job_of_run.get(run, claimed)
             if own != claimed and (run, claimed) not in self._also_in:
                 message = f"the parent facet names {_shown(claimed)}, but that run is one of {_shown(own)}"
                 fix = "give the parent's own namespace and name, or a backend makes a second job for it"
-                yield place, self._policy.finding(PARENT_JOB_MISMATCH, message, fix)
+                yield location, self._policy.finding(PARENT_JOB_MISMATCH, message, fix)
 
     def _new_job(self, job: _Job) -> list[Finding]:
         namespace, name = job

@@ -87,13 +87,13 @@ def second_scheme(subject: Subject) -> Fault | None:
     store, outer = subject.store, None if subject.url else split_url(subject.namespace)
     if not store or not outer or not (inner := inner_url(outer)):
         return None
-    mended = None
+    repaired = None
     if store_for(str(inner)) is store or (inner.dialect in _PROTOCOLS and not store.holds_files):
         if inner.dialect == "https" and store.port and split_host(inner.authority)[1] is None:
             inner = inner._replace(authority=f"{inner.authority}:443")
-        mended = str(inner._replace(scheme=outer.scheme))
+        repaired = str(inner._replace(scheme=outer.scheme))
     advice = f"use the form {store.namespace}"
-    return Fault(MALFORMED_NAMESPACE, "namespace", "has a whole URL where a host belongs", advice, mended)
+    return Fault(MALFORMED_NAMESPACE, "namespace", "has a whole URL where a host belongs", advice, repaired)
 
 
 REDSHIFT_JDBC_NAMESPACE = rule(
@@ -140,18 +140,18 @@ def scheme(subject: Subject) -> Fault | None:
     ):
         return None
     if not store.namespace_fields and not (url and (url.authority or url.path.strip("/") or url.query)):
-        mended = store.namespace
+        repaired = store.namespace
     elif url and url.scheme != store.scheme:
-        mended = str(url._replace(scheme=store.scheme))
+        repaired = str(url._replace(scheme=store.scheme))
     else:
         return None
-    if mended == subject.namespace:
+    if repaired == subject.namespace:
         return None
     if url and url.is_jdbc:
         broken = REDSHIFT_JDBC_NAMESPACE if Quirk.JDBC_ENDPOINT in store.quirks else JDBC_NAMESPACE
-        return Fault(broken, "namespace", "is a JDBC URL, which no backend matches", namespace=mended)
+        return Fault(broken, "namespace", "is a JDBC URL, which no backend matches", namespace=repaired)
     problem = f"is not how the spec spells {store.title or store.key}"
-    return Fault(SCHEME_ALIAS, "namespace", problem, namespace=mended)
+    return Fault(SCHEME_ALIAS, "namespace", problem, namespace=repaired)
 
 
 MISSPELT_SCHEME = rule(
@@ -165,9 +165,9 @@ MISSPELT_SCHEME = rule(
 
 def _unknown_scheme(url: Url) -> Fault | None:
     if url.is_jdbc:
-        mended = str(url._replace(scheme=url.dialect)) if url.dialect else None
+        repaired = str(url._replace(scheme=url.dialect)) if url.dialect else None
         problem = "is a JDBC URL, and other producers leave 'jdbc:' out"
-        return Fault(SCHEME_ALIAS, "namespace", problem, "start it with the store's scheme", mended)
+        return Fault(SCHEME_ALIAS, "namespace", problem, "start it with the store's scheme", repaired)
     if url.dialect in ("http", "https"):
         return None
     if (named := store_named(url.dialect)) is not None:
@@ -208,9 +208,11 @@ def _no_scheme(namespace: str) -> Fault | None:
         meant = store_for(start) or store_named(start)
         return _misspelt(meant) if colon and meant and Quirk.KNOWN_BY_FACETS not in meant.quirks else None
     url = split_url(f"https://{namespace}")
-    mended = _from_web(url) if url else None
+    repaired = _from_web(url) if url else None
     advice = "start it with the store's scheme, such as 'trino://' or 'postgres://'"
-    return Fault(MISSING_SCHEME, "namespace", "has no scheme to say what kind of store it is", advice, mended)
+    return Fault(
+        MISSING_SCHEME, "namespace", "has no scheme to say what kind of store it is", advice, repaired
+    )
 
 
 CLOUD_ENDPOINT = rule(
@@ -227,16 +229,16 @@ def endpoint(subject: Subject) -> Fault | None:
     url = subject.url
     if not url:
         bucket = re.fullmatch(r"(?s)arn:aws[a-z-]*:s3:::(.+)", subject.namespace)
-        mended = bucket and f"s3://{bucket[1]}"
+        repaired = bucket and f"s3://{bucket[1]}"
     elif url.dialect in ("http", "https"):
         # A symlink's URL is an Iceberg REST catalog, which is compared verbatim.
-        mended = None if subject.loose else _from_web(url)
+        repaired = None if subject.loose else _from_web(url)
     else:
-        mended = subject.store.short_address(url) if subject.store and subject.store.short_address else None
-    if not mended or mended.lower() == subject.namespace.lower():
+        repaired = subject.store.short_address(url) if subject.store and subject.store.short_address else None
+    if not repaired or repaired.lower() == subject.namespace.lower():
         return None
     problem = "is a cloud's own address, where the spec has a shorter form"
-    return Fault(CLOUD_ENDPOINT, "namespace", problem, namespace=mended)
+    return Fault(CLOUD_ENDPOINT, "namespace", problem, namespace=repaired)
 
 
 def _from_web(url: Url) -> str | None:

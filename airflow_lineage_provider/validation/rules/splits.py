@@ -12,7 +12,7 @@ from airflow_lineage_provider.naming.aws import athena_region
 from airflow_lineage_provider.naming.registry import through_protocol
 from airflow_lineage_provider.naming.urls import split_host, split_url
 from airflow_lineage_provider.redaction import redact_name
-from airflow_lineage_provider.validation.engine.identity import judge
+from airflow_lineage_provider.validation.engine.identity import validate_name
 from airflow_lineage_provider.validation.engine.policy import DEFAULT_POLICY, Policy
 from airflow_lineage_provider.validation.engine.registry import rule
 from airflow_lineage_provider.validation.engine.steps import quoted
@@ -50,9 +50,9 @@ def split_identities(
     spellings: defaultdict[_Key, list[DatasetId]] = defaultdict(list)
     for identity in dict.fromkeys(identities):
         if all(identity):
-            spellings[_key(judge(identity.namespace, identity.name, policy, templates=True).repaired)].append(
-                identity
-            )
+            spellings[
+                _key(validate_name(identity.namespace, identity.name, policy, templates=True).repaired)
+            ].append(identity)
     others: dict[DatasetId, DatasetId] = {}
     for key, group in spellings.items():
         for identity in group:
@@ -91,7 +91,9 @@ def _rival_claims(
     for own, group in spellings.items():
         for identity in group:
             for link in filter(all, symlinks.get(identity, ())):
-                table = _key(judge(link.namespace, link.name, policy, templates=True, loose=True).repaired)
+                table = _key(
+                    validate_name(link.namespace, link.name, policy, templates=True, loose=True).repaired
+                )
                 links[own].add(table)
                 by_symlink[table].setdefault(own, identity)
     in_glue: defaultdict[tuple[str, ...], dict[_Key, DatasetId]] = defaultdict(dict)

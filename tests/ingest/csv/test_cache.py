@@ -5,7 +5,7 @@ import json
 import pytest
 from more_itertools import side_effect
 
-from airflow_lineage_provider.catalog import Catalog, Ledger
+from airflow_lineage_provider.catalog import Catalog, UnitOfWork
 from airflow_lineage_provider.ingest.csv import loading
 from tests.support.mappings import DB, chain, counts, row
 
@@ -74,8 +74,8 @@ def test_a_file_that_is_saved_over_during_its_load(load, monkeypatch):
 def test_a_crawl_during_a_load_is_noticed(load, monkeypatch):
     def crawl():
         with Catalog(load.catalog) as catalog:
-            snowflake = next(each for each in catalog.mirror.connections() if each.name == "sf")
-            catalog.mirror.replace(snowflake, ["D.S.quoted", "D.S.B"])
+            snowflake = next(each for each in catalog.inventory.connections() if each.name == "sf")
+            catalog.inventory.replace(snowflake, ["D.S.quoted", "D.S.B"])
 
     load.connections({"name": "sf", "type": "snowflake", "namespace": "snowflake://a-b", "assets": ["D.S.B"]})
     meanwhile(monkeypatch, loading.Mappings, "settle", crawl)
@@ -87,9 +87,9 @@ def test_a_crawl_during_a_load_is_noticed(load, monkeypatch):
 
 def test_only_the_edited_row_is_compared(load, monkeypatch):
     load(chain(5))
-    offered, put = [], Ledger.put_jobs
+    offered, put = [], UnitOfWork.put_jobs
     monkeypatch.setattr(
-        Ledger, "put_jobs", lambda self, jobs, *rest: put(self, side_effect(offered.append, jobs), *rest)
+        UnitOfWork, "put_jobs", lambda self, jobs, *rest: put(self, side_effect(offered.append, jobs), *rest)
     )
     assert counts(load([*chain(4), row("t4", "t5", DESCRIPTION="edited")])) == (0, 1, 4, 0)
     assert [job.description for job in offered] == ["edited"]

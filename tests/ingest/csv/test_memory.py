@@ -3,8 +3,7 @@
 import tracemalloc
 
 from airflow_lineage_provider.catalog.db import database
-from airflow_lineage_provider.catalog.lineage import owned
-from airflow_lineage_provider.catalog.lineage import unit_of_work as ledger
+from airflow_lineage_provider.catalog.lineage import owned, unit_of_work
 from airflow_lineage_provider.ingest.csv.resolve import mappings
 from tests.support.mappings import chain, counts
 
@@ -16,7 +15,7 @@ def test_long_sql_is_loaded_sent_and_edited_a_few_rows_at_a_time(load, monkeypat
     # Each limit shrinks as the SQL does from 3.4 MB.
     for module, limit in (
         *((database, "PAGE_CHARACTERS"), (owned, "BATCH_CHARACTERS")),
-        *((ledger, "BATCH_CHARACTERS"), (mappings, "_MAX_IN_MEMORY")),
+        *((unit_of_work, "BATCH_CHARACTERS"), (mappings, "_MAX_IN_MEMORY")),
     ):
         monkeypatch.setattr(module, limit, getattr(module, limit) * len(SQL) // 3_400_000)
     load(chain(1))  # Imports are not what is measured.

@@ -17,11 +17,11 @@ flows = (
 @given(st.lists(flows, max_size=40, unique=True))
 def test_no_nodes_overlap_and_every_edge_goes_a_column_at_a_time(edges):
     layout = lay_out(NODES, edges)
-    assert sorted(layout.places) == NODES
-    for (column, row), (other_column, other_row) in combinations(layout.places.values(), 2):
+    assert sorted(layout.points) == NODES
+    for (column, row), (other_column, other_row) in combinations(layout.points.values(), 2):
         assert column != other_column or abs(row - other_row) >= 0.74
     for source, target in edges:
-        route = [layout.places[source], *layout.bends[source, target], layout.places[target]]
+        route = [layout.points[source], *layout.bends[source, target], layout.points[target]]
         assert {after[0] - before[0] for before, after in pairwise(route)} in ({1}, {-1})
 
 
@@ -29,13 +29,13 @@ def test_no_nodes_overlap_and_every_edge_goes_a_column_at_a_time(edges):
 @given(st.lists(st.tuples(st.integers(0, 19), st.integers(0, 19)).filter(lambda e: e[0] < e[1]), unique=True))
 def test_without_a_cycle_every_edge_points_right(pairs):
     edges = [(NODES[source], NODES[target]) for source, target in pairs]
-    places = lay_out(NODES, edges).places
-    assert all(places[source][0] < places[target][0] for source, target in edges)
+    points = lay_out(NODES, edges).points
+    assert all(points[source][0] < points[target][0] for source, target in edges)
 
 
 def test_parts_are_stacked_in_the_order_given():
-    places = lay_out(["c", "alone", "a", "b", "d"], [("a", "b"), ("c", "d")]).places
-    assert places["c"][1] < places["alone"][1] < places["a"][1]
+    points = lay_out(["c", "alone", "a", "b", "d"], [("a", "b"), ("c", "d")]).points
+    assert points["c"][1] < points["alone"][1] < points["a"][1]
 
 
 def test_it_stays_out_of_a_tasks_log():

@@ -137,8 +137,8 @@ def test_a_catalogs_datasets_are_linked_only_once_there_is_something_to_link_to(
 def test_a_topic_shows_its_attributes_and_the_findings_that_the_user_wants(catalog):
     address = Attribute("address", "object", attributes=(Attribute("city", "string"),))
     details = DatasetDetails(event_types=(EventType("Moved", attributes=(address,)),))
-    with catalog.ledger(LineageSource("receiver", "receiver")) as ledger:
-        ledger.put_datasets([DatasetRecord(DatasetId("kafka://broker", "moves"), details=details)])
+    with catalog.unit_of_work(LineageSource("receiver", "receiver")) as work:
+        work.put_datasets([DatasetRecord(DatasetId("kafka://broker", "moves"), details=details)])
     (node,) = CatalogView(catalog, None).batch("", 0)["nodes"].values()
     assert node["columns"][1] == {"name": "Moved.address.city", "type": "string"}
     policy = Policy(ignore=frozenset(finding["code"] for finding in node["findings"]))

@@ -13,7 +13,7 @@ from more_itertools import constrained_batches
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
 from airflow_lineage_provider.delivery.targets.atlan.entity import Entity
-from airflow_lineage_provider.delivery.targets.openlineage.backend import Backend
+from airflow_lineage_provider.delivery.targets.openlineage.backend import HttpBackend
 from airflow_lineage_provider.delivery.targets.openlineage.deadline import DeadlineAdapter
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Json
@@ -58,7 +58,7 @@ class AtlanClient:
     """Use it as a context manager, from one thread at a time. Closing it ends any wait."""
 
     def __init__(
-        self, backend: Backend, requests_per_minute: int = DEFAULT_RATE, batch_size: int = MAX_BATCH_SIZE
+        self, backend: HttpBackend, requests_per_minute: int = DEFAULT_RATE, batch_size: int = MAX_BATCH_SIZE
     ) -> None:
         self.origin, self.batch_size = backend.origin, batch_size
         self._backend = backend
@@ -111,7 +111,7 @@ class AtlanClient:
         for batch in constrained_batches(
             quoted, MAX_QUERY_BYTES, get_len=lambda name: len(name) + _NAME_PARAMETER
         ):
-            query = "&".join(f"attr_{place}:qualifiedName={name}" for place, name in enumerate(batch))
+            query = "&".join(f"attr_{position}:qualifiedName={name}" for position, name in enumerate(batch))
             yield from self._read(f"entity/bulk/uniqueAttribute/type/Asset?{query}", related)
 
     def with_guids(self, guids: Iterable[str], *, related: bool = False) -> Iterator[Entity]:
@@ -122,7 +122,7 @@ class AtlanClient:
 
     def save(self, entities: Sequence[Json]) -> dict[str, str]:
         """Create or update them, all or none. Returns `CREATE` or `UPDATE` by name, for each that changed."""
-        numbered = [entity | {"guid": f"-{place}"} for place, entity in enumerate(entities, 1)]
+        numbered = [entity | {"guid": f"-{position}"} for position, entity in enumerate(entities, 1)]
         answer = self._call("POST", f"entity/bulk/?{_MERGE_METADATA}", {"entities": numbered})
         return {
             text_at(entity, "attributes", "qualifiedName"): operation

@@ -10,10 +10,10 @@ from airflow_lineage_provider.delivery import Delivery, Receipt
 from airflow_lineage_provider.delivery.targets.atlan import processes
 from airflow_lineage_provider.delivery.targets.atlan.addresses import Addresses, column_address
 from airflow_lineage_provider.delivery.targets.atlan.archive import Archiver
+from airflow_lineage_provider.delivery.targets.atlan.batch import ChangeBatch
 from airflow_lineage_provider.delivery.targets.atlan.changes import AtlanChanges
 from airflow_lineage_provider.delivery.targets.atlan.client import ACTIVE, AtlanClient, AtlanError, of_type
 from airflow_lineage_provider.delivery.targets.atlan.entity import Entity
-from airflow_lineage_provider.delivery.targets.atlan.page import Page
 from airflow_lineage_provider.delivery.targets.atlan.tag import TAGGED_TYPES, Tag
 from airflow_lineage_provider.delivery.targets.atlan.tenant import TERMS, Tenant
 from airflow_lineage_provider.errors import LineageError
@@ -70,7 +70,7 @@ class Instance:
         for some in chunked(records, TERMS):
             at = [(record, address) for record in some if (address := self.addresses.find(record))]
             # One that may be created is looked for again just before it is, so the index will do for now.
-            names = (name for each, place in at if each.status == "active" for name in place.qualified_names)
+            names = (name for each, where in at if each.status == "active" for name in where.qualified_names)
             indexed = self._tenant.indexed(names)
             asked = {
                 record.id: address
@@ -90,31 +90,35 @@ class Instance:
             return self.creatable is None or dataset in self.creatable
 
         shared = self.source, self._tenant, self.addresses, self._archiver
-        return Page(*shared, changes, records, may_create, self._compare).send()
+        return ChangeBatch(*shared, changes, records, may_create, self._compare).send()
 
     def remove(self, records: Sequence[DatasetRecord]) -> Receipt:
         """Archive those that this instance made."""
-        at = {place: address for place, each in enumerate(records) if (address := self.addresses.find(each))}
+        at = {
+            position: address
+            for position, each in enumerate(records)
+            if (address := self.addresses.find(each))
+        }
         found = self._tenant.locate(at.values())
-        places = {
-            found[address].guid: place
-            for place, address in at.items()
+        positions = {
+            found[address].guid: position
+            for position, address in at.items()
             if address in found and self._tenant.owns(found[address])
         }
         refused = {
-            place: why
-            for guid, why in self._archiver.assets(places).items()
-            for place in ([places[guid]] if guid in places else places.values())
+            position: why
+            for guid, why in self._archiver.assets(positions).items()
+            for position in ([positions[guid]] if guid in positions else positions.values())
         }
-        return Receipt([int(place not in refused) for place in range(len(records))], refused)
+        return Receipt([int(position not in refused) for position in range(len(records))], refused)
 
     def plan(self, jobs: Iterable[Job], records: Mapping[DatasetId, DatasetRecord]) -> Delivery:
         """A dry run's `send`. It tells which jobs would be refused or skipped."""
         planned, name = Delivery(), self.source.job_name
         for page in chunked(jobs, PAGE_SIZE):
             receipt = self.send([PendingChange(0, job, False, 0, RUN_EVENTS) for job in page], records)
-            planned.refused |= {name(page[place]): why for place, why in receipt.refused.items()}
-            planned.skipped |= {name(page[place]): why for place, why in receipt.skipped.items()}
+            planned.refused |= {name(page[position]): why for position, why in receipt.refused.items()}
+            planned.skipped |= {name(page[position]): why for position, why in receipt.skipped.items()}
         return planned
 
     def census(self, in_file: Callable[[int], bool]) -> tuple[int, list[int | None]]:

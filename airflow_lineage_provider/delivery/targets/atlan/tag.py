@@ -105,8 +105,8 @@ class Tag:
             )
         }
         attributes = list(list_at(self._set, "attributeDefs"))
-        place = attributes.index(attribute) if self.exists else len(attributes)
-        attributes[place : place + 1] = [attribute | {"options": options}]
+        position = attributes.index(attribute) if self.exists else len(attributes)
+        attributes[position : position + 1] = [attribute | {"options": options}]
         return (self._set or _new_set(self.set_name)) | {"attributeDefs": attributes}
 
 

@@ -26,7 +26,7 @@ class AtlanTarget:
 
     def begin(self, catalog: Catalog, source: LineageSource, *, dry_run: bool = False) -> Instance:
         """Check that Atlan has the source's connection, and start its run."""
-        self._instance = Instance(self._client, source, catalog.mirror.connections(), dry_run=dry_run)
+        self._instance = Instance(self._client, source, catalog.inventory.connections(), dry_run=dry_run)
         return self._instance
 
     def hold(self, reason: str) -> None:

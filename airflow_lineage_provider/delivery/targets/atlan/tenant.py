@@ -143,4 +143,4 @@ class Tenant:
             tuple(text_at(entity.attributes, field) for field in fields): entity
             for entity in self._active("s3ObjectKey", {key for _, _, key in wanted})
         }
-        return {address: found[place] for place, address in wanted.items() if place in found}
+        return {address: found[key] for key, address in wanted.items() if key in found}

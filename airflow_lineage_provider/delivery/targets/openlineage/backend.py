@@ -6,7 +6,7 @@ DEFAULT_PATH = "/api/v1/lineage"
 
 
 @dataclass(frozen=True)
-class Backend:
+class HttpBackend:
     """An OpenLineage HTTP endpoint. TLS is always verified."""
 
     origin: str

@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from airflow_lineage_provider.delivery.targets.openlineage.backend import DEFAULT_PATH, Backend
+from airflow_lineage_provider.delivery.targets.openlineage.backend import DEFAULT_PATH, HttpBackend
 from airflow_lineage_provider.delivery.targets.openlineage.file import FileSink
 from airflow_lineage_provider.delivery.targets.openlineage.sink import Sink
 from airflow_lineage_provider.errors import LineageError
@@ -27,10 +27,12 @@ def events_sink(events: str) -> Sink:
     if not usable:
         raise LineageError("Events go to a local file or to an http(s) URL with a host.")
     path = url.path if url.path.strip("/") else DEFAULT_PATH
-    return backend_sink(Backend(f"{url.scheme}://{url.netloc}", f"{path}?{url.query}" if url.query else path))
+    return backend_sink(
+        HttpBackend(f"{url.scheme}://{url.netloc}", f"{path}?{url.query}" if url.query else path)
+    )
 
 
-def backend_sink(backend: Backend) -> Sink:
+def backend_sink(backend: HttpBackend) -> Sink:
     from airflow_lineage_provider.delivery.targets.openlineage.http import HttpPost
     from airflow_lineage_provider.delivery.targets.openlineage.posting import PostingSink, retrying
 

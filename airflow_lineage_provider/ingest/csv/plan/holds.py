@@ -1,4 +1,4 @@
-"""Keeps the stored lineage that a doubtful row may stand for, so that a typo removes nothing."""
+"""Keeps the stored lineage that a unresolved row may stand for, so that a typo removes nothing."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ ANY = ""
 
 
 class Holds:
-    """What doubtful rows say for certain. Datasets go by their listed names, and a doubtful part is `ANY`."""
+    """What unresolved rows say for certain. Datasets go by their listed names. An unknown part is `ANY`."""
 
     def __init__(self) -> None:
         self._tables: defaultdict[str, dict[str, int]] = defaultdict(dict)

@@ -8,9 +8,9 @@ from heapq import nsmallest
 from more_itertools import chunked
 from msgspec.structs import replace
 
-from airflow_lineage_provider.catalog import Ledger
+from airflow_lineage_provider.catalog import UnitOfWork
 from airflow_lineage_provider.catalog.db.database import BATCH
-from airflow_lineage_provider.catalog.inventory.assets import Mirror
+from airflow_lineage_provider.catalog.inventory.assets import Inventory
 from airflow_lineage_provider.catalog.lineage.unit_of_work import FindCrawled
 from airflow_lineage_provider.ingest.csv.plan.holds import ANY, Holds
 from airflow_lineage_provider.ingest.csv.resolve.mappings import Mappings
@@ -36,7 +36,7 @@ class Crawled:
         return listed
 
 
-class Doubts:
+class UnresolvedReferences:
     """`missing` datasets exist nowhere and may not be created. `dropped` ones have just left the file.
 
     `listed` ones are known to be crawled. `authority` names what was asked whether they exist.
@@ -44,8 +44,8 @@ class Doubts:
 
     def __init__(
         self,
-        mirror: Mirror,
-        ledger: Ledger,
+        inventory: Inventory,
+        work: UnitOfWork,
         mappings: Mappings,
         holds: Holds,
         result: IngestResult,
@@ -54,8 +54,8 @@ class Doubts:
         listed: Set[DatasetId],
         authority: str,
     ) -> None:
-        self._mirror, self._ledger, self._holds, self._result = mirror, ledger, holds, result
-        self._uses, self._missing, self._authority = mappings.datasets, missing, authority
+        self._inventory, self._work, self._holds, self._result = inventory, work, holds, result
+        self._options, self._missing, self._authority = mappings.datasets, missing, authority
         self._dropped = [listed_name(ref) for ref in dropped[:20]]
         self._unlisted = set(self._find_unlisted(listed))
         hinted = nsmallest(MAX_HINTS, missing) + nsmallest(MAX_HINTS, self._unlisted)
@@ -71,34 +71,39 @@ class Doubts:
         return bool(self._missing or self._unlisted or self._spellings or self._unknown_columns)
 
     def note(self, name: str, rows: list[Row]) -> bool:
-        """Note a process's doubtful rows, and hold what they may stand for. True if it lacks a dataset."""
+        """Note a process's unresolved rows, and hold what they may stand for. True if it lacks a dataset."""
         missing = self._missing
         is_lacking = any(row.source in missing or row.target in missing for row in rows)
-        stored = self._ledger.active_jobs([name]).get(name) if is_lacking else None
+        stored = self._work.active_jobs([name]).get(name) if is_lacking else None
         inputs, outputs = (set(stored.inputs), set(stored.outputs)) if stored else (set(), set())
         for row in rows:
-            ends = {"SOURCE": (row.source, row.source_column), "TARGET": (row.target, row.target_column)}
-            for side, (ref, column) in ends.items():
+            references = {
+                "SOURCE": (row.source, row.source_column),
+                "TARGET": (row.target, row.target_column),
+            }
+            for side, (ref, column) in references.items():
                 self._report(row.line, side, ref, column)
             if row.source in missing or row.target in missing:
                 # A row that was loaded before is no typo: its dataset has left the catalog.
                 is_stored = row.source in inputs and row.target in outputs
                 source, target = (
-                    ANY if ref in missing and not is_stored else listed_name(ref) for ref, _ in ends.values()
+                    ANY if ref in missing and not is_stored else listed_name(ref)
+                    for ref, _ in references.values()
                 )
                 self._holds.add(row.line, source, target)
             elif row.source in self._hints or row.target in self._hints:
-                source, target = (self._hints.get(ref) or listed_name(ref) for ref, _ in ends.values())
+                source, target = (self._hints.get(ref) or listed_name(ref) for ref, _ in references.values())
                 self._holds.add(row.line, source, target)
-            elif any(end in self._unknown_columns for end in ends.values()):
+            elif any(each in self._unknown_columns for each in references.values()):
                 columns = (
-                    ANY if end in self._unknown_columns else self._spelt(*end) for end in ends.values()
+                    ANY if each in self._unknown_columns else self._spelt(*each)
+                    for each in references.values()
                 )
                 self._holds.add(row.line, listed_name(row.source), listed_name(row.target), *columns)
         return is_lacking
 
     def warn(self) -> None:
-        """Warn once of each doubtful name that was loaded, on the first row that has it."""
+        """Warn once of each unresolved name that was loaded, on the first row that has it."""
         self._result.warnings += (input_warning(*each) for each in sorted(self._warnings.values()))
 
     def loadable(self, rows: list[Row]) -> list[Row]:
@@ -119,15 +124,15 @@ class Doubts:
 
     def _stops(self, ref: DatasetId, column: str) -> bool:
         return ref in self._missing or (
-            (ref, column) in self._unknown_columns and not self._uses[ref].creation
+            (ref, column) in self._unknown_columns and not self._options[ref].creation
         )
 
     def _report(self, line: int, side: str, ref: DatasetId, column: str) -> None:
         if ref in self._missing or ref in self._unlisted:
-            place, near, subject = self._uses[ref].place, self._hints.get(ref), (ref, "")
-            where = self._authority if ref in self._missing else f"the crawl of {place.crawls[0]!r}"
+            endpoint, near, subject = self._options[ref].endpoint, self._hints.get(ref), (ref, "")
+            where = self._authority if ref in self._missing else f"the crawl of {endpoint.crawls[0]!r}"
             field, fault = (
-                "TABLE" if place.name_table else "KEY",
+                "TABLE" if endpoint.name_table else "KEY",
                 f"The {side.lower()} {ref} is not in {where}.",
             )
         elif (subject := (ref, column)) in self._unknown_columns:
@@ -150,45 +155,45 @@ class Doubts:
         """The datasets that are created only because a namespace stands for a connection's name."""
         watched = (
             ref
-            for ref, use in self._uses.items()
-            if use.place.crawls and use.creation is Creation.BY_DEFAULT and ref not in known
+            for ref, options in self._options.items()
+            if options.endpoint.crawls and options.creation is Creation.BY_DEFAULT and ref not in known
         )
         for some in chunked(watched, BATCH):
             listed = {
                 names[name]
                 for crawl, names in self._by_crawl(some).items()
-                for name in self._mirror.listed(crawl, names)
+                for name in self._inventory.listed(crawl, names)
             }
             yield from (ref for ref in some if ref not in listed and not self._is_folder(ref))
 
     def _is_folder(self, ref: DatasetId) -> bool:
-        place, folder = self._uses[ref].place, f"{listed_name(ref)}/"
-        return not place.name_table and any(
+        endpoint, folder = self._options[ref].endpoint, f"{listed_name(ref)}/"
+        return not endpoint.name_table and any(
             asset.startswith(folder)
-            for crawl in place.crawls
-            for asset in self._mirror.neighbours(crawl, folder, 1)
+            for crawl in endpoint.crawls
+            for asset in self._inventory.neighbours(crawl, folder, 1)
         )
 
     def _by_crawl(self, refs: Iterable[DatasetId]) -> dict[str, dict[str, DatasetId]]:
         groups: defaultdict[str, dict[str, DatasetId]] = defaultdict(dict)
         for ref in refs:
-            for crawl in self._uses[ref].place.crawls:
+            for crawl in self._options[ref].endpoint.crawls:
                 groups[crawl][listed_name(ref)] = ref
         return groups
 
     def _near(self, ref: DatasetId) -> str | None:
-        name, mirror, crawls = listed_name(ref), self._mirror, self._uses[ref].place.crawls
+        name, inventory, crawls = listed_name(ref), self._inventory, self._options[ref].endpoint.crawls
         for crawl in crawls:
-            if found := mirror.ending_with(crawl, name, 1):
+            if found := inventory.ending_with(crawl, name, 1):
                 return found[0]
-        known = {asset for crawl in crawls for asset in mirror.neighbours(crawl, name)}
+        known = {asset for crawl in crawls for asset in inventory.neighbours(crawl, name)}
         return _closest(name, known.union(self._dropped) if ref in self._missing else known)
 
     def _check_columns(self, named: dict[DatasetId, set[str]]) -> None:
         for crawl, refs in self._by_crawl(named).items():
-            for asset, found in self._mirror.columns(crawl, refs):
+            for asset, found in self._inventory.columns(crawl, refs):
                 ref, exact = refs[asset], {column.name for column in found}
-                may_add = self._uses[ref].creation is Creation.ASKED
+                may_add = self._options[ref].creation is Creation.ASKED
                 folded = {name.casefold(): name for name in sorted(exact)}
                 for column in named[ref] - exact if exact else ():
                     if column.casefold() in folded:

@@ -1,15 +1,15 @@
-"""Writes a file's mappings to the ledger, and deprecates what the file no longer has."""
+"""Writes a file's mappings to the catalog, and deprecates what the file no longer has."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 
 from more_itertools import chunked
 
-from airflow_lineage_provider.catalog import Catalog, Ledger
+from airflow_lineage_provider.catalog import Catalog, UnitOfWork
 from airflow_lineage_provider.ingest.csv.atlan import AtlanLoad
 from airflow_lineage_provider.ingest.csv.options import LoadOptions
 from airflow_lineage_provider.ingest.csv.plan.holds import Holds
-from airflow_lineage_provider.ingest.csv.plan.unresolved import Crawled, Doubts
+from airflow_lineage_provider.ingest.csv.plan.unresolved import Crawled, UnresolvedReferences
 from airflow_lineage_provider.ingest.csv.read.cells import KEPT
 from airflow_lineage_provider.ingest.csv.resolve import processes
 from airflow_lineage_provider.ingest.csv.resolve.mappings import Mappings
@@ -36,7 +36,7 @@ class Writer:
     def __init__(
         self,
         catalog: Catalog,
-        ledger: Ledger,
+        work: UnitOfWork,
         crawled: Crawled,
         mappings: Mappings,
         holds: Holds,
@@ -45,7 +45,7 @@ class Writer:
         progress: Progress,
         atlan: AtlanLoad | None = None,
     ) -> None:
-        self._catalog, self._ledger, self._mappings, self._holds = catalog, ledger, mappings, holds
+        self._catalog, self._work, self._mappings, self._holds = catalog, work, mappings, holds
         self._options, self._result, self._progress, self._atlan = options, result, progress, atlan
         self._crawled = crawled
         # Nobody knows what a bad row meant to say, so with one nothing at all is removed.
@@ -54,39 +54,47 @@ class Writer:
         self._emptied: set[int] = set()
 
     def write(self) -> None:
-        ledger, mappings, atlan = self._ledger, self._mappings, self._atlan
+        work, mappings, atlan = self._work, self._mappings, self._atlan
         active, same = self._compare_processes()
         unsettled, dropped = self._compare_datasets()
-        missing = ledger.put_datasets(
+        missing = work.put_datasets(
             counting(map(self._record, unsettled), "Storing assets", self._progress, len(unsettled))
         )
         del unsettled
         left = [record.id for record in dropped]
-        mirror, authority = self._catalog.mirror, "Atlan" if atlan else "the catalog"
-        doubts = Doubts(
-            mirror, ledger, mappings, self._holds, self._result, missing, left, self._crawled.found, authority
+        inventory, authority = self._catalog.inventory, "Atlan" if atlan else "the catalog"
+        unresolved = UnresolvedReferences(
+            inventory,
+            work,
+            mappings,
+            self._holds,
+            self._result,
+            missing,
+            left,
+            self._crawled.found,
+            authority,
         )
-        # A doubtful row may stand for any process, so all are known before the first is written.
-        for name, rows in mappings.processes() if doubts else ():
-            if doubts.note(name, rows):
+        # A unresolved row may stand for any process, so all are known before the first is written.
+        for name, rows in mappings.processes() if unresolved else ():
+            if unresolved.note(name, rows):
                 same.discard(owned_job_key(self._result.source, name))
-        doubts.warn()
-        changed = self._processes(doubts or None, ledger.pass_over(same))
-        ledger.put_jobs(changed, self._amend if active else None, atlan.watch if atlan else None)
+        unresolved.warn()
+        changed = self._processes(unresolved or None, work.pass_over(same))
+        work.put_jobs(changed, self._amend if active else None, atlan.watch if atlan else None)
         if self._removing:
             stale = self._unheld([key for key in active if key not in mappings or key in self._emptied])
             self._check_truncation(len(active), len(stale))
             if atlan and not self._result.errors:
                 self._check_truncation(*atlan.census())
-            ledger.deprecate_jobs(stale)
-            ledger.release(record for record in dropped if record.id not in self._held_datasets)
+            work.deprecate_jobs(stale)
+            work.release(record for record in dropped if record.id not in self._held_datasets)
 
     def _compare_processes(self) -> tuple[list[int], set[int]]:
         """The keys of the active processes, and of those that are surely stored as the file has them."""
         if not (hashes := self._mappings.hashes):
-            return self._ledger.active_keys(), set()
+            return self._work.active_keys(), set()
         active, same = [], set()
-        for key, stored in self._ledger.stored.active_hashes():
+        for key, stored in self._work.stored.active_hashes():
             active.append(key)
             if stored is not None and hashes.get(key) == stored:
                 same.add(key)
@@ -100,13 +108,13 @@ class Writer:
         unsettled, dropped = self._mappings.datasets.copy(), []
 
         def referenced() -> Iterator[DatasetRecord]:
-            for record in self._ledger.stored.datasets():
+            for record in self._work.stored.datasets():
                 if not (use := unsettled.pop(record.id, None)):
                     dropped.append(record)
                     continue
-                place = use.place
-                details = place.connection and place.details(record.id)
-                if record.connection != place.connection_name or record.details != details:
+                endpoint = use.endpoint
+                details = endpoint.connection and endpoint.details(record.id)
+                if record.connection != endpoint.connection_name or record.details != details:
                     unsettled[record.id] = use
                 elif record.status != "active":
                     yield record
@@ -118,16 +126,16 @@ class Writer:
         return sorted([*unsettled, *unlisted], key=dataset_key), dropped
 
     def _record(self, ref: DatasetId) -> DatasetRecord:
-        place, creation = self._mappings.datasets[ref]
-        details = place.details(ref) if place.connection else None
-        return DatasetRecord(ref, place.connection_name, details, "active" if creation else "referenced")
+        endpoint, creation = self._mappings.datasets[ref]
+        details = endpoint.details(ref) if endpoint.connection else None
+        return DatasetRecord(ref, endpoint.connection_name, details, "active" if creation else "referenced")
 
-    def _processes(self, doubts: Doubts | None, but: set[int]) -> Iterator[Job]:
+    def _processes(self, unresolved: UnresolvedReferences | None, but: set[int]) -> Iterator[Job]:
         mappings, deriving = self._mappings, self._options.derive_columns
         for name, rows in counting(
             mappings.processes(but), "Storing processes", self._progress, len(mappings) - len(but)
         ):
-            if doubts is not None and not (rows := doubts.loadable(rows)):
+            if unresolved is not None and not (rows := unresolved.loadable(rows)):
                 self._emptied.add(owned_job_key(self._result.source, name))
                 continue
             process = processes.process_of(name, rows)
@@ -140,7 +148,7 @@ class Writer:
             yield self._with_derived_columns(process, rows) if deriving and process.sql else process
 
     def _with_stored_text(self, process: Job, line: int) -> Job:
-        stored = self._ledger.active_jobs([process.name]).get(process.name)
+        stored = self._work.active_jobs([process.name]).get(process.name)
         if not stored:
             message = (
                 "A text of this process was too long for its cell, and none is stored. Load it from CSV."
@@ -151,10 +159,10 @@ class Writer:
     @cached_property
     def _derive(self) -> Callable[[Job], tuple[set[ColumnEdge], str | None]]:
         # These are slow to import, and most loads derive nothing.
-        from airflow_lineage_provider.catalog.inventory.sql_contexts import Warehouses
+        from airflow_lineage_provider.catalog.inventory.sql_contexts import SqlContexts
         from airflow_lineage_provider.ingest.csv.resolve.sql import derive_columns
 
-        return partial(derive_columns, warehouses=Warehouses(self._catalog.mirror))
+        return partial(derive_columns, sql_contexts=SqlContexts(self._catalog.inventory))
 
     def _with_derived_columns(self, process: Job, rows: list[Row]) -> Job:
         edges, reason = self._derive(process)
@@ -179,9 +187,7 @@ class Writer:
     def _unheld(self, stale: list[int]) -> list[int]:
         if not self._holds:
             return stale
-        return [
-            key for jobs in self._ledger.stored.active_jobs(stale) for key in self._released(jobs.items())
-        ]
+        return [key for jobs in self._work.stored.active_jobs(stale) for key in self._released(jobs.items())]
 
     def _released(self, jobs: Iterable[tuple[int, Job]]) -> Iterator[int]:
         for key, job in jobs:

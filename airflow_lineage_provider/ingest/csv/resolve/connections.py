@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache, cached_property
 
-from airflow_lineage_provider.catalog.inventory.assets import Mirror
+from airflow_lineage_provider.catalog.inventory.assets import Inventory
 from airflow_lineage_provider.catalog.lineage.owned import OwnedRecords
 from airflow_lineage_provider.delivery.targets.atlan.addresses import ATLAN_CONNECTION
 from airflow_lineage_provider.ingest.csv.read.cells import CellError, shown
@@ -17,13 +17,15 @@ from airflow_lineage_provider.model import Connection, DatasetDetails, DatasetId
 from airflow_lineage_provider.naming import Store, store_for, store_named, table_namer
 from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.validation import Policy, validate_json
-from airflow_lineage_provider.validation.engine.namespaces import judge_namespace
+from airflow_lineage_provider.validation.engine.namespaces import validate_namespace
 from airflow_lineage_provider.validation.rules.instances import as_connection_url
 from airflow_lineage_provider.validation.rules.names import NAME_PARTS
 
 
 @dataclass(frozen=True, eq=False)
-class Place:
+class Endpoint:
+    """The server or the bucket that a row names."""
+
     namespace: str
     connection: Connection | None
     name_table: Callable[[str, str, str], str] | None
@@ -58,19 +60,23 @@ class Place:
         return DatasetDetails(facets={"catalog": catalog, "symlinks": {"identifiers": [symlink]}})
 
 
-class Places:
+class Endpoints:
     def __init__(
-        self, connections: Iterable[Connection], mirror: Mirror, policy: Policy | None, stored: OwnedRecords
+        self,
+        connections: Iterable[Connection],
+        inventory: Inventory,
+        policy: Policy | None,
+        stored: OwnedRecords,
     ) -> None:
         self._stored, self._kept = cache(stored.namespaces), stored.kept_namespaces()
-        self._mirror, self._policy = mirror, policy
+        self._inventory, self._policy = inventory, policy
         self._connections = {connection.name: connection for connection in connections}
-        self._linker = Linker(mirror)
+        self._linker = Linker(inventory)
         self._quoted: dict[str, set[str]] = {}
         self._remarked: set[str | None] = set()
 
-    def find(self, kind: str, conn: str, bucket: str) -> Place:
-        """The place of a row's TYPE, CONN and BUCKET."""
+    def find(self, kind: str, conn: str, bucket: str) -> Endpoint:
+        """The endpoint of a row's TYPE, CONN and BUCKET."""
         letters = re.sub(r"[\W_]+", "", kind).lower()
         if letters not in {"table", "s3object"}:
             found = f"{shown(kind)} is not a type" if kind else "The type is empty"
@@ -89,17 +95,17 @@ class Places:
         findings = validate_json({"namespace": ref.namespace, "name": ref.name}, self._policy)
         return next((_advice(finding) for finding in findings if finding.code == NAME_PARTS.code), None)
 
-    def new_remark(self, place: Place) -> str | None:
-        """The place's remark, the first time that it is asked for."""
-        is_new = place.remark not in self._remarked
-        self._remarked.add(place.remark)
-        return place.remark if is_new else None
+    def new_remark(self, endpoint: Endpoint) -> str | None:
+        """The endpoint's remark, the first time that it is asked for."""
+        is_new = endpoint.remark not in self._remarked
+        self._remarked.add(endpoint.remark)
+        return endpoint.remark if is_new else None
 
     def are_current(self) -> bool:
         """Whether each crawl that decided how a name is spelt would still decide the same."""
         return all(names == self._quoted_in(connection) for connection, names in self._quoted.items())
 
-    def _tables(self, conn: str, connection: Connection | None) -> Place:
+    def _tables(self, conn: str, connection: Connection | None) -> Endpoint:
         written = namespace_of(connection) if connection else conn
         store = _store(written, connection)
         if store and store.holds_files:
@@ -115,13 +121,13 @@ class Places:
                 "CONN",
                 f"The connection {shown(conn)} has no namespace, so its tables cannot be named. {advice}",
             )
-        namespace, remark = self._mended(written, "CONN")
-        if (mended := store_for(namespace)) and mended.holds_files:
+        namespace, remark = self._repaired(written, "CONN")
+        if (repaired := store_for(namespace)) and repaired.holds_files:
             raise CellError("TYPE", f"{shown(conn)} holds files, not tables. Use S3 Object.")
         namer = table_namer(namespace)
         if connection and connection.crawled and store and store.upper_case:
             namer = self._as_crawled(connection, namer)
-        return Place(
+        return Endpoint(
             namespace,
             connection,
             namer,
@@ -133,7 +139,7 @@ class Places:
             remark=remark,
         )
 
-    def _bucket(self, conn: str, connection: Connection | None, bucket: str) -> Place:
+    def _bucket(self, conn: str, connection: Connection | None, bucket: str) -> Endpoint:
         written = (connection.namespace or "") if connection else conn
         store = _store(written, connection)
         if store and store.namespace_fields != ("bucket",):
@@ -146,21 +152,21 @@ class Places:
             found = f"{shown(bucket)} is not a bucket's name" if bucket else "The bucket is empty"
             raise CellError("BUCKET", f"{found}. Give the name alone, and put any folder in the key.")
         scheme = store.scheme if store else "s3"
-        namespace, remark = self._mended(f"{scheme}://{bucket}", "BUCKET")
+        namespace, remark = self._repaired(f"{scheme}://{bucket}", "BUCKET")
         if not connection and own_bucket and own_bucket != bucket:
             remark = f"{shown(conn)} is not the row's bucket, so {namespace!r} is used."
         elif not connection and folder.strip("/"):
             remark = f"{shown(conn)} is read as {namespace!r}. Put the folder in the key."
-        return Place(namespace, connection, None, self._crawls(namespace, connection), remark=remark)
+        return Endpoint(namespace, connection, None, self._crawls(namespace, connection), remark=remark)
 
     def _crawls(self, namespace: str, connection: Connection | None) -> tuple[str, ...]:
         if connection:
             return (connection.name,) if connection.crawled else ()
         return tuple(holder.name for holder in self._linker.holders(namespace))
 
-    def _mended(self, written: str, field: str) -> tuple[str, str | None]:
-        """The namespace as a builder would write it, and a remark if that differs or is still doubtful."""
-        namespace, findings = judge_namespace(written, self._policy or Policy())
+    def _repaired(self, written: str, field: str) -> tuple[str, str | None]:
+        """The namespace as a builder would write it, and a remark if that differs or is still wrong."""
+        namespace, findings = validate_namespace(written, self._policy or Policy())
         if error := next((finding for finding in findings if finding.severity == "error"), None):
             raise CellError(field, _advice(error))
         # Processes are named after their datasets, so a new spelling would replace every one.
@@ -193,7 +199,7 @@ class Places:
         return name_table
 
     def _quoted_in(self, connection: str) -> set[str]:
-        return {name for name in self._mirror.assets(connection) if name != name.upper()}
+        return {name for name in self._inventory.assets(connection) if name != name.upper()}
 
     def _unknown(self, conn: str, letters: str) -> str:
         if nearest := get_close_matches(conn[:200], self._connections, 1, cutoff=0.8):

@@ -11,7 +11,7 @@ import msgspec
 
 from airflow_lineage_provider.catalog.lineage.owned import job_hash
 from airflow_lineage_provider.ingest.csv.resolve.processes import process_of
-from airflow_lineage_provider.ingest.csv.resolve.references import Use
+from airflow_lineage_provider.ingest.csv.resolve.references import ReferenceOptions
 from airflow_lineage_provider.ingest.csv.resolve.rows import Row
 from airflow_lineage_provider.ingest.result import input_error
 from airflow_lineage_provider.model import DatasetId, Finding
@@ -32,7 +32,7 @@ class Mappings:
         # Where the last row of each process is in the spool. That row says where the one before it is.
         self._last: dict[int, int] = {}
         self._with_several_rows: set[int] = set()
-        self.datasets: dict[DatasetId, Use] = {}
+        self.datasets: dict[DatasetId, ReferenceOptions] = {}
         """Each dataset that a row names, with the most that any row allows."""
         self.columns: defaultdict[DatasetId, set[str]] = defaultdict(set)
         """The columns that rows name, of the datasets that a crawl may know."""
@@ -43,10 +43,10 @@ class Mappings:
     def __contains__(self, key: int) -> bool:
         return key in self._last
 
-    def add(self, rows: Iterable[tuple[Row, Use, Use]]) -> None:
+    def add(self, rows: Iterable[tuple[Row, ReferenceOptions, ReferenceOptions]]) -> None:
         last, datasets, write, offset = self._last, self.datasets, self._spool.write, 0
         merged, hashes, hashing = cache(_merged), self.hashes, self._hashing
-        for row, source_use, target_use in rows:
+        for row, source_options, target_options in rows:
             source, target = row.source, row.target
             name = row.process or process_name(source, target)
             key = owned_job_key(self._source, name)
@@ -58,13 +58,13 @@ class Mappings:
             size = write(_encode((name, row, before)))
             last[key] = offset * _SIZE + size
             offset += size
-            if (known := datasets.setdefault(source, source_use)) is not source_use:
-                datasets[source] = merged(known, source_use)
-            if (known := datasets.setdefault(target, target_use)) is not target_use:
-                datasets[target] = merged(known, target_use)
-            if row.source_column and source_use.place.crawls:
+            if (known := datasets.setdefault(source, source_options)) is not source_options:
+                datasets[source] = merged(known, source_options)
+            if (known := datasets.setdefault(target, target_options)) is not target_options:
+                datasets[target] = merged(known, target_options)
+            if row.source_column and source_options.endpoint.crawls:
                 self.columns[source].add(row.source_column)
-            if row.target_column and target_use.place.crawls:
+            if row.target_column and target_options.endpoint.crawls:
                 self.columns[target].add(row.target_column)
         self._spool.flush()
 
@@ -108,8 +108,8 @@ class Mappings:
         file, length = self._spool.fileno(), self._spool.tell()
         whole = os.pread(file, length, 0) if length <= _MAX_IN_MEMORY and 10 * processes > len(self) else b""
 
-        def read(place: int) -> tuple[str, Row, int]:
-            offset, size = divmod(place, _SIZE)
+        def read(position: int) -> tuple[str, Row, int]:
+            offset, size = divmod(position, _SIZE)
             return _decode(whole[offset : offset + size] if whole else os.pread(file, size, offset))
 
         return read
@@ -127,9 +127,9 @@ class Mappings:
         return rows[::-1]
 
     def _backwards(self, key: int, read: _Read) -> Iterator[Row]:
-        place = self._last[key]
-        while place:
-            _, row, place = read(place)
+        position = self._last[key]
+        while position:
+            _, row, position = read(position)
             yield row
 
 
@@ -140,10 +140,10 @@ def process_name(source: DatasetId, target: DatasetId) -> str:
     return f"{source.name[-80:]} -> {target.name[-80:]} [{digest}]"
 
 
-def _merged(one: Use, other: Use) -> Use:
+def _merged(one: ReferenceOptions, other: ReferenceOptions) -> ReferenceOptions:
     # Which spelling of the connection is kept must not depend on the order of the rows.
-    place = max(one.place, other.place, key=lambda place: place.connection_name or "")
-    merged = Use(place, max(one.creation, other.creation))
+    position = max(one.endpoint, other.endpoint, key=lambda position: position.connection_name or "")
+    merged = ReferenceOptions(position, max(one.creation, other.creation))
     return one if merged == one else merged
 
 

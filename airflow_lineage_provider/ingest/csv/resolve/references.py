@@ -1,4 +1,4 @@
-"""Reads one end of a row, its source or its target, as datasets."""
+"""Reads the source or the target of a row as references to datasets."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from msgspec import Struct
 from airflow_lineage_provider.ingest.csv.read import cells
 from airflow_lineage_provider.ingest.csv.read.cells import CellError, UnclearError, is_placeholder, is_plain
 from airflow_lineage_provider.ingest.csv.read.header import Header
-from airflow_lineage_provider.ingest.csv.resolve.connections import Place, Places
+from airflow_lineage_provider.ingest.csv.resolve.connections import Endpoint, Endpoints
 from airflow_lineage_provider.ingest.result import IngestResult, input_error, input_warning
 from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.naming import object_name
@@ -22,8 +22,8 @@ _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "on"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "off"), False),
 }
-_HOME_FIELDS = ("TYPE", "CONN", "DB", "SCHEMA", "BUCKET", "BUCKET_ARN")
-_MAX_HOMES = 50_000
+_PREFIX_FIELDS = ("TYPE", "CONN", "DB", "SCHEMA", "BUCKET", "BUCKET_ARN")
+_MAX_PREFIXES = 50_000
 _URL = re.compile(r"\w+://")
 
 
@@ -35,18 +35,18 @@ class Creation(IntEnum):
     ASKED = 2
 
 
-class Use(NamedTuple):
-    place: Place
+class ReferenceOptions(NamedTuple):
+    endpoint: Endpoint
     creation: Creation
 
 
-End = tuple[DatasetId, Use]
+Reference = tuple[DatasetId, ReferenceOptions]
 
 
-class _Home(Struct, frozen=True):
-    """What an end's cells say, but for the table or key. Many rows share one."""
+class _Prefix(Struct, frozen=True):
+    """What a reference's cells say, but for the table or key. Many rows share one."""
 
-    use: Use
+    options: ReferenceOptions
     namespace: str
     database: str
     schema: str
@@ -54,39 +54,41 @@ class _Home(Struct, frozen=True):
     """Names a plain table, if the database and schema are all that its store wants."""
 
 
-class EndReader:
+class ReferenceReader:
     """Adds what is wrong to the result's errors and warnings."""
 
-    def __init__(self, side: str, header: Header, places: Places, result: IngestResult) -> None:
-        self.side, self._places, self._result = side, places, result
+    def __init__(self, side: str, header: Header, endpoints: Endpoints, result: IngestResult) -> None:
+        self.side, self._endpoints, self._result = side, endpoints, result
         self._flag = f"CREATE_{side}_IF_NOT_EXISTS"
         self._table, self._key, self._object_arn = (
             header.index(f"{side}_{field}") for field in ("TABLE", "KEY", "OBJECT_ARN")
         )
-        self._home_cells = itemgetter(
-            *(header.index(f"{side}_{field}") for field in _HOME_FIELDS), header.index(self._flag)
+        self._prefix_cells = itemgetter(
+            *(header.index(f"{side}_{field}") for field in _PREFIX_FIELDS), header.index(self._flag)
         )
         self._defaults = [header.layout.defaults.get(f"{side}_{field}") for field in ("DB", "SCHEMA")]
-        self._homes: dict[tuple[str, ...], _Home] = {}
-        self._place = lru_cache(maxsize=_MAX_HOMES)(self._find_place)
-        self._use = lru_cache(maxsize=_MAX_HOMES)(Use)
+        self._prefixes: dict[tuple[str, ...], _Prefix] = {}
+        self._endpoint = lru_cache(maxsize=_MAX_PREFIXES)(self._find_endpoint)
+        self._options = lru_cache(maxsize=_MAX_PREFIXES)(ReferenceOptions)
 
-    def read(self, line: int, record: Sequence[str]) -> list[End] | UnclearError | None:
+    def read(self, line: int, record: Sequence[str]) -> list[Reference] | UnclearError | None:
         """The datasets, or why they are not known. None after an error."""
-        said, table = self._home_cells(record), record[self._table]
-        home = self._homes.get(said)
-        if home and home.name_table and is_plain(table):
-            return [(DatasetId(home.namespace, home.name_table(table)), home.use)]
+        said, table = self._prefix_cells(record), record[self._table]
+        prefix = self._prefixes.get(said)
+        if prefix and prefix.name_table and is_plain(table):
+            return [(DatasetId(prefix.namespace, prefix.name_table(table)), prefix.options)]
         errors = len(self._result.errors)
         try:
-            ends = self._ends(line, said, table, record[self._key], record[self._object_arn])
+            references = self._references(line, said, table, record[self._key], record[self._object_arn])
         except UnclearError as unclear:
             return unclear
         except CellError as error:
             self._error(line, f"{self.side}_{error.field}", error.message)
-        return ends if len(self._result.errors) == errors else None
+        return references if len(self._result.errors) == errors else None
 
-    def _ends(self, line: int, said: tuple[str, ...], table: str, key: str, arn: str) -> list[End]:
+    def _references(
+        self, line: int, said: tuple[str, ...], table: str, key: str, arn: str
+    ) -> list[Reference]:
         table, key = table and cells.checked("TABLE", table), key and cells.checked("KEY", key)
         if arn and not is_placeholder(arn := cells.checked("OBJECT_ARN", arn)):
             bucket_arn, _, arn_key = arn.partition("/")
@@ -94,19 +96,19 @@ class EndReader:
         # The type and the connection of what is not there may well be N/A too.
         if (table or key) and all(not name or is_placeholder(name) for name in (table, key)):
             raise cells.placeholder("TABLE" if table else "KEY", table or key)
-        home = self._homes.get(said) or self._find_home(line, said)
-        if name_table := home.use.place.name_table:
+        prefix = self._prefixes.get(said) or self._find_prefix(line, said)
+        if name_table := prefix.options.endpoint.name_table:
             tables = cells.names_in("TABLE", table)
-            names = [self._table_name(line, home, name_table, each) for each in tables]
+            names = [self._table_name(line, prefix, name_table, each) for each in tables]
         else:
-            names = [_object_name(home.namespace, key)]
-        return [(DatasetId(home.namespace, name), home.use) for name in names]
+            names = [_object_name(prefix.namespace, key)]
+        return [(DatasetId(prefix.namespace, name), prefix.options) for name in names]
 
     def _table_name(
-        self, line: int, home: _Home, name_table: Callable[[str, str, str], str], cell: str
+        self, line: int, prefix: _Prefix, name_table: Callable[[str, str, str], str], cell: str
     ) -> str:
-        place, parts = home.use.place, [home.database, home.schema, cell]
-        if place.has_schemas and 1 < len(written := split_parts(cell)) <= 3 and all(written):
+        endpoint, parts = prefix.options.endpoint, [prefix.database, prefix.schema, cell]
+        if endpoint.has_schemas and 1 < len(written := split_parts(cell)) <= 3 and all(written):
             if vacant := [part for part in written if is_placeholder(part, in_schema=part != written[-1])]:
                 raise cells.placeholder("TABLE", vacant[0])
             start = 3 - len(written)
@@ -116,17 +118,17 @@ class EndReader:
                 for index, part in enumerate(written[:-1], start)
             ):
                 parts[start:] = written
-        if place.full_names and place.connection:
-            parts[0] = parts[0] or place.connection.default_database or ""
-            parts[1] = parts[1] or place.connection.default_schema or ""
+        if endpoint.full_names and endpoint.connection:
+            parts[0] = parts[0] or endpoint.connection.default_database or ""
+            parts[1] = parts[1] or endpoint.connection.default_schema or ""
         needed = zip(
-            ("DB", "SCHEMA", "TABLE"), parts, (place.full_names, place.full_names, True), strict=True
+            ("DB", "SCHEMA", "TABLE"), parts, (endpoint.full_names, endpoint.full_names, True), strict=True
         )
         if empty := [
             field for field, part, is_needed in needed if is_needed and not cells.unquoted(part).strip()
         ]:
             for field in empty:
-                self._error(line, f"{self.side}_{field}", _empty(place.namespace))
+                self._error(line, f"{self.side}_{field}", _empty(endpoint.namespace))
             return ""
         name = name_table(*parts)
         for part in parts:
@@ -134,43 +136,45 @@ class EndReader:
             if "." not in part and cells.needs_quotes(bare := cells.unquoted(part)):
                 name = name.replace(part, bare)
         unusual = "." in parts[2] or not (parts[0] or parts[1])
-        if unusual and (doubt := self._places.odd_parts(DatasetId(place.namespace, name))):
-            self._result.warnings.append(input_warning(line, f"{self.side}_TABLE", doubt))
+        if unusual and (problem := self._endpoints.odd_parts(DatasetId(endpoint.namespace, name))):
+            self._result.warnings.append(input_warning(line, f"{self.side}_TABLE", problem))
         return name
 
-    def _find_home(self, line: int, said: tuple[str, ...]) -> _Home:
+    def _find_prefix(self, line: int, said: tuple[str, ...]) -> _Prefix:
         *named, flag = said
         asked = _FLAGS.get(flag.lower())
         if is_bad_flag := (flag and asked is None):
             self._error(line, self._flag, f"{cells.shown(flag)} is neither TRUE nor FALSE.")
-        kind, conn, *rest = map(cells.checked, _HOME_FIELDS, named)
+        kind, conn, *rest = map(cells.checked, _PREFIX_FIELDS, named)
         database, schema, bucket, arn = (
             "" if is_placeholder(cell, in_schema=True) else cell for cell in rest
         )
-        place = self._place(kind, conn, bucket or arn.partition(":::")[2].partition("/")[0])
-        if isinstance(place, CellError):
-            raise CellError(place.field, place.message)
+        endpoint = self._endpoint(kind, conn, bucket or arn.partition(":::")[2].partition("/")[0])
+        if isinstance(endpoint, CellError):
+            raise CellError(endpoint.field, endpoint.message)
         for field, cell in (("DB", database), ("SCHEMA", schema)):
-            if place.name_table and cells.is_several(cell):
+            if endpoint.name_table and cells.is_several(cell):
                 raise cells.several(field, cell)
-        if remark := self._places.new_remark(place):
+        if remark := self._endpoints.new_remark(endpoint):
             self._result.warnings.append(input_warning(line, f"{self.side}_CONN", remark))
 
         if asked is None:
-            creation = Creation.BY_DEFAULT if place.creates_by_default else Creation.NO
+            creation = Creation.BY_DEFAULT if endpoint.creates_by_default else Creation.NO
         else:
             creation = Creation.ASKED if asked else Creation.NO
-        is_whole = (database and schema) if place.full_names else (database or schema)
+        is_whole = (database and schema) if endpoint.full_names else (database or schema)
         is_usual = is_whole and all(cells.unquoted(part) == part for part in (database, schema))
-        name_table = partial(place.name_table, database, schema) if place.name_table and is_usual else None
-        home = _Home(self._use(place, creation), place.namespace, database, schema, name_table)
-        if not is_bad_flag and len(self._homes) < _MAX_HOMES:
-            self._homes[said] = home
-        return home
+        name_table = (
+            partial(endpoint.name_table, database, schema) if endpoint.name_table and is_usual else None
+        )
+        prefix = _Prefix(self._options(endpoint, creation), endpoint.namespace, database, schema, name_table)
+        if not is_bad_flag and len(self._prefixes) < _MAX_PREFIXES:
+            self._prefixes[said] = prefix
+        return prefix
 
-    def _find_place(self, kind: str, conn: str, bucket: str) -> Place | CellError:
+    def _find_endpoint(self, kind: str, conn: str, bucket: str) -> Endpoint | CellError:
         try:
-            return self._places.find(kind, conn, bucket)
+            return self._endpoints.find(kind, conn, bucket)
         except CellError as error:
             return error.with_traceback(None)
 

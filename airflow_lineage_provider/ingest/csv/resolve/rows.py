@@ -12,8 +12,12 @@ from airflow_lineage_provider.ingest.csv.read import cells
 from airflow_lineage_provider.ingest.csv.read.cells import CellError, UnclearError, is_placeholder
 from airflow_lineage_provider.ingest.csv.read.header import PROSE, SIDES, Header
 from airflow_lineage_provider.ingest.csv.read.records import Misquoted, Record
-from airflow_lineage_provider.ingest.csv.resolve.connections import Places
-from airflow_lineage_provider.ingest.csv.resolve.references import End, EndReader, Use
+from airflow_lineage_provider.ingest.csv.resolve.connections import Endpoints
+from airflow_lineage_provider.ingest.csv.resolve.references import (
+    Reference,
+    ReferenceOptions,
+    ReferenceReader,
+)
 from airflow_lineage_provider.ingest.result import IngestResult, input_error, input_warning
 from airflow_lineage_provider.linking.listing import listed_name
 from airflow_lineage_provider.model import DatasetId
@@ -40,11 +44,11 @@ class Row(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
 class RowReader:
     """Adds what is wrong to the result, and what a skipped row may stand for to the holds."""
 
-    def __init__(self, header: Header, places: Places, holds: Holds, result: IngestResult) -> None:
+    def __init__(self, header: Header, endpoints: Endpoints, holds: Holds, result: IngestResult) -> None:
         self._header, self._holds, self._result = header, holds, result
-        self._source, self._target = (EndReader(side, header, places, result) for side in SIDES)
+        self._source, self._target = (ReferenceReader(side, header, endpoints, result) for side in SIDES)
 
-    def read(self, records: Iterable[Record]) -> Iterator[tuple[Row, Use, Use]]:
+    def read(self, records: Iterable[Record]) -> Iterator[tuple[Row, ReferenceOptions, ReferenceOptions]]:
         header, result, read_source, read_target = (
             self._header,
             self._result,
@@ -68,8 +72,8 @@ class RowReader:
             if isinstance(sources, UnclearError) or isinstance(targets, UnclearError):
                 self._skip_unclear(line, sources, targets, named)
             elif len(sources) == 1 == len(targets) and not any(named):
-                ((source, source_use),), ((target, target_use),) = sources, targets
-                yield Row(line, source, target, description, expression), source_use, target_use
+                ((source, source_options),), ((target, target_options),) = sources, targets
+                yield Row(line, source, target, description, expression), source_options, target_options
             else:
                 yield from self._rows(line, sources, targets, named, description, expression)
 
@@ -107,12 +111,12 @@ class RowReader:
     def _rows(
         self,
         line: int,
-        sources: list[End],
-        targets: list[End],
+        sources: list[Reference],
+        targets: list[Reference],
         named: Sequence[str],
         description: str,
         expression: str,
-    ) -> Iterator[tuple[Row, Use, Use]]:
+    ) -> Iterator[tuple[Row, ReferenceOptions, ReferenceOptions]]:
         process = "" if is_placeholder(named[2]) else named[2]
         if cells.needs_quotes(bare := cells.unquoted(process)):
             process = bare
@@ -132,16 +136,16 @@ class RowReader:
             return
         owners = _owners(named[3])
         if pairs[0][0] or len(sources) == 1 or len(targets) == 1:
-            ends = list(product(sources, targets))
+            references = list(product(sources, targets))
         else:
             # One process has them all, so not every pair needs a row.
-            ends = [*product(sources, targets[:1]), *product(sources[:1], targets[1:])]
-        for ((source, source_use), (target, target_use)), pair in product(ends, pairs):
+            references = [*product(sources, targets[:1]), *product(sources[:1], targets[1:])]
+        for ((source, source_options), (target, target_options)), pair in product(references, pairs):
             row = Row(line, source, target, description, expression, *pair, process, owners)
-            yield row, source_use, target_use
+            yield row, source_options, target_options
 
     def _column_pairs(
-        self, line: int, sources: list[End], targets: list[End], source: str, target: str
+        self, line: int, sources: list[Reference], targets: list[Reference], source: str, target: str
     ) -> list[tuple[str, str]]:
         if cells.is_plain(source) and cells.is_plain(target):
             return [(source, target)]
@@ -157,9 +161,9 @@ class RowReader:
             )
         return list(product(map(cells.unquoted, read), map(cells.unquoted, written)))
 
-    def _lone_column(self, line: int, named: Sequence[str], *ends: object) -> None:
+    def _lone_column(self, line: int, named: Sequence[str], *references: object) -> None:
         if not is_placeholder(named[0] or named[1]) and not any(
-            isinstance(end, UnclearError) for end in ends
+            isinstance(end, UnclearError) for end in references
         ):
             self._error(
                 line, "TARGET_COLUMN" if named[0] else "SOURCE_COLUMN", "Column lineage needs both columns."
@@ -168,8 +172,8 @@ class RowReader:
     def _skip_unclear(
         self,
         line: int,
-        sources: list[End] | UnclearError,
-        targets: list[End] | UnclearError,
+        sources: list[Reference] | UnclearError,
+        targets: list[Reference] | UnclearError,
         named: Sequence[str],
     ) -> None:
         for side, end in zip(SIDES, (sources, targets), strict=True):
@@ -181,16 +185,16 @@ class RowReader:
     def _hold(
         self,
         line: int,
-        sources: list[End] | UnclearError,
-        targets: list[End] | UnclearError,
+        sources: list[Reference] | UnclearError,
+        targets: list[Reference] | UnclearError,
         named: Sequence[str],
     ) -> None:
-        ends = (
+        references = (
             [""] if isinstance(each, UnclearError) else [listed_name(ref) for ref, _ in each]
             for each in (sources, targets)
         )
         source_column, target_column = (cell if cells.is_plain(cell) else "" for cell in named[:2])
-        for source, target in product(*ends):
+        for source, target in product(*references):
             self._holds.add(line, source, target, source_column, target_column)
 
     def _name(self, line: int, column: str, cell: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from airflow_lineage_provider.catalog.inventory.sql_contexts import Warehouses
+from airflow_lineage_provider.catalog.inventory.sql_contexts import SqlContexts
 from airflow_lineage_provider.model import ColumnEdge, DatasetId, Job
 from airflow_lineage_provider.naming import store_for
 from airflow_lineage_provider.sql import SqlLineage, Table, sql_lineage
@@ -11,11 +11,11 @@ from airflow_lineage_provider.sql import SqlLineage, Table, sql_lineage
 _QUERY = "the query"
 
 
-def derive_columns(process: Job, warehouses: Warehouses) -> tuple[set[ColumnEdge], str | None]:
+def derive_columns(process: Job, sql_contexts: SqlContexts) -> tuple[set[ColumnEdge], str | None]:
     """The expression's column lineage between the process's datasets, and why any is left out."""
     refs = (*process.outputs, *process.inputs)
     dialect = next(filter(None, map(_dialect, refs)), None)
-    read = partial(sql_lineage, process.sql or "", dialect, schemas=partial(_find, warehouses, refs))
+    read = partial(sql_lineage, process.sql or "", dialect, schemas=partial(_find, sql_contexts, refs))
     lineage = _certain(read)
     is_query = bool(lineage.inputs) and not lineage.outputs and len(process.outputs) == 1
     if is_query:
@@ -49,10 +49,10 @@ def _dialect(ref: DatasetId) -> str | None:
     return store.sql_dialect if store else None
 
 
-def _find(warehouses: Warehouses, refs: Sequence[DatasetId], name: str) -> Table | None:
+def _find(sql_contexts: SqlContexts, refs: Sequence[DatasetId], name: str) -> Table | None:
     """The catalog's columns for the dataset that a name in the SQL stands for."""
     ref = _named(name, refs)
-    found = (each.find(ref.name) for each in warehouses.in_namespace(ref.namespace)) if ref else ()
+    found = (each.find(ref.name) for each in sql_contexts.in_namespace(ref.namespace)) if ref else ()
     return next((Table(name, table.columns) for table in found if table), None)
 
 

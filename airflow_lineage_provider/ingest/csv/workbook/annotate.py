@@ -48,7 +48,7 @@ _FILLS = {
 
 class _Mark(NamedTuple):
     kind: str
-    place: int | None
+    position: int | None
     """The cell's place in its row. None if it is about the row, or about a column that the file lacks."""
     message: str
     title: str | None
@@ -111,10 +111,10 @@ def _editable_sheet(file: IO[bytes], layout: Layout) -> str | None:
 
 def _copy(book: Workbook, records: Iterable[Record], header: Header, marks: dict[int, list[_Mark]]) -> None:
     sheet = book.create_sheet(header.layout.sheet or "Mappings")
-    place = header.width if header.problems is None else header.problems
-    for index in range(max(header.width, place + 1)):
+    position = header.width if header.problems is None else header.problems
+    for index in range(max(header.width, position + 1)):
         sheet.column_dimensions[get_column_letter(index + 1)].width = (
-            _PROBLEMS_WIDTH if index == place else 22
+            _PROBLEMS_WIDTH if index == position else 22
         )
     sheet.freeze_panes = "A2"
     notes = iter(range(MAX_NOTES))
@@ -124,9 +124,9 @@ def _copy(book: Workbook, records: Iterable[Record], header: Header, marks: dict
         texts = [_without_secrets(text, header, index) for index, text in enumerate(texts)]
         texts += [""] * (header.width - len(texts))
         if header.problems is None:
-            texts.insert(place, "")
+            texts.insert(position, "")
         cells = [text_cell(sheet, text) for text in texts]
-        if height := _mark_row(cells.__getitem__, place, marks.get(line, []), line == header.line, notes):
+        if height := _mark_row(cells.__getitem__, position, marks.get(line, []), line == header.line, notes):
             sheet.row_dimensions[number].height = height
         for cell in cells if line == header.line else ():
             cell.font = BOLD
@@ -145,8 +145,8 @@ def _edited(file: IO[bytes], title: str, header: Header, marks: dict[int, list[_
             if each is sheet and cell.value is not None:
                 width = max(width, cell.column)
     width = max([width, *(merged.max_col for merged in sheet.merged_cells.ranges)])
-    place = width if header.problems is None else header.problems
-    sheet.column_dimensions[get_column_letter(place + 1)].width = _PROBLEMS_WIDTH
+    position = width if header.problems is None else header.problems
+    sheet.column_dimensions[get_column_letter(position + 1)].width = _PROBLEMS_WIDTH
     tops = {
         (row, merged.min_col): merged.min_row
         for merged in sheet.merged_cells.ranges
@@ -158,7 +158,7 @@ def _edited(file: IO[bytes], title: str, header: Header, marks: dict[int, list[_
         def cell_at(index: int, line: int = line) -> Any:
             return sheet.cell(tops.get((line, index + 1), line), index + 1)
 
-        if height := _mark_row(cell_at, place, marks.get(line, []), line == header.line, notes):
+        if height := _mark_row(cell_at, position, marks.get(line, []), line == header.line, notes):
             sheet.row_dimensions[line].height = max(height, sheet.row_dimensions[line].height or 0)
     if SUMMARY in book.sheetnames and title != SUMMARY:
         del book[SUMMARY]
@@ -192,16 +192,16 @@ def _without_secrets(text: str, header: Header | None, index: int) -> str:
     return mask_secrets(redact(text) if is_name else text)
 
 
-def _mark_row(cell_at: Any, place: int, marks: list[_Mark], is_header: bool, notes: Iterator[int]) -> int:
+def _mark_row(cell_at: Any, position: int, marks: list[_Mark], is_header: bool, notes: Iterator[int]) -> int:
     """Returns the height that the row needs for its messages, or 0 if it has none."""
-    for index in {mark.place for mark in marks} - {None}:
-        own, cell = [mark for mark in marks if mark.place == index], cell_at(index)
+    for index in {mark.position for mark in marks} - {None}:
+        own, cell = [mark for mark in marks if mark.position == index], cell_at(index)
         if not isinstance(cell, MergedCell):
             cell.fill = _FILLS[own[0].kind]
             # The author's own comment stays. The last column has the message anyway.
             if not cell.comment and next(notes, None) is not None:
                 cell.comment = note("\n".join(f"{mark.kind}: {mark.message}" for mark in own), signed=True)
-    cell = cell_at(place)
+    cell = cell_at(position)
     if is_header:
         put_text(cell, PROBLEMS).font = BOLD
     elif not isinstance(cell, MergedCell):

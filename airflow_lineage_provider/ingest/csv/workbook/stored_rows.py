@@ -9,9 +9,9 @@ from airflow_lineage_provider.catalog.lineage.owned import OwnedRecords
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.ingest.csv.read import cells
 from airflow_lineage_provider.ingest.csv.read.header import COLUMNS, Header, Layout
-from airflow_lineage_provider.ingest.csv.resolve.connections import Places
+from airflow_lineage_provider.ingest.csv.resolve.connections import Endpoints
 from airflow_lineage_provider.ingest.csv.resolve.mappings import process_name
-from airflow_lineage_provider.ingest.csv.resolve.references import EndReader
+from airflow_lineage_provider.ingest.csv.resolve.references import ReferenceReader
 from airflow_lineage_provider.ingest.result import IngestResult
 from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job
 from airflow_lineage_provider.naming import store_for
@@ -33,9 +33,9 @@ class StoredRows:
             )
         self._stored = OwnedRecords(catalog.database, instance_id)
         self._records = {record.id: record for record in self._stored.datasets()}
-        places = Places(catalog.mirror.connections(), catalog.mirror, policy, self._stored)
+        endpoints = Endpoints(catalog.inventory.connections(), catalog.inventory, policy, self._stored)
         header = Header(1, COLUMNS, Layout.of({}, {}, None, None))
-        self._reader = EndReader("SOURCE", header, places, IngestResult("", instance_id))
+        self._reader = ReferenceReader("SOURCE", header, endpoints, IngestResult("", instance_id))
 
     def __iter__(self) -> Iterator[Cells]:
         """By target, as people order a mapping file."""
@@ -65,12 +65,12 @@ class StoredRows:
         if not pairs and job.description and shared != {job.description}:
             pairs = [(None, None)]
         rows = [
-            self._ends(source or job.inputs[0], target or job.outputs[0])
+            self._references(source or job.inputs[0], target or job.outputs[0])
             | {"DESCRIPTION": "" if number else job.description or ""}
             for number, (source, target) in enumerate(pairs)
         ]
         rows += (
-            self._ends(edge.source, edge.target)
+            self._references(edge.source, edge.target)
             | {
                 "SOURCE_COLUMN": _written(edge.source_column),
                 "TARGET_COLUMN": _written(edge.target_column),
@@ -84,7 +84,7 @@ class StoredRows:
         process = cells.quoted(job.name) if cells.is_placeholder(job.name) else job.name
         return (row | {"PROCESS": "" if is_unnamed else process} for row in rows)
 
-    def _ends(self, source: DatasetId, target: DatasetId) -> Cells:
+    def _references(self, source: DatasetId, target: DatasetId) -> Cells:
         return {
             column.replace("SOURCE", side): text
             for side, ref in (("SOURCE", source), ("TARGET", target))

@@ -77,8 +77,8 @@ _OTHER_COLUMNS = (
 )
 _COLUMNS = [
     *(
-        _Column(title.format(side), _COLOURS[side], meaning, examples[place])
-        for place, side in enumerate(SIDES)
+        _Column(title.format(side), _COLOURS[side], meaning, examples[position])
+        for position, side in enumerate(SIDES)
         for title, meaning, *examples in _SIDE_COLUMNS
     ),
     *(_Column(title, _COLOURS[""], meaning, examples) for title, meaning, examples in _OTHER_COLUMNS),
@@ -106,7 +106,7 @@ def write_template(
     """Write an .xlsx to fill in, with the instance's current rows if one is named. Returns their number."""
     with catalog.snapshot(), spreadsheet.closed_on_error(Workbook(write_only=True)) as book:
         rows = () if instance_id is None else StoredRows(catalog, instance_id, policy)
-        connections = [connection.name for connection in catalog.mirror.connections()]
+        connections = [connection.name for connection in catalog.inventory.connections()]
         count = _add_mappings(book.create_sheet("Mappings"), rows, len(connections))
     _add_guide(book.create_sheet("Guide"))
     lists = book.create_sheet("Connections")

@@ -23,7 +23,7 @@ from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, Lineag
 
 
 @dataclass
-class Page:
+class ChangeBatch:
     source: LineageSource
     tenant: Tenant
     addresses: Addresses
@@ -44,36 +44,37 @@ class Page:
         self._provide_assets()
         self._provide_columns()
         stored = self._stored_processes()
-        parents = {place: [self._table_process(job)] for place, job in self._jobs()}
+        parents = {position: [self._table_process(job)] for position, job in self._jobs()}
         self._save(parents, stored)
         columns = {
-            place: list(self._column_processes(job, parents[place][0].entity)) for place, job in self._jobs()
+            position: list(self._column_processes(job, parents[position][0].entity))
+            for position, job in self._jobs()
         }
         self._save(columns, stored)
-        self._clear({place: parents[place] + some for place, some in columns.items()}, stored)
+        self._clear({position: parents[position] + some for position, some in columns.items()}, stored)
         left = self._refused.keys() | self._skipped.keys()
-        accepted = [0 if place in left else change.events for place, change in enumerate(self.changes)]
+        accepted = [0 if position in left else change.events for position, change in enumerate(self.changes)]
         return Receipt(accepted, self._refused, skipped=self._skipped)
 
-    def _is_open(self, place: int) -> bool:
-        return place not in self._refused and place not in self._skipped
+    def _is_open(self, position: int) -> bool:
+        return position not in self._refused and position not in self._skipped
 
     def _jobs(self) -> list[tuple[int, Job]]:
         """Those that are still to be written."""
-        active = ((place, each.job) for place, each in enumerate(self.changes) if not each.deprecated)
-        return [(place, job) for place, job in active if self._is_open(place)]
+        active = ((position, each.job) for position, each in enumerate(self.changes) if not each.deprecated)
+        return [(position, job) for position, job in active if self._is_open(position)]
 
     def _provide_assets(self) -> None:
-        for place, job in self._jobs():
+        for position, job in self._jobs():
             try:
                 for dataset in job.datasets:
                     self._at[dataset] = self.addresses.of(self.records.get(dataset) or DatasetRecord(dataset))
             except NoAddressError as error:
-                self._refused[place] = str(error)
+                self._refused[position] = str(error)
         self._found = self.tenant.locate({each: 0 for at in self._at.values() for each in at.ancestry()})
-        for place, job in self._jobs():
+        for position, job in self._jobs():
             if missing := next((each for each in job.datasets if not self._can_have(each)), None):
-                self._skipped[place] = (
+                self._skipped[position] = (
                     f"{self._at[missing].qualified_name} is not in Atlan, and no row may create it. "
                     "Crawl it, set the row's CREATE flag to TRUE, or remove the row."
                 )
@@ -142,9 +143,9 @@ class Page:
                     self._found[address] = write.entity
 
     def _refuse_failed(self, needs: Callable[[Job], list[Address]]) -> None:
-        for place, job in self._jobs() if self._failed else ():
+        for position, job in self._jobs() if self._failed else ():
             if why := next(filter(None, map(self._failed.get, needs(job))), None):
-                self._refused[place] = why
+                self._refused[position] = why
 
     def _table_process(self, job: Job) -> Process:
         ends = ([self._found[self._at[each]] for each in side] for side in (job.inputs, job.outputs))
@@ -165,39 +166,39 @@ class Page:
 
     def _stored_processes(self) -> dict[int, dict[str, Entity]]:
         """What Atlan has of each change that is read, by place and then by qualified name."""
-        places = {
-            name: place
-            for place, change in enumerate(self.changes)
-            if self._is_open(place) and (self.compare or change.deprecated or change.previous)
+        positions = {
+            name: position
+            for position, change in enumerate(self.changes)
+            if self._is_open(position) and (self.compare or change.deprecated or change.previous)
             for job in filter(None, (change.job, change.previous))
             for name in processes.process_names(self.source, job)
         }
-        stored: dict[int, dict[str, Entity]] = {place: {} for place in places.values()}
-        for entity in self.tenant.client.named(places, related=True):
-            stored[places[entity.qualified_name]][entity.qualified_name] = entity
+        stored: dict[int, dict[str, Entity]] = {position: {} for position in positions.values()}
+        for entity in self.tenant.client.named(positions, related=True):
+            stored[positions[entity.qualified_name]][entity.qualified_name] = entity
         return stored
 
     def _save(self, wanted: Mapping[int, list[Process]], stored: Mapping[int, dict[str, Entity]]) -> None:
-        writes, places = [], {}
-        for place, some in wanted.items():
+        writes, positions = [], {}
+        for position, some in wanted.items():
             for process in some:
-                places[name := process.entity.qualified_name] = place
-                if not (old := stored.get(place, {}).get(name)):
-                    writes.append(Write(process.entity, "created" if place in stored else None))
+                positions[name := process.entity.qualified_name] = position
+                if not (old := stored.get(position, {}).get(name)):
+                    writes.append(Write(process.entity, "created" if position in stored else None))
                 elif not (old.is_active and self.tenant.tag.marks(old) and process.matches(old)):
                     writes.append(Write(process.entity, "updated" if old.is_active else "restored"))
-        self._refused |= {places[name]: why for name, why in self.tenant.save(writes).items()}
+        self._refused |= {positions[name]: why for name, why in self.tenant.save(writes).items()}
 
     def _clear(self, wanted: Mapping[int, list[Process]], stored: Mapping[int, dict[str, Entity]]) -> None:
         """Archive the processes that have gone, and then the columns and orphans that they alone used."""
         gone, loose = [], set()
-        places: dict[str, int] = {}
-        for place in stored.keys() - self._refused.keys():
+        positions: dict[str, int] = {}
+        for position in stored.keys() - self._refused.keys():
             ends = {
                 process.entity.qualified_name: {each.guid for each in (*process.inputs, *process.outputs)}
-                for process in wanted.get(place, ())
+                for process in wanted.get(position, ())
             }
-            for name, old in stored[place].items():
+            for name, old in stored[position].items():
                 dropped = old.related("inputs", "outputs", ever=True) - ends.get(name, set())
                 if name in ends:
                     self.archiver.drop(old, dropped)
@@ -205,8 +206,10 @@ class Page:
                     gone.append(old)
                 # The catalog says when a table has left the file.
                 loose |= dropped if old.type_name == "ColumnProcess" else dropped & self.archiver.orphans
-                places |= dict.fromkeys((old.guid, *dropped), place)
+                positions |= dict.fromkeys((old.guid, *dropped), position)
         refused = self.archiver.processes(gone)
         refused |= self.archiver.assets(sorted(loose))
         for guid, why in refused.items():
-            self._refused |= dict.fromkeys([places[guid]] if guid in places else places.values(), why)
+            self._refused |= dict.fromkeys(
+                [positions[guid]] if guid in positions else positions.values(), why
+            )
