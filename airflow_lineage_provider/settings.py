@@ -12,7 +12,7 @@ from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.provider_info import OPTIONS, SECTION
 
 if TYPE_CHECKING:
-    from airflow_lineage_provider.catalog.lineage.observed import Retention
+    from airflow_lineage_provider.catalog import Retention
     from airflow_lineage_provider.validation import Policy
 
 
@@ -67,7 +67,7 @@ def has_catalog() -> bool:
 
 
 def retention() -> "Retention":
-    from airflow_lineage_provider.catalog.lineage.observed import Retention
+    from airflow_lineage_provider.catalog import Retention
 
     return Retention(number("history_limit"), number("retention_days"))
 

@@ -14,7 +14,6 @@ import uuid
 from pathlib import Path
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.history.findings import count_recorded_jobs
 from tests.support.mappings import chain, csv_text
 from tests.support.observed import event, seen
 
@@ -93,7 +92,7 @@ def record_until(location, number, stop, results):
 def during_a_load(folder, url):
     (folder / "rows.csv").write_text(csv_text(chain(100_000)))
     with Catalog(url, create=True) as catalog:
-        before = count_recorded_jobs(catalog)
+        before = catalog.findings.count_recorded_jobs()
     stop, results = multiprocessing.Event(), multiprocessing.Queue()
     recorders = [
         multiprocessing.Process(target=record_until, args=(url, n, stop, results)) for n in range(32)
@@ -107,7 +106,7 @@ def during_a_load(folder, url):
     stop.set()
     waits = [wait for _ in recorders for wait in results.get(timeout=60)]
     with Catalog(url) as catalog:
-        kept = count_recorded_jobs(catalog) - before
+        kept = catalog.findings.count_recorded_jobs() - before
     print(f"32 processes during a load of {took:.0f} s: {kept:,} of {len(waits):,} records kept")
     print(f"  each took {statistics.median(waits):.2f} s, and the longest {max(waits):.2f} s")
 

@@ -8,7 +8,7 @@ from argparse import SUPPRESS, _SubParsersAction
 from importlib import import_module
 
 from airflow_lineage_provider import api, datasets, operators
-from airflow_lineage_provider.cli.main import COMMANDS, build_parser
+from airflow_lineage_provider.cli.main import build_parser
 from airflow_lineage_provider.naming import stores
 from airflow_lineage_provider.provider_info import OPTIONS
 from tests.compatibility.promised import promised_words
@@ -38,7 +38,7 @@ def table(head, rows):
 
 
 def commands(parser=None):
-    parser = parser or build_parser(list(COMMANDS))
+    parser = parser or build_parser()
     if groups := [action for action in parser._actions if isinstance(action, _SubParsersAction)]:
         for subparser in groups[0].choices.values():
             yield from commands(subparser)

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from airflow_lineage_provider.catalog.exchange.file_format import read_catalog_file
-from airflow_lineage_provider.cli.main import COMMANDS, build_parser
+from airflow_lineage_provider.cli.main import build_parser
 from tests.doc_tables import regenerated
 from tests.support.services import ROOT
 
@@ -53,7 +53,7 @@ def test_python_samples_run(page, scratch):
 def test_commands_have_real_arguments(page):
     for command in commands(page):
         arguments = shlex.split(re.split(r" [>|] ", command)[0], comments=True)[1:]
-        assert build_parser(list(COMMANDS)).parse_args(arguments).run
+        assert build_parser().parse_args(arguments).run
 
 
 @pytest.mark.parametrize(

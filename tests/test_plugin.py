@@ -18,5 +18,5 @@ def test_it_offers_the_page_from_airflow_3_1_and_imports_nothing_heavy():
     assert result.returncode == 0, result.stderr
     modules, offered = result.stdout.splitlines()[-2:]
     assert offered == ("0 0" if version("apache-airflow").startswith(("2.", "3.0.")) else "1 2")
-    heavy = ("fastapi", "fast_sugiyama", "airflow.api_fastapi", "airflow_lineage_provider.catalog")
+    heavy = ("fastapi", "airflow.api_fastapi", "airflow_lineage_provider.catalog")
     assert [module for module in modules.split() if module.startswith(heavy)] == []

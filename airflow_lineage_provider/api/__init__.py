@@ -13,18 +13,23 @@ from airflow_lineage_provider.api.answer import Answer
 from airflow_lineage_provider.errors import LineageError
 
 if TYPE_CHECKING:
-    from airflow_lineage_provider.api.catalogs import export_catalog, forget, import_catalog, ingest, sync
     from airflow_lineage_provider.api.commands.check import check
     from airflow_lineage_provider.api.commands.coverage import coverage
     from airflow_lineage_provider.api.commands.diff import diff
+    from airflow_lineage_provider.api.commands.export_catalog import export_catalog
     from airflow_lineage_provider.api.commands.findings import findings
     from airflow_lineage_provider.api.commands.fix import fix
+    from airflow_lineage_provider.api.commands.forget import forget
     from airflow_lineage_provider.api.commands.impact import impact
+    from airflow_lineage_provider.api.commands.import_catalog import import_catalog
+    from airflow_lineage_provider.api.commands.ingest import ingest
     from airflow_lineage_provider.api.commands.init import init
     from airflow_lineage_provider.api.commands.lineage import lineage
-    from airflow_lineage_provider.api.loads import load, template
-    from airflow_lineage_provider.api.receiving import receive
-    from airflow_lineage_provider.api.scripts import sql
+    from airflow_lineage_provider.api.commands.load import load
+    from airflow_lineage_provider.api.commands.receive import receive
+    from airflow_lineage_provider.api.commands.sql import sql
+    from airflow_lineage_provider.api.commands.sync import sync
+    from airflow_lineage_provider.api.commands.template import template
 
 __all__ = [
     "Answer",
@@ -48,21 +53,9 @@ __all__ = [
     "template",
 ]
 
-# A command imports only its own module, so that it starts quickly.
-_MODULES = {
-    "catalogs": ("export_catalog", "forget", "import_catalog", "ingest", "sync"),
-    "loads": ("load", "template"),
-    **{
-        f"commands.{name}": (name,)
-        for name in ("check", "coverage", "diff", "findings", "fix", "impact", "init", "lineage")
-    },
-    "receiving": ("receive",),
-    "scripts": ("sql",),
-}
-
 
 def __getattr__(name: str) -> Any:
-    for module, names in _MODULES.items():
-        if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    """A command imports only its own module, so that it starts quickly."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.commands.{name}"), name)

@@ -24,10 +24,13 @@ class Answer:
         json: Callable[[], dict[str, Any]],
         failed: bool = False,
         notes: Sequence[str] = (),
+        result: Any = None,
         **texts: Callable[[], Iterable[Text]],
     ) -> None:
         self.failed = failed
         self.notes = notes
+        self.result = result
+        """For the operators, which render it in their own way."""
         self._json = json
         self._texts = texts
 

@@ -8,9 +8,7 @@ from msgspec.structs import replace
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.api.answer import File
-from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.db.engines import MEMORY
-from airflow_lineage_provider.catalog.exchange.importing import open_for_reading
+from airflow_lineage_provider.catalog import Catalog, open_for_reading
 from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.dagbag import read_dags
 from airflow_lineage_provider.errors import LineageError
@@ -29,7 +27,7 @@ def optional_catalog(
 ) -> Iterator[Catalog]:
     """The catalog that is named, else the configured one, else an empty one."""
     if location is None and not (conn_id or is_needed or settings.has_catalog()):
-        with Catalog(MEMORY, create=True, policy=settings.policy()) as empty:
+        with Catalog.in_memory(settings.policy()) as empty:
             yield empty
     else:
         with open_for_reading(catalog_location(location, conn_id), settings.policy()) as opened:

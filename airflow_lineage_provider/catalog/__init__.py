@@ -1,7 +1,28 @@
-"""Stores connections, jobs, runs and findings, in SQLite or PostgreSQL."""
+"""Stores connections, jobs, runs and findings in SQLite or PostgreSQL. `Catalog` leads to each subject."""
 
+from airflow_lineage_provider.catalog.db.database import BATCH, by_length, to_json
 from airflow_lineage_provider.catalog.db.engines import MissingCatalogError
+from airflow_lineage_provider.catalog.exchange.exporting import export_text
+from airflow_lineage_provider.catalog.exchange.file_format import read_catalog_file
+from airflow_lineage_provider.catalog.exchange.importing import (
+    import_file,
+    is_catalog_file,
+    open_for_reading,
+    store,
+)
 from airflow_lineage_provider.catalog.facade import Catalog
-from airflow_lineage_provider.catalog.lineage.unit_of_work import UnitOfWork
-
-__all__ = ["Catalog", "MissingCatalogError", "UnitOfWork"]
+from airflow_lineage_provider.catalog.history.coverage import TaskRow, task_row
+from airflow_lineage_provider.catalog.history.reader import HistoryReader, LatestRun
+from airflow_lineage_provider.catalog.history.results import MAX_REJECTIONS
+from airflow_lineage_provider.catalog.inventory.assets import Inventory
+from airflow_lineage_provider.catalog.lineage.observed import Retention
+from airflow_lineage_provider.catalog.lineage.owned import OwnedRecords, job_hash
+from airflow_lineage_provider.catalog.lineage.unit_of_work import FindCrawled, UnitOfWork
+from airflow_lineage_provider.catalog.outbox.queues import (
+    DEFAULT_TARGET,
+    RUN_EVENTS,
+    PendingChange,
+    PendingPage,
+    Queue,
+    QueueOwner,
+)

@@ -1,12 +1,15 @@
 """An open catalog."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Self
 
 from airflow_lineage_provider.catalog.db import rows
 from airflow_lineage_provider.catalog.db.database import Database
 from airflow_lineage_provider.catalog.db.engines import MEMORY, WAIT_SECONDS
+from airflow_lineage_provider.catalog.forget import forget
+from airflow_lineage_provider.catalog.history.coverage import CoverageReports
+from airflow_lineage_provider.catalog.history.findings import Findings
 from airflow_lineage_provider.catalog.history.results import History
 from airflow_lineage_provider.catalog.inventory.assets import Inventory
 from airflow_lineage_provider.catalog.lineage.job_writer import JobWriter
@@ -14,7 +17,9 @@ from airflow_lineage_provider.catalog.lineage.load_cache import LoadCache
 from airflow_lineage_provider.catalog.lineage.observed import ObservedJobs
 from airflow_lineage_provider.catalog.lineage.owned import OwnedRecords
 from airflow_lineage_provider.catalog.lineage.unit_of_work import FindCrawled, UnitOfWork
+from airflow_lineage_provider.catalog.outbox.backlog import Backlog, read_backlogs
 from airflow_lineage_provider.catalog.outbox.queues import Outbox, QueueOwner
+from airflow_lineage_provider.catalog.queries.graph import GraphReader
 from airflow_lineage_provider.graph import GraphDiff
 from airflow_lineage_provider.model import LineageSource
 from airflow_lineage_provider.redaction import refuse_credentials
@@ -42,9 +47,13 @@ class Catalog:
         self.location = None if location == MEMORY else location
         """Where another process can open it. It may hold a password."""
         self.database = Database(location, create, wait)
+        self.label = self.database.label
+        """Where it is, without credentials."""
         self.writer = JobWriter(self.database, policy)
         self.inventory = Inventory(self.database)
         self.history = History(self.database)
+        self.findings = Findings(self.database)
+        self.coverage = CoverageReports(self.database)
         self.load_cache = LoadCache(self.database)
         self.observed = ObservedJobs(self.database, self.writer)
         try:
@@ -58,11 +67,11 @@ class Catalog:
             self.writer.index_all()
             self.history.index_all()
         for source in self.sources():
-            OwnedRecords(self.database, source).record_kept_namespaces()
+            self.owned(source).record_kept_namespaces()
 
     @classmethod
-    def in_memory(cls) -> Self:
-        return cls(MEMORY, create=True)
+    def in_memory(cls, policy: "Policy | None" = None) -> Self:
+        return cls(MEMORY, create=True, policy=policy)
 
     def __enter__(self) -> Self:
         return self
@@ -73,8 +82,19 @@ class Catalog:
     def sources(self) -> dict[str, LineageSource]:
         return rows.read_sources(self.database)
 
+    def owned(self, source: str) -> OwnedRecords:
+        return OwnedRecords(self.database, source)
+
+    def graph(self, dag_ids: Collection[str] | None = None) -> GraphReader:
+        return GraphReader(self, dag_ids)
+
+    def backlogs(self, dag_ids: Collection[str] | None = None) -> list[Backlog]:
+        return read_backlogs(self.database, dag_ids)
+
     def outbox(self, source: str) -> Outbox:
         return Outbox(self.database, source)
+
+    forget = forget
 
     def snapshot(self) -> AbstractContextManager[None]:
         """Every read inside sees the same state."""

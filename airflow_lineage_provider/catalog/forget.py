@@ -1,17 +1,20 @@
 """Takes out of the catalog what no longer exists in Airflow or in a source system."""
 
+from typing import TYPE_CHECKING
+
 from airflow_lineage_provider.catalog.db import tables
-from airflow_lineage_provider.catalog.facade import Catalog
-from airflow_lineage_provider.catalog.history.coverage import forget_coverage
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import keys
 from airflow_lineage_provider.redaction import redact
+
+if TYPE_CHECKING:
+    from airflow_lineage_provider.catalog.facade import Catalog
 
 _jobs = tables.jobs.c
 
 
 def forget(
-    catalog: Catalog,
+    catalog: "Catalog",
     *,
     dag: str | None = None,
     job: str | None = None,
@@ -39,7 +42,7 @@ def forget(
                 "record of the DAG",
                 dag,
                 jobs=catalog.observed.forget(_jobs.dag_id == dag),
-                results=catalog.history.forget(dag) + forget_coverage(catalog, dag),
+                results=catalog.history.forget(dag),
             )
         if job is not None:
             count("recorded or ingested job", job, jobs=catalog.observed.forget(_jobs.name == job))

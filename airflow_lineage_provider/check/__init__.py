@@ -3,5 +3,3 @@
 from airflow_lineage_provider.check.collector import DatasetCollector
 from airflow_lineage_provider.check.events import read_events
 from airflow_lineage_provider.check.result import CheckResult, DatasetResult
-
-__all__ = ["CheckResult", "DatasetCollector", "DatasetResult", "read_events"]

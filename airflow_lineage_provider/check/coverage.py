@@ -39,6 +39,8 @@ class TaskCoverage:
     status: CoverageStatus
     reason: str | None = None
     next_step: str | None = None
+    is_unknown_operator: bool = False
+    """Whether all that is wrong is that nothing knows its operator."""
 
     @property
     def is_covered(self) -> bool:
@@ -179,9 +181,9 @@ def _validate(task: TaskLineage, links: dict[DatasetId, Link], policy: Policy) -
     if not any(map(task.names, SIDES)):
         if task.has_run and all(gap.code == gaps.UNKNOWN_OPERATOR.code for gap in open_gaps):
             reason = "no successful run has shown any lineage"
-            return TaskCoverage(task, "missing", reason, gaps.UNKNOWN_OPERATOR.fix)
+            return TaskCoverage(task, "missing", reason, gaps.UNKNOWN_OPERATOR.fix, True)
         gap = next(iter(open_gaps), gaps.UNKNOWN_OPERATOR.gap("it declares no dataset"))
-        return TaskCoverage(task, "missing", gap.message, gap.fix)
+        return TaskCoverage(task, "missing", gap.message, gap.fix, gap.code == gaps.UNKNOWN_OPERATOR.code)
     whys: list[Gap | Finding] = [*open_gaps, *_unreported(task)]
     if whys:
         return TaskCoverage(task, "unverified", whys[0].message, whys[0].fix)

@@ -1,71 +1,49 @@
-"""Keeps the edges that each job of a file of events has now, and drops those that a later run was without."""
+"""Finds the datasets that each job of a file of events has now, by the rule that the catalog follows."""
 
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+
+from msgspec.structs import replace
 
 from airflow_lineage_provider.check.collector import CollectedDataset
-from airflow_lineage_provider.model import JobId, Json
-from airflow_lineage_provider.model.tree import text_at
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.events.reader import read_run
+from airflow_lineage_provider.graph.runs import RunHistory
+from airflow_lineage_provider.model import Job, JobId, Json, Observation
+from airflow_lineage_provider.model.tree import dataset_id
 
-Edge = tuple[CollectedDataset, bool]
-"""A dataset, and whether the job writes it."""
-
-_RUNS_HELD = 200
-
-
-@dataclass
-class _Run:
-    at: float
-    edges: set[Edge] = field(default_factory=set)
-    ended: set[str] = field(default_factory=set)
+_RUNS_HELD = 500
 
 
 class CurrentEdges:
-    """A job has the edges of its newest run that completed, and of any run after that one.
-
-    The events of a run add up, in whatever order they come, and so do the indexes of a mapped task.
-    """
+    """A job that never ran well has all that it named, since a check is also for a run that only began."""
 
     def __init__(self) -> None:
-        self._runs: defaultdict[JobId, dict[str, _Run]] = defaultdict(dict)
+        self._named: defaultdict[JobId, set[tuple[CollectedDataset, bool]]] = defaultdict(set)
+        self._waiting: defaultdict[JobId, list[Observation]] = defaultdict(list)
+        self._histories: defaultdict[JobId, RunHistory] = defaultdict(RunHistory)
 
-    def saw(self, job: JobId, event: Json, edges: list[Edge]) -> None:
-        runs, time = self._runs[job], text_at(event, "eventTime")
-        name = text_at(event, "run", "facets", "airflow", "dagRun", "run_id") or text_at(
-            event, "run", "runId"
+    def saw(self, job: Job, event: Json, edges: list[tuple[CollectedDataset, bool]]) -> None:
+        """An edge is a dataset, and whether the job writes it."""
+        self._named[job.id].update(edges)
+        inputs, outputs = (
+            tuple(dataset_id(each.dataset) for each, is_output in edges if is_output is side)
+            for side in (False, True)
         )
-        at = _seconds(time)
-        run = runs.setdefault(name or time, _Run(at))
-        run.at = max(run.at, at)
-        run.edges.update(edges)
-        # An event with no run states the job's lineage whole.
-        kind = "COMPLETE" if event.get("run") is None else text_at(event, "eventType").upper()
-        if kind in ("COMPLETE", "FAIL", "ABORT"):
-            run.ended.add(kind)
-            if len(runs) % _RUNS_HELD == 0:
-                since = _newest_complete(runs)
-                self._runs[job] = {
-                    key: each for key, each in runs.items() if each.at >= since or not each.ended
-                }
+        job, waiting = replace(job, inputs=inputs, outputs=outputs), self._waiting[job.id]
+        with suppress(LineageError):
+            waiting.append(Observation(job, read_run(event, job)))
+        if len(waiting) == _RUNS_HELD:
+            self._histories[job.id].record(self._waiting.pop(job.id), _RUNS_HELD)
 
     def connect(self) -> None:
         """Name each job among the readers and writers of its datasets."""
-        for job, runs in self._runs.items():
-            since = _newest_complete(runs)
-            for run in runs.values():
-                for dataset, is_output in run.edges if run.at >= since else ():
-                    (dataset.writers if is_output else dataset.readers).add(job)
-
-
-def _newest_complete(runs: dict[str, _Run]) -> float:
-    return max((run.at for run in runs.values() if run.ended == {"COMPLETE"}), default=float("-inf"))
-
-
-def _seconds(time: str) -> float:
-    """Events that have no time count as of one moment, so none of them replaces another."""
-    with suppress(ValueError, OverflowError):
-        moment = datetime.fromisoformat(time)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return float("-inf")
+        for job, named in self._named.items():
+            history = self._histories.pop(job, RunHistory())
+            history.record(self._waiting.pop(job, []), _RUNS_HELD)
+            runs = [history.lineage[key] for key in history.current()]
+            current = {(name, False) for run in runs for name in run.inputs}
+            current |= {(name, True) for run in runs for name in run.outputs}
+            for each, is_output in named:
+                if not runs or (dataset_id(each.dataset), is_output) in current:
+                    (each.writers if is_output else each.readers).add(job)

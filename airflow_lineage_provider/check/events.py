@@ -12,7 +12,7 @@ from airflow_lineage_provider.check.current_edges import CurrentEdges
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.events.findings_facet import read_findings
 from airflow_lineage_provider.files.json_items import Item, read_items
-from airflow_lineage_provider.model import Finding, Job, JobId, Json, Location
+from airflow_lineage_provider.model import Finding, Job, Json, Location
 from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
 from airflow_lineage_provider.producer import FINDINGS_FACET
 from airflow_lineage_provider.progress import Progress, no_progress
@@ -147,7 +147,7 @@ class _Reader:
                 self._reported.add(key)
             self._collector.report(location, [finding])
 
-    def _job(self, event: Json) -> JobId:
+    def _job(self, event: Json) -> Job:
         airflow = get(event, "run", "facets", "airflow")
         said = (
             *(text_at(event, "job", key) for key in ("namespace", "name")),
@@ -155,7 +155,8 @@ class _Reader:
             text_at(airflow, "task", "task_id"),
             text_at(event, "job", "facets", "sql", "query"),
         )
-        return self._collector.job(_redacted_job(*said))
+        self._collector.job(job := _redacted_job(*said))
+        return job
 
     def _dataset(
         self, dataset: Any, location: Location, more: Sequence[Finding] = ()

@@ -94,7 +94,7 @@ def inspect_changes(
                 used.update(dict.fromkeys(version.outputs + version.inputs))
 
     with catalog.snapshot():
-        reader = GraphReader(catalog)
+        reader = catalog.graph()
         dag = reader.sources[source].dag_id if source in reader.sources else None
         # The rarer kinds of change go first, so that a thousand additions do not hide one deprecation.
         for change in sorted(

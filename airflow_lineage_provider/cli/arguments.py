@@ -1,57 +1,59 @@
-"""Arguments that several commands share."""
+"""How a command is declared, and the arguments that several share."""
 
-from argparse import ArgumentParser, Namespace
-from pathlib import Path
+from argparse import ArgumentParser
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
+Argument = Callable[[Any], object]
+"""Adds itself to a parser, or to a group."""
 
-def add_catalog(parser: ArgumentParser, help: str | None = None) -> None:
-    """Pass both values to `connections.catalog.catalog_location`."""
-    group = parser.add_mutually_exclusive_group()
-    group.add_argument(
-        "--catalog",
-        metavar="C",
-        help=help or "a SQLite file or a PostgreSQL URL (default: the configured one)",
+
+@dataclass(frozen=True)
+class Command:
+    """Its arguments go, by their names, to a function of `api`, and its answer is printed."""
+
+    summary: str
+    arguments: Sequence[Argument] = ()
+    formats: Sequence[str] = ("text",)
+    """Beside JSON. The first is the default."""
+    epilog: str | None = None
+    function: str | None = None
+    """That of `api`, if it is not named as the command is."""
+    run: Callable[..., int] | None = None
+    """For a command that prints no answer. It takes a `Printer`, the format and the arguments."""
+    choices: Mapping[str, "Command"] = field(default_factory=dict)
+    """Its own commands, if it only groups them."""
+
+
+def argument(name: str, metavar: str | None, help: str, *aliases: str, **more: Any) -> Argument:
+    return lambda parser: parser.add_argument(name, *aliases, metavar=metavar, help=help, **more)
+
+
+def repeated(name: str, metavar: str, help: str, **more: Any) -> Argument:
+    return argument(name, metavar, f"{help}; may be repeated", action="append", **more)
+
+
+def switch(name: str, help: str) -> Argument:
+    return lambda parser: parser.add_argument(name, action="store_true", help=help)
+
+
+def either(*arguments: Argument) -> Argument:
+    def add(parser: ArgumentParser) -> None:
+        group = parser.add_mutually_exclusive_group()
+        for each in arguments:
+            each(group)
+
+    return add
+
+
+def catalog(help: str = "a SQLite file or a PostgreSQL URL (default: the configured one)") -> Argument:
+    return either(
+        argument("--catalog", "C", help),
+        argument("--catalog-conn-id", "ID", "an Airflow connection that names the catalog"),
     )
-    group.add_argument("--catalog-conn-id", metavar="ID", help="an Airflow connection that names the catalog")
 
 
-def add_delivery(parser: ArgumentParser) -> None:
-    """Pass `events` and `backend_conn_id` to `connections.targets.open_targets`."""
-    group = parser.add_mutually_exclusive_group()
-    group.add_argument(
-        "--events",
-        metavar="E",
-        help="a JSON Lines file to append to, or an http(s) URL (default: Airflow's OpenLineage transport)",
-    )
-    group.add_argument(
-        "--backend-conn-id", metavar="ID", help="an Airflow connection of type lineage_backend"
-    )
-    parser.add_argument(
-        "--job-namespace",
-        metavar="NS",
-        help="the namespace of the jobs (default: OpenLineage's configured one)",
-    )
-    parser.add_argument(
-        "--resend",
-        action="store_true",
-        help="send every active process again, as to a backend that was emptied",
-    )
-
-
-def add_atlan(parser: ArgumentParser) -> None:
-    """Pass the value to `connections.targets.open_targets`."""
-    parser.add_argument(
-        "--atlan-conn-id",
-        metavar="ID",
-        help="write into Atlan through this Airflow connection; Airflow's own transport is then not used",
-    )
-
-
-def add_html(parser: ArgumentParser) -> None:
-    parser.add_argument("--html", metavar="FILE", type=Path, help="also write the result as a web page")
-
-
-def keywords(args: Namespace) -> dict[str, Any]:
-    """The command's arguments, as its function in `api` takes them."""
-    return {name: value for name, value in vars(args).items() if name not in ("run", "action", "format")}
+READ_CATALOG = catalog("a SQLite file, a PostgreSQL URL or a catalog file (default: the configured one)")
+HTML = argument("--html", "FILE", "also write the result as a web page")
+DATASET = argument("dataset", "DATASET", "NAMESPACE/NAME, or the name, or its last parts if they are unique")

@@ -1,63 +1,135 @@
-"""`airflow-lineage catalog`: import, export and forget, and the home of the other actions."""
+"""The commands under `airflow-lineage catalog`."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentTypeError
+from functools import partial
+from operator import methodcaller
+from typing import Any
 
 from airflow_lineage_provider import api
-from airflow_lineage_provider.cli import ingest, lineage, sync
-from airflow_lineage_provider.cli.arguments import add_catalog, keywords
-from airflow_lineage_provider.cli.output import Printer, add_format
+from airflow_lineage_provider.cli.arguments import (
+    DATASET,
+    READ_CATALOG,
+    Argument,
+    Command,
+    argument,
+    catalog,
+    repeated,
+    switch,
+)
+from airflow_lineage_provider.cli.output import Printer
+from airflow_lineage_provider.crawlers.source import KINDS
+from airflow_lineage_provider.graph import DIRECTIONS
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    subparsers = parser.add_subparsers(metavar="ACTION", required=True)
-    for name, summary, add, action in (
-        ("import", "Store the connections of a catalog file, or restore an export.", _add_import, _import),
-        ("export", "Print everything in the catalog, as JSON.", _add_export, _export),
-        ("sync", "Crawl a real system into the catalog.", sync.add_arguments, sync.run),
-        ("ingest", "Record the OpenLineage events of any producer.", ingest.add_arguments, ingest.run),
-        ("forget", "Forget a deleted DAG, job, connection or delivery target.", _add_forget, _forget),
-        ("lineage", "Show what is upstream and downstream of a dataset.", lineage.add_arguments, lineage.run),
-    ):
-        subparser = subparsers.add_parser(name, help=summary, description=summary)
-        add(subparser)
-        subparser.set_defaults(action=action)
+def _mapping(text: str) -> tuple[str, str]:
+    name, _, namespace = text.partition("=")
+    if not (name and namespace):
+        raise ArgumentTypeError("write it as CONNECTION=NAMESPACE")
+    return name, namespace
 
 
-def run(args: Namespace, output: Printer) -> int:
-    code: int = args.action(args, output)
-    return code
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) <= 1_000_000:
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 1 to 1000000")
+    return int(text)
 
 
-def _add_import(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a catalog file or an export, in YAML or JSON")
-    add_catalog(parser)
-    add_format(parser)
-
-
-def _import(args: Namespace, output: Printer) -> int:
-    return output.show(api.import_catalog(**keywords(args)), args.format)
-
-
-def _add_export(parser: ArgumentParser) -> None:
-    parser.add_argument("--output", metavar="FILE", help="replace this file, once the export is whole")
-    add_catalog(parser)
-    add_format(parser, default="json")
-
-
-def _export(args: Namespace, output: Printer) -> int:
-    target = output.text if args.output in (None, "-") else args.output
-    api.export_catalog(target, catalog=args.catalog, catalog_conn_id=args.catalog_conn_id)
+def _export(output: Printer, format: str, **options: Any) -> int:
+    file = options.pop("output", "-")
+    api.export_catalog(output.text if file == "-" else file, **options)
     return 0
 
 
-def _add_forget(parser: ArgumentParser) -> None:
-    parser.add_argument("--dag", metavar="ID", help="a DAG's tasks, runs, findings and results")
-    parser.add_argument("--job", metavar="NAME", help="one task, as DAG.TASK, or one ingested job")
-    parser.add_argument("--connection", metavar="NAME", help="a connection with its crawled assets")
-    parser.add_argument("--target", metavar="NAME", help="a delivery target, with what is pending for it")
-    add_catalog(parser)
-    add_format(parser)
-
-
-def _forget(args: Namespace, output: Printer) -> int:
-    return output.show(api.forget(**keywords(args)), args.format)
+_SOURCE_OPTIONS: dict[str, partial[Argument]] = {
+    "conn_id": partial(
+        argument, "--conn-id", "ID", "the Airflow connection with the address and the credentials"
+    ),
+    "connection": partial(
+        argument, "--connection", "NAME", "the name to store it under, which begins its assets' UIDs"
+    ),
+    "namespace": partial(argument, "--namespace", "NS", "the namespace of its datasets (default: derived)"),
+    "connections": partial(repeated, "--connection", "PATTERN", "sync only these connections"),
+    "namespaces": partial(
+        repeated, "--namespace", "CONNECTION=NS", "a connection's namespace", type=_mapping
+    ),
+    "prefix": partial(repeated, "--prefix", "URI", "a folder to list, such as s3://lake/raw/"),
+    "region": partial(
+        argument, "--region", "REGION", "the AWS region (default: the connection's or the environment's)"
+    ),
+    "account_id": partial(
+        argument, "--account-id", "ID", "the account that owns the catalog (default: the caller's)"
+    ),
+    "iceberg_connection": partial(
+        argument, "--iceberg-connection", "NAME", "the connection for Iceberg tables (default: NAME-iceberg)"
+    ),
+    "iceberg_catalog": partial(
+        argument, "--iceberg-catalog", "NAME", "its name in pyiceberg (default: the --conn-id)"
+    ),
+}
+_SOURCES = {
+    name: Command(
+        kind.summary,
+        [
+            methodcaller("set_defaults", source=name),
+            *(
+                _SOURCE_OPTIONS[each](dest=each, required=each in kind.required)
+                for each in (*kind.required, *kind.optional)
+            ),
+            repeated("--include", "PATTERN", "keep only assets whose name matches, such as 'sales.*'"),
+            repeated("--exclude", "PATTERN", "leave out assets whose name matches, such as 'sales.*'"),
+            switch("--force", "accept a crawl that suddenly finds nothing"),
+            catalog(),
+        ],
+        function="sync",
+    )
+    for name, kind in KINDS.items()
+}
+ACTIONS = {
+    "import": Command(
+        "Store the connections of a catalog file, or restore an export.",
+        [argument("file", "FILE", "a catalog file or an export, in YAML or JSON"), catalog()],
+        function="import_catalog",
+    ),
+    "export": Command(
+        "Print everything in the catalog, as JSON.",
+        [argument("--output", "FILE", "replace this file, once the export is whole"), catalog()],
+        ["json"],
+        run=_export,
+    ),
+    "sync": Command("Crawl a real system into the catalog.", choices=_SOURCES),
+    "ingest": Command(
+        "Record the OpenLineage events of any producer.",
+        [
+            argument(
+                "events",
+                "EVENTS",
+                "files of OpenLineage events, or folders of them; - is standard input",
+                nargs="+",
+            ),
+            catalog(),
+        ],
+    ),
+    "forget": Command(
+        "Forget a deleted DAG, job, connection or delivery target.",
+        [
+            argument("--dag", "ID", "a DAG's tasks, runs, findings and results"),
+            argument("--job", "NAME", "one task, as DAG.TASK, or one ingested job"),
+            argument("--connection", "NAME", "a connection with its crawled assets"),
+            argument("--target", "NAME", "a delivery target, with what is pending for it"),
+            catalog(),
+        ],
+    ),
+    "lineage": Command(
+        "Show what is upstream and downstream of a dataset.",
+        [
+            DATASET,
+            argument("--direction", None, "only this side (default: both)", choices=DIRECTIONS),
+            argument("--depth", "N", "follow at most N jobs in a row", type=_positive),
+            argument(
+                "--limit", "N", "show at most N datasets and jobs on each side (default: 200)", type=_positive
+            ),
+            READ_CATALOG,
+        ],
+        ("text", "mermaid"),
+    ),
+}

@@ -1,21 +1,23 @@
-"""Parses the command line, runs one command, and turns its errors into an exit code.
-
-A command is a module with `add_arguments(parser)` and `run(args, output) -> exit code`. Only the chosen one
-is imported.
-"""
+"""Parses the command line, runs one command, and turns its errors into an exit code."""
 
 import gc
 import io
 import logging
 import os
 import sys
-from argparse import ArgumentParser
-from collections.abc import Iterator, Sequence
+from argparse import SUPPRESS, ArgumentParser
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
+from functools import partial
 from importlib import import_module
-from typing import NoReturn
+from inspect import signature
+from typing import Any, NoReturn
 
+from airflow_lineage_provider import api
+from airflow_lineage_provider.cli import catalog, loading, spark, team
+from airflow_lineage_provider.cli.arguments import Command, argument
 from airflow_lineage_provider.cli.output import Printer
+from airflow_lineage_provider.cli.progress import progress_display
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.producer import VERSION
 from airflow_lineage_provider.redaction import mask_secrets
@@ -24,20 +26,29 @@ from airflow_lineage_provider.report.terminal import printable
 _PROCESS_CONTEXT = "_AIRFLOW_PROCESS_CONTEXT"
 
 COMMANDS = {
-    "init": "Write a first airflow-lineage.toml, from what a repository holds.",
-    "check": "Validate the datasets of event files or DAGs, and say whether they will link.",
-    "coverage": "Say which tasks have lineage that links, and who must mend the rest.",
-    "impact": "List all that lies downstream or upstream of a table or a column.",
-    "diff": "Show what lineage a change to DAG files adds, removes and breaks.",
-    "fix": "Repair the literal datasets in DAG files.",
-    "findings": "List what was found in recorded runs: where, how often and whose it is.",
-    "sql": "Show the tables and columns that SQL reads and writes.",
-    "load": "Load lineage from a CSV file or a spreadsheet.",
-    "template": "Write a spreadsheet to fill in, empty or with an instance's current rows.",
-    "receive": "Take process events from files into the catalog.",
-    "catalog": "Fill, browse, export or tidy the catalog.",
-    "spark": "Work out the lineage configuration of a SparkApplication manifest.",
-    "demo": "Run the example DAGs in a scratch Airflow home.",
+    "init": team.INIT,
+    "check": team.CHECK,
+    "coverage": team.COVERAGE,
+    "impact": team.IMPACT,
+    "diff": team.DIFF,
+    "fix": team.FIX,
+    "findings": team.FINDINGS,
+    "sql": team.SQL,
+    "load": loading.LOAD,
+    "template": loading.TEMPLATE,
+    "receive": loading.RECEIVE,
+    "catalog": Command("Fill, browse, export or tidy the catalog.", choices=catalog.ACTIONS),
+    "spark": spark.SPARK,
+    "demo": Command(
+        "Run the example DAGs in a scratch Airflow home.",
+        [
+            argument(
+                "--home",
+                "FOLDER",
+                "a new or empty folder for the demo's Airflow home and reports (default: a temporary folder)",
+            )
+        ],
+    ),
 }
 
 
@@ -47,27 +58,52 @@ class _Parser(ArgumentParser):
         super().error(mask_secrets(message))
 
 
-def build_parser(commands: Sequence[str]) -> ArgumentParser:
-    """The parser, with the arguments of the given commands."""
+def build_parser() -> ArgumentParser:
     parser = _Parser(
         prog="airflow-lineage",
         description="Make OpenLineage events link in your backend.",
         epilog="Exit codes: 0 fine, 1 it ran and found something wrong, 2 it could not run.",
     )
     parser.add_argument("--version", action="version", version=VERSION)
-    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        subparser = subparsers.add_parser(name, help=summary, description=summary)
-        if name in commands:
-            command = import_module(f"{__package__}.{name}")
-            command.add_arguments(subparser)
-            subparser.set_defaults(run=command.run)
+    _add_commands(parser, COMMANDS, ("COMMAND", "ACTION", "SOURCE"))
     return parser
 
 
+def _add_commands(parser: ArgumentParser, commands: Mapping[str, Command], levels: Sequence[str]) -> None:
+    subparsers = parser.add_subparsers(metavar=levels[0], required=True)
+    for name, command in commands.items():
+        # An argument that is not given is not passed on, so each default stands only in `api`.
+        own = subparsers.add_parser(
+            name,
+            help=command.summary,
+            description=command.summary,
+            epilog=command.epilog,
+            argument_default=SUPPRESS,
+        )
+        if command.choices:
+            _add_commands(own, command.choices, levels[1:])
+            continue
+        for add in command.arguments:
+            add(own)
+        default, *others = command.formats
+        formats = list(dict.fromkeys([default, "json", *others]))
+        own.add_argument(
+            "--format", choices=formats, default=default, help=f"how to print the result (default: {default})"
+        )
+        own.set_defaults(run=command.run or partial(_answer, command.function or name))
+
+
+def _answer(name: str, output: Printer, format: str, **options: Any) -> int:
+    function = getattr(import_module(f"{api.__name__}.commands.{name}"), name)
+    with ExitStack() as stack:
+        if "progress" in signature(function).parameters:
+            options["progress"] = stack.enter_context(progress_display())
+        answer = function(**options)
+    return output.show(answer, format)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
-    args = build_parser(argv[:1]).parse_args(argv)
+    options = vars(build_parser().parse_args(argv))
     # Commands make millions of short-lived tuples and hardly a cycle, so the usual pace only wastes time.
     gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -78,7 +114,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         # Airflow logs to standard output, and so may a DAG file.
         with redirect_stdout(sys.stderr), _stored_connections():
-            code: int = args.run(args, output)
+            code: int = options.pop("run")(output, **options)
         output.stream.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), output.stream.fileno())

@@ -4,7 +4,6 @@ import io
 import json
 import os
 import sys
-from argparse import ArgumentParser
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
@@ -15,15 +14,6 @@ from rich.text import Text
 from airflow_lineage_provider.api import Answer
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.report.terminal import printable
-
-
-def add_format(parser: ArgumentParser, *others: str, default: str = "text") -> None:
-    parser.add_argument(
-        "--format",
-        choices=list(dict.fromkeys([default, "json", *others])),
-        default=default,
-        help=f"how to print the result (default: {default})",
-    )
 
 
 class Printer:

@@ -11,16 +11,12 @@ from airflow_lineage_provider.crawlers import glue, s3, sql
 from airflow_lineage_provider.crawlers.crawl import Crawl
 from airflow_lineage_provider.crawlers.selection import Selection, chosen
 from airflow_lineage_provider.crawlers.source import CrawlSource
-from airflow_lineage_provider.crawlers.sync import SyncResult, declared_namespaces, sync
 from airflow_lineage_provider.errors import LineageError, needs_extra
-from airflow_lineage_provider.progress import Progress
 
 
-def sync_source(
-    source: CrawlSource, selection: Selection, location: str, *, force: bool, progress: Progress
-) -> SyncResult:
-    crawls = _CRAWLERS[source.kind](source, selection, declared_namespaces(location))
-    return sync(location, crawls, selection, force=force, progress=progress)
+def open_crawls(source: CrawlSource, selection: Selection, declared: Mapping[str, str]) -> Iterator[Crawl]:
+    """`declared` has the namespaces that the catalog knows, by connection."""
+    return _CRAWLERS[source.kind](source, selection, declared)
 
 
 def _acceldata(source: CrawlSource, selection: Selection, declared: Mapping[str, str]) -> Iterator[Crawl]:

@@ -9,7 +9,7 @@ from airflow_lineage_provider.connections.lookup import get_connection
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.naming import Quirk, store_for
-from airflow_lineage_provider.naming.names import is_quoted, split_parts, unquote
+from airflow_lineage_provider.naming.names import completed, is_quoted, split_parts, unquote
 from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.sql.context import SqlContext
 
@@ -39,11 +39,8 @@ class ConnectionTables:
     def _from_hook(self, table: str) -> DatasetId:
         info = self.info
         parts = _as_reported([part.strip() for part in split_parts(table)], info.scheme)
-        if len(parts) == 1 and self._default_schema:
-            parts.insert(0, self._default_schema)
-        if len(parts) < 3 and info.database:
-            parts.insert(0, info.database)
-        name = ".".join(parts)
+        schema = self._default_schema if len(parts) == 1 else None
+        name = ".".join(filter(None, completed(parts, info.database, schema)))
         return DatasetId(self.namespace, name.upper() if info.is_uppercase_names else name)
 
     def _from_address(self, table: str) -> DatasetId:
@@ -111,12 +108,11 @@ def in_context(sql_context: SqlContext, table: str) -> DatasetId | None:
     namespace = sql_context.namespace or ""
     store = store_for(namespace)
     parts = _as_reported([part.strip() for part in split_parts(table)], namespace)
-    database, schema = sql_context.default_database, sql_context.default_schema
-    defaults = [schema or database] if store and max(store.part_counts) == 2 else [database, schema]
-    added = defaults[: max(0, len(defaults) + 1 - len(parts))]
-    if not namespace or not all(added):
+    depth = 2 if store and max(store.part_counts) == 2 else 3
+    parts = completed(parts, sql_context.default_database, sql_context.default_schema, depth)
+    if not namespace or not all(parts):
         return None
-    name = ".".join(map(str, (*added, *parts)))
+    name = ".".join(parts)
     return DatasetId(namespace, name.upper() if store and store.upper_case else name)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from airflow_lineage_provider.catalog.outbox.queues import DEFAULT_TARGET
+from airflow_lineage_provider.catalog import DEFAULT_TARGET
 from airflow_lineage_provider.delivery import Target
 from airflow_lineage_provider.delivery.targets.openlineage.destinations import backend_sink, events_sink
 from airflow_lineage_provider.delivery.targets.openlineage.sink import OpenLineageTarget, Sink
@@ -12,7 +12,7 @@ from airflow_lineage_provider.errors import LineageError, needs_extra
 
 @contextmanager
 def open_targets(
-    events: str | None = None,
+    events: object = None,
     backend_conn_id: str | None = None,
     atlan_conn_id: str | None = None,
     *,
@@ -36,7 +36,7 @@ def open_targets(
         yield targets
 
 
-def _sink(events: str | None, backend_conn_id: str | None) -> Sink | None:
+def _sink(events: object, backend_conn_id: str | None) -> Sink | None:
     if backend_conn_id:
         from airflow_lineage_provider.connections.backend import read_backend
 

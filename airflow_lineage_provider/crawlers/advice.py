@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from airflow_lineage_provider.model import Connection
 from airflow_lineage_provider.redaction import redact
-from airflow_lineage_provider.validation import validate_json
+from airflow_lineage_provider.validation import Policy
+from airflow_lineage_provider.validation.engine.identity import validate_name
 
 FOUND_NOTHING = (
     "The crawl found nothing. Check what the credentials may read, that a prefix has no wildcard, and that "
@@ -28,7 +29,5 @@ def connection_warnings(connection: Connection, assets: int) -> Iterator[str]:
 
 def _namespace_warnings(namespace: str) -> Iterator[str]:
     """A check passes a dataset whose namespace no connection has, so a misspelt one would go unseen."""
-    for finding in validate_json({"namespace": redact(namespace), "name": "any"}):
-        if finding.message.startswith("namespace"):
-            yield f"Its {finding.message}. Only datasets with just that namespace link to it: {finding.fix}."
-            return
+    for finding in validate_name(redact(namespace), "any", Policy()).of_namespace[:1]:
+        yield f"Its {finding.message}. Only datasets with just that namespace link to it: {finding.fix}."

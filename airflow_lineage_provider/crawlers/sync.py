@@ -8,9 +8,7 @@ from itertools import count, islice
 
 from msgspec.structs import replace
 
-from airflow_lineage_provider.catalog import Catalog, MissingCatalogError
-from airflow_lineage_provider.catalog.inventory.assets import Inventory
-from airflow_lineage_provider.catalog.inventory.views import replace_views
+from airflow_lineage_provider.catalog import Catalog, Inventory, MissingCatalogError
 from airflow_lineage_provider.crawlers.advice import FOUND_NOTHING, connection_warnings
 from airflow_lineage_provider.crawlers.crawl import Crawl, CrawledColumn, Entry, Unread, explained
 from airflow_lineage_provider.crawlers.selection import Selection
@@ -141,7 +139,7 @@ def _write(connection: Connection, spool: Spool, catalog: Catalog, warnings: lis
     removed = len(some_removed) + sum(1 for _ in gone)
     kept, assets = inventory.count(name) - removed, spool.count(name)
     inventory.replace(connection, spool.names(name), spool.columns(name))
-    views = replace_views(catalog, name, spool.jobs(name))
+    views = catalog.observed.replace_views(name, spool.jobs(name))
     warnings += [f"{what} could not be read. {reason}" for what, reason in unread.items()]
     warnings += connection_warnings(connection, assets)
     columns = sum(len(each) for _, each in spool.columns(name))

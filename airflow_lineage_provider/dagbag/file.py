@@ -17,8 +17,7 @@ from msgspec.structs import replace
 from openlineage.client.serde import Serde
 
 from airflow_lineage_provider import gaps
-from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.exchange.importing import is_catalog_file, open_for_reading
+from airflow_lineage_provider.catalog import Catalog, is_catalog_file, open_for_reading
 from airflow_lineage_provider.compat import DAG, find
 from airflow_lineage_provider.compat.dag_files import dag_files, empty_dag_bag, safe_mode
 from airflow_lineage_provider.dagbag import failures, stand_ins

@@ -75,9 +75,10 @@ def identity(store: Store, parts: Mapping[str, object]) -> DatasetId:
 def checked(given: DatasetId, namespace_from: tuple[str, ...], name_from: tuple[str, ...]) -> DatasetId:
     """The identity as repair would leave it. An error is blamed on the arguments that it was made from."""
     repaired = validate_name(given.namespace, given.name, DEFAULT_POLICY, templates=True).repaired
-    for finding in validate_name(repaired.namespace, repaired.name, DEFAULT_POLICY, templates=True).findings:
+    verdict = validate_name(repaired.namespace, repaired.name, DEFAULT_POLICY, templates=True)
+    for finding in verdict.findings:
         if finding.severity == "error" or finding.code == URI_IN_NAME.code:
-            arguments = namespace_from if finding.message.startswith("namespace") else name_from
+            arguments = namespace_from if finding in verdict.of_namespace else name_from
             raise ValueError(f"{' or '.join(arguments)}: {finding.message}; {finding.fix}.")
     return repaired
 

@@ -2,36 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import compress
 
-from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.outbox.queues import RUN_EVENTS, PendingChange, Queue
+from airflow_lineage_provider.catalog import RUN_EVENTS, Catalog, PendingChange, Queue
 from airflow_lineage_provider.delivery.schemas import with_schemas
-from airflow_lineage_provider.delivery.target import Receipt, Target
+from airflow_lineage_provider.delivery.target import Delivery, Receipt, Target
 from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import LineageSource, keys
 from airflow_lineage_provider.progress import Progress, no_progress
 
 MAX_REFUSALS_KEPT = 1000
-
-
-@dataclass
-class Delivery:
-    sent: int = 0
-    pending: int = 0
-    destination: str | None = None
-    """None when there was no transport to try."""
-    refused: dict[str, str] = field(default_factory=dict)
-    """The reason, by job name."""
-    stopped: str | None = None
-    skipped: dict[str, str] = field(default_factory=dict)
-    """Why a job, by its name, waits for an asset. Its events do not count as pending."""
-
-    @property
-    def failed(self) -> bool:
-        return self.pending > 0 and self.destination is not None
 
 
 def deliver(

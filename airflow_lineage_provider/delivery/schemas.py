@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from airflow_lineage_provider.catalog.db.database import by_length
-from airflow_lineage_provider.catalog.outbox.queues import PendingChange, PendingPage
+from airflow_lineage_provider.catalog import PendingChange, PendingPage, by_length
 from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import DatasetRecord
 

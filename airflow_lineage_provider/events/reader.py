@@ -30,19 +30,23 @@ _redact_sql = lru_cache(maxsize=64)(redact_sql)
 
 def read_observation(event: Any) -> Observation:
     """Raises LineageError if the event lacks what tells its job and its run from others."""
-    job, facets = read_job(event), get(event, "run", "facets")
+    job = read_job(event)
     if not job.name or not job.namespace:
         raise LineageError("The event's job has no name or no namespace.")
+    return Observation(job, read_run(event, job), tuple(read_findings(event)))
+
+
+def read_run(event: Any, job: Job) -> Run:
     at = _time(get(event, "eventTime"))
     if at is None:
         raise LineageError("The event's eventTime is missing, or is not a time such as 2025-03-01T09:00:00Z.")
     if get(event, "run") is None:
         # A job event states lineage with no run.
-        return Observation(job, Run(at.isoformat(), "success", at, is_checked=True))
+        return Run(at.isoformat(), "success", at, is_checked=True)
     if not (run_id := text_at(event, "run", "runId")):
         raise LineageError("The event's run has no runId.")
-    airflow = get(facets, "airflow") if job.task else None
-    run = Run(
+    airflow = get(event, "run", "facets", "airflow") if job.task else None
+    return Run(
         redact(text_at(airflow, "dagRun", "run_id") or run_id),
         event_state(event),
         at,
@@ -53,7 +57,6 @@ def read_observation(event: Any) -> Observation:
         and text_at(event, "job", "facets", "jobType", "processingType") == "STREAMING",
         is_checked=True,
     )
-    return Observation(job, run, tuple(read_findings(event)))
 
 
 def event_state(event: Any) -> RunState:

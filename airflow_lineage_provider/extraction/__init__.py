@@ -2,5 +2,3 @@
 
 from airflow_lineage_provider.extraction.chain import extract, extract_listed
 from airflow_lineage_provider.extraction.context import Context, Reported
-
-__all__ = ["Context", "Reported", "extract", "extract_listed"]

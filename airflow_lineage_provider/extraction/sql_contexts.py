@@ -28,7 +28,7 @@ class TaskSqlContexts:
     ) -> None:
         self._stored = None
         if catalog:
-            from airflow_lineage_provider.catalog.inventory.sql_contexts import SqlContexts
+            from airflow_lineage_provider.catalog.queries.sql_contexts import SqlContexts
 
             self._stored = SqlContexts(catalog.inventory)
         self._all = self._stored.all if self._stored else []

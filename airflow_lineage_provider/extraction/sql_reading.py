@@ -83,8 +83,7 @@ def read_in_event(call: SqlCall, event: Reported, context: Context, policy: Poli
         return read_sql(call, stored, tables, seconds) if stored and stored.namespace else None
 
     def with_catalog(location: str, seconds: float) -> SqlReading | None:
-        from airflow_lineage_provider.catalog import MissingCatalogError
-        from airflow_lineage_provider.catalog.exchange.importing import open_for_reading
+        from airflow_lineage_provider.catalog import MissingCatalogError, open_for_reading
 
         try:
             with open_for_reading(location) as catalog:

@@ -2,10 +2,8 @@
 
 import io
 import json
-import logging
 import re
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,8 +11,6 @@ import msgspec
 
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.text import open_text
-
-log = logging.getLogger(__name__)
 
 MAX_DEPTH = 100
 MAX_SIZE = 16_000_000
@@ -44,8 +40,7 @@ def read_items(path: str | Path) -> Iterator[Item]:
     try:
         with Path("/dev/stdin" if path == "-" else path).open("rb") as file:
             data = file if file.seekable() else io.BytesIO(file.read())
-            warn = partial(log.warning, "%s: %s", path)
-            yield from _Reader(open_text(data, warn, errors="surrogateescape"))
+            yield from _Reader(open_text(data))
     except OSError as error:
         raise LineageError(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeError:

@@ -4,20 +4,3 @@ from airflow_lineage_provider.graph.diff import DatasetChange, Fact, GraphDiff, 
 from airflow_lineage_provider.graph.graph import DIRECTIONS, Direction, Graph, Node, edges_of
 from airflow_lineage_provider.graph.union import union
 from airflow_lineage_provider.graph.walk import Trace, neighbourhood, walk
-
-__all__ = [
-    "DIRECTIONS",
-    "DatasetChange",
-    "Direction",
-    "Fact",
-    "Graph",
-    "GraphDiff",
-    "JobChange",
-    "Node",
-    "Outcome",
-    "Trace",
-    "edges_of",
-    "neighbourhood",
-    "union",
-    "walk",
-]

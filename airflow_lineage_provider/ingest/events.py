@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
-from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.lineage.observed import Retention
+from airflow_lineage_provider.catalog import Catalog, Retention
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.events.reader import read_observation
 from airflow_lineage_provider.files.json_items import Item, read_items
@@ -21,8 +22,7 @@ from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_a
 from airflow_lineage_provider.producer import PRODUCER
 from airflow_lineage_provider.progress import Progress, counting, no_progress
 from airflow_lineage_provider.redaction.values import redact_dataset
-from airflow_lineage_provider.validation import NOT_AN_EVENT, Policy
-from airflow_lineage_provider.validation.engine.identity import validate_name
+from airflow_lineage_provider.validation import NOT_AN_EVENT, Policy, validate_json
 
 MAX_ERRORS_KEPT = 1000
 
@@ -80,7 +80,9 @@ class _Reader:
         self.result = Ingested()
         self.started: set[int] = set()
         self.ended: set[int] = set()
-        self._policy, self._sources = policy, catalog.sources()
+        self._sources = catalog.sources()
+        # Most datasets repeat to the letter, in each event of a run and in every run.
+        self._validate = lru_cache(1024)(lambda text: validate_json(msgspec.json.decode(text), policy))
 
     def read(self, paths: Sequence[str]) -> Iterator[Observation]:
         for path in paths:
@@ -109,12 +111,13 @@ class _Reader:
         return seen if seen.findings else replace(seen, findings=self._findings(item.value))
 
     def _findings(self, event: Any) -> tuple[Finding, ...]:
-        """What is wrong with the names in an event that no listener reported on."""
+        """What is wrong with the datasets of an event that no listener reported on."""
         return tuple(
-            finding.at(Location(position=f"{side}[{index}]"), redact_dataset(name))
+            finding.at(Location(position=f"{side}[{index}]"), redact_dataset(dataset_id(dataset)))
             for side in ("inputs", "outputs")
-            for index, name in enumerate(map(dataset_id, list_at(event, side)))
-            for finding in validate_name(name.namespace, name.name, self._policy).findings
+            for index, dataset in enumerate(list_at(event, side))
+            if isinstance(dataset, dict)
+            for finding in self._validate(msgspec.json.encode(dataset))
         )
 
     def _why_ignored(self, event: Any) -> str | None:

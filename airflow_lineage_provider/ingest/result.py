@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from airflow_lineage_provider.delivery import Delivery
-from airflow_lineage_provider.delivery.targets.atlan.changes import AtlanChanges
+from airflow_lineage_provider.delivery.changes import TargetChanges
 from airflow_lineage_provider.graph import GraphDiff
 from airflow_lineage_provider.model import Finding, Location
 
@@ -36,7 +36,7 @@ class IngestResult:
     errors: list[Finding] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
     delivery: Delivery = field(default_factory=Delivery)
-    atlan: AtlanChanges | None = None
+    in_target: TargetChanges | None = None
     dry_run: bool = False
     refused: bool = False
     """The errors kept the whole input from being stored."""

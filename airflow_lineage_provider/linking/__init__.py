@@ -2,5 +2,3 @@
 
 from airflow_lineage_provider.linking.link import Comparison, Link
 from airflow_lineage_provider.linking.linker import Linker
-
-__all__ = ["Comparison", "Link", "Linker"]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from airflow_lineage_provider.catalog.inventory.assets import Inventory
+from airflow_lineage_provider.catalog import Inventory
 from airflow_lineage_provider.linking import verdicts
 from airflow_lineage_provider.linking.link import Comparison, Link, unlinked
 from airflow_lineage_provider.linking.listing import listed_name, namespace_of

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from more_itertools import ilen
 
-from airflow_lineage_provider.catalog.inventory.assets import Inventory
+from airflow_lineage_provider.catalog import Inventory
 from airflow_lineage_provider.linking.link import Comparison
 from airflow_lineage_provider.model import Connection
 from airflow_lineage_provider.naming import parse_redshift_namespace, redshift_namespace

@@ -138,8 +138,7 @@ def _policy() -> Policy:
 
 
 def _write(location: str, seen: Observation, policy: Policy, seconds: float) -> None:
-    from airflow_lineage_provider.catalog import Catalog
-    from airflow_lineage_provider.catalog.exchange.importing import is_catalog_file
+    from airflow_lineage_provider.catalog import Catalog, is_catalog_file
 
     if not is_catalog_file(location):
         with Catalog(location, create=True, policy=policy, wait=seconds) as catalog:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from hashlib import blake2b
 
 from airflow_lineage_provider.compat import Stats
+from airflow_lineage_provider.events.facet_writer import MAX_FINDINGS
 from airflow_lineage_provider.faults import contained
-from airflow_lineage_provider.listener.facet import MAX_FINDINGS
 from airflow_lineage_provider.model import Finding
 from airflow_lineage_provider.report.terminal import printable
 

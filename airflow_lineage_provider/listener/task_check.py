@@ -9,12 +9,12 @@ from typing import Any, NoReturn
 from airflow_lineage_provider.budget import Budget, OutOfTimeError
 from airflow_lineage_provider.compat import AirflowFailException
 from airflow_lineage_provider.compat.tasks import airflows_dataset
+from airflow_lineage_provider.events.facet_writer import findings_facet
 from airflow_lineage_provider.extraction import Context, Reported, extract
 from airflow_lineage_provider.extraction.merge import DatasetSet, event_sides, merge
 from airflow_lineage_provider.extraction.options import MODE_PARAM
 from airflow_lineage_provider.extraction.sql_operators import is_sql_task
 from airflow_lineage_provider.faults import contained
-from airflow_lineage_provider.listener.facet import findings_facet
 from airflow_lineage_provider.listener.hook_points import parsed_call, runtime_outputs
 from airflow_lineage_provider.listener.leaks import LeakSearch
 from airflow_lineage_provider.listener.reporter import Reporter

@@ -85,6 +85,12 @@ class Job(Struct, frozen=True, omit_defaults=True, gc=False):
         return self.inputs + self.outputs
 
 
+DEFAULT_NAMESPACE = "default"
+DEFAULT_RECEIVER_ID = "event-receiver"
+METADATA_SET, METADATA_PROPERTY = "Lineage Loader", "Loader Instance"
+"""The usual source and key of the tag that holds a source's name."""
+
+
 class LineageSource(Struct, frozen=True):
     """A loader instance or a receiver. It owns the jobs that it writes, and shapes their events."""
 

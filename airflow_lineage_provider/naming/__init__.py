@@ -12,20 +12,3 @@ from airflow_lineage_provider.naming.names import object_name, table_namer
 from airflow_lineage_provider.naming.quirks import Quirk
 from airflow_lineage_provider.naming.registry import register_store, store_for, store_named, stores
 from airflow_lineage_provider.naming.store import Store
-
-__all__ = [
-    "GlueArn",
-    "Quirk",
-    "RedshiftCluster",
-    "Store",
-    "object_name",
-    "parse_glue_arn",
-    "parse_glue_name",
-    "parse_redshift_namespace",
-    "redshift_namespace",
-    "register_store",
-    "store_for",
-    "store_named",
-    "stores",
-    "table_namer",
-]

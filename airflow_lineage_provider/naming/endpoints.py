@@ -5,6 +5,7 @@ import re
 from airflow_lineage_provider.naming.aws import athena_region, redshift_authority, s3_bucket
 from airflow_lineage_provider.naming.urls import Url, query_values, split_host
 
+ATLAN_CONNECTION = re.compile(r"default/[^/\s]+/[^/\s]+")
 _SNOWFLAKE_HOST = r"(?i)(.+?)(?:\.privatelink)?\.snowflakecomputing\.(?:com|cn)\.?"
 
 

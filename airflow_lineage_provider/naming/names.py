@@ -1,7 +1,7 @@
 """Puts names together and takes them apart."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from string import whitespace
 
@@ -50,6 +50,15 @@ def is_quoted(part: str) -> bool:
 def unquote(part: str) -> str:
     """A part without its quotes, unless they are all that keeps a dot from splitting it."""
     return part[1:-1] if is_quoted(part) and "." not in part else part
+
+
+def completed(parts: Sequence[str], database: str | None, schema: str | None, depth: int = 3) -> list[str]:
+    """A table's name in `depth` parts, with defaults for those that it lacks. An unknown part is empty."""
+    if len(parts) > depth:
+        return list(parts)
+    defaults = [schema or database, None] if depth == 2 else [database, schema, None]
+    given = [*[""] * (depth - len(parts)), *parts]
+    return [part or default or "" for part, default in zip(given, defaults, strict=True)]
 
 
 def name_part(store: Store, part: str) -> str:

@@ -1,6 +1,7 @@
 """What the operators that use the catalog share."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from typing import Any
 
@@ -66,10 +67,13 @@ class CatalogOperator(BaseOperator):
         for line in lines:
             self.log.info("%s", line.plain)
 
-    def _record(self, catalog: Catalog, context: Context, kind: str, result: dict[str, Any]) -> None:
+    def _record(
+        self, context: Context, kind: str, result: dict[str, Any], catalog: Catalog | None = None
+    ) -> None:
         """Keep the result for the Lineage page."""
         activity = Activity(kind, self._task_run(context), datetime.now(UTC), result)
-        catalog.history.record(activity, settings.number("history_limit"))
+        with nullcontext(catalog) if catalog else Catalog(self._catalog_location()) as opened:
+            opened.history.record(activity, settings.number("history_limit"))
         self._recorded = activity
 
     def _failure_kind(self) -> str | None:

@@ -9,8 +9,7 @@ from typing import Any, Literal
 from airflow_lineage_provider.api.answer import paths
 from airflow_lineage_provider.api.commands import check
 from airflow_lineage_provider.api.commands.check import CheckOptions, RunningDag
-from airflow_lineage_provider.catalog import Catalog, MissingCatalogError
-from airflow_lineage_provider.catalog.exchange.importing import open_for_reading
+from airflow_lineage_provider.catalog import Catalog, MissingCatalogError, open_for_reading
 from airflow_lineage_provider.check import CheckResult
 from airflow_lineage_provider.compat import AirflowException, Context
 from airflow_lineage_provider.operators.base import CatalogOperator
@@ -120,6 +119,6 @@ class CorrelationCheckOperator(CatalogOperator):
         """Keep the result for the Lineage page."""
         try:
             if catalog:
-                self._record(catalog, context, "check", report.document(result, _STORED_DATASETS))
+                self._record(context, "check", report.document(result, _STORED_DATASETS), catalog)
         except Exception as error:  # noqa: BLE001 - nothing that goes wrong here may change the verdict
             self.log.warning("The result could not be kept in the catalog: %s", error)

@@ -8,9 +8,6 @@ from typing import Any
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.history.coverage import store_coverage, store_tasks
-from airflow_lineage_provider.catalog.history.findings import read_findings
-from airflow_lineage_provider.catalog.history.reader import HistoryReader
 from airflow_lineage_provider.compat import AirflowException, Context
 from airflow_lineage_provider.model import FindingRecord, Job, keys
 from airflow_lineage_provider.model.history import DayCoverage
@@ -60,7 +57,7 @@ class LineageCoverageOperator(CatalogOperator):
         self._log_lines(report.lines(found, with_tasks=True))
         with Catalog(location) as catalog:
             now, reported = datetime.now(UTC), self._reported(catalog)
-            current = {_key(*each): each for each in read_findings(catalog)}
+            current = {_key(*each): each for each in catalog.findings.read()}
             new = [each for key, each in current.items() if key not in reported]
             document = report.document(found)
             result = {
@@ -76,16 +73,16 @@ class LineageCoverageOperator(CatalogOperator):
                 DayCoverage(now.date(), each["dag"], each["tasks"], each["exempt"], each["covered"])
                 for each in document["dags"]
             ]
-            store_coverage(catalog, totals, settings.number("retention_days"))
-            store_tasks(catalog, f"{self.dag_id}.{self.task_id}", now, document["tasks"])
-            self._record(catalog, context, "coverage", result | {"open_findings": list(current)})
+            catalog.coverage.store_days(totals, settings.number("retention_days"))
+            catalog.coverage.store_tasks(f"{self.dag_id}.{self.task_id}", now, document["tasks"])
+            self._record(context, "coverage", result | {"open_findings": list(current)}, catalog)
         if self.fail_under is not None and not found.reaches(self.fail_under):
             raise AirflowException(report.shortfall(found, self.fail_under))
         return result
 
     def _reported(self, catalog: Catalog) -> set[int]:
         """The findings that were open at the last report. Times would miss one that was ingested late."""
-        stored = HistoryReader(catalog).of_task(self.dag_id, self.task_id, 1).values()
+        stored = catalog.history.reader().of_task(self.dag_id, self.task_id, 1).values()
         return {key for each in stored for key in each.result.get("open_findings", ())}
 
 

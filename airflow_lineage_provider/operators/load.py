@@ -5,12 +5,25 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from airflow_lineage_provider import settings
+from airflow_lineage_provider import api, settings
 from airflow_lineage_provider.compat import AirflowException, Context
 from airflow_lineage_provider.connections.lookup import AWS_DEFAULT
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.operators.base import XCOM_LIMIT, CatalogOperator
 from airflow_lineage_provider.progress import logged_progress
+
+_TEXTS = (
+    *("workflow_name", "connection", "metadata_set", "metadata_property", "job_namespace", "sheet"),
+    *("encoding", "region", "events", "backend_conn_id", "atlan_conn_id", "html"),
+)
+_SWITCHES = (
+    "skip_bad_rows",
+    "allow_mass_deprecation",
+    "derive_columns",
+    "reconcile",
+    "resend",
+    "fail_on_skipped",
+)
 
 
 class LineageCsvLoaderOperator(CatalogOperator):
@@ -20,7 +33,6 @@ class LineageCsvLoaderOperator(CatalogOperator):
 
     :param csv_path: A CSV or .xlsx file: a path, a URI such as `s3://bucket/key`, or an `ObjectStoragePath`.
     :param bucket: The S3 bucket that holds the file. Give it with `key`, in place of `csv_path`.
-    :param key: The file's key in `bucket`.
     :param key: The file's key in `bucket`.
     :param region: The region of the S3 bucket.
     :param aws_conn_id: The `aws` connection for S3. It holds an IAM user's keys or a `role_arn` to assume. An
@@ -50,7 +62,7 @@ class LineageCsvLoaderOperator(CatalogOperator):
     :param default: A dict of values for columns that are absent or empty, such as `{"SOURCE_DB": "shop"}`.
         A name without its side, such as `DB`, fills both the source's and the target's.
     :param sheet: The worksheet to load. By default, the one visible sheet with a header.
-    :param encoding: The encoding of a text file, such as `cp1251`. By default, Unicode or else `cp1252`.
+    :param encoding: The encoding of a text file, such as `cp1251`. By default, Unicode.
     :param fail_on_skipped: Fail the task if any row is skipped. The other rows are still loaded.
     :param annotate: Write the file back to this path or URI as an .xlsx, with each bad cell marked. True puts
         it beside the file: `etl.csv` gives `etl.annotated.xlsx`.
@@ -141,54 +153,35 @@ class LineageCsvLoaderOperator(CatalogOperator):
 
     def _run(self, context: Context) -> dict[str, Any]:
         from airflow_lineage_provider.connections.files import is_local
-        from airflow_lineage_provider.connections.load import run_load
-        from airflow_lineage_provider.ingest.csv import LoadOptions
         from airflow_lineage_provider.report import load as report
 
-        options = LoadOptions(
-            instance_id=_text(self.instance_id) or "",
-            workflow_name=_text(self.workflow_name),
-            connection=_text(self.connection),
-            metadata_set=_text(self.metadata_set),
-            metadata_property=_text(self.metadata_property),
-            job_namespace=_text(self.job_namespace) or settings.job_namespace(),
-            dag_id=self.dag_id,
-            dry_run=settings.boolean("dry_run", self.plan_only),
-            skip_bad_rows=settings.boolean("skip_bad_rows", self.skip_bad_rows),
-            allow_mass_deprecation=settings.boolean("allow_mass_deprecation", self.allow_mass_deprecation),
-            derive_columns=settings.boolean("derive_columns", self.derive_columns),
-            reconcile=settings.boolean("reconcile", self.reconcile),
-            resend=settings.boolean("resend", self.resend),
-            fail_on_skipped=settings.boolean("fail_on_skipped", self.fail_on_skipped),
-            rename=_pairs("rename", self.rename),
-            default=_pairs("default", self.default),
-            sheet=_text(self.sheet),
-            encoding=_text(self.encoding),
-        )
         csv = self.csv_path if self.bucket is None else f"s3://{self.bucket}/{self.key}"
         in_s3 = str(self.annotate if is_local(csv) else csv).lower().startswith("s3")
-        with run_load(
+        options: dict[str, Any] = {
+            **{name: _text(getattr(self, name)) for name in _TEXTS},
+            **{name: settings.boolean(name, getattr(self, name)) for name in _SWITCHES},
+            **{name: _pairs(name, getattr(self, name)) for name in ("rename", "default")},
+            "dry_run": settings.boolean("dry_run", self.plan_only),
+        }
+        result = api.load(
             csv,
-            options,
-            logged_progress(self.log.info),
-            catalog_location=self._catalog_location(),
+            instance_id=_text(self.instance_id) or "",
+            dag_id=self.dag_id,
             storage_conn_id=self.storage_conn_id or (self.aws_conn_id if in_s3 else None),
-            region=self.region,
-            events=self.events,
-            backend_conn_id=self.backend_conn_id,
-            atlan_conn_id=self.atlan_conn_id,
-            html=self.html,
             annotate={"true": True, "false": None, "none": None}.get(
                 str(self.annotate).lower(), self.annotate
             ),
-        ) as (result, catalog):
-            self._log_lines(report.lines(result))
-            summary = report.document(result, XCOM_LIMIT)
-            if not options.dry_run:
-                self._record(catalog, context, "load", summary | {"owner": result.source})
+            catalog=self._catalog_location(),
+            progress=logged_progress(self.log.info),
+            **options,
+        ).result
+        self._log_lines(report.lines(result))
+        summary = report.document(result, XCOM_LIMIT)
+        if not result.dry_run:
+            self._record(context, "load", summary | {"owner": result.source})
         if result.refused:
             raise AirflowException(report.failure(result))
-        if result.delivery.failed or (options.fail_on_skipped and result.skipped):
+        if result.delivery.failed or (result.fail_on_skipped and result.skipped):
             raise AirflowException(report.failure(replace(result, errors=[])))
         return summary
 

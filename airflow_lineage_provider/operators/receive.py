@@ -4,22 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
-from airflow_lineage_provider import settings
-from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.api.commands.receive import ReceiveOptions, receiving
 from airflow_lineage_provider.compat import AirflowException, AirflowFailException, Context
-from airflow_lineage_provider.connections.targets import open_targets
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.json_items import parse_bytes
-from airflow_lineage_provider.ingest.process_events import (
-    DEFAULT_NAMESPACE,
-    DEFAULT_RECEIVER_ID,
-    Batch,
-    receive,
-    receiver_source,
-)
+from airflow_lineage_provider.ingest.process_events import DEFAULT_NAMESPACE, DEFAULT_RECEIVER_ID, Batch
 from airflow_lineage_provider.operators.base import XCOM_LIMIT, CatalogOperator
 from airflow_lineage_provider.progress import logged_progress
-from airflow_lineage_provider.report import atlan
 from airflow_lineage_provider.report import load as report
 
 if TYPE_CHECKING:
@@ -121,29 +112,23 @@ class LineageEventReceiverOperator(CatalogOperator):
 
     def _run(self, context: Context) -> dict[str, Any]:
         from airflow_lineage_provider.connections.kafka import KafkaReader
-        from airflow_lineage_provider.connections.receive import begin_receiving
 
         topics = self._topics()
-        owner = receiver_source(self.receiver_id, self.job_namespace or settings.job_namespace(), self.dag_id)
+        delivery = self.events, self.backend_conn_id, self.atlan_conn_id, self.connection, self.resend
+        options = ReceiveOptions(self.receiver_id, self.job_namespace, *delivery, self.dag_id)
         with (
-            open_targets(self.events, self.backend_conn_id, self.atlan_conn_id) as targets,
-            Catalog(self._catalog_location(), create=True, policy=settings.policy()) as catalog,
-            # Held from the first read to the commit, so that two runs never take the same messages.
-            catalog.lock(owner.name),
+            # It lasts from the first read to the commit, so that two runs never take the same messages.
+            receiving(options, self._catalog_location(), logged_progress(self.log.info)) as take,
             KafkaReader(self.kafka_config_id, topics, self.group_id, self.broker_timeout) as kafka,
         ):
-            owner, in_atlan = begin_receiving(catalog, owner, targets, self.connection)
             topic_namespace = self.topic_namespace or kafka.namespace
             batch = Batch(self.input_namespace, topic_namespace, replace_flows=self.replace_flows)
             rejected = _add(batch, kafka.read(self.max_messages, self.max_seconds))
-            source, progress = ", ".join(topics), logged_progress(self.log.info)
-            result = receive(
-                catalog, owner, batch, targets, file=source, resend=self.resend, progress=progress
-            )
-            self._log_lines([*report.lines(result, "event"), *atlan.lines(in_atlan)])
-            document = report.document(result, XCOM_LIMIT) | atlan.document(in_atlan, XCOM_LIMIT)
-            document |= {"owner": owner.name, "rejected": len(rejected), "caught_up": kafka.caught_up}
-            self._record(catalog, context, "receive", document)
+            result = take(batch, ", ".join(topics))
+            self._log_lines(report.lines(result, "event"))
+            document = report.document(result, XCOM_LIMIT)
+            document |= {"owner": result.source, "rejected": len(rejected), "caught_up": kafka.caught_up}
+            self._record(context, "receive", document)
             if self.dead_letter_topic and rejected:
                 kafka.dead_letter(self.dead_letter_topic, rejected)
             kafka.commit()

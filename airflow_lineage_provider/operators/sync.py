@@ -3,12 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from airflow_lineage_provider import settings
-from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider import api, settings
 from airflow_lineage_provider.compat import AirflowException, Context
 from airflow_lineage_provider.connections.lookup import AWS_DEFAULT
-from airflow_lineage_provider.crawlers.selection import Selection
-from airflow_lineage_provider.crawlers.source import OPTIONS, CrawlSource, check_options, texts
+from airflow_lineage_provider.crawlers.source import OPTIONS, check_options
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.operators.base import CatalogOperator
 from airflow_lineage_provider.progress import logged_progress
@@ -88,19 +86,18 @@ class CatalogSyncOperator(CatalogOperator):
         return "sync"
 
     def _run(self, context: Context) -> dict[str, Any]:
-        from airflow_lineage_provider.connections.sources import sync_source
         from airflow_lineage_provider.report import sync as report
 
-        source = CrawlSource.of(self.source, {name: getattr(self, name) for name in OPTIONS})
-        selection = Selection(texts(self.include, "include"), texts(self.exclude, "exclude"))
-        location, force = self._catalog_location(), settings.boolean("force", self.force)
-        result = sync_source(
-            source, selection, location, force=force, progress=logged_progress(self.log.info)
-        )
+        result = api.sync(
+            self.source,
+            force=settings.boolean("force", self.force),
+            catalog=self._catalog_location(),
+            progress=logged_progress(self.log.info),
+            **{name: getattr(self, name) for name in (*OPTIONS, "include", "exclude")},
+        ).result
         self._log_lines(report.lines(result, _FORCE))
         document = report.document(result)
-        with Catalog(location) as catalog:
-            self._record(catalog, context, "sync", document)
+        self._record(context, "sync", document)
         if result.refused:
             raise AirflowException(report.refusal(result, _FORCE))
         return document

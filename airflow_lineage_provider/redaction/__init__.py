@@ -13,19 +13,3 @@ from airflow_lineage_provider.redaction.values import (
     redact_tree,
     refuse_credentials,
 )
-
-__all__ = [
-    "MASK",
-    "is_secret_key",
-    "mask_secrets",
-    "redact",
-    "redact_job",
-    "redact_name",
-    "redact_payload",
-    "redact_record",
-    "redact_settings",
-    "redact_sql",
-    "redact_tree",
-    "refuse_credentials",
-    "tree_may_hold_secret",
-]

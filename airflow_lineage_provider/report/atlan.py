@@ -5,13 +5,13 @@ from typing import Any
 
 from rich.text import Text
 
-from airflow_lineage_provider.delivery.targets.atlan.changes import OUTCOMES, AtlanChanges
+from airflow_lineage_provider.delivery.changes import OUTCOMES, TargetChanges
 from airflow_lineage_provider.report.terminal import count, line
 
 _STYLES = {"created": "green", "restored": "green", "updated": "yellow", "archived": "red", "kept": ""}
 
 
-def document(changes: AtlanChanges | None, limit: int | None = None) -> dict[str, Any]:
+def document(changes: TargetChanges | None, limit: int | None = None) -> dict[str, Any]:
     """The key to add to a run's JSON, if Atlan was a target."""
     if changes is None:
         return {}
@@ -23,7 +23,7 @@ def document(changes: AtlanChanges | None, limit: int | None = None) -> dict[str
     return {"atlan": {**counts, "changes": listed, "warnings": changes.warnings[:limit]}}
 
 
-def lines(changes: AtlanChanges | None, *, dry_run: bool = False) -> Iterator[Text]:
+def lines(changes: TargetChanges | None, *, dry_run: bool = False) -> Iterator[Text]:
     if changes is None:
         return
     tally = ", ".join(f"{changes.counts[outcome]:,} {outcome}" for outcome in OUTCOMES)

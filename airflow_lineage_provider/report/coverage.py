@@ -6,7 +6,6 @@ from more_itertools import map_reduce
 from rich.text import Text
 
 from airflow_lineage_provider.check.coverage import STATUSES, Coverage, TaskCoverage
-from airflow_lineage_provider.gaps import UNKNOWN_OPERATOR
 from airflow_lineage_provider.model import SIDES, FindingRecord, Job, Json, Location
 from airflow_lineage_provider.model.json import dataset_json, gap_json
 from airflow_lineage_provider.report import dag_files
@@ -81,8 +80,7 @@ def _table(title: str, groups: dict[str, Coverage], rows: int | None) -> Iterato
 def _steps(coverage: Coverage) -> Iterator[Text]:
     def step(each: TaskCoverage) -> tuple[str, str | None]:
         """Tasks of an unknown operator are dealt with an operator at a time."""
-        is_unknown = each.next_step == UNKNOWN_OPERATOR.fix
-        return each.next_step or "", each.task.job.operator if is_unknown else None
+        return each.next_step or "", each.task.job.operator if each.is_unknown_operator else None
 
     groups = map_reduce((each for each in coverage.tasks if each.status in ("broken", "missing")), step)
     if groups:

@@ -48,7 +48,7 @@ def document(result: IngestResult, limit: int | None = None) -> dict[str, Any]:
             "refused": [{"job": job, "reason": reason} for job, reason in delivery.refused.items()][:limit],
         },
         "dry_run": result.dry_run,
-        **atlan.document(result.atlan, limit),
+        **atlan.document(result.in_target, limit),
     }
     if result.annotated:
         found["annotated"] = result.annotated
@@ -93,7 +93,7 @@ def lines(result: IngestResult, noun: str = "row") -> Iterator[Text]:
         held = f", {len(result.held):,} held" if result.held else ""
         yield line("  processes  ", _tally(processes, "created", "updated", "unchanged", "deprecated"), held)
         yield line("  assets     ", _tally(assets, "created", "deprecated"))
-        yield from atlan.lines(result.atlan, dry_run=result.dry_run)
+        yield from atlan.lines(result.in_target, dry_run=result.dry_run)
     if result.annotated:
         yield line("  annotated  ", result.annotated)
     if result.dry_run:

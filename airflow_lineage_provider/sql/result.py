@@ -9,8 +9,6 @@ from airflow_lineage_provider.model import ColumnEdge, DatasetId, Json
 UNKNOWN = "__unknown_until_run__"
 """Stands in SQL for text that only a run can know. A name that holds it gives a warning and no lineage."""
 
-NO_SUCH_COLUMN = "no table in scope has a column "
-
 _DIRECT = ("IDENTITY", "TRANSFORMATION", "AGGREGATION")
 _HIDING_TABLES = ("dynamic-sql", "sql-not-parsed", "sql-too-large", "unknown-table")
 
@@ -58,20 +56,13 @@ class SqlLineage:
     """All the columns of each input and output, where they were given or the script defines them."""
     traced: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The columns that are written in each output whose column lineage has no gap."""
+    absent_columns: Sequence[str] = ()
+    """The columns that the script reads or writes, but that the given schemas lack."""
 
     @property
     def unknown_tables(self) -> SqlWarning | None:
         """Why the script may read or write more tables than are listed."""
         return next((each for each in self.warnings if each.code in _HIDING_TABLES), None)
-
-    @property
-    def absent_columns(self) -> list[str]:
-        """The columns that the script reads or writes, but that the given schemas lack."""
-        absent = [name for each in self.warnings if (name := each.message.partition(NO_SUCH_COLUMN)[2])]
-        for table, written in self.traced.items():
-            if known := set(map(str.lower, self.schemas.get(table, ()))):
-                absent += (f"{table}.{name}" for name in written if name.lower() not in known)
-        return absent
 
     def edges(self, dataset_of: Callable[[str], DatasetId | None]) -> tuple[ColumnEdge, ...]:
         """The model's edges, between the tables that stand for a dataset."""

@@ -72,9 +72,9 @@ class Session:
         # In some databases a temporary table is in the current schema, and in others it is in none.
         short = len(parts) == 1 or parts[0].lower() in _TEMPORARY_SCHEMAS
         keys = [f"\0{parts[-1].lower()}"] if short else []
-        if (self.dialect.name != "postgres" and table.name != UNKNOWN) or not short:
+        if (not self.dialect.is_postgres and table.name != UNKNOWN) or not short:
             whole = f"\0{table.name.lower()}"
-            keys = [whole, *keys] if self.dialect.name in ("snowflake", "mysql") else [*keys, whole]
+            keys = [whole, *keys] if self.dialect.qualifies_temporaries else [*keys, whole]
         for key in keys:
             if key in self.written and (temporary or not is_new):
                 return Table(key, self.columns.get(key, ()))
@@ -190,7 +190,7 @@ class Session:
         if self.dialect.is_hive:
             return parts[0].lower() in _FILE_FORMATS and "/" in parts[-1]
         endings = tuple(f".{each}" for each in _FILE_FORMATS)
-        return self.dialect.name == "duckdb" and ("/" in parts[-1] or parts[-1].endswith(endings))
+        return self.dialect.reads_files and ("/" in parts[-1] or parts[-1].endswith(endings))
 
     def _uri(self, location: str) -> str | None:
         if "://" in location and not is_unknown(location):

@@ -28,30 +28,3 @@ from airflow_lineage_provider.validation.rules.inputs import (
 from airflow_lineage_provider.validation.rules.links import LINK_RULES
 from airflow_lineage_provider.validation.rules.runs import OpenRuns
 from airflow_lineage_provider.validation.rules.splits import split_identities
-
-__all__ = [
-    "BACKENDS",
-    "BAD_OPTION",
-    "CREDENTIALS",
-    "DAG_IMPORT_FAILED",
-    "LINK_RULES",
-    "NOTHING_TO_CHECK",
-    "NOT_AN_EVENT",
-    "RULES",
-    "STAND_IN_USED",
-    "OpenRuns",
-    "Policy",
-    "Rule",
-    "as_dataset",
-    "backend_name",
-    "check_columns",
-    "is_asset",
-    "repair",
-    "repair_json",
-    "split_identities",
-    "strip_credentials",
-    "strip_credentials_json",
-    "validate",
-    "validate_event",
-    "validate_json",
-]

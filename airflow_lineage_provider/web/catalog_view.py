@@ -6,7 +6,6 @@ from dataclasses import replace
 from msgspec import to_builtins
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.queries.graph import GraphReader
 from airflow_lineage_provider.catalog.queries.nearby import last_runs, named_columns, page_of_users
 from airflow_lineage_provider.check.inspection import inspect
 from airflow_lineage_provider.graph import DIRECTIONS, Direction, Node, neighbourhood
@@ -29,7 +28,7 @@ from airflow_lineage_provider.web.history_views import page_of
 from airflow_lineage_provider.web.impact_view import bounded_impact
 
 BATCH = 200
-"""The datasets that one request validates. Validation all of a large catalog would take minutes."""
+"""The datasets that one request validates. Validating all of a large catalog would take minutes."""
 
 _NEIGHBOURS = 20
 _JOBS_DRAWN = 60
@@ -43,7 +42,7 @@ class CatalogView:
         self, catalog: Catalog, dag_ids: Collection[str] | None, policy: Policy | None = None
     ) -> None:
         self._catalog, self._policy = catalog, policy
-        self._reader = GraphReader(catalog, dag_ids)
+        self._reader = catalog.graph(dag_ids)
         self._connections = catalog.inventory.connections() if dag_ids is None else []
 
     def batch(self, search: str, offset: int) -> Json:
@@ -70,7 +69,7 @@ class CatalogView:
 
     def whole(self, dag_ids: Collection[str] | None) -> Json:
         """The jobs of these DAGs with their datasets, as many as one drawing holds."""
-        reader, keys = self._reader, GraphReader(self._catalog, dag_ids).job_keys()
+        reader, keys = self._reader, self._catalog.graph(dag_ids).job_keys()
         nodes: dict[Node, None] = {}
         jobs = sorted(reader.read_jobs(keys[:_JOBS_DRAWN]).values())
         sides = [reader.neighbours(jobs, side, REACH // 2) for side in DIRECTIONS]

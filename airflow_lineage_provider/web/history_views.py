@@ -4,9 +4,7 @@ from collections.abc import Collection, Sequence
 
 from msgspec import to_builtins
 
-from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.history.reader import HistoryReader, LatestRun
-from airflow_lineage_provider.catalog.outbox.backlog import read_backlogs
+from airflow_lineage_provider.catalog import Catalog, HistoryReader, LatestRun
 from airflow_lineage_provider.model import Json
 from airflow_lineage_provider.model.history import Activity, TaskRun
 from airflow_lineage_provider.report.html.check import check_view, fault_counts
@@ -22,13 +20,13 @@ _PAYLOAD = 10_000
 
 def checks(catalog: Catalog, dags: Dags, offset: int, failed: bool = False) -> Json:
     """The last run of each pre-flight task."""
-    reader = HistoryReader(catalog, dags)
+    reader = catalog.history.reader(dags)
     return _latest(reader, reader.latest("check"), offset, failed)
 
 
 def task_result(catalog: Catalog, dags: Dags, wanted: TaskRun, key: int | None = None) -> Json | None:
     """The result with that key, or of that try. Failing that it is the task's latest, and not `exact`."""
-    reader = HistoryReader(catalog, dags)
+    reader = catalog.history.reader(dags)
     recent = reader.of_task(wanted.dag_id, wanted.task_id, _RUNS)
     if not recent:
         return None
@@ -50,7 +48,7 @@ def task_result(catalog: Catalog, dags: Dags, wanted: TaskRun, key: int | None =
 
 def loads(catalog: Catalog, dags: Dags, offset: int, failed: bool = False) -> Json:
     """Recent loads and receives, or the tasks whose last one failed."""
-    reader = HistoryReader(catalog, dags)
+    reader = catalog.history.reader(dags)
     if failed:
         page = _latest(reader, reader.latest(*LOAD_KINDS), offset, failed)
     else:
@@ -58,13 +56,13 @@ def loads(catalog: Catalog, dags: Dags, offset: int, failed: bool = False) -> Js
         page = page_of([_row(*each) for each in found.items()], offset, _ROWS, total)
     instances = [
         {"name": source.name, "kind": source.kind, "dag": dag, "pending": waiting.total(), "targets": waiting}
-        for source, dag, waiting in read_backlogs(catalog, dags)
+        for source, dag, waiting in catalog.backlogs(dags)
     ]
     return page | {"instances": instances}
 
 
 def rejections(catalog: Catalog, dags: Dags, offset: int) -> Json:
-    found, total = HistoryReader(catalog, dags).rejections(offset, _ROWS)
+    found, total = catalog.history.reader(dags).rejections(offset, _ROWS)
     rows = [
         to_builtins(each) | {"payload": each.payload[:_PAYLOAD], "cut": len(each.payload) > _PAYLOAD}
         for each in found.values()

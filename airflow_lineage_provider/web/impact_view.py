@@ -20,7 +20,7 @@ JOBS = 3000
 
 
 def nearest(catalog: Catalog, dags: Dags, key: int, column: str, direction: Direction) -> Json | None:
-    reader = GraphReader(catalog, dags)
+    reader = catalog.graph(dags)
     if not (dataset := reader.dataset(key)):
         return None
     found, is_cut = bounded_impact(reader, dataset, column, direction, JOBS)
@@ -28,7 +28,7 @@ def nearest(catalog: Catalog, dags: Dags, key: int, column: str, direction: Dire
 
 
 def as_csv(catalog: Catalog, dags: Dags, key: int, column: str, direction: Direction) -> str | None:
-    reader = GraphReader(catalog, dags)
+    reader = catalog.graph(dags)
     dataset = reader.dataset(key)
     return csv_text(find_impact(TeamGraph(reader), dataset, column or None, direction)) if dataset else None
 

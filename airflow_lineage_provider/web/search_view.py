@@ -21,7 +21,7 @@ Kind = Literal["datasets", "columns", "jobs", "dags"]
 
 def search(catalog: Catalog, dags: Dags, kind: Kind, text: str) -> Json:
     """Names that hold every word come first, and of those the shortest, as nearest to what was typed."""
-    reader = GraphReader(catalog, dags)
+    reader = catalog.graph(dags)
     finders = {"datasets": _datasets, "columns": _columns, "jobs": _jobs, "dags": _dags}
     rows = list(finders[kind](reader, Search(reader, text)))
     words = text.lower().split()
@@ -38,7 +38,7 @@ def asset(catalog: Catalog, dags: Dags, connection: str, name: str) -> Json | No
     """A crawled asset, and the dataset of the graph that links to it, if one is found."""
     if dags is not None or not catalog.inventory.listed(connection, [name]):
         return None
-    reader = GraphReader(catalog)
+    reader = catalog.graph()
     # A dataset's name may lack the asset's first parts, such as its database.
     alike = Search(reader, " ".join(re.split("[./]", name)[-2:])).datasets()
     node = _by_asset(reader, alike).get(f"{connection}.{name}")

@@ -8,20 +8,11 @@ from functools import cache
 import msgspec
 
 from airflow_lineage_provider.api.commands import coverage as coverage_command
-from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.history.coverage import (
+from airflow_lineage_provider.catalog import (
+    Catalog,
     TaskRow,
-    count_tasks,
-    read_tasks,
-    read_trend,
-    reported_at,
     task_row,
 )
-from airflow_lineage_provider.catalog.history.findings import read_findings
-from airflow_lineage_provider.catalog.history.reader import HistoryReader
-from airflow_lineage_provider.catalog.outbox.backlog import read_backlogs
-from airflow_lineage_provider.catalog.queries.graph import GraphReader
-from airflow_lineage_provider.catalog.queries.nearby import has_runs
 from airflow_lineage_provider.check.coverage import STATUSES
 from airflow_lineage_provider.model import Json
 from airflow_lineage_provider.model.json import time_json
@@ -43,8 +34,8 @@ _TREND_DAYS = 30
 
 
 def overview(catalog: Catalog, dags: Dags, policy: Policy) -> Json:
-    if at := reported_at(catalog, dags):
-        groups, basis = count_tasks(catalog, dags), _report_basis(at)
+    if at := catalog.coverage.reported_at(dags):
+        groups, basis = catalog.coverage.count_tasks(dags), _report_basis(at)
     else:
         tasks, basis = _tasks(catalog, dags, policy)
         groups = Counter(row[:3] for row in tasks)
@@ -57,16 +48,16 @@ def overview(catalog: Catalog, dags: Dags, policy: Policy) -> Json:
 
     for (dag, status, owners), number in groups.items():
         add(status, dag, msgspec.json.decode(owners), number)
-    for job, record in read_findings(catalog, dag_ids=dags):
+    for job, record in catalog.findings.read(dag_ids=dags):
         add(record.finding.severity, job.dag or NO_DAG, job.owners, 1)
-    history, backlogs = HistoryReader(catalog, dags), read_backlogs(catalog, dags)
+    history, backlogs = catalog.history.reader(dags), catalog.backlogs(dags)
     return {
         "basis": basis,
         "counts": totals,
-        "trend": read_trend(catalog, dags, _TREND_DAYS),
+        "trend": catalog.coverage.trend(dags, _TREND_DAYS),
         "dags": [{"name": name, "counts": counts} for name, counts in by_dag.items()],
         "owners": [{"name": name, "counts": counts} for name, counts in by_owner.items()],
-        "has_runs": has_runs(GraphReader(catalog, dags)),
+        "has_runs": catalog.findings.count_recorded_jobs(dags) > 0,
         "checks": Counter(run.state for run in history.latest("check")),
         "loads": Counter(run.state for run in history.latest(*LOAD_KINDS)),
         "deliveries": {"sources": len(backlogs), "pending": sum(each.by_target.total() for each in backlogs)},
@@ -92,7 +83,7 @@ def findings(catalog: Catalog, dags: Dags, dag: str, owner: str, severity: str, 
     """The counts are of the DAG's and the owner's findings, whatever their severity."""
     found = [
         (job, record)
-        for job, record in read_findings(catalog, dag_ids=dags)
+        for job, record in catalog.findings.read(dag_ids=dags)
         if dag in ("", job.dag or NO_DAG) and (not owner or owner in (job.owners or [NO_OWNER]))
     ]
     listed = [each for each in found if severity in ("", each[1].finding.severity)]
@@ -101,7 +92,7 @@ def findings(catalog: Catalog, dags: Dags, dag: str, owner: str, severity: str, 
     rows = [entry | {"node": node_id(job.id)} for entry, (job, _) in zip(entries, shown, strict=True)]
     return page_of(rows, offset, _ROWS, len(listed)) | {
         "counts": Counter(record.finding.severity for _, record in found),
-        "has_runs": has_runs(GraphReader(catalog, dags)),
+        "has_runs": catalog.findings.count_recorded_jobs(dags) > 0,
     }
 
 
@@ -111,10 +102,10 @@ def _report_basis(at: datetime) -> Json:
 
 def _tasks(catalog: Catalog, dags: Dags, policy: Policy) -> tuple[Sequence[TaskRow], Json]:
     """The tasks of the stored report, or else those that have run, and which of the two they are."""
-    reported, at = read_tasks(catalog, dags)
+    reported, at = catalog.coverage.tasks(dags)
     if at:
         return reported, _report_basis(at)
-    if GraphReader(catalog, dags).count_jobs("task") > VALIDATED_AT_ONCE:
+    if catalog.graph(dags).count_jobs("task") > VALIDATED_AT_ONCE:
         return [], {"kind": "too_many"}
     validated = coverage_report.document(coverage_command.run(catalog, dag_ids=dags, policy=policy))
     return [task_row(task) for task in validated["tasks"]], {"kind": "runs"}

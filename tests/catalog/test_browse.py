@@ -2,10 +2,8 @@ import pytest
 from msgspec.structs import replace
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.outbox.backlog import read_backlogs
 from airflow_lineage_provider.catalog.queries import graph as graph_reader
 from airflow_lineage_provider.catalog.queries import search
-from airflow_lineage_provider.catalog.queries.graph import GraphReader
 from airflow_lineage_provider.catalog.queries.nearby import last_runs
 from airflow_lineage_provider.catalog.queries.search import Search
 from airflow_lineage_provider.graph import neighbourhood
@@ -40,7 +38,7 @@ def short(nodes):
 def test_datasets_are_paged_searched_and_found_by_name(catalog):
     file = DatasetId("file", "/data/100%.csv")
     store(catalog, [Job("copy", (file,), (DatasetId("s3://other", "prod.public.churn"),))], "files")
-    browser = GraphReader(catalog)
+    browser = catalog.graph()
     assert (browser.batch("", 0, 1)[1], browser.count_jobs()) == (9, 6)
     assert short(browser.datasets("redshift", 1, 3)) == ["customers", "export", "orders"]
     assert short(browser.datasets("PAYROLL public", 0, 10)) == ["revenue", "salaries"]
@@ -56,7 +54,7 @@ def test_datasets_are_paged_searched_and_found_by_name(catalog):
 
 def test_lineage_crosses_owners_but_not_into_a_dag_that_is_hidden(catalog):
     revenue = table("revenue")
-    everything, limited = GraphReader(catalog), GraphReader(catalog, {"payroll"})
+    everything, limited = catalog.graph(), catalog.graph({"payroll"})
     assert sorted(short(neighbourhood(revenue, everything.neighbours, 20))) == [
         *("build revenue", "clean orders", "customers", "export", "export revenue", "orders"),
         *("pay", "raw_orders", "revenue", "salaries"),
@@ -65,7 +63,7 @@ def test_lineage_crosses_owners_but_not_into_a_dag_that_is_hidden(catalog):
     assert +everything.degrees([revenue]) == {(revenue, "upstream"): 1, (revenue, "downstream"): 2}
     assert +limited.degrees([revenue]) == {(revenue, "downstream"): 1}
     assert [who["owner"] for who, _ in limited.records([revenue])[revenue]] == ["hr"]
-    assert (GraphReader(catalog, set()).batch("", 0, 1), GraphReader(catalog, set()).some_jobs(10)) == (
+    assert (catalog.graph(set()).batch("", 0, 1), catalog.graph(set()).some_jobs(10)) == (
         ([], 0),
         [],
     )
@@ -75,7 +73,7 @@ def test_lineage_crosses_owners_but_not_into_a_dag_that_is_hidden(catalog):
 def test_batches_hold_each_readable_dataset_once(catalog, monkeypatch, many):
     monkeypatch.setattr(graph_reader, "_MANY", many)
     for dags in None, {"payroll"}:
-        reader = GraphReader(catalog, dags)
+        reader = catalog.graph(dags)
         everything = reader.datasets("public", 0, 100)
         batches = [reader.batch("public", offset, 2) for offset in range(0, 12, 2)]
         assert {total for _, total in batches} == {len(everything)}
@@ -96,14 +94,14 @@ def test_dags_that_share_a_receiver_see_only_what_they_wrote(catalog):
         work.put_jobs([step("welcome", "hired", "sold")])
 
     def known(dag):
-        reader = GraphReader(catalog, {dag})
+        reader = catalog.graph({dag})
         records = reader.records([table("hired"), table("sold"), table("manual")])
         said = [
             (who["dag"], record.details.event_types[0].name)
             for own in records.values()
             for who, record in own
         ]
-        pending = [(each.dag_id, each.by_target.total()) for each in read_backlogs(catalog, {dag})]
+        pending = [(each.dag_id, each.by_target.total()) for each in catalog.backlogs({dag})]
         return short(reader.some_jobs(10)), said, pending
 
     assert known("hr") == (["hire"], [("hr", "SalaryAgreed")], [("hr", 2)])
@@ -116,7 +114,7 @@ def test_a_search_finds_each_kind_and_nothing_of_a_hidden_dag(catalog):
     )
 
     def found(text, dags=None):
-        search = Search(GraphReader(catalog, dags), text)
+        search = Search(catalog.graph(dags), text)
         columns = [(*short([node]), column) for node, column in search.columns()] + search.asset_columns()
         return [
             *short(search.datasets()),
@@ -137,13 +135,13 @@ def test_a_search_finds_each_kind_and_nothing_of_a_hidden_dag(catalog):
 def test_among_too_many_matches_the_exact_name_is_found(catalog, monkeypatch):
     monkeypatch.setattr(search, "MOST", 2)
     store(catalog, [step(f"p{n}", "stock", f"stock_{n}") for n in range(50)], "many")
-    assert table("stock") in Search(GraphReader(catalog), "stock").datasets()
+    assert table("stock") in Search(catalog.graph(), "stock").datasets()
 
 
 def test_a_mapped_task_has_failed_until_its_failed_index_is_retried(catalog):
     def state(*observations):
         catalog.observed.record(observations)
-        reader = GraphReader(catalog, {"orders"})
+        reader = catalog.graph({"orders"})
         return [run.state for run in last_runs(reader, reader.some_jobs(5)).values()]
 
     def index(number, hour, state):

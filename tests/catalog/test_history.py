@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.history import results as history
-from airflow_lineage_provider.catalog.history.reader import HistoryReader
 from airflow_lineage_provider.model.history import Activity, RejectedEvent, TaskRun
+from tests.support.catalog import rejections
 
 NOW = datetime(2025, 3, 1, tzinfo=UTC)
 
@@ -13,8 +13,10 @@ def test_each_task_keeps_its_newest_results(catalog_location):
         for dag, run in [("quiet", "q"), *(("busy", str(number)) for number in range(5))]:
             catalog.history.record(Activity("check", TaskRun(dag, "task", run), NOW, {}), keep=2)
         assert [activity.task.run_id for activity in catalog.history.activity()] == ["4", "3", "q"]
-        assert [activity.task.run_id for activity in catalog.history.activity(dag_ids=["quiet"])] == ["q"]
-        assert catalog.history.activity(dag_ids=[]) == catalog.history.activity("load") == []
+        assert [
+            each.task.run_id for each in catalog.history.reader(["quiet"]).results(range(99)).values()
+        ] == ["q"]
+        assert [*catalog.history.reader([]).results(range(99))] == catalog.history.activity("load") == []
 
 
 def test_a_mapped_task_has_failed_while_any_index_of_its_last_run_has(catalog_location):
@@ -25,7 +27,7 @@ def test_a_mapped_task_has_failed_while_any_index_of_its_last_run_has(catalog_lo
             catalog.history.record(Activity("check", TaskRun(dag, "check", run, index), NOW, result), keep=2)
             return [
                 (each.state, each.failed, each.indexes)
-                for each in HistoryReader(catalog, {"orders"}).latest("check")
+                for each in catalog.history.reader({"orders"}).latest("check")
             ]
 
         check("monday", 7, False)
@@ -44,7 +46,7 @@ def test_history_is_paged_and_narrowed_to_dags(catalog_location):
         def runs(page):
             return [activity.task.run_id for activity in page[0].values()], page[1]
 
-        everything, limited = HistoryReader(catalog), HistoryReader(catalog, {"a"})
+        everything, limited = catalog.history.reader(), catalog.history.reader({"a"})
         assert runs(everything.loads(1, 2)) == (["run2", "run1"], 4)
         assert runs(limited.loads(0, 10)) == (["run2", "run0"], 2)
         assert limited.of_task("b", "load", 10) == limited.of_run(TaskRun("b", "load", "run1"), 10) == {}
@@ -56,7 +58,7 @@ def test_rejections_are_stored_once_and_bounded(catalog_location, monkeypatch):
     monkeypatch.setattr(history, "MAX_REJECTIONS", 2)
     with Catalog(catalog_location, create=True) as catalog:
         catalog.history.reject(RejectedEvent(position, "\0{", "not-json", "why", NOW) for position in "abcc")
-        assert [rejection.position for rejection in catalog.history.rejections()] == ["c", "b"]
+        assert [rejection.position for rejection in rejections(catalog)] == ["c", "b"]
 
 
 def test_many_rejections_take_few_statements_and_keep_their_order(catalog_location):
@@ -64,5 +66,5 @@ def test_many_rejections_take_few_statements_and_keep_their_order(catalog_locati
     with Catalog(catalog_location, create=True) as catalog:
         catalog.history.reject(many[:2000])
         catalog.history.reject(many[1000:])
-        assert catalog.history.rejections() == many[::-1]
+        assert rejections(catalog) == many[::-1]
         assert catalog.database.writes < 10

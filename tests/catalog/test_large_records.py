@@ -5,10 +5,10 @@ import tracemalloc
 
 import pytest
 
-from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog import Catalog, export_text
 from airflow_lineage_provider.catalog.db import database
-from airflow_lineage_provider.catalog.exchange.exporting import export, export_text
 from airflow_lineage_provider.model import DatasetDetails, DatasetRecord, Job, LineageSource
+from tests.support.catalog import export
 from tests.support.observed import seen, table
 
 

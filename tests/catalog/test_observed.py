@@ -10,11 +10,10 @@ from sqlalchemy import func, select
 
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.db import tables
-from airflow_lineage_provider.catalog.exchange.exporting import export
-from airflow_lineage_provider.catalog.history.findings import read_findings
 from airflow_lineage_provider.catalog.lineage import observed
 from airflow_lineage_provider.catalog.lineage.observed import Retention
 from tests.support import shop
+from tests.support.catalog import export
 from tests.support.observed import START, seen, short
 
 
@@ -36,7 +35,7 @@ def lineage(catalog):
 def found(catalog, **filters):
     return [
         (record.finding.dataset.name.rpartition(".")[2], record.count, record.closed_at is not None)
-        for _, record in read_findings(catalog, **filters)
+        for _, record in catalog.findings.read(**filters)
     ]
 
 
@@ -102,7 +101,7 @@ def test_a_finding_is_counted_closed_and_opened_again(catalog):
     record(catalog, seen(5))
     assert (found(catalog), found(catalog, closed=True)) == ([], [("a", 2, True)])
     record(catalog, seen(6, faults="a"))
-    ((_, again),) = read_findings(catalog)
+    ((_, again),) = catalog.findings.read()
     assert (again.count, again.first_seen.hour, again.last_seen.hour) == (3, 1, 6)
 
 

@@ -10,7 +10,7 @@ from typing import get_args
 from uuid import uuid4
 
 from airflow_lineage_provider import api, datasets
-from airflow_lineage_provider.cli.main import COMMANDS, build_parser
+from airflow_lineage_provider.cli.main import build_parser
 from airflow_lineage_provider.extraction.options import MODE_PARAM, MODES
 from airflow_lineage_provider.ingest.csv.read.header import COLUMNS
 from airflow_lineage_provider.linking import link
@@ -78,7 +78,7 @@ def _arguments(value):
 
 
 def commands(parser=None):
-    parser = parser or build_parser(list(COMMANDS))
+    parser = parser or build_parser()
     words = []
     for action in parser._actions:
         if isinstance(action, _SubParsersAction):

@@ -4,13 +4,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.exchange.exporting import export
 from airflow_lineage_provider.crawlers.crawl import Crawl
 from airflow_lineage_provider.crawlers.selection import Selection
 from airflow_lineage_provider.crawlers.sync import sync
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Connection
 from airflow_lineage_provider.report import sync as report
+from tests.support.catalog import export
 
 
 def crawl(name, assets):

@@ -5,11 +5,11 @@ from functools import partial
 import pytest
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.exchange.exporting import export
 from airflow_lineage_provider.catalog.exchange.importing import import_file
 from airflow_lineage_provider.delivery import Receipt, deliver
 from airflow_lineage_provider.model import LineageSource
 from tests.support import shop
+from tests.support.catalog import export
 from tests.support.mappings import chain
 
 

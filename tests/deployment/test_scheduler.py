@@ -12,16 +12,16 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+from airflow_lineage_provider.api.commands.demo import DAGS
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.exchange.exporting import export
 from airflow_lineage_provider.catalog.exchange.importing import import_file
-from airflow_lineage_provider.cli.demo import DAGS
 from airflow_lineage_provider.producer import PRODUCER
 from tests.ingest.process_events.events import event, write_lines
 from tests.support import observed
 from tests.support.airflow import Airflow, DagRun
 from tests.support.api_server import api_server
 from tests.support.backend import FakeBackend, serving
+from tests.support.catalog import export
 from tests.support.cli import COMMAND
 from tests.support.postgres import PASSWORD, sql
 from tests.support.scheduler import Deployment

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from airflow_lineage_provider.api.commands.demo import DAGS
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.exchange.importing import import_file
-from airflow_lineage_provider.cli.demo import DAGS
 from airflow_lineage_provider.compat.features import missing_features
 from tests.support.airflow import Airflow, DagRun
 from tests.support.backend import FakeBackend, serving

@@ -55,7 +55,7 @@ def test_it_holds_every_file_of_the_package_and_the_examples(wheel):
         for file in (ROOT / folder).rglob("*")
         if file.is_file() and "__pycache__" not in file.parts
     }
-    assert {"py.typed", "listener/FindingsRunFacet.json", "report/html/assets/page.html"} < expected
+    assert {"py.typed", "events/FindingsRunFacet.json", "report/html/assets/page.html"} < expected
     with ZipFile(wheel) as archive:
         held = {name.removeprefix(f"{PACKAGE}/") for name in archive.namelist() if ".dist-info/" not in name}
     assert held == expected

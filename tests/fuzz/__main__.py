@@ -64,10 +64,10 @@ class Campaign:
 
 def main():
     with atheris.instrument_imports(include=["airflow_lineage_provider"]) if atheris else nullcontext():
-        from airflow_lineage_provider.cli.main import COMMANDS, build_parser
+        from airflow_lineage_provider.cli.main import build_parser
         from tests.fuzz.targets import SEEDS, Targets
 
-        build_parser(list(COMMANDS))  # imports each command
+        build_parser()
 
     parser = ArgumentParser(prog="python -m tests.fuzz", description=__doc__)
     parser.add_argument("target", choices=SEEDS)

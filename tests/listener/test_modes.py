@@ -209,7 +209,7 @@ def test_findings_are_counted_in_airflows_metrics(modes):
 
 def test_the_facet_follows_its_published_schema(modes):
     schema = json.loads(
-        files("airflow_lineage_provider.listener").joinpath("FindingsRunFacet.json").read_text()
+        files("airflow_lineage_provider.events").joinpath("FindingsRunFacet.json").read_text()
     )
     Draft202012Validator.check_schema(schema)
     facets = [event["run"]["facets"] for event in modes.events if FACET in event["run"]["facets"]]

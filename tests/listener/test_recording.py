@@ -8,7 +8,7 @@ import pytest
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.exchange.exporting import export
+from tests.support.catalog import export
 from tests.support.observed import short
 
 DAG = Path(__file__).with_name("dags") / "recorded.py"

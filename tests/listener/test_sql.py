@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.queries.graph import GraphReader
 from airflow_lineage_provider.model import Column, Connection
 from airflow_lineage_provider.validation import Policy, check_columns
 from tests.support.postgres import sql
@@ -74,7 +73,7 @@ def run(new_airflow, new_database):
     assert set(run.states.values()) == {"success"}, run.log
     assert "airflow-lineage-provider failed" not in run.log
     with Catalog(location) as catalog:
-        run.recorded = {job.task: job for job in GraphReader(catalog).tasks()}
+        run.recorded = {job.task: job for job in catalog.graph().tasks()}
     return run
 
 

@@ -1,7 +1,6 @@
 import pytest
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.history.coverage import read_coverage
 from airflow_lineage_provider.compat import DAG, AirflowException
 from airflow_lineage_provider.operators import LineageCoverageOperator
 from tests.support.observed import seen
@@ -49,7 +48,7 @@ def test_in_real_airflow_a_notifier_gets_the_report(airflow, cli):
     assert sent.startswith("Lineage: Coverage is 50% (1 of 2)")
     assert "- report.wrong (ann): placeholder" in sent
     with Catalog(location) as catalog:
-        assert [(day.dag, day.covered) for day in read_coverage(catalog)] == [("report", 1)]
+        assert [(day.dag, day.covered) for day in catalog.coverage.days()] == [("report", 1)]
     backup, copy = airflow.home / "backup.json", airflow.home / "copy.db"
     backup.write_text(cli("catalog", "export", "--catalog", location).out)
     assert cli("catalog", "import", backup, "--catalog", copy).code == 0

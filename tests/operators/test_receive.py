@@ -9,12 +9,12 @@ from types import SimpleNamespace
 import pytest
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.exchange.exporting import export
 from airflow_lineage_provider.compat import AirflowException, AirflowFailException
 from airflow_lineage_provider.connections.kafka import KafkaReader
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.operators import LineageEventReceiverOperator
 from tests.ingest.process_events.events import event, schema, write_lines
+from tests.support.catalog import export
 from tests.support.services import ROOT
 from tests.support.spec import names, read_events
 

@@ -120,7 +120,7 @@ def store(catalog, wanted, owner="etl", dag_id=None, dry_run=False):
         work.put_datasets(map(DatasetRecord, refs))
         work.put_jobs(wanted)
         work.deprecate_jobs(gone)
-        work.release_datasets(refs)
+        work.release(record for record in work.stored.datasets() if record.id not in refs)
     return result
 
 

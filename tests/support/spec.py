@@ -29,7 +29,7 @@ class Spec:
     """
 
     def __init__(self, folder):
-        files = [*folder.rglob("*.json"), ROOT / "airflow_lineage_provider/listener/FindingsRunFacet.json"]
+        files = [*folder.rglob("*.json"), ROOT / "airflow_lineage_provider/events/FindingsRunFacet.json"]
         schemas = {path.name: json.loads(path.read_text()) for path in files}
         self.core = schemas["OpenLineage.json"]["$id"]
         self.ids = {name: schema["$id"] for name, schema in schemas.items()}

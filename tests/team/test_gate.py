@@ -8,7 +8,7 @@ import sys
 import pytest
 import yaml
 
-from airflow_lineage_provider.cli.main import COMMANDS, build_parser
+from airflow_lineage_provider.cli.main import build_parser
 from tests.support.services import ROOT
 from tests.team.test_diff import git, replace
 
@@ -157,7 +157,7 @@ def test_a_slip_is_told_from_another_server(cli, legacy, namespace, status):
 def test_the_workflow_and_the_hooks_run(cli, legacy):
     for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text()):
         arguments = [*shlex.split(hook["entry"])[1:], *hook.get("args", ["dags/churn.py"])]
-        assert build_parser(list(COMMANDS)).parse_args(arguments).run
+        assert build_parser().parse_args(arguments).run
     cli("fix", "dags")
     cli("init")
     cli(*CHECK[:3], "--write-baseline", "lineage-baseline.jsonl")

@@ -13,7 +13,6 @@ from playwright.sync_api import sync_playwright
 from airflow_lineage_provider import Policy, api
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.exchange.importing import import_file
-from airflow_lineage_provider.catalog.history.coverage import store_coverage, store_tasks
 from airflow_lineage_provider.check.collector import DatasetCollector
 from airflow_lineage_provider.cli.main import main as command
 from airflow_lineage_provider.model import (
@@ -118,8 +117,8 @@ def fill(folder, location):
         for n, each in enumerate(report["dags"])
     ]
     with Catalog(location) as catalog:
-        store_tasks(catalog, "report", NOW, report["tasks"])
-        store_coverage(catalog, days)
+        catalog.coverage.store_tasks("report", NOW, report["tasks"])
+        catalog.coverage.store_days(days)
 
 
 def main(folder):

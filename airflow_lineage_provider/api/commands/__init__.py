@@ -1,1 +1,1 @@
-"""One module for each command. Its `run` does the work, and its public function also renders the result."""
+"""One module for each command, with a function of the same name. The operators and the page call it too."""

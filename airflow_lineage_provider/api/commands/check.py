@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.api.answer import Answer, File, Files, paths, report_notes
-from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.exchange.importing import open_for_reading
+from airflow_lineage_provider.catalog import Catalog, open_for_reading
 from airflow_lineage_provider.check import CheckResult, DatasetCollector, read_events
 from airflow_lineage_provider.check import baseline as baselines
 from airflow_lineage_provider.check.fix import fixed_file

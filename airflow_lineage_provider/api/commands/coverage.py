@@ -7,8 +7,6 @@ from airflow_lineage_provider import settings
 from airflow_lineage_provider.api.answer import Answer, File, report_notes
 from airflow_lineage_provider.api.opening import optional_catalog, read_files
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.history.findings import read_findings
-from airflow_lineage_provider.catalog.queries.graph import GraphReader
 from airflow_lineage_provider.check.coverage import Coverage, validate_tasks, with_runs
 from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import DagFiles
@@ -51,7 +49,7 @@ def run(
 ) -> Coverage:
     """The tasks of the files, each completed by its runs. With no files, the recorded tasks of these DAGs."""
     with catalog.snapshot():
-        recorded, findings = GraphReader(catalog, dag_ids).tasks(), read_findings(catalog, dag_ids=dag_ids)
+        recorded, findings = catalog.graph(dag_ids).tasks(), catalog.findings.read(dag_ids=dag_ids)
         tasks = with_runs(files.tasks if files else None, recorded, findings)
         linker = Linker(catalog.inventory) if catalog.inventory.connections() else None
         validated = validate_tasks(tasks, linker, policy or settings.policy())

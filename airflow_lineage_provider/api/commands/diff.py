@@ -10,7 +10,6 @@ from rich.text import Text
 from airflow_lineage_provider.api.answer import Answer, File, report_notes
 from airflow_lineage_provider.api.opening import optional_catalog, read_files
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.queries.graph import GraphReader
 from airflow_lineage_provider.catalog.queries.team_graph import TeamGraph
 from airflow_lineage_provider.dagbag.git import folder_at
 from airflow_lineage_provider.dagbag.project import Project
@@ -66,7 +65,7 @@ def run(catalog: Catalog, before: DagFiles, after: DagFiles) -> ChangeReview:
         raise LineageError(f"Neither {after.folder} nor the folder that it is compared with holds a DAG.")
     old, new, notes = comparable(before, after)
     with catalog.snapshot():
-        graph = TeamGraph(GraphReader(catalog), new, {(job.dag, job.task) for job in old}, old)
+        graph = TeamGraph(catalog.graph(), new, {(job.dag, job.task) for job in old}, old)
         review = review_change(map(graph.as_nodes, old), map(graph.as_nodes, new), graph, notes)
     unread = {file.path: file.unread for side in (before, after) for file in side.files if file.unread}
     return replace(review, unread=list(unread.values()), stand_ins={**before.stand_ins, **after.stand_ins})

@@ -8,7 +8,6 @@ from rich.text import Text
 from airflow_lineage_provider.api.answer import Answer, File, report_notes
 from airflow_lineage_provider.api.opening import direction_of, optional_catalog, read_files
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.queries.graph import GraphReader
 from airflow_lineage_provider.catalog.queries.team_graph import TeamGraph
 from airflow_lineage_provider.graph import Direction
 from airflow_lineage_provider.graph.changes import not_known
@@ -48,7 +47,7 @@ def impact(
 
 def run(catalog: Catalog, files: DagFiles, dataset: str, column: str | None, direction: Direction) -> Impact:
     with catalog.snapshot():
-        reader, tasks = GraphReader(catalog), files.tasks
+        reader, tasks = catalog.graph(), files.tasks
         ran = {(job.dag, job.task) for job in (reader.tasks() if tasks else ()) if job.datasets}
         # A run has named in full what a file names only by its connection.
         has_run = [(task, (task.job.dag, task.job.task) in ran) for task in tasks]

@@ -2,8 +2,7 @@
 
 from airflow_lineage_provider.api.answer import Answer
 from airflow_lineage_provider.api.opening import direction_of
-from airflow_lineage_provider.catalog.exchange.importing import open_for_reading
-from airflow_lineage_provider.catalog.queries.graph import GraphReader
+from airflow_lineage_provider.catalog import open_for_reading
 from airflow_lineage_provider.catalog.queries.team_graph import TeamGraph
 from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.graph import DIRECTIONS, Direction
@@ -22,7 +21,7 @@ def lineage(
     """Show the jobs and datasets on both sides of a dataset, up to `limit` of them on each side."""
     directions = [direction_of(direction)] if direction else DIRECTIONS
     with open_for_reading(catalog_location(catalog, catalog_conn_id)) as opened, opened.snapshot():
-        reader = GraphReader(opened)
+        reader = opened.graph()
         found = reader.trace(TeamGraph(reader).find(dataset), directions, limit, depth)
     return Answer(
         lambda: report.document(found), text=lambda: report.tree(found), mermaid=lambda: report.mermaid(found)

@@ -1,5 +1,8 @@
 """The tables as the newest migration leaves them. An `id` is a key from `model.keys`."""
 
+from collections.abc import Collection
+from typing import Any
+
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, MetaData, SmallInteger, Table, Text
 
 REVISION = "0003"
@@ -226,3 +229,8 @@ rejections = Table(
     Column("body", Text, nullable=False),
     Index("lineage_rejection_fingerprint", "fingerprint", unique=True),
 )
+
+
+def of_dags(columns: Any, dag_ids: Collection[str] | None) -> list[Any]:
+    """The conditions that keep a table's rows of these DAGs. With None, all rows count."""
+    return [] if dag_ids is None else [columns.dag_id.in_(list(dag_ids))]

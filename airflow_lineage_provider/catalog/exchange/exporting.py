@@ -14,7 +14,6 @@ from sqlalchemy import Table, select
 from airflow_lineage_provider.catalog.db import rows, tables
 from airflow_lineage_provider.catalog.db.database import among, by_length, length_of
 from airflow_lineage_provider.catalog.facade import Catalog
-from airflow_lineage_provider.catalog.history.coverage import read_coverage
 from airflow_lineage_provider.catalog.outbox.queues import DEFAULT_TARGET, UNCLAIMED, Queue
 from airflow_lineage_provider.files.json_writer import Members, json_pieces
 from airflow_lineage_provider.model import Connection, Json, LineageSource, keys
@@ -23,14 +22,8 @@ from airflow_lineage_provider.model.json import dataset_json, job_json, run_json
 _jobs, _datasets, _pending = tables.jobs.c, tables.datasets.c, tables.pending.c
 
 
-def export(catalog: Catalog) -> Json:
-    """Everything in the catalog, as plain values in a stable order."""
-    document: Json = json.loads("".join(export_text(catalog)))
-    return document
-
-
 def export_text(catalog: Catalog) -> Generator[str, None, None]:
-    """The same as JSON, piece by piece, so that memory does not grow with the catalog."""
+    """Everything in the catalog, in a stable order, piece by piece, so that memory does not grow with it."""
     with catalog.snapshot():
         sources = list(catalog.sources().values())
         sections = {
@@ -43,7 +36,7 @@ def export_text(catalog: Catalog) -> Generator[str, None, None]:
             ),
             "rejected_events": _newest_first(catalog, tables.rejections),
             "history": _newest_first(catalog, tables.activity),
-            "coverage": map(to_builtins, read_coverage(catalog)),
+            "coverage": map(to_builtins, catalog.coverage.days()),
         }
         yield from json_pieces(Members(sections.items()))
         yield "\n"

@@ -12,7 +12,6 @@ from sqlalchemy import select
 
 from airflow_lineage_provider.catalog.db import rows, tables
 from airflow_lineage_provider.catalog.db.database import BATCH, among, to_json
-from airflow_lineage_provider.catalog.db.engines import MEMORY
 from airflow_lineage_provider.catalog.exchange.file_format import (
     CatalogFile,
     InstanceEntry,
@@ -22,7 +21,6 @@ from airflow_lineage_provider.catalog.exchange.file_format import (
     read_catalog_file,
 )
 from airflow_lineage_provider.catalog.facade import Catalog
-from airflow_lineage_provider.catalog.history.coverage import store_coverage
 from airflow_lineage_provider.catalog.history.results import MAX_ACTIVITY
 from airflow_lineage_provider.catalog.lineage.owned import OwnedRecords
 from airflow_lineage_provider.catalog.outbox.queues import UNCLAIMED
@@ -49,7 +47,7 @@ class Imported:
 def open_for_reading(location: str, policy: "Policy | None" = None) -> Iterator[Catalog]:
     """A SQLite file, a database URL or a catalog file. Nothing is created."""
     if is_catalog_file(location):
-        with Catalog(MEMORY, create=True, policy=policy) as catalog:
+        with Catalog.in_memory(policy) as catalog:
             import_file(catalog, Path(location).expanduser())
             catalog.location = location
             yield catalog
@@ -70,7 +68,7 @@ def store(catalog: Catalog, file: CatalogFile) -> Imported:
             catalog.inventory.replace(entry.connection(), entry.listed(), entry.listed_columns())
         added = _store_owned(catalog, file)
         _store_observed(catalog, file.jobs)
-        store_coverage(catalog, file.coverage)
+        catalog.coverage.store_days(file.coverage)
         catalog.history.reject(reversed(file.rejected_events))
         known = set(map(to_json, catalog.history.activity())) if file.history else set()
         for activity in reversed(file.history):

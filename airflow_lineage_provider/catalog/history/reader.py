@@ -8,8 +8,7 @@ import msgspec
 from sqlalchemy import Table, select
 
 from airflow_lineage_provider.catalog.db import tables
-from airflow_lineage_provider.catalog.db.database import among
-from airflow_lineage_provider.catalog.facade import Catalog
+from airflow_lineage_provider.catalog.db.database import Database, among
 from airflow_lineage_provider.model import keys
 from airflow_lineage_provider.model.history import Activity, ActivityState, RejectedEvent, TaskRun
 
@@ -34,8 +33,8 @@ class LatestRun(NamedTuple):
 class HistoryReader:
     """Reads the stored results of the DAGs in `dag_ids`. With None it reads all, those of no DAG too."""
 
-    def __init__(self, catalog: Catalog, dag_ids: Collection[str] | None = None) -> None:
-        self._database = catalog.database
+    def __init__(self, database: Database, dag_ids: Collection[str] | None = None) -> None:
+        self._database = database
         self._dag_ids = dag_ids
 
     def latest(self, *kinds: str, task: TaskRun | None = None) -> list[LatestRun]:
@@ -44,7 +43,9 @@ class HistoryReader:
         query = select(*(_activity[name] for name in names))
         if task:
             query = query.where(_activity.dag_id == task.dag_id, _activity.task_id == task.task_id)
-        found = self._database.rows(query.where(_activity.kind.in_(kinds), *self._readable(tables.activity)))
+        found = self._database.rows(
+            query.where(_activity.kind.in_(kinds), *tables.of_dags(_activity, self._dag_ids))
+        )
         last_runs: dict[tuple[str, str], int] = {}
         results: defaultdict[tuple[str, str], dict[int, tuple[ActivityState, int]]] = defaultdict(dict)
         for key, dag, name, run, index, state in sorted(map(tuple, found), reverse=True):
@@ -81,11 +82,8 @@ class HistoryReader:
     def rejections(self, offset: int, limit: int) -> Listed[RejectedEvent]:
         return self._page(tables.rejections, RejectedEvent, offset, limit)
 
-    def _readable(self, table: Table) -> list[Any]:
-        return [] if self._dag_ids is None else [table.c.dag_id.in_(list(self._dag_ids))]
-
     def _page(self, table: Table, kind: type[T], offset: int, limit: int, *conditions: Any) -> Listed[T]:
-        conditions = (*conditions, *self._readable(table))
+        conditions = (*conditions, *tables.of_dags(table.c, self._dag_ids))
         listed = sorted(self._database.values(select(table.c.id).where(*conditions)), reverse=True)
         wanted = listed[offset : offset + limit]
         bodies = dict(

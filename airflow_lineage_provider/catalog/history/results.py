@@ -8,6 +8,7 @@ from sqlalchemy import Table, delete, func, insert, select, update
 
 from airflow_lineage_provider.catalog.db import tables
 from airflow_lineage_provider.catalog.db.database import Database, to_json
+from airflow_lineage_provider.catalog.history.reader import HistoryReader
 from airflow_lineage_provider.model import keys
 from airflow_lineage_provider.model.history import Activity, RejectedEvent, TaskRun
 
@@ -16,8 +17,6 @@ MAX_REJECTIONS = 10_000
 
 
 class History:
-    """Lists are newest first. `dag_ids` narrows one to those DAGs; None means everything."""
-
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -48,13 +47,14 @@ class History:
                 values = _derived(msgspec.json.decode(body, type=Activity))
                 self._database.execute(update(table).where(table.c.id == key).values(**values))
 
-    def activity(
-        self, kind: str | None = None, dag_ids: Collection[str] | None = None, limit: int | None = None
-    ) -> list[Activity]:
-        query = _newest(tables.activity, dag_ids, limit)
-        if kind:
-            query = query.where(tables.activity.c.kind == kind)
-        return [msgspec.json.decode(body, type=Activity) for body in self._database.values(query)]
+    def reader(self, dag_ids: Collection[str] | None = None) -> HistoryReader:
+        return HistoryReader(self._database, dag_ids)
+
+    def activity(self, kind: str | None = None) -> list[Activity]:
+        """Every stored result, or those of one kind, newest first."""
+        query = select(tables.activity.c.body).order_by(tables.activity.c.id.desc())
+        bodies = self._database.values(query.where(tables.activity.c.kind == kind) if kind else query)
+        return [msgspec.json.decode(body, type=Activity) for body in bodies]
 
     def reject(self, rejections: Iterable[RejectedEvent]) -> None:
         """Store refused events. One that is read again from the same position is stored once."""
@@ -67,12 +67,6 @@ class History:
             ]
             self._database.insert(table, rows)
             self._trim(table, MAX_REJECTIONS)
-
-    def rejections(
-        self, dag_ids: Collection[str] | None = None, limit: int | None = None
-    ) -> list[RejectedEvent]:
-        bodies = self._database.values(_newest(tables.rejections, dag_ids, limit))
-        return [msgspec.json.decode(body, type=RejectedEvent) for body in bodies]
 
     def forget(self, dag_id: str) -> int:
         """Delete a DAG's stored results, and return how many there were."""
@@ -99,8 +93,3 @@ def _derived(activity: Activity) -> dict[str, Any]:
 def _of_index(task: TaskRun) -> tuple[Any, ...]:
     columns = tables.activity.c
     return columns.dag_id == task.dag_id, columns.task_id == task.task_id, columns.map_index == task.map_index
-
-
-def _newest(table: Table, dag_ids: Collection[str] | None, limit: int | None) -> Any:
-    query = select(table.c.body).order_by(table.c.id.desc()).limit(limit)
-    return query if dag_ids is None else query.where(table.c.dag_id.in_(list(dag_ids)))

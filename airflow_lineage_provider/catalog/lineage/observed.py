@@ -75,6 +75,20 @@ class ObservedJobs:
             forgotten += len(jobs)
         return forgotten
 
+    def replace_views(self, connection: str, views: Iterable[Job]) -> int:
+        """Store a connection's views, and count them. A view that two connections list goes to the last."""
+        count, is_view = 0, _jobs.origin == "view"
+        with self._database.writing():
+            self.forget(is_view, _jobs.owner_id == keys.key(connection))
+            for some in chunked(map(self._writer.intake.admit, views), 500):
+                jobs = {keys.job_key(job.id): job for job in some}
+                self.forget(is_view, among(_jobs.id, jobs))
+                for taken in self._database.values(select(_jobs.id).where(among(_jobs.id, jobs))):
+                    del jobs[taken]
+                self.restore(jobs, {}, connection)
+                count += len(jobs)
+        return count
+
     def histories(
         self, jobs: Iterable[int], indexes: Iterable[int] | None = None
     ) -> defaultdict[int, RunHistory]:

@@ -1,6 +1,6 @@
 """The one write path: compares what a source wants with what is stored, and stores the difference."""
 
-from collections.abc import Callable, Collection, Container, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -154,10 +154,6 @@ class UnitOfWork:
                 self._writer.deprecate(gone)
                 for queue in self._queues:
                     queue.enqueue(gone, self._now)
-
-    def release_datasets(self, in_use: Container[DatasetId]) -> None:
-        """Release every dataset of the source but these."""
-        self.release(record for record in self.stored.datasets() if record.id not in in_use)
 
     def release(self, records: Iterable[DatasetRecord]) -> None:
         """Deprecate those that this source created, unless a crawl or another source has them."""

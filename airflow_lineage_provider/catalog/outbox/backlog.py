@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select
 
-from airflow_lineage_provider.catalog.db import tables
-from airflow_lineage_provider.catalog.facade import Catalog
+from airflow_lineage_provider.catalog.db import rows, tables
+from airflow_lineage_provider.catalog.db.database import Database
 from airflow_lineage_provider.model import LineageSource, keys
 
 _queues, _pending, _jobs = tables.queues.c, tables.pending.c, tables.jobs.c
@@ -21,10 +21,9 @@ class Backlog(NamedTuple):
     by_target: Counter[str]
 
 
-def read_backlogs(catalog: Catalog, dag_ids: Collection[str] | None) -> list[Backlog]:
+def read_backlogs(database: Database, dag_ids: Collection[str] | None) -> list[Backlog]:
     """One for each source and each of these DAGs that has written for it, the longest first."""
-    database = catalog.database
-    sources = {keys.key(name): source for name, source in catalog.sources().items()}
+    sources = {keys.key(name): source for name, source in rows.read_sources(database).items()}
     queues = {key: rest for key, *rest in database.rows(select(_queues.id, _queues.owner_id, _queues.target))}
     receivers = [key for key, source in sources.items() if source.kind == "receiver"]
     found = {(key, source.dag_id): Counter[str]() for key, source in sources.items()}

@@ -4,18 +4,20 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 from sqlalchemy import func, or_, select
 
 from airflow_lineage_provider.catalog.db import rows, tables
 from airflow_lineage_provider.catalog.db.database import among
-from airflow_lineage_provider.catalog.facade import Catalog
 from airflow_lineage_provider.catalog.lineage.aliases import Aliases
 from airflow_lineage_provider.graph import DIRECTIONS, Direction, Node, Trace, walk
 from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, JobId, Json, Origin, Run, keys
 from airflow_lineage_provider.model.keys import dataset_key
+
+if TYPE_CHECKING:
+    from airflow_lineage_provider.catalog.facade import Catalog
 
 _datasets, _jobs, _flows, _aliases = tables.datasets.c, tables.jobs.c, tables.flows.c, tables.aliases.c
 _FULL_NAME = _datasets.namespace + "/" + _datasets.name
@@ -30,14 +32,14 @@ class GraphReader:
     read, so use one for one `Catalog.snapshot()`.
     """
 
-    def __init__(self, catalog: Catalog, dag_ids: Collection[str] | None = None) -> None:
+    def __init__(self, catalog: "Catalog", dag_ids: Collection[str] | None = None) -> None:
         self.catalog, self.dag_ids = catalog, dag_ids
         self._database = catalog.database
         self._sources = {keys.key(name): source for name, source in catalog.sources().items()}
         self.sources = {
             each.name: each for each in self._sources.values() if dag_ids is None or each.dag_id in dag_ids
         }
-        self.readable = [] if dag_ids is None else [_jobs.dag_id.in_(list(dag_ids))]
+        self.readable = tables.of_dags(_jobs, dag_ids)
         declared = select(_jobs.id).where(_jobs.id == _aliases.job_id, *self.readable)
         self.readable_aliases = [declared.exists()] if self.readable else []
         self.aliases = Aliases(self._database, *self.readable_aliases)

@@ -78,9 +78,3 @@ def last_runs(reader: GraphReader, jobs: Collection[JobId]) -> dict[JobId, Run]:
         if run.id == found[job].id
     }
     return found | {job: run for (job, _), run in last_tries.items() if run.state == "failed"}
-
-
-def has_runs(reader: GraphReader) -> bool:
-    """Without a recorded run, an empty list of findings says nothing."""
-    query = select(_jobs.id).where(_jobs.last_run.is_not(None), *reader.readable).limit(1)
-    return bool(reader.catalog.database.values(query))

@@ -2,5 +2,3 @@
 
 from airflow_lineage_provider.crawlers.acceldata.assemblies import SOURCE_TYPES, assemblies
 from airflow_lineage_provider.crawlers.acceldata.assets import crawl, look_up
-
-__all__ = ["SOURCE_TYPES", "assemblies", "crawl", "look_up"]

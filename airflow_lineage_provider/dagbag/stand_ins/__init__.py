@@ -3,8 +3,6 @@
 from airflow_lineage_provider.dagbag.stand_ins import airflow, environment, modules
 from airflow_lineage_provider.dagbag.stand_ins.usage import Usage
 
-__all__ = ["Usage", "install"]
-
 
 def install(usage: Usage) -> None:
     """Call it in a process that will import one file, and then end."""

@@ -2,5 +2,3 @@
 
 from airflow_lineage_provider.ingest.csv.loading import load
 from airflow_lineage_provider.ingest.csv.options import LoadOptions
-
-__all__ = ["LoadOptions", "load"]

@@ -1,19 +1,16 @@
 """One load, from the file to the backend."""
 
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass, replace
 from typing import IO
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.lineage.owned import OwnedRecords
-from airflow_lineage_provider.delivery import Target
+from airflow_lineage_provider.delivery import Contents, Stored, Survey, Target, TargetError
 from airflow_lineage_provider.delivery.deliver import deliver
-from airflow_lineage_provider.delivery.targets.atlan.target import atlan_among
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.graph import GraphDiff
-from airflow_lineage_provider.ingest.csv.atlan import AtlanLoad
 from airflow_lineage_provider.ingest.csv.options import LoadOptions, instance
 from airflow_lineage_provider.ingest.csv.plan import cache
 from airflow_lineage_provider.ingest.csv.plan.holds import Holds
@@ -28,7 +25,7 @@ from airflow_lineage_provider.ingest.csv.resolve.mappings import Mappings
 from airflow_lineage_provider.ingest.csv.resolve.rows import RowReader
 from airflow_lineage_provider.ingest.result import IngestResult, input_error, input_warning
 from airflow_lineage_provider.linking import Linker
-from airflow_lineage_provider.model import Finding, LineageSource
+from airflow_lineage_provider.model import DatasetId, DatasetRecord, Finding, Job, LineageSource, keys
 from airflow_lineage_provider.progress import Progress, counting, no_progress
 from airflow_lineage_provider.validation import Policy
 
@@ -53,16 +50,13 @@ def load(
     result = IngestResult(
         name, options.instance_id, dry_run=options.dry_run, fail_on_skipped=options.fail_on_skipped
     )
-    target = atlan_among(targets)
-    if options.reconcile and not target:
-        raise LineageError("`reconcile` compares the file with Atlan, so it needs `atlan_conn_id`.")
+    result.in_target = next((each.inventory for each in targets if each.inventory), None)
     with ExitStack() as stack:
         if not options.dry_run:
             stack.enter_context(catalog.lock(options.instance_id))
         stored = catalog.sources().get(options.instance_id)
-        source = instance(catalog, options, stored, in_atlan=bool(target))
-        atlan = AtlanLoad(target, catalog, source, options, result) if target else None
-        run = _Load(catalog, source, targets, options, result, progress, atlan, is_known=stored is not None)
+        source = instance(catalog, options, stored, is_vouched=bool(result.in_target))
+        run = _Load(catalog, source, targets, options, result, progress, is_known=stored is not None)
         try:
             file = run.store(stream, stack, policy)
         except LineageError as error:
@@ -99,7 +93,6 @@ class _Load:
     options: LoadOptions
     result: IngestResult
     progress: Progress
-    atlan: AtlanLoad | None
     is_known: bool
     """Whether the instance has been loaded before."""
 
@@ -117,17 +110,27 @@ class _Load:
 
     def send(self, source: LineageSource | None) -> None:
         """Send what is pending. After a refusal, that is what earlier runs stored, under their settings."""
-        outbox = self.catalog.outbox(self.source.name)
-        if self.atlan:
-            self.atlan.settle()
+        result, outbox = self.result, self.catalog.outbox(self.source.name)
+        has_bad_rows = any(error.code != "mass-deprecation" for error in result.errors)
+        held = {keys.owned_job_key(self.source.name, name) for name in result.held}
+        for target in self.targets:
+            try:
+                result.delivery = target.finish(Stored(result.refused, has_bad_rows, held)) or result.delivery
+            except TargetError as error:
+                result.errors.append(input_error(None, None, str(error), "not-archived"))
         if self.options.dry_run:
-            self.result.delivery.pending = outbox.pending()
+            result.delivery.pending = outbox.pending()
         elif source and source.kind == "loader":
-            if self.options.resend and not self.result.refused:
+            if self.options.resend and not result.refused:
                 outbox.enqueue_all(self.targets)
-            self.result.delivery = deliver(self.catalog, source, self.targets, self.progress)
-        if self.atlan:
-            self.atlan.report()
+            result.delivery = deliver(self.catalog, source, self.targets, self.progress)
+        # A job that is held has had its row reported.
+        reported = {self.source.job_name(Job(name, (), ())) for name in result.held}
+        for name, why in result.delivery.skipped.items():
+            if result.in_target and name in reported:
+                result.in_target.warn(f"{name} waits. {why}")
+            else:
+                result.skipped.append(input_warning(None, None, f"{name} waits. {why}", "skipped"))
 
     def annotate(self, file: IO[bytes] | None, create: Opener) -> None:
         from airflow_lineage_provider.ingest.csv.workbook.annotate import outcome, write_annotated
@@ -142,40 +145,41 @@ class _Load:
         catalog, result, options = self.catalog, self.result, self.options
         connections = catalog.inventory.connections()
         inputs = cache.digest(file, self.source, connections, policy, options)
-        # What Atlan has is no part of the cache.
-        if not self.atlan and cache.recall(catalog, inputs, result):
+        # What a target has is no part of the cache.
+        if not result.in_target and cache.recall(catalog, inputs, result):
             return
-        # Atlan is told of every process, and what SQL gives depends on the crawls, so neither skips any.
-        hashing = self.is_known and not self.atlan and not options.derive_columns
+        # Such a target is told of every process, and what SQL gives depends on the crawls.
+        hashing = self.is_known and not result.in_target and not options.derive_columns
         with tempfile.TemporaryFile(buffering=1 << 20) as spool:
             mappings, holds = Mappings(self.source.name, spool, hashing=hashing), Holds()
-            stored = OwnedRecords(catalog.database, self.source.name)
+            stored = catalog.owned(self.source.name)
             endpoints = Endpoints(connections, catalog.inventory, policy, stored)
             readable = self._read(file, endpoints, mappings, holds)
             result.refused = not readable or (bool(result.errors) and not options.skip_bad_rows)
-            if readable and self.atlan:
-                self.atlan.survey(mappings)
-            if options.dry_run and not result.refused:
-                self._write(mappings, holds)
-            elif not result.refused:
-                try:
-                    with catalog.transaction():
-                        self._write(mappings, holds)
-                        if not self.atlan and endpoints.are_current():
-                            cache.remember(catalog, inputs, result)
-                except TruncatedError:
-                    result.refused, result.changes, result.held = True, GraphDiff(), {}
-            elif readable:
-                self._check(mappings, holds)
+            if not readable:
+                return
+            survey = self._begin(mappings)
+            try:
+                with nullcontext() if options.dry_run or result.refused else catalog.transaction():
+                    self._write(mappings, holds, survey)
+                    if not (options.dry_run or result.refused or survey) and endpoints.are_current():
+                        cache.remember(catalog, inputs, result)
+            except TruncatedError:
+                result.refused, result.changes, result.held = True, GraphDiff(), {}
+
+    def _begin(self, mappings: Mappings) -> Survey | None:
+        options, is_refused = self.options, self.result.refused
+        contents = Contents(mappings.records, mappings, options.dry_run, options.reconcile, is_refused)
+        surveys = [target.begin(self.catalog, self.source, contents) for target in self.targets]
+        if survey := next(filter(None, surveys), None):
+            mappings.adopt(survey.own)
+        return survey
 
     def _read(self, file: IO[bytes], endpoints: Endpoints, mappings: Mappings, holds: Holds) -> bool:
         """Whether the header allows any row to be read."""
         result, layout = self.result, self.options.layout()
 
-        def warn(message: str) -> None:
-            result.warnings.append(input_warning(None, None, message))
-
-        with closing(read_records(file, layout, warn)) as records:
+        with closing(read_records(file, layout)) as records:
             if first := next(records, None):
                 header = Header(*first, layout)
                 result.warnings += header.warnings()
@@ -194,21 +198,28 @@ class _Load:
         result.errors += conflicts
         return True
 
-    def _check(self, mappings: Mappings, holds: Holds) -> None:
-        """Find the typos of a refused file too, so that its author can mend everything in one go."""
-        self._write(mappings, holds, GraphDiff(limit=0))
+    def _write(self, mappings: Mappings, holds: Holds, survey: Survey | None) -> None:
+        """A refused file is planned too, so that its author can mend its typos in the same go."""
+        is_refused, linker = self.result.refused, Linker(self.catalog.inventory)
 
-    def _write(self, mappings: Mappings, holds: Holds, scratch: GraphDiff | None = None) -> None:
-        crawled = Crawled((self.atlan or Linker(self.catalog.inventory)).crawled)
+        def existing(records: Iterable[DatasetRecord]) -> set[DatasetId]:
+            if not survey:
+                return linker.crawled(records)
+            # A sync's list of the target's assets also holds what this instance made.
+            listed = list(records)
+            found = linker.crawled([record for record in listed if not survey.covers(record)])
+            return found.union(record.id for record in listed if record.id in survey.others)
+
+        crawled = Crawled(existing)
         with self.catalog.unit_of_work(
             self.source,
-            scratch or self.result.changes,
+            GraphDiff(limit=0) if is_refused else self.result.changes,
             crawled=crawled,
             targets=self.targets,
-            dry_run=self.options.dry_run or scratch is not None,
+            dry_run=self.options.dry_run or is_refused,
         ) as work:
             run = self.options, self.result, self.progress
-            Writer(self.catalog, work, crawled, mappings, holds, *run, self.atlan).write()
+            Writer(self.catalog, work, crawled, mappings, holds, *run, survey).write()
 
     def _suggestion(self, rows: Sequence[Sequence[str]]) -> str:
         return suggestion(self.result.file, rows, self.options, self.catalog.inventory.connections())

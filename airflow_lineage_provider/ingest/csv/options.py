@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.delivery.targets.atlan.instance import METADATA_PROPERTY, METADATA_SET
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.ingest.csv.read.cells import holds_credential
 from airflow_lineage_provider.ingest.csv.read.header import Layout
 from airflow_lineage_provider.model import LineageSource
+from airflow_lineage_provider.model.job import METADATA_PROPERTY, METADATA_SET
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,9 +51,9 @@ class LoadOptions:
 
 
 def instance(
-    catalog: Catalog, options: LoadOptions, stored: LineageSource | None, *, in_atlan: bool = False
+    catalog: Catalog, options: LoadOptions, stored: LineageSource | None, *, is_vouched: bool = False
 ) -> LineageSource:
-    """The source of what this load writes. With `in_atlan`, Atlan vouches for its connection."""
+    """The source of what this load writes. With `is_vouched`, a target will check its connection."""
     name = options.instance_id
     known = stored or LineageSource(name)
     if known.workflow_name and options.workflow_name and options.workflow_name != known.workflow_name:
@@ -63,7 +63,7 @@ def instance(
         )
     connection = known.connection if options.connection is None else options.connection or None
     listed = {None, known.connection, *(found.name for found in catalog.inventory.connections())}
-    if not in_atlan and connection not in listed:
+    if not is_vouched and connection not in listed:
         raise LineageError(
             f"The catalog has no connection {connection!r} for the processes, and a load never creates one. "
             f"Import a catalog file with:  connections: [{{name: {connection!r}, type: custom}}]"

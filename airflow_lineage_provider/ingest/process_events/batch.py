@@ -12,7 +12,7 @@ from functools import partial
 from more_itertools import map_reduce
 from msgspec.structs import replace
 
-from airflow_lineage_provider.catalog.history.results import MAX_REJECTIONS
+from airflow_lineage_provider.catalog import MAX_REJECTIONS
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.json_items import Item, read_items
 from airflow_lineage_provider.ingest.process_events.event import ProcessEvent, parse_event
@@ -32,7 +32,6 @@ from airflow_lineage_provider.model.history import RejectedEvent
 from airflow_lineage_provider.progress import Progress, no_progress
 from airflow_lineage_provider.redaction import redact, redact_payload
 
-DEFAULT_NAMESPACE = "default"
 MAX_PAYLOAD_KEPT = 65_536
 
 

@@ -12,10 +12,9 @@ from airflow_lineage_provider.ingest.process_events.batch import Batch
 from airflow_lineage_provider.ingest.result import IngestResult
 from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import LineageSource
+from airflow_lineage_provider.model.job import DEFAULT_RECEIVER_ID
 from airflow_lineage_provider.progress import Progress, no_progress
 from airflow_lineage_provider.redaction import refuse_credentials
-
-DEFAULT_RECEIVER_ID = "event-receiver"
 
 
 def receiver_source(receiver_id: str, job_namespace: str, dag_id: str | None = None) -> LineageSource:
@@ -35,10 +34,14 @@ def receive(
     targets: Sequence[Target],
     *,
     file: str,
+    connection: str | None = None,
     resend: bool = False,
     progress: Progress = no_progress,
 ) -> IngestResult:
-    """The caller holds `catalog.lock(source.name)`. When this returns, the catalog has committed."""
+    """The caller holds `catalog.lock(source.name)`. When this returns, the catalog has committed.
+
+    The source remembers its `connection`, which holds its processes in a target.
+    """
     result = IngestResult(
         file, source.name, batch.events, skipped=batch.skipped, errors=batch.errors, warnings=batch.warnings
     )
@@ -46,6 +49,10 @@ def receive(
     if source.dag_id is None and stored:
         # A run from a terminal must not change who may see the records in Airflow.
         source = replace(source, dag_id=stored.dag_id)
+    source = replace(source, connection=connection or (stored or source).connection)
+    for target in targets:
+        target.begin(catalog, source)
+        result.in_target = result.in_target or target.inventory
     with catalog.unit_of_work(
         source, result.changes, crawled=Linker(catalog.inventory).crawled, targets=targets
     ) as work:

@@ -30,12 +30,6 @@ class References:
             root, document = found
         if fragment and not fragment.startswith("/"):
             return self._index.get((id(document), f"#{fragment}"))
-        # Nearly every pointer is a few plain keys, for which the library takes ten times as long.
-        target: Any = root
-        for key in fragment.split("/")[1:]:
-            target = target.get(key) if type(target) is dict and "~" not in key and "%" not in key else None
-        if type(target) is dict:
-            return target, document
         with suppress(Unresolvable, TypeError, ValueError):
             target = Resource.opaque(root).pointer(fragment, _RESOLVER).contents
             return (target, document) if isinstance(target, dict) else None

@@ -13,16 +13,15 @@ _DELIMITER = re.compile(r"^DELIMITER +(\S{1,8}) *\r?$", re.IGNORECASE | re.MULTI
 # How a line starts that is for the client alone, and one that runs SQL from somewhere else.
 _PSQL = r"\\(?!copy\b)[a-z]+\b", r"\\(?:ir?|include\w*|gexec|c|connect)\b"
 _COMMANDS = {
-    "postgres": _PSQL,
-    "redshift": _PSQL,
-    "oracle": (
+    "psql": _PSQL,
+    "sqlplus": (
         r"(?:PROMPT|REM|SPOOL|WHENEVER|DEFINE|SHOW ERRORS)(?= )|SET (?:SERVEROUTPUT|ECHO|FEEDBACK|TIMING|"
         r"DEFINE|VERIFY|HEADING|TERMOUT|LINESIZE|PAGESIZE|TRIMSPOOL) (?:ON|OFF|\d+)\b",
         r"@@?[\w./]",
     ),
-    "snowflake": (r"!(?:set|define|print|spool|exit|quit)\b", r"!(?:source|load)\b"),
-    "teradata": (r"\.(?:LOGON|LOGOFF|LOGMECH|SET|IF|GOTO|LABEL|QUIT|EXIT|REMARK|EXPORT|OS)\b", r"\.RUN\b"),
-    "tsql": (r":(?:setvar|on error|out|error)\b", r":(?:r|connect)\b"),
+    "snowsql": (r"!(?:set|define|print|spool|exit|quit)\b", r"!(?:source|load)\b"),
+    "bteq": (r"\.(?:LOGON|LOGOFF|LOGMECH|SET|IF|GOTO|LABEL|QUIT|EXIT|REMARK|EXPORT|OS)\b", r"\.RUN\b"),
+    "sqlcmd": (r":(?:setvar|on error|out|error)\b", r":(?:r|connect)\b"),
 }
 
 
@@ -31,7 +30,7 @@ def prepared(sql: str, dialect: Dialect) -> str:
     sql = _JINJA_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), sql.removeprefix("\ufeff"))
     for delimiter in list(dict.fromkeys(_DELIMITER.findall(sql)))[:4]:
         sql = re.sub(rf"(?m){re.escape(delimiter)} *\r?$", ";", sql)
-    if commands := _COMMANDS.get(dialect.name):
+    if commands := _COMMANDS.get(dialect.client):
         sql = re.sub(rf"(?im)^(?:{commands[1]}).*", "; CALL elsewhere;", sql)
         sql = re.sub(rf"(?im)^(?:{commands[0]}).*", ";", sql)
     if commands is _PSQL:

@@ -28,9 +28,7 @@ def extract_tables(
     for start in _sources(words):
         name = name_at(tokens, start)
         is_call = words[start + len(name) : start + len(name) + 1] == ["("]
-        may_be_path = (
-            len(name) == 3 and session.dialect.name in ("bigquery", "redshift") and words[start - 1] == "JOIN"
-        )
+        may_be_path = len(name) == 3 and session.dialect.has_paths and words[start - 1] == "JOIN"
         if (
             tokens[start].token_type in _NAMES
             and not is_call

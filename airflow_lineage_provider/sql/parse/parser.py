@@ -10,13 +10,14 @@ from sqlglot import Parser, exp
 from sqlglot.errors import ParseError
 from sqlglot.tokens import Token, TokenType
 
+from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.sql.limits import Deadline
 from airflow_lineage_provider.sql.parse.rewrites import clarified, rewritten
 from airflow_lineage_provider.sql.parse.splitting import nesting, word
 from airflow_lineage_provider.sql.session import Session
 
 _OF_DATES = re.compile(r"^(DATE|TIME).*(ADD|SUB|DIFF|TRUNC|BIN)$")
-_WITH_PLAIN_UNITS = ("", "postgres", "trino", "presto", "duckdb")
+_TIMED_STEPS = ("_parse_table_parts", "_parse_types")
 _MAX_REWRITES = 6
 TEMPORARY_WORDS = frozenset({"TEMP", "TEMPORARY", "VOLATILE"})
 
@@ -70,9 +71,8 @@ def created_name(tokens: list[Token]) -> int | None:
 
 def _parse(tokens: list[Token], sql: str, session: Session) -> Any:
     syntax = session.dialect.syntax
-    # Its parser for Teradata knows no join in an UPDATE.
-    is_common = session.dialect.name == "teradata" and tokens[0].token_type is TokenType.UPDATE
-    has_plain_units = session.dialect.name in _WITH_PLAIN_UNITS
+    is_common = session.dialect.has_common_update and tokens[0].token_type is TokenType.UPDATE
+    has_plain_units = session.dialect.has_plain_units
     parser = _timed(Parser if is_common else syntax.parser_class, has_plain_units)(dialect=syntax)
     with suppress(AttributeError):
         parser.deadline = session.deadline
@@ -111,7 +111,11 @@ def _timed(parser: Any, has_plain_units: bool) -> Any:
         for name, each in parser.FUNCTIONS.items()
         if not has_plain_units or not _OF_DATES.search(name)
     }
-    steps = {name: checked(getattr(parser, name)) for name in ("_parse_table_parts", "_parse_types")}
+    if missing := [name for name in _TIMED_STEPS if not hasattr(parser, name)]:
+        raise LineageError(
+            f"This release of sqlglot has no {missing[0]}, so no SQL can be read. Install an older one."
+        )
+    steps = {name: checked(getattr(parser, name)) for name in _TIMED_STEPS}
     try:
         timed = type("Parser", (parser,), {**steps, "deadline": Deadline(0), "FUNCTIONS": functions})
         timed()

@@ -48,7 +48,7 @@ def statements(tokens: list[Token], dialect: Dialect, deadline: Deadline) -> Ite
 
 def _is_lone_slash(tokens: list[Token], index: int, dialect: Dialect) -> bool:
     """In Oracle's scripts, it ends a statement."""
-    if dialect.name != "oracle" or tokens[index].token_type is not TokenType.SLASH:
+    if not dialect.is_plsql or tokens[index].token_type is not TokenType.SLASH:
         return False
     return sum(each.line == tokens[index].line for each in tokens[max(index - 1, 0) : index + 2]) == 1
 
@@ -56,9 +56,7 @@ def _is_lone_slash(tokens: list[Token], index: int, dialect: Dialect) -> bool:
 def _is_whole_function(tokens: list[Token], dialect: Dialect) -> bool:
     """The definition of a function or a trigger that ends at its first semicolon. It moves no data."""
     is_function = routine(tokens) in ("FUNCTION", "MACRO", "TRIGGER")
-    return (
-        is_function and not dialect.is_tsql and dialect.name != "oracle" and "BEGIN" not in map(word, tokens)
-    )
+    return is_function and not dialect.is_tsql and not dialect.is_plsql and "BEGIN" not in map(word, tokens)
 
 
 def nesting(token: Token) -> int:

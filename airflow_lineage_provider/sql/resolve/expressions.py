@@ -210,7 +210,7 @@ class Values:
 
     def _is_numbered(self, node: Any) -> bool:
         """Snowflake's `$1`. Elsewhere that is a bind parameter."""
-        return isinstance(node, exp.Parameter) and self._dialect.name == "snowflake" and node.name.isdigit()
+        return isinstance(node, exp.Parameter) and self._dialect.has_numbered_columns and node.name.isdigit()
 
     def _numbered(self, items: Sequence[Item], number: int) -> Field:
         if known := leading(items)[number - 1 : number]:

@@ -1,6 +1,6 @@
 """Puts the tables, subqueries and functions of a FROM clause into its scope."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from sqlglot import exp
 
@@ -11,20 +11,17 @@ from airflow_lineage_provider.sql.resolve.scope import Member, Scope
 from airflow_lineage_provider.sql.resolve.structs import whole
 from airflow_lineage_provider.sql.resolve.table_functions import TableFunctions
 
-if TYPE_CHECKING:
-    from airflow_lineage_provider.sql.resolve.queries import Queries
 
-_VALUES_COLUMNS = {
-    "snowflake": "COLUMN",
-    "postgres": "column",
-    "sqlite": "column",
-    "spark": "col",
-    "databricks": "col",
-}
+class Subqueries(Protocol):
+    """Reads a query that stands inside the clause."""
+
+    def read(self, node: Any, outer: Scope | None, ctes: Any) -> Relation: ...
+
+    def subquery(self, node: Any, scope: Scope) -> Relation: ...
 
 
 class FromClause:
-    def __init__(self, queries: "Queries", scope: Scope) -> None:
+    def __init__(self, queries: Subqueries, scope: Scope) -> None:
         self._queries, self._scope, self._session = queries, scope, scope.session
         self._values, self._names = Values(scope, queries.subquery), scope.session.names
 
@@ -111,7 +108,7 @@ class FromClause:
         if isinstance(inner, exp.Subquery | exp.Select | exp.SetOperation | exp.Values):
             sees = self._scope if isinstance(node, exp.Lateral) else self._scope.outer
             relation = self._queries.read(inner, sees, self._scope.ctes)
-            if isinstance(inner, exp.Values) and (stem := _VALUES_COLUMNS.get(self._session.dialect.name)):
+            if isinstance(inner, exp.Values) and (stem := self._session.dialect.values_column):
                 relation = relation.renamed([f"{stem}{n + 1}" for n in range(len(relation.items))])
             return Member(name or (inner.alias.lower(),), relation.renamed(columns))
         if isinstance(inner, exp.Unnest) and inner is not node and not alias:
@@ -131,8 +128,8 @@ class FromClause:
         is_matched = node.parent is not None and isinstance(
             node.parent.args.get("on"), exp.Binary | exp.Paren
         )
-        dialect = self._session.dialect.name
-        is_path = len(parts) > 1 and (dialect == "bigquery" or (dialect == "redshift" and not is_matched))
+        dialect = self._session.dialect
+        is_path = len(parts) > 1 and dialect.has_paths and (dialect.prefers_paths or not is_matched)
         if is_path and (owner := self._scope.member(parts[:1])) and owner.name == (parts[0].lower(),):
             element = through(self._scope.column(parts).sources, "TRANSFORMATION")
             return Member(name[-1:], Relation((Field(name[-1], element),)), is_value=True)

@@ -85,7 +85,7 @@ def method_receiver(dot: Any, dialect: Dialect) -> list[Any]:
         return []
     parts = list(dot.this.flatten()) if isinstance(dot.this, exp.Dot) else [dot.this]
     is_method = (dialect.is_tsql and name_of(dot) in _XML_METHODS) or (
-        dialect.name == "duckdb" and not dot.expression.find(exp.Column)
+        dialect.has_methods and not dot.expression.find(exp.Column)
     )
     return parts if is_method and all(isinstance(part, exp.Identifier) for part in parts) else []
 
@@ -101,7 +101,7 @@ def implied_name(node: Any, names: Names) -> str:
     dialect = names.dialect
     if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier):
         return names.spell(node.expression)
-    if dialect.name not in ("", "postgres", "redshift") and not dialect.is_hive:
+    if not dialect.names_values:
         return ""
     while isinstance(node, exp.Cast | exp.Paren):
         node = node.this
@@ -109,7 +109,7 @@ def implied_name(node: Any, names: Names) -> str:
         return names.spell(node)
     while isinstance(node, exp.Window | exp.Filter):
         node = node.this
-    if dialect.name != "postgres" or not isinstance(node, exp.Func):
+    if not dialect.is_postgres or not isinstance(node, exp.Func):
         return ""
     name = name_of(node)
     return (
@@ -150,9 +150,9 @@ def files_read(call: Any) -> list[str] | None:
 def result_columns(call: Any, alias: str, names: Names) -> list[str]:
     """All the columns of a table function, if they are known."""
     name = name_of(call)
-    if name == "explode" and names.dialect.name != "snowflake":
+    if name == "explode" and not names.dialect.flattens:
         return []
-    if alias and names.dialect.name == "postgres" and _OF_ONE_COLUMN.search(name):
+    if alias and names.dialect.is_postgres and _OF_ONE_COLUMN.search(name):
         return [alias]
     declared = call.find_all(exp.ColumnDef, exp.JSONColumnDef, exp.OpenJSONColumnDef, bfs=False)
     return [names.spell(each.this) for each in declared if each.this] or list(

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlglot import exp
 
+from airflow_lineage_provider.naming.names import completed
 from airflow_lineage_provider.sql.dialects import Dialect
 from airflow_lineage_provider.sql.result import UNKNOWN, FindTable, Table
 
@@ -59,9 +60,9 @@ class Names:
         parts = [self.spell(part) if isinstance(part, plain) else UNKNOWN for part in table.parts]
         if parts and parts[0].upper() == "NULL":  # a bind parameter
             return [UNKNOWN]
-        if self.dialect.name == "oracle" and "@" in "".join(parts):  # a link to another database
+        if self.dialect.has_links and "@" in "".join(parts):
             return [UNKNOWN]
-        if self.dialect.name == "bigquery" and parts:  # `orders$20200101` is a partition of `orders`
+        if self.dialect.has_decorators and parts:
             parts[-1] = parts[-1].partition("$")[0]
         if table.catalog and not table.db:  # `shop..orders`
             parts.insert(1, "dbo" if self.dialect.is_tsql else self.dialect.fold("public"))
@@ -81,12 +82,12 @@ class Names:
     def use(self, kind: str, parts: Sequence[str]) -> None:
         if len(parts) > 1:
             self.database, self.search_path = parts[-2], [parts[-1]]
-        elif kind == "CATALOG" or (kind != "SCHEMA" and self.dialect.name == "snowflake"):
-            first = "PUBLIC" if self.dialect.name == "snowflake" else "default"
+        elif kind == "CATALOG" or (kind != "SCHEMA" and self.dialect.uses_databases):
+            first = "PUBLIC" if self.dialect.uses_databases else "default"
             self.database, self.search_path = parts[0], [first]
         elif self.dialect.has_two_part_names:
             self.database, self.search_path = None, [parts[0]]
-        elif kind == "SCHEMA" or self.dialect.is_hive or self.dialect.name in ("trino", "presto"):
+        elif kind == "SCHEMA" or self.dialect.uses_schemas:
             self.search_path = [parts[0]]
         else:
             self.database = parts[0]
@@ -96,13 +97,8 @@ class Names:
         return name.lower() if self.dialect.fold is str else name
 
     def _complete(self, parts: Sequence[str], database: str | None, schema: str | None) -> str:
-        if self.dialect.has_two_part_names:
-            database, schema = None, schema or database
-        if len(parts) == 1 and schema:
-            parts = [schema, *parts]
-        if database and (len(parts) == 2 or (len(parts) == 1 and not self.dialect.needs_schema)):
-            parts = [database, *parts]
-        return ".".join(parts)
+        whole = completed(parts, database, schema, 2 if self.dialect.has_two_part_names else 3)
+        return ".".join(filter(None, whole if whole[-2] or not self.dialect.needs_schema else parts))
 
     def _find(self, name: str) -> Table | None:
         if callable(self._schemas):

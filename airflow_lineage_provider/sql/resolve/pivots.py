@@ -48,7 +48,7 @@ def _unpivoted(pivot: Any, values: Values) -> list[Field]:
     ]
     label = Field(spell(listing.this), frozenset())
     dialect = values.scope.session.dialect
-    return [*made, label] if dialect.is_tsql or dialect.name == "bigquery" else [label, *made]
+    return [*made, label] if dialect.unpivots_values_first else [label, *made]
 
 
 def _members(node: Any) -> list[Any]:

@@ -75,11 +75,7 @@ class Queries:
         known = dict(ctes)
         # These dialects have no word for it, or do not need the word.
         dialect = self._session.dialect
-        may_recur = (
-            clause.args.get("recursive")
-            or dialect.is_tsql
-            or dialect.name in ("oracle", "snowflake", "sqlite")
-        )
+        may_recur = clause.args.get("recursive") or dialect.always_recurs
         for cte in clause.expressions:
             if cte.args.get("scalar"):
                 self._definitions[cte.alias.lower()] = cte.this
@@ -146,7 +142,7 @@ class Queries:
             tables.join(each) if isinstance(each, exp.Join) else tables.add(each)
         if args.get("match"):
             tables.match(args["match"])
-        if self._session.dialect.name == "clickhouse":
+        if self._session.dialect.has_global_aliases:
             named = (each for each in node.find_all(exp.Alias) if each.parent_select is node)
             scope.definitions = self._definitions | {
                 each.alias.lower(): each.this

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
-from airflow_lineage_provider.sql.result import NO_SUCH_COLUMN, Table
+from airflow_lineage_provider.sql.result import Table
 
 # Along a chain of steps, the later one in this list names the whole.
 _STRENGTH = {
@@ -29,6 +29,7 @@ class UnknownSource(NamedTuple):
 
     code: str
     message: str
+    absent_column: str = ""
 
 
 Sources = frozenset[SourceColumn | UnknownSource]
@@ -178,7 +179,8 @@ def emptied(relation: Relation) -> Relation:
 def only(candidates: Sequence[Field], name: str) -> Field:
     """The one field that a name can mean."""
     if not candidates:
-        return Field(name, gap("unknown-column", NO_SUCH_COLUMN + name))
+        absent = UnknownSource("unknown-column", f"no table in scope has a column {name}", name)
+        return Field(name, frozenset([absent]))
     if any(each.sources != candidates[0].sources for each in candidates[1:]):
         return Field(name, gap("ambiguous-column", f"the column {name} may belong to more than one table"))
     return candidates[0]

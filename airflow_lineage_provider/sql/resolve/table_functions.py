@@ -40,7 +40,7 @@ class TableFunctions:
             return Member(name, relation.renamed(columns))
         known = columns or result_columns(call, name[0] if name else "", self._session.names)
         fields = self.generated(call, known)
-        if name and not columns and self._session.dialect.name in ("postgres", "duckdb") and len(known) < 2:
+        if name and not columns and self._session.dialect.has_value_functions and len(known) < 2:
             sources = fields[0].sources if fields else self._sources(call)
             more = [each for each in fields if each.name != name[0]] if fields else [Rest(sources=sources)]
             return Member(name, Relation((Field(name[0], sources), *more)), is_value=True)
@@ -94,7 +94,7 @@ class TableFunctions:
             is_open = (
                 bool(every)
                 and not own
-                and self._session.dialect.name == "bigquery"
+                and self._session.dialect.spreads_structs
                 and not _is_used(element, call)
             )
             fields = own if own and not element else [Field(element, every)]

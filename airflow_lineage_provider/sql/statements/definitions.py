@@ -68,14 +68,12 @@ class Statements:
             first = first.this
         into, dialect = first.args.get("into"), self._session.dialect
         # Elsewhere, and inside a block of PL/pgSQL, INTO fills variables.
-        makes_table = dialect.is_tsql or (
-            dialect.name in ("", "postgres", "redshift") and not self._session.is_procedural
-        )
+        makes_table = dialect.is_tsql or (dialect.selects_into_tables and not self._session.is_procedural)
         if into and makes_table and isinstance(into.this, exp.Table):
             self._session.create(self._table(into.this, True, bool(into.args.get("temporary"))), content)
         elif self._session.into and not into:
             self._define(self._session.into, content)
-        elif dialect.name == "postgres" and isinstance(node, exp.Select) and not node.args.get("from_"):
+        elif dialect.is_postgres and isinstance(node, exp.Select) and not node.args.get("from_"):
             for call in filter(may_write, (each.unalias() for each in node.expressions)):
                 self._session.warn("dynamic-sql", f"what {name_of(call)} reads and writes is not known")
 
@@ -98,16 +96,16 @@ class Statements:
         ]
         temporary = any(isinstance(each, _TEMPORARY) or _is_volatile(each) for each in properties)
         source = node.args["clone"].this if node.args.get("clone") else node.expression
-        if dialect.name == "clickhouse" and isinstance(source, exp.Table) and not node.args.get("clone"):
+        if dialect.copies_structure and isinstance(source, exp.Table) and not node.args.get("clone"):
             source, content = None, _empty(list(self._table(source).columns))
         elif not source:
             content = self._declared([*listed, *properties])
-        elif dialect.name == "mysql" and node.kind == "TABLE":
+        elif dialect.has_mysql_writes and node.kind == "TABLE":
             given = self._read(source, node)  # it matches them by name, and puts the others first
             content = merged(_empty([name for name in columns if not given.named(name)]), given)
         else:
             content = self._read(source, node)
-            content = content if dialect.name == "clickhouse" else content.renamed(columns)
+            content = content if dialect.copies_structure else content.renamed(columns)
         if node.kind == "TABLE" and any(
             isinstance(each, exp.WithDataProperty) and each.args.get("no") for each in properties
         ):
@@ -178,7 +176,7 @@ class Statements:
     def rename(self, old: list[str], new: list[str]) -> None:
         session = self._session
         table = session.table(old)
-        if len(new) == 1 and session.dialect.name not in ("mysql", "snowflake", "clickhouse"):
+        if len(new) == 1 and not session.dialect.renames_across_schemas:
             new = [*old[:-1], *new]
         content = session.content(table)
         session.drop(table)

@@ -80,7 +80,7 @@ class Moves:
         return self._session.table(self.parts(name_at(tokens, start)))
 
     def _parsed(self, name: str) -> list[str]:
-        if self._session.dialect.name == "trino":
+        if self._session.dialect.takes_backticks:
             name = name.replace("`", '"')
         return self._session.names.parts(exp.to_table(name, dialect=self._session.dialect.syntax))
 

@@ -40,7 +40,7 @@ def placed(
     if listed and {name.lower() for name in dynamic} <= {name.lower() for name in listed}:
         names = list(listed)
     # PostgreSQL and its kin leave the columns past the last value to their defaults.
-    may_be_short = not listed and session.dialect.name in ("postgres", "redshift", "")
+    may_be_short = not listed and session.dialect.allows_short_rows
     sources = given.by_position(len(names))
     if may_be_short and given.rests:
         sources = [field.sources for field in given.renamed(names).fields]

@@ -82,9 +82,7 @@ class _Script:
         session, words = self._session, [word(token) for token in tokens[:4]]
         head = words[0]
         session.filled.update([*variables.filled(tokens, session.filled)])
-        if (
-            words[:2] == ["EXPLAIN", "ANALYZE"] and session.dialect.name == "postgres"
-        ):  # it runs the statement
+        if words[:2] == ["EXPLAIN", "ANALYZE"] and session.dialect.is_postgres:
             return self._run(tokens[2 + (words[2] == "VERBOSE") :])
         if self._transaction(words, tokens) or self._defaults(words, tokens):
             return True
@@ -100,9 +98,7 @@ class _Script:
             self._subqueries(tokens)
         elif head == "CREATE" and _is_about_no_table(tokens) and "CLONE" in map(word, tokens):
             session.warn("unknown-table", "the tables of a database or a schema that is cloned are not known")
-        elif head in _CALLS or (
-            session.dialect.name == "oracle" and session.is_procedural and _is_call(tokens)
-        ):
+        elif head in _CALLS or (session.dialect.is_plsql and session.is_procedural and _is_call(tokens)):
             if not {"DBMS_OUTPUT", "DBMS_STATS"} & set(words):
                 session.warn(
                     "dynamic-sql",
@@ -166,7 +162,7 @@ class _Script:
         elif "SET_CONFIG" in words and len(tokens) > 7 and tokens[-6].text == "search_path":
             self._search([tokens[-4]])
         elif (
-            names.dialect.name == "snowflake"
+            names.dialect.uses_databases
             and (made := _made_current(tokens))
             and "CLONE" not in map(word, tokens)
         ):
@@ -202,13 +198,8 @@ class _Script:
             self._is_declaring = False
         elif head == "DECLARE" or is_routine:
             # PL/SQL and PL/pgSQL declare many variables after one word, up to BEGIN.
-            opens = head == "DECLARE" or session.dialect.name == "oracle"
-            self._is_declaring = opens and session.dialect.name in (
-                "oracle",
-                "postgres",
-                "redshift",
-                "snowflake",
-            )
+            opens = head == "DECLARE" or session.dialect.is_plsql
+            self._is_declaring = opens and session.dialect.declares_blocks
         if not session.dialect.is_tsql:
             session.variables.update(variables.declared(tokens, is_routine, self._is_declaring))
         if head == "DECLARE" and [word(token) for token in tokens[3:5]] == ["TABLE", "("]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from airflow_lineage_provider.redaction import mask_secrets
 from airflow_lineage_provider.sql.resolve.names import is_unknown
 from airflow_lineage_provider.sql.resolve.relations import (
     Field,
@@ -37,14 +38,15 @@ def summarise(session: Session) -> SqlLineage:
         is_exact = session.dialect.fold is not str
         return column if is_exact else spellings.setdefault((table, column.lower()), column)
 
-    edges, traced = set(), {}
+    edges, traced, absent = set(), {}, []
     for target, content in outputs.items():
         traced[target] = [spelled(target, field.name) for field in content.fields if field.name]
         for name, sources in _reaching(target, content):
             session.deadline.check()
             for each in sorted(whole(sources)):
                 if isinstance(each, UnknownSource):
-                    session.warn(*each)
+                    session.warn(each.code, each.message)
+                    absent.append(mask_secrets(each.absent_column))
                     traced.pop(target, None)
                 else:
                     table, written = stored_name(each.table), name and spelled(target, name)
@@ -59,6 +61,9 @@ def summarise(session: Session) -> SqlLineage:
     }
     read = {*session.inputs, *(stored_name(each) for each in session.moments if each not in passed)}
     inputs = sorted(name for name in read | feeding if name not in outputs or name in feeding)
+    for table, filled in traced.items():
+        if known := set(map(str.lower, session.columns.get(table, ()))):
+            absent += (f"{table}.{name}" for name in filled if name.lower() not in known)
     return SqlLineage(
         tuple(inputs),
         tuple(sorted(outputs)),
@@ -67,6 +72,7 @@ def summarise(session: Session) -> SqlLineage:
         tuple(session.warnings),
         {name: session.columns[name] for name in (*inputs, *outputs) if session.columns.get(name)},
         traced,
+        list(dict.fromkeys(filter(None, absent))),
     )
 
 

@@ -99,9 +99,7 @@ class Writes:
     def _partitions(self, node: Any, target: Any) -> tuple[list[str], list[str]]:
         """Hive's partition columns: those with a fixed value, and those that end the SELECT."""
         clause = target.args.get("partition") or node.args.get("partition")
-        listed = (
-            clause.expressions if clause and self._session.dialect.name not in ("mysql", "oracle") else []
-        )
+        listed = clause.expressions if clause and not self._session.dialect.names_partitions else []
         return (
             [self._names.spell(each.this) for each in listed if isinstance(each, exp.EQ)],
             [self._names.spell(each) for each in listed if not isinstance(each, exp.EQ)],
@@ -174,9 +172,7 @@ class Writes:
             for qualifier, field in self._assigned(each, scope):
                 if owner := self._owner(qualifier, field.name, target, listed, scope):
                     changes.setdefault(owner, []).append(field)
-                if (
-                    self._session.dialect.name == "mysql" and len(listed) == 1
-                ):  # it assigns from left to right
+                if self._session.dialect.has_mysql_writes and len(listed) == 1:
                     scope.hide(field)
         for owner, fields in changes.items():
             if self._is_cte(owner, scope):
@@ -213,7 +209,7 @@ class Writes:
 
     def _owner(self, qualifier: str, column: str, target: Any, listed: list[Any], scope: Scope) -> Any:
         """The table whose column is set. Only MySQL lets it be another than the first."""
-        if self._session.dialect.name != "mysql":
+        if not self._session.dialect.has_mysql_writes:
             return target
         if qualifier:
             return next((each for each in listed if each.alias_or_name.lower() == qualifier.lower()), target)
@@ -236,7 +232,7 @@ class Writes:
     def _among(self, target: Any, listed: list[Any]) -> Any:
         """The item of the FROM clause that the target stands for, if any."""
         dialect = self._session.dialect
-        if target.alias or dialect.name in ("postgres", "snowflake", "bigquery", "sqlite", "duckdb"):
+        if target.alias or dialect.has_own_target:
             return None
         found = [each for each in listed if not target.db and each.alias.lower() == target.name.lower()]
         if not found:
@@ -319,7 +315,7 @@ class Writes:
 
     def _is_cte(self, node: Any, scope: Scope) -> bool:
         """Elsewhere the target is a table, even if a CTE has its name."""
-        may_be = self._session.dialect.is_tsql or self._session.dialect.name == "oracle"
+        may_be = self._session.dialect.writes_to_ctes
         return may_be and not node.text("db") and node.name.lower() in scope.ctes
 
     def _target(self, node: Any, scope: Scope) -> Table:

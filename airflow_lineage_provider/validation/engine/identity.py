@@ -76,6 +76,8 @@ _PARTS_OF_A_URL = (
 class Verdict(NamedTuple):
     findings: tuple[Finding, ...]
     repaired: DatasetId
+    of_namespace: tuple[Finding, ...]
+    """Those of the findings that are about the namespace."""
 
 
 def validate_name(
@@ -101,12 +103,13 @@ def _validate(
     else:
         # Repairs that undo each other, as aliases can, have no right answer.
         current = given
-    findings = [
-        finding for fault in _mistakes(repairs, policy) for finding in _finding(fault, given, current, policy)
+    faults = [(fault, given) for fault in _mistakes(repairs, policy)]
+    faults += ((fault, current) for fault in (left if templates else left + _unfinished(current)))
+    found = [
+        (fault.about, each) for fault, shown in faults for each in _finding(fault, shown, current, policy)
     ]
-    for fault in left if templates else left + _unfinished(current):
-        findings += _finding(fault, current, current, policy)
-    return Verdict(tuple(findings), current)
+    of_namespace = tuple(each for about, each in found if about == "namespace")
+    return Verdict(tuple(each for _, each in found), current, of_namespace)
 
 
 def _mistakes(repairs: list[Fault], policy: Policy) -> list[Fault]:

@@ -19,8 +19,7 @@ def validate_namespace(namespace: str, policy: Policy) -> tuple[str, list[Findin
     if store and Quirk.INSTANCE_IN_PATH in store.quirks and "\\" in namespace and "=" not in namespace:
         name = "A.A.A"  # Only with a database can an instance follow a port.
     repaired = validate_name(as_connection_url(namespace), name, policy).repaired.namespace
-    findings = validate_name(repaired, name, policy).findings
-    return repaired, [finding for finding in findings if finding.message.startswith("namespace")]
+    return repaired, list(validate_name(repaired, name, policy).of_namespace)
 
 
 def with_whole_locator(namespace: str) -> str:

@@ -148,7 +148,7 @@ class _Review:
         if not isinstance(namespace, str) or not isinstance(name, str):
             return self._incomplete(position, node)
         loose = position == "symlink" and get(node, "type") != "LOCATION"
-        findings, repaired = validate_name(
+        findings, repaired, _ = validate_name(
             namespace, name, self._policy, templates=self._templates, loose=loose
         )
         if position == "column lineage" and not name:

@@ -3,13 +3,13 @@ import json
 import pytest
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.exchange.exporting import export
 from airflow_lineage_provider.catalog.history.results import History
 from airflow_lineage_provider.delivery.targets.openlineage.destinations import events_sink
 from airflow_lineage_provider.delivery.targets.openlineage.sink import OpenLineageTarget
 from airflow_lineage_provider.files.json_items import parse_item
 from airflow_lineage_provider.ingest.process_events import Batch, receive, receiver_source
 from tests.ingest.process_events.events import event, schema
+from tests.support.catalog import export, rejections
 from tests.support.spec import names, read_events
 from tests.support.work import calls
 
@@ -131,7 +131,7 @@ def test_a_rejection_is_recorded_without_credentials(receiver):
     bad = {"Id": "x", "url": "postgres://etl:s3cret@db/shop", "password": "s3cret", "Team": "Money"}
     result = receiver.take(bad, event(), '{"Id": "\xff\0', dag_id="intake")
     assert list(receiver.records("processes")) == ["billing"]
-    damaged, first = receiver.catalog.history.rejections()
+    damaged, first = rejections(receiver.catalog)
     assert (first.position, first.code, first.dag_id) == ("at 0", "no-input", "intake")
     assert first.payload == '{"Id": "x", "url": "postgres://db/shop", "Team": "Money"}'
     assert first.reason == result.errors[0].message

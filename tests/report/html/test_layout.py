@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from itertools import combinations, pairwise
 
 from hypothesis import given, settings
@@ -38,11 +36,11 @@ def test_parts_are_stacked_in_the_order_given():
     assert points["c"][1] < points["alone"][1] < points["a"][1]
 
 
-def test_it_stays_out_of_a_tasks_log():
-    # In a process of its own, because the library remembers the first level that it sees.
-    code = (
-        "import logging; logging.basicConfig(level=logging.INFO);"
-        "from airflow_lineage_provider.report.html.layout import lay_out;"
-        "lay_out('abc', ['ab', 'bc', 'ca'])"
-    )
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stderr == b""
+def test_a_chain_is_straight_and_a_fan_is_centred():
+    points = lay_out("abcxyz", ["ab", "bc", "cx", "cy", "cz"]).points
+    assert [points[node] for node in "abcxyz"] == [(0, 1), (1, 1), (2, 1), (3, 0), (3, 1), (3, 2)]
+
+
+def test_edges_that_need_not_cross_do_not():
+    points = lay_out("rabyx", ["ra", "rb", "ax", "by", "ry"]).points
+    assert (points["a"] < points["b"]) == (points["x"] < points["y"])

@@ -1,6 +1,5 @@
 """Finds a dataset's address in Atlan, through the catalog's connections."""
 
-import re
 from collections.abc import Iterable
 from functools import cache
 
@@ -14,9 +13,8 @@ from airflow_lineage_provider.delivery.targets.atlan.client import (
 )
 from airflow_lineage_provider.model import Connection, DatasetId, DatasetRecord
 from airflow_lineage_provider.naming import object_name, parse_glue_name, store_for
+from airflow_lineage_provider.naming.endpoints import ATLAN_CONNECTION
 from airflow_lineage_provider.naming.names import is_quoted, name_part, split_parts
-
-ATLAN_CONNECTION = re.compile(r"default/[^/\s]+/[^/\s]+")
 
 
 class NoAddressError(Exception):

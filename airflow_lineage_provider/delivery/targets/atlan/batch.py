@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from more_itertools import map_reduce
 
-from airflow_lineage_provider.catalog.outbox.queues import PendingChange
+from airflow_lineage_provider.catalog import PendingChange
 from airflow_lineage_provider.delivery.target import Receipt
 from airflow_lineage_provider.delivery.targets.atlan import processes
 from airflow_lineage_provider.delivery.targets.atlan.addresses import (

@@ -5,23 +5,22 @@ from functools import cached_property
 
 from more_itertools import chunked
 
-from airflow_lineage_provider.catalog.outbox.queues import RUN_EVENTS, PendingChange
+from airflow_lineage_provider.catalog import RUN_EVENTS, PendingChange
 from airflow_lineage_provider.delivery import Delivery, Receipt
+from airflow_lineage_provider.delivery.changes import TargetChanges
 from airflow_lineage_provider.delivery.targets.atlan import processes
 from airflow_lineage_provider.delivery.targets.atlan.addresses import Addresses, column_address
 from airflow_lineage_provider.delivery.targets.atlan.archive import Archiver
 from airflow_lineage_provider.delivery.targets.atlan.batch import ChangeBatch
-from airflow_lineage_provider.delivery.targets.atlan.changes import AtlanChanges
 from airflow_lineage_provider.delivery.targets.atlan.client import ACTIVE, AtlanClient, AtlanError, of_type
 from airflow_lineage_provider.delivery.targets.atlan.entity import Entity
 from airflow_lineage_provider.delivery.targets.atlan.tag import TAGGED_TYPES, Tag
 from airflow_lineage_provider.delivery.targets.atlan.tenant import TERMS, Tenant
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Connection, DatasetId, DatasetRecord, Job, LineageSource, keys
+from airflow_lineage_provider.model.job import METADATA_PROPERTY, METADATA_SET
 
 PAGE_SIZE = 500
-METADATA_SET = "Lineage Loader"
-METADATA_PROPERTY = "Loader Instance"
 _PROCESSES = {"Process", "ColumnProcess"}
 
 
@@ -31,7 +30,13 @@ class NotArchivedError(AtlanError):
 
 class Instance:
     def __init__(
-        self, client: AtlanClient, source: LineageSource, connections: Iterable[Connection], *, dry_run: bool
+        self,
+        client: AtlanClient,
+        source: LineageSource,
+        connections: Iterable[Connection],
+        changes: TargetChanges,
+        *,
+        dry_run: bool,
     ) -> None:
         self.source, self.addresses = source, Addresses(client, connections)
         if not source.connection:
@@ -44,10 +49,9 @@ class Instance:
                 f"Atlan has no connection {source.connection!r} for the processes, or the API key cannot see "
                 "it. Create it there, and give its qualified name, such as default/custom-etl/1234567890."
             )
-        self.changes = AtlanChanges()
         self.creatable: Container[DatasetId] | None = None
         """The datasets that a row may create. None means all, as for a receiver."""
-        self._tenant = Tenant(client, _tag(client, source), self.changes, dry_run=dry_run)
+        self._tenant = Tenant(client, _tag(client, source), changes, dry_run=dry_run)
         self._archiver = Archiver(self._tenant)
         self._compare = dry_run
 

@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeVar
 
 from more_itertools import chunked
 
+from airflow_lineage_provider.delivery.changes import Change, Outcome, TargetChanges
 from airflow_lineage_provider.delivery.targets.atlan.assets import Address
-from airflow_lineage_provider.delivery.targets.atlan.changes import AtlanChanges, Change, Outcome
 from airflow_lineage_provider.delivery.targets.atlan.client import ACTIVE, AtlanClient, AtlanError, one_of
 from airflow_lineage_provider.delivery.targets.atlan.entity import Entity
 from airflow_lineage_provider.delivery.targets.atlan.tag import Tag
@@ -30,7 +30,7 @@ class Write(NamedTuple):
 
 
 class Tenant:
-    def __init__(self, client: AtlanClient, tag: Tag, changes: AtlanChanges, *, dry_run: bool) -> None:
+    def __init__(self, client: AtlanClient, tag: Tag, changes: TargetChanges, *, dry_run: bool) -> None:
         self.client, self.tag, self.changes = client, tag, changes
         self._dry_run = dry_run
         self._planned: dict[str, Entity] = {}

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 from more_itertools import map_reduce
 
-from airflow_lineage_provider.catalog.outbox.queues import PendingChange
+from airflow_lineage_provider.catalog import PendingChange
 from airflow_lineage_provider.model import (
     Attribute,
     Column,

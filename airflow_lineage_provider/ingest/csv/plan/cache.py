@@ -6,8 +6,7 @@ from typing import IO, Any, cast
 
 import msgspec
 
-from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.db.database import to_json
+from airflow_lineage_provider.catalog import Catalog, to_json
 from airflow_lineage_provider.ingest.csv.options import LoadOptions
 from airflow_lineage_provider.ingest.result import IngestResult
 from airflow_lineage_provider.model import Connection, Finding, LineageSource

@@ -8,10 +8,7 @@ from heapq import nsmallest
 from more_itertools import chunked
 from msgspec.structs import replace
 
-from airflow_lineage_provider.catalog import UnitOfWork
-from airflow_lineage_provider.catalog.db.database import BATCH
-from airflow_lineage_provider.catalog.inventory.assets import Inventory
-from airflow_lineage_provider.catalog.lineage.unit_of_work import FindCrawled
+from airflow_lineage_provider.catalog import BATCH, FindCrawled, Inventory, UnitOfWork
 from airflow_lineage_provider.ingest.csv.plan.holds import ANY, Holds
 from airflow_lineage_provider.ingest.csv.resolve.mappings import Mappings
 from airflow_lineage_provider.ingest.csv.resolve.references import Creation

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from more_itertools import chunked
 
 from airflow_lineage_provider.catalog import Catalog, UnitOfWork
-from airflow_lineage_provider.ingest.csv.atlan import AtlanLoad
+from airflow_lineage_provider.delivery import Survey
 from airflow_lineage_provider.ingest.csv.options import LoadOptions
 from airflow_lineage_provider.ingest.csv.plan.holds import Holds
 from airflow_lineage_provider.ingest.csv.plan.unresolved import Crawled, UnresolvedReferences
@@ -43,10 +43,10 @@ class Writer:
         options: LoadOptions,
         result: IngestResult,
         progress: Progress,
-        atlan: AtlanLoad | None = None,
+        survey: Survey | None = None,
     ) -> None:
         self._catalog, self._work, self._mappings, self._holds = catalog, work, mappings, holds
-        self._options, self._result, self._progress, self._atlan = options, result, progress, atlan
+        self._options, self._result, self._progress, self._survey = options, result, progress, survey
         self._crawled = crawled
         # Nobody knows what a bad row meant to say, so with one nothing at all is removed.
         self._removing = not result.errors
@@ -54,7 +54,7 @@ class Writer:
         self._emptied: set[int] = set()
 
     def write(self) -> None:
-        work, mappings, atlan = self._work, self._mappings, self._atlan
+        work, mappings, survey = self._work, self._mappings, self._survey
         active, same = self._compare_processes()
         unsettled, dropped = self._compare_datasets()
         missing = work.put_datasets(
@@ -62,7 +62,7 @@ class Writer:
         )
         del unsettled
         left = [record.id for record in dropped]
-        inventory, authority = self._catalog.inventory, "Atlan" if atlan else "the catalog"
+        inventory, authority = self._catalog.inventory, survey.name if survey else "the catalog"
         unresolved = UnresolvedReferences(
             inventory,
             work,
@@ -80,12 +80,13 @@ class Writer:
                 same.discard(owned_job_key(self._result.source, name))
         unresolved.warn()
         changed = self._processes(unresolved or None, work.pass_over(same))
-        work.put_jobs(changed, self._amend if active else None, atlan.watch if atlan else None)
+        work.put_jobs(changed, self._amend if active else None, survey.note if survey else None)
         if self._removing:
             stale = self._unheld([key for key in active if key not in mappings or key in self._emptied])
             self._check_truncation(len(active), len(stale))
-            if atlan and not self._result.errors:
-                self._check_truncation(*atlan.census())
+            if survey and not self._result.errors:
+                held = {owned_job_key(self._result.source, name) for name in self._result.held}
+                self._check_truncation(survey.jobs, sum(key not in held for key in survey.strays))
             work.deprecate_jobs(stale)
             work.release(record for record in dropped if record.id not in self._held_datasets)
 
@@ -159,7 +160,7 @@ class Writer:
     @cached_property
     def _derive(self) -> Callable[[Job], tuple[set[ColumnEdge], str | None]]:
         # These are slow to import, and most loads derive nothing.
-        from airflow_lineage_provider.catalog.inventory.sql_contexts import SqlContexts
+        from airflow_lineage_provider.catalog.queries.sql_contexts import SqlContexts
         from airflow_lineage_provider.ingest.csv.resolve.sql import derive_columns
 
         return partial(derive_columns, sql_contexts=SqlContexts(self._catalog.inventory))

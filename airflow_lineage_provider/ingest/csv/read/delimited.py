@@ -1,12 +1,12 @@
-"""Reads CSV text, whatever its encoding, delimiter and line ends."""
+"""Reads CSV text, whatever its delimiter and line ends."""
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain
-from typing import IO
+from typing import IO, TextIO
 
-from airflow_lineage_provider.files.text import open_text
+from airflow_lineage_provider.files.text import bad_byte, open_text
 from airflow_lineage_provider.ingest.csv.read import records
 from airflow_lineage_provider.ingest.csv.read.header import Layout
 from airflow_lineage_provider.ingest.csv.read.records import Misquoted, NoHeaderError, Record, UnreadableError
@@ -14,13 +14,13 @@ from airflow_lineage_provider.ingest.csv.read.records import Misquoted, NoHeader
 _DELIMITERS = ",;\t|"
 _OPENS_A_CELL = re.compile(rf'(?:^|[{_DELIMITERS}])"\w[\w ]*+\n')
 _EXCEL_HINT = re.compile(r'"?sep=([^\w\s"]|\t)', re.IGNORECASE)
-_ENCODING_ADVICE = "Or name its encoding, as in --encoding cp1251 (encoding= in a DAG)."
+_ENCODING_ADVICE = (
+    "Save the file as UTF-8, or name its encoding, as in --encoding cp1252 (encoding= in a DAG)"
+)
 
 
-def read_delimited(stream: IO[bytes], layout: Layout, warn: Callable[[str], None]) -> Iterator[Record]:
-    text = open_text(
-        stream, lambda message: warn(f"{message} {_ENCODING_ADVICE}"), layout.encoding, "surrogateescape"
-    )
+def read_delimited(stream: IO[bytes], layout: Layout) -> Iterator[Record]:
+    text = open_text(stream, layout.encoding)
     old_limit = csv.field_size_limit(records.MAX_CELL_CHARACTERS)
     try:
         lines = _lines(text)
@@ -28,23 +28,26 @@ def read_delimited(stream: IO[bytes], layout: Layout, warn: Callable[[str], None
             number, header, delimiter = found
             yield from _records(chain(header, lines), number, delimiter)
     except UnicodeError:
-        raise UnreadableError(
-            f"it is not valid {layout.encoding or text.encoding} text, or it is truncated. "
-            "If it has another encoding, name that with --encoding"
-        ) from None
+        raise UnreadableError(f"it is truncated, or is not {_name(text)} text. {_ENCODING_ADVICE}") from None
     finally:
         csv.field_size_limit(old_limit)
         if not stream.closed:
             text.detach()
 
 
-def _lines(text: IO[str]) -> Iterator[str]:
+def _name(text: TextIO) -> str:
+    return text.encoding.removesuffix("-sig").upper()
+
+
+def _lines(text: TextIO) -> Iterator[str]:
     longest = 2 * records.MAX_CELL_CHARACTERS
     number = 0
     while line := text.readline(longest):
         number += 1
         if len(line) == longest:
             raise records.cell_too_long(number)
+        if bad_byte(line):
+            raise UnreadableError(f"line {number} is not {_name(text)} text. {_ENCODING_ADVICE}")
         yield line
 
 

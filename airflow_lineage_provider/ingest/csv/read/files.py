@@ -3,7 +3,7 @@
 import gzip
 import tempfile
 import zlib
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO
 
@@ -31,9 +31,7 @@ def unpacked(stream: IO[bytes]) -> Iterator[IO[bytes]]:
         yield stream
 
 
-def read_records(
-    file: IO[bytes], layout: Layout, warn: Callable[[str], None] = lambda message: None
-) -> Generator[Record, None, None]:
+def read_records(file: IO[bytes], layout: Layout) -> Generator[Record, None, None]:
     """The header, then each record below it. An empty file has none."""
     if _opening(file).startswith(b"\xd0\xcf\x11\xe0"):
         raise UnreadableError("it is an .xls or an encrypted workbook. Save it as a plain .xlsx or as CSV")
@@ -44,7 +42,7 @@ def read_records(
     elif layout.sheet:
         raise UnreadableError(f"it is text, not a workbook, so it has no sheet {layout.sheet!r}")
     else:
-        yield from read_delimited(file, layout, warn)
+        yield from read_delimited(file, layout)
 
 
 def is_workbook(file: IO[bytes]) -> bool:

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache, cached_property
 
-from airflow_lineage_provider.catalog.inventory.assets import Inventory
-from airflow_lineage_provider.catalog.lineage.owned import OwnedRecords
-from airflow_lineage_provider.delivery.targets.atlan.addresses import ATLAN_CONNECTION
+from airflow_lineage_provider.catalog import Inventory, OwnedRecords
 from airflow_lineage_provider.ingest.csv.read.cells import CellError, shown
 from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.linking.listing import namespace_of
 from airflow_lineage_provider.model import Connection, DatasetDetails, DatasetId, Finding
 from airflow_lineage_provider.naming import Store, store_for, store_named, table_namer
+from airflow_lineage_provider.naming.endpoints import ATLAN_CONNECTION
 from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.validation import Policy, validate_json
 from airflow_lineage_provider.validation.engine.namespaces import validate_namespace

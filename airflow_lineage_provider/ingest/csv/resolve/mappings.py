@@ -9,12 +9,12 @@ from typing import IO
 
 import msgspec
 
-from airflow_lineage_provider.catalog.lineage.owned import job_hash
+from airflow_lineage_provider.catalog import job_hash
 from airflow_lineage_provider.ingest.csv.resolve.processes import process_of
-from airflow_lineage_provider.ingest.csv.resolve.references import ReferenceOptions
+from airflow_lineage_provider.ingest.csv.resolve.references import Creation, ReferenceOptions
 from airflow_lineage_provider.ingest.csv.resolve.rows import Row
 from airflow_lineage_provider.ingest.result import input_error
-from airflow_lineage_provider.model import DatasetId, Finding
+from airflow_lineage_provider.model import DatasetId, DatasetRecord, Finding
 from airflow_lineage_provider.model.keys import owned_job_key
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -40,7 +40,16 @@ class Mappings:
     def __len__(self) -> int:
         return len(self._last)
 
-    def __contains__(self, key: int) -> bool:
+    def records(self) -> Iterator[DatasetRecord]:
+        for ref, (endpoint, creation) in self.datasets.items():
+            yield DatasetRecord(ref, endpoint.connection_name, status="active" if creation else "referenced")
+
+    def adopt(self, refs: Iterable[DatasetId]) -> None:
+        """These exist because this instance made them, whatever a row's flag says, and leave with the row."""
+        for ref in refs:
+            self.datasets[ref] = self.datasets[ref]._replace(creation=Creation.ASKED)
+
+    def __contains__(self, key: object) -> bool:
         return key in self._last
 
     def add(self, rows: Iterable[tuple[Row, ReferenceOptions, ReferenceOptions]]) -> None:

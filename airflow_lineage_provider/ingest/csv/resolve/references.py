@@ -16,7 +16,7 @@ from airflow_lineage_provider.ingest.csv.resolve.connections import Endpoint, En
 from airflow_lineage_provider.ingest.result import IngestResult, input_error, input_warning
 from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.naming import object_name
-from airflow_lineage_provider.naming.names import split_parts
+from airflow_lineage_provider.naming.names import completed, split_parts
 
 _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "on"), True),
@@ -119,8 +119,7 @@ class ReferenceReader:
             ):
                 parts[start:] = written
         if endpoint.full_names and endpoint.connection:
-            parts[0] = parts[0] or endpoint.connection.default_database or ""
-            parts[1] = parts[1] or endpoint.connection.default_schema or ""
+            parts = completed(parts, endpoint.connection.default_database, endpoint.connection.default_schema)
         needed = zip(
             ("DB", "SCHEMA", "TABLE"), parts, (endpoint.full_names, endpoint.full_names, True), strict=True
         )

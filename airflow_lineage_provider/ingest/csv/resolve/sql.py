@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from airflow_lineage_provider.catalog.inventory.sql_contexts import SqlContexts
+from airflow_lineage_provider.catalog.queries.sql_contexts import SqlContexts
 from airflow_lineage_provider.model import ColumnEdge, DatasetId, Job
 from airflow_lineage_provider.naming import store_for
 from airflow_lineage_provider.sql import SqlLineage, Table, sql_lineage

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.lineage.owned import OwnedRecords
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.ingest.csv.read import cells
 from airflow_lineage_provider.ingest.csv.read.header import COLUMNS, Header, Layout
@@ -31,7 +30,7 @@ class StoredRows:
             raise LineageError(
                 f"The catalog has no loader instance {cells.shown(instance_id)}. It has {known or 'none'}."
             )
-        self._stored = OwnedRecords(catalog.database, instance_id)
+        self._stored = catalog.owned(instance_id)
         self._records = {record.id: record for record in self._stored.datasets()}
         endpoints = Endpoints(catalog.inventory.connections(), catalog.inventory, policy, self._stored)
         header = Header(1, COLUMNS, Layout.of({}, {}, None, None))

@@ -1,4 +1,4 @@
-"""`airflow-lineage demo`: the main example DAGs in real Airflow, in a home of their own."""
+"""Run the main example DAGs in real Airflow, in a home of their own."""
 
 import json
 import logging
@@ -7,12 +7,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.exchange.importing import import_file
-from airflow_lineage_provider.cli.output import Printer, add_format
+from airflow_lineage_provider.api.answer import Answer, File
+from airflow_lineage_provider.catalog import Catalog, import_file
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Json
 from airflow_lineage_provider.report import demo as report
@@ -23,17 +21,8 @@ _COMMAND = "airflow_lineage_provider.cli"
 DAGS = ("csv_load", "orders", "mistakes")
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--home",
-        metavar="FOLDER",
-        help="a new or empty folder for the demo's Airflow home and reports (default: a temporary folder)",
-    )
-    add_format(parser)
-
-
-def run(args: Namespace, output: Printer) -> int:
-    home = _new_home(args.home)
+def demo(home: File | None = None) -> Answer:
+    home = _new_home(home)
     events, page, database = home / "events.jsonl", home / "report.html", home / "lineage_catalog.db"
     env = _environment(home, events)
 
@@ -61,11 +50,7 @@ def run(args: Namespace, output: Printer) -> int:
     document = report.document(loads, emitted, checked) | answers
     document |= {"events": str(events), "report": str(page)}
     document["pages"] = {name: str(home / f"{name}.html") for name in answers}
-    if args.format == "json":
-        output.json(document)
-    else:
-        output.lines(report.lines(document))
-    return 0
+    return Answer(lambda: document, text=lambda: report.lines(document))
 
 
 def _team_answers(home: Path, env: dict[str, str]) -> Json:
@@ -78,11 +63,11 @@ def _team_answers(home: Path, env: dict[str, str]) -> Json:
     }
 
 
-def _new_home(folder: str | None) -> Path:
+def _new_home(folder: File | None) -> Path:
     home = Path(folder).expanduser().absolute() if folder else Path(tempfile.mkdtemp(prefix="lineage-demo-"))
     if home.exists() and any(home.iterdir()):
         raise LineageError(f"{home} is not empty. Give a new folder, so that the demo overwrites nothing.")
-    package = Path(__file__).parents[1]
+    package = Path(__file__).parents[2]
     # A wheel has them inside the package, and a checkout beside it.
     examples = package / "example_dags"
     if not examples.is_dir():

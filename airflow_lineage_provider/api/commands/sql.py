@@ -1,6 +1,5 @@
 """Read the lineage of SQL files."""
 
-import io
 import os
 import sys
 from contextlib import ExitStack
@@ -11,7 +10,7 @@ import msgspec
 from airflow_lineage_provider.api.answer import Answer, File, Files, paths
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.documents import read_documents
-from airflow_lineage_provider.files.text import open_text
+from airflow_lineage_provider.files.text import decoded
 from airflow_lineage_provider.model import Column
 from airflow_lineage_provider.report import sql as report
 from airflow_lineage_provider.sql import MAX_CHARACTERS, sql_lineage
@@ -38,8 +37,8 @@ def sql(
     with ExitStack() as stack:
         find = None
         if connection:
-            from airflow_lineage_provider.catalog.exchange.importing import open_for_reading
-            from airflow_lineage_provider.catalog.inventory.sql_contexts import SqlContexts
+            from airflow_lineage_provider.catalog import open_for_reading
+            from airflow_lineage_provider.catalog.queries.sql_contexts import SqlContexts
             from airflow_lineage_provider.connections.catalog import catalog_location
 
             opened = stack.enter_context(open_for_reading(catalog_location(catalog, catalog_conn_id)))
@@ -62,10 +61,7 @@ def sql(
 def _read(file: str) -> str:
     with ExitStack() as stack:
         stream = sys.stdin.buffer if file == "-" else stack.enter_context(Path(file).expanduser().open("rb"))
-        try:
-            return open_text(io.BytesIO(stream.read(_MAX_BYTES))).read(MAX_CHARACTERS + 1)
-        except UnicodeError:
-            raise LineageError(f"{file} is not text. Save it as UTF-8.") from None
+        return decoded(stream.read(_MAX_BYTES), file, MAX_CHARACTERS + 1)
 
 
 def _schemas(file: str) -> dict[str, list[str]]:

@@ -1,4 +1,4 @@
-"""What a run changed in Atlan, or in a dry run would change."""
+"""What a run changed in a target that keeps assets of its own, or in a dry run would change."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ class Change(NamedTuple):
 
 
 @dataclass
-class AtlanChanges:
+class TargetChanges:
     """Exact counts, and the changes themselves up to a limit for each outcome."""
 
     counts: Counter[Outcome] = field(default_factory=Counter)

@@ -1,7 +1,7 @@
 import pytest
 
 from airflow_lineage_provider.catalog.exchange.importing import open_for_reading
-from airflow_lineage_provider.catalog.inventory.sql_contexts import SqlContexts
+from airflow_lineage_provider.catalog.queries.sql_contexts import SqlContexts
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import ColumnEdge, DatasetId
 
