@@ -25,15 +25,19 @@ PYTEST := pytest -n 2 --dist loadfile -q
 # Airflow starts several times faster once its bytecode is cached.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: docs demo test test-real test-ci test-matrix lint environments pins
+.PHONY: docs demo test test-slow test-real test-ci test-matrix lint environments pins
 .PRECIOUS: .venvs/%/ready
 
 demo: .venvs/demo/ready
 	@rm -rf .demo
 	@.venvs/demo/bin/airflow-lineage demo --home .demo
 
-test: $(patsubst %,.venvs/%/ready,newest airflow-3.0.6 airflow-3.1.8 rentgen)
-	$(DEV)/$(PYTEST)
+test: .venvs/newest/ready
+	$(DEV)/pytest -n 2 --dist worksteal -q -m "not slow"
+
+# Schedulers, browsers, backends and install checks.
+test-slow: $(patsubst %,.venvs/%/ready,newest airflow-3.0.6 airflow-3.1.8 rentgen)
+	$(DEV)/$(PYTEST) -m slow
 
 # One release, as in `make test-2.11.2`.
 test-%: .venvs/airflow-%/ready
@@ -45,7 +49,7 @@ test-real: $(UV)
 	.venvs/real/bin/$(PYTEST) tests/real
 	.venvs/airflow-2.10.3/bin/pytest -q tests/real/test_kafka.py -k login
 
-test-ci: test $(IN_CI:%=test-%)
+test-ci: test test-slow $(IN_CI:%=test-%)
 test-matrix: $(THE_REST:%=test-%)
 
 lint: .venvs/newest/ready

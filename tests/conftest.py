@@ -16,11 +16,14 @@ os.environ.update(
     AIRFLOW_HOME=SCRATCH_HOME,
     AIRFLOW__CORE__LOAD_EXAMPLES="False",
     AWS_EC2_METADATA_DISABLED="true",
+    NO_GCE_CHECK="true",
     AWS_ACCESS_KEY_ID="testing",
     AWS_SECRET_ACCESS_KEY="testing",
     AWS_DEFAULT_REGION="us-east-1",
     AWS_ENDPOINT_URL="http://127.0.0.1:9",
 )
+
+SLOW_FIXTURES = {"new_airflow", "chromium", "rentgen"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -58,18 +61,14 @@ def pytest_configure(config):
     config.option.loadscopereorder = False
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     _leave_out_other_environments(config, items)
-    _put_slow_files_first(items)
-
-
-def _put_slow_files_first(items):
-    """The files that start Airflow take minutes. The quick ones then keep every worker busy to the end."""
-    slow = {
-        item.path
-        for item in items
-        if "new_airflow" in item.fixturenames or item.path.parent.name == "deployment"
-    }
+    for item in items:
+        if item.path.parent.name in ("deployment", "real") or SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("slow")
+    # The quick files then keep every worker busy to the end.
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
     items.sort(key=lambda item: item.path not in slow)
 
 

@@ -59,6 +59,7 @@ def test_commands_have_real_arguments(page):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if page.name in SELF_CONTAINED], ids=lambda page: page.name
 )
+@pytest.mark.slow
 def test_commands_run(page, scratch):
     run_python(page)
     env = os.environ | {

@@ -34,9 +34,8 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def _export(output: Printer, format: str, **options: Any) -> int:
-    file = options.pop("output", "-")
-    api.export_catalog(output.text if file == "-" else file, **options)
+def _export(printer: Printer, format: str, output: str = "-", **catalog: Any) -> int:
+    api.export_catalog(printer.text if output == "-" else output, **catalog)
     return 0
 
 

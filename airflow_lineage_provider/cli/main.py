@@ -7,10 +7,11 @@ import os
 import sys
 from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from functools import partial
 from importlib import import_module
 from inspect import signature
+from signal import SIGTERM, signal
 from typing import Any, NoReturn
 
 from airflow_lineage_provider import api
@@ -93,7 +94,7 @@ def _add_commands(parser: ArgumentParser, commands: Mapping[str, Command], level
         own.set_defaults(run=command.run or partial(_answer, command.function or name))
 
 
-def _answer(name: str, output: Printer, format: str, **options: Any) -> int:
+def _answer(name: str, output: Printer, /, format: str, **options: Any) -> int:
     function = getattr(import_module(f"{api.__name__}.commands.{name}"), name)
     with ExitStack() as stack:
         if "progress" in signature(function).parameters:
@@ -113,7 +114,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.getLogger("airflow_lineage_provider").setLevel(logging.INFO)
     try:
         # Airflow logs to standard output, and so may a DAG file.
-        with redirect_stdout(sys.stderr), _stored_connections():
+        with redirect_stdout(sys.stderr), _own_process():
             code: int = options.pop("run")(output, **options)
         output.stream.flush()
     except BrokenPipeError:
@@ -129,9 +130,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 @contextmanager
-def _stored_connections() -> Iterator[None]:
-    """From 3.1, hooks see Airflow's database only in a process that asks, as `airflow connections` does."""
+def _own_process() -> Iterator[None]:
     with ExitStack() as stack:
+        # A CI job that is cancelled must leave no scratch folder.
+        with suppress(ValueError):
+            stack.callback(signal, SIGTERM, signal(SIGTERM, lambda *_: sys.exit(128 + SIGTERM)))
+        # From 3.1, hooks see Airflow's database only in a process that asks, as `airflow connections` does.
         if _PROCESS_CONTEXT not in os.environ:
             os.environ[_PROCESS_CONTEXT] = "server"
             stack.callback(os.environ.pop, _PROCESS_CONTEXT, None)

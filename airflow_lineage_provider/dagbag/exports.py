@@ -1,6 +1,7 @@
 """Reads the files that `airflow variables export` and `airflow connections export` write."""
 
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ from airflow_lineage_provider.compat.dag_files import CONNECTION_FIELDS
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.documents import read_documents
 from airflow_lineage_provider.files.text import read_text
+
+_ASSIGNMENT = re.compile(r"""(?m)^[ \t]*(?:export +)?([^\s#=]+)[ \t]*=[ \t]*(["']?)(.*?)\2[ \t]*$""")
 
 
 def read_variables(paths: Iterable[Path]) -> dict[str, str]:
@@ -27,8 +30,7 @@ def read_connections(paths: Iterable[Path]) -> dict[str, str]:
 
 def _entries(path: Path, noun: str) -> dict[str, Any]:
     if path.name.endswith(".env"):
-        lines = (line.strip().partition("=") for line in read_text(path).splitlines())
-        return {key.strip(): value.strip() for key, is_pair, value in lines if is_pair and key[:1] != "#"}
+        return {key: value for key, _, value in _ASSIGNMENT.findall(read_text(path))}
     entries: dict[str, Any] = {}
     for document in read_documents(path):
         if not isinstance(document, dict):

@@ -27,6 +27,7 @@ _STEPS = {
     "URLError": _NETWORK,
     "DefaultCredentialsError": _LOGIN,
     "NoCredentialsError": _LOGIN,
+    "AirflowConfigException": f"set that option as AIRFLOW__SECTION__KEY, as under `env` in {PROJECT_FILE}",
     "NoRegionError": f"set AWS_DEFAULT_REGION, or add it to `env` in {PROJECT_FILE}",
     "OperationalError": "move that query into a task, since no database is there while files are read",
 }

@@ -27,7 +27,7 @@ from airflow_lineage_provider.dagbag.source_lines import SourceLines
 from airflow_lineage_provider.dagbag.withholding import withheld
 from airflow_lineage_provider.extraction import Context, extract
 from airflow_lineage_provider.extraction.lookups import Lookups
-from airflow_lineage_provider.model import DagFile, Location, StandIn, TaskLineage, UnreadFile
+from airflow_lineage_provider.model import DagFile, Location, TaskLineage, UnreadFile
 from airflow_lineage_provider.naming.registry import registered_stores
 from airflow_lineage_provider.redaction import redact
 
@@ -45,27 +45,38 @@ class FileReader:
             self._catalog = self._open_catalog()
 
     def files(self) -> list[str]:
-        return dag_files(str(self._request.project.dags))
+        project = self._request.project
+        if not project.dags.is_dir():
+            return dag_files(str(project.dags))
+        # An .airflowignore counts for all the folders below it.
+        return [each for each in dag_files(str(project.folder)) if Path(each).is_relative_to(project.dags)]
 
     def read(self, file: str, still_working: Callable[[], None], *, is_retry: bool) -> FileAnswer:
         request, lines = self._request, SourceLines(file)
         usage = stand_ins.Usage(Lookups(request.variables, request.connections), is_retry)
-        branched_on: dict[tuple[str, str], StandIn | None] = {}
         stand_ins.install(usage)
-        with lines.watching(lambda ids: branched_on.setdefault(ids, usage.branched_on)):
+        with lines.watching():
             dags, error = _imported(file, str(request.project.folder))
         tasks, heard_at = [], 0.0
         for task, lineage in self._extracted(dags, usage.lookups):
-            lineage = withheld(task, lineage, branched_on.get((task.dag_id, task.task_id)), usage.lookups)
+            lineage = withheld(task, lineage, usage.branched_on, usage.lookups)
             tasks.append(_plain(lineage, task, self._shown(file), lines))
             if time.monotonic() - heard_at > 0.5:
                 heard_at = time.monotonic()
                 still_working()
         unread = self._unread(file, error, usage) if error or not dags else None
-        ids = tuple(dag.dag_id for dag in dags)
-        used, helpers = (tuple(usage.lookups.stand_ins), tuple(usage.hiding)), _own_modules() - {Path(file)}
+        lookups, modules = usage.lookups, _own_modules()
+        helpers = set(modules.values()) - {Path(file)}
         found = DagFile(
-            self._path(file), ids, tuple(tasks), *used, unread, _digest([Path(file), *sorted(helpers)])
+            self._path(file),
+            tuple(lookups.shown(dag.dag_id) for dag in dags),
+            tuple(tasks),
+            tuple(lookups.stand_ins),
+            tuple(usage.hiding),
+            unread,
+            _digest([Path(file), *sorted(helpers)]),
+            tuple(name for name, path in modules.items() if path in helpers),
+            tuple(usage.defaulted),
         )
         names = (str(each.name) for task in tasks for each in task.datasets)
         return FileAnswer(
@@ -74,6 +85,7 @@ class FileReader:
             tuple(usage.libraries),
             tuple(self._path(str(each)) for each in helpers if each.is_relative_to(request.project.dags)),
             usage.has_fallen_back and bool(error or any(map(_NONE.search, names))),
+            tuple(lookups.bad_connections),
         )
 
     def too_slow(self, file: str) -> FileAnswer:
@@ -159,9 +171,9 @@ def _imported(file: str, folder: str) -> tuple[list[Any], BaseException | str | 
     return sorted(dags, key=lambda dag: dag.dag_id), failure and (raised[-1] if raised else str(failure))
 
 
-def _own_modules() -> set[Path]:
-    files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
-    return {Path(file) for file in files if isinstance(file, str) and is_own(file)}
+def _own_modules() -> dict[str, Path]:
+    files = {name: getattr(each, "__dict__", {}).get("__file__") for name, each in list(sys.modules.items())}
+    return {name: Path(file) for name, file in files.items() if isinstance(file, str) and is_own(file)}
 
 
 def _digest(files: list[Path]) -> str:

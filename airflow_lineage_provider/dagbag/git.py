@@ -4,8 +4,9 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from statistics import mode
 
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.redaction import redact
@@ -28,10 +29,31 @@ def folder_at(folder: Path, ref: str) -> Iterator[Path]:
         _write_tree(root, tree, Path(scratch, "tree"), f"{ref!r} cannot be read")
         # It marks the top of the repository, as it does in the working tree.
         Path(scratch, "tree", ".git").mkdir(parents=True)
-        copy = Path(scratch, "tree", folder.resolve().relative_to(root.resolve()))
+        path = folder.resolve().relative_to(root.resolve())
+        if not (copy := Path(scratch, "tree", path)).exists():
+            copy = Path(scratch, "tree", _moved_from(root, tree, path) or path)
         if not copy.exists():
             copy.mkdir(parents=True)  # The change adds the folder itself.
         yield copy
+
+
+def is_ignored(path: Path) -> bool:
+    with suppress(LineageError):
+        return bool(_git(path.parent, "", "check-ignore", "--", str(path)))
+    return False
+
+
+def _moved_from(root: Path, tree: str, folder: Path) -> str | None:
+    """Where most of the folder's files were, if git sees them as renamed."""
+    words = _git(
+        root, "The base cannot be compared", "diff", "-z", "--name-status", "-M", "--diff-filter=R", tree
+    ).split("\0")
+    moves = (
+        (old, new.removeprefix(f"{folder}"))
+        for old, new in zip(words[1::3], words[2::3], strict=True)
+        if Path(new).is_relative_to(folder)
+    )
+    return mode([old.removesuffix(rest) for old, rest in moves if old.endswith(rest)] or [None])
 
 
 def _write_tree(repository: Path, tree: str, into: Path, failure: str) -> None:

@@ -1,11 +1,13 @@
 """Makes a process see one version of a repository: its modules, its files and its working directory."""
 
+import builtins
+import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from jinja2 import FileSystemLoader
@@ -14,6 +16,7 @@ from airflow_lineage_provider.dagbag.project import Project, is_installed
 from airflow_lineage_provider.dagbag.request import Request
 from airflow_lineage_provider.naming.registry import register_store
 
+_OPENERS = ((builtins, "open"), (io, "open"), (os, "listdir"), (os, "scandir"))
 _own_folders: list[str] = []
 
 
@@ -46,6 +49,7 @@ def enter(request: Request, options: dict[str, str]) -> None:
     os.environ["PWD"] = str(Path.cwd())
     _keep_from_writing_bytecode()
     _search_own_templates(project)
+    _open_own_files(project)
     for store in request.stores:
         register_store(store)
 
@@ -94,6 +98,21 @@ def _search_own_templates(project: Project) -> None:
         loader.searchpath = list(map(project.own, loader.searchpath))
 
     FileSystemLoader.__init__ = make_for_own  # type: ignore[method-assign, assignment]
+
+
+def _open_own_files(project: Project) -> None:
+    """A Variable or a literal may hold an absolute path. A file that git ignores is in one version alone."""
+
+    def redirected(function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            given = str(args[0]) if args and isinstance(args[0], str | PurePath) else ""
+            is_other = (own := project.own(given)) != given and os.access(own, os.F_OK)
+            return function(own, *args[1:], **kwargs) if is_other else function(*args, **kwargs)
+
+        return call
+
+    for module, name in _OPENERS if project.other_root else ():
+        setattr(module, name, redirected(getattr(module, name)))
 
 
 def _keep_from_writing_bytecode() -> None:

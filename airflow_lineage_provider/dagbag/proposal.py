@@ -3,13 +3,14 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from airflow_lineage_provider.dagbag.exports import read_connections, read_variables
+from airflow_lineage_provider.dagbag.git import is_ignored
 from airflow_lineage_provider.dagbag.project import Project, ProjectFile
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import StandIn
@@ -61,14 +62,15 @@ def find_dag_folder(root: Path) -> Path:
     return found[0]
 
 
-def improved(project: Project, stand_ins: Iterable[StandIn]) -> ProjectFile:
+def improved(project: Project, stand_ins: Collection[StandIn], notes: list[str]) -> ProjectFile:
     """The project's settings, with each folder and file that has something which a stand-in stands for."""
     wanted = {kind: {each.name for each in stand_ins if each.kind == kind} for kind, _, _ in _HINTS.values()}
+    wanted["variable"] -= read_variables(project.listed("variables")).keys()
     folders, settings = list(_walk(project.root)), project.settings
-    found = {"python_path": _best(wanted["module"], dict(_importable(folders)))}
+    found = {"python_path": _best(wanted["module"], dict(_importable(folders)), notes)}
     for key, (kind, word, read) in _EXPORTS.items():
         files = (folder / name for folder, names in folders for name in names if _is_export(name, word))
-        found[key] = _best(wanted[kind], {file: _names_in(file, read) for file in files})
+        found[key] = _best(wanted[kind], {file: _names_in(file, read) for file in files}, notes)
     for key, paths in found.items():
         added = (path.relative_to(project.root).as_posix() for path in paths)
         settings = replace(settings, **{key: tuple(dict.fromkeys([*getattr(settings, key), *added]))})
@@ -114,8 +116,15 @@ def _names_in(file: Path, read: Callable[[list[Path]], Mapping[str, str]]) -> se
     return set()
 
 
-def _best(wanted: set[str], offers: dict[Path, set[str]]) -> Iterator[Path]:
+def _best(wanted: set[str], offers: dict[Path, set[str]], notes: list[str]) -> Iterator[Path]:
     """The one that has the most of what is wanted, and then others for the rest."""
     while offers and wanted & offers[best := max(offers, key=lambda path: len(wanted & offers[path]))]:
+        if others := [path for path in offers if path != best and offers[path] >= wanted & offers[best]]:
+            listed = " or ".join(os.path.relpath(path) for path in others[:_NAMED])
+            notes.append(f"{os.path.relpath(best)} was chosen, but {listed} would do too. Check the choice.")
+        if is_ignored(best):
+            notes.append(
+                f"git ignores {os.path.relpath(best)}, so CI will lack it. Make it there, or commit a copy."
+            )
         wanted = wanted - offers[best]
         yield best

@@ -1,6 +1,7 @@
 """The parent's side: it starts the server, sends it a repository, and joins the answers."""
 
 import atexit
+import logging
 import os
 import signal
 import subprocess
@@ -25,6 +26,11 @@ from airflow_lineage_provider.naming.registry import register_store, registered_
 from airflow_lineage_provider.progress import Progress, no_progress
 from airflow_lineage_provider.validation import Policy
 
+log = logging.getLogger(__name__)
+_BAD_CONNECTION = (
+    "The connection %r counts as missing, since Airflow cannot read it. Check its port and its extra, "
+    "and in a URI, percent-encode the password."
+)
 _SECONDS_TO_END = 5
 # This package may be on the path only because Airflow put it there.
 _START = (
@@ -88,6 +94,8 @@ def _read(request: Request, progress: Progress) -> DagFiles:
     answers = _server.ask(request, progress)
     for store in {store.key: store for answer in answers for store in answer.stores}.values():
         register_store(store)
+    for conn_id in sorted({each for answer in answers for each in answer.bad_connections}):
+        log.warning(_BAD_CONNECTION, conn_id)
     helpers = {path for answer in answers for path in answer.helpers}
     files = sorted((msgspec.convert(each.file, DagFile) for each in answers), key=lambda file: file.path)
     # A module that another file imports is not expected to have a DAG.

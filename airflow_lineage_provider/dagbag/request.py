@@ -37,3 +37,4 @@ class FileAnswer:
     """The team's other files that it imported."""
     may_retry: bool = False
     """Whether it may do better if nothing that is missing is left to the file's own fallback."""
+    bad_connections: tuple[str, ...] = ()

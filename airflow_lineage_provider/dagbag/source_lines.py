@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import FrameType
@@ -20,13 +20,11 @@ class SourceLines:
         self._statements: list[ast.stmt] | None = None
 
     @contextmanager
-    def watching(self, on_task: Callable[[tuple[str, str]], object]) -> Iterator[None]:
-        """`on_task` is given the DAG's and the task's ID as each task is made."""
+    def watching(self) -> Iterator[None]:
         add_task = DAG.add_task
 
         def add_and_note(dag: Any, task: Any) -> None:
             add_task(dag, task)
-            on_task((dag.dag_id, task.task_id))
             frame: FrameType | None = sys._getframe()
             while frame and frame.f_code.co_filename != self._file:
                 frame = frame.f_back

@@ -9,17 +9,30 @@ from airflow_lineage_provider.extraction.lookups import Lookups
 from airflow_lineage_provider.extraction.sql_operators import operator_class
 from airflow_lineage_provider.model import Gap, Job, StandIn, TaskLineage
 
-_SECRET = gaps.RUN_ONLY.gap(
-    "a name holds a secret, so it is not shown", fix="leave the secret out of the name"
-)
-
 
 def withheld(task: Any, lineage: TaskLineage, branched_on: StandIn | None, lookups: Lookups) -> TaskLineage:
-    """`branched_on` is a stand-in that decided something before the task was made."""
+    """`branched_on` is a stand-in that decided something in the task's file."""
+    lineage, show = _without_guesses(task, lineage, branched_on, lookups), lookups.shown
+    job = lineage.job
+    names = {
+        key: show(text)
+        for key in ("name", "dag", "task", "description", "exempt")
+        if (text := getattr(job, key))
+    }
+    job, declared = (
+        replace(each, **names, owners=tuple(map(show, job.owners))) for each in (job, lineage.declared)
+    )
+    return replace(lineage, job=job, declared=declared)
+
+
+def _without_guesses(
+    task: Any, lineage: TaskLineage, branched_on: StandIn | None, lookups: Lookups
+) -> TaskLineage:
     if branched_on and (lineage.datasets or lineage.problems):
         return _without_lineage(lineage, gaps.stand_in_gap(branched_on, "which branch its file takes"))
-    if lookups.has_secrets and lookups.without_secrets(text := _texts(lineage)) != text:
-        return _without_lineage(lineage, _SECRET)
+    if lookups.has_secrets and (holder := lookups.secret_in(_texts(lineage))):
+        message = f"a name holds a secret of {holder!r}, so it is not shown"
+        return _without_lineage(lineage, gaps.RUN_ONLY.gap(message, fix="leave the secret out of the name"))
     if stand_in := getattr(operator_class(task), "stand_in", None):
         gap = gaps.stand_in_gap(stand_in, "its operator")
         own = (each for each in lineage.job.gaps if each.code != gaps.UNKNOWN_OPERATOR.code)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from hashlib import blake2b
 from typing import Any
 
@@ -13,6 +14,7 @@ from airflow_lineage_provider.model import StandIn
 from airflow_lineage_provider.redaction import MASK, is_secret_key
 
 SENSITIVE = re.compile(r"(?i)passw|passphrase|secret|token|(api|access|private)_?key|authorization")
+_NAMES_DATA = re.compile(r"(?i)[_.-](table|schema|database|dataset|bucket|topic|conn_id)s?$")
 _SHORTEST_SECRET = 4
 
 
@@ -25,25 +27,36 @@ class Lookups:
         self._variables, self._connections = variables or {}, connections or {}
         self.stand_ins: dict[StandIn, None] = {}
         """Those that have been needed so far."""
+        self.bad_connections: dict[str, None] = {}
         self._texts: dict[str, StandIn] = {}
-        self._secrets: set[str] = set()
+        self._secrets: dict[str, str] = {}
+        """Each with the name of what holds it."""
 
     def variable(self, name: str) -> str | None:
-        value = os.environ.get(f"AIRFLOW_VAR_{name.upper()}", self._variables.get(name))
+        value = _given("AIRFLOW_VAR_", name, self._variables)
         if value is not None:
             self.note_secrets(name, value)
         return value
 
     def connection(self, conn_id: str) -> Any:
         """Airflow's `Connection`, or None."""
-        value = os.environ.get(f"AIRFLOW_CONN_{conn_id.upper()}", self._connections.get(conn_id))
+        value = _given("AIRFLOW_CONN_", conn_id, self._connections)
         if value is None:
             return None
-        connection = connection_from(conn_id, value)
-        # A password such as "postgres" is also the name of a store, a user or a database.
-        if connection.password not in (connection.conn_type, connection.login, connection.schema):
-            self.note_secrets("password", connection.password)
-        self.note_secrets("extra", connection.extra)
+        try:
+            connection = connection_from(conn_id, value)
+        except Exception:  # noqa: BLE001 - its message may quote the password
+            self.bad_connections[conn_id] = None
+            return None
+        # A password such as "postgres" is also the name of a store, a server, a user or a database.
+        if connection.password not in (
+            connection.conn_type,
+            connection.host,
+            connection.login,
+            connection.schema,
+        ):
+            self.note_secrets(conn_id, connection.password, is_secret=True)
+        self.note_secrets(conn_id, connection.extra, is_secret=False)
         return connection
 
     def stand_in(self, stand_in: StandIn, path: str = "") -> str:
@@ -58,33 +71,54 @@ class Lookups:
         found = (self._texts.get(each.lower()) for each in STAND_IN.findall(text)) if self._texts else ()
         return next(filter(None, found), None)
 
-    def note_secrets(self, key: str, value: object) -> None:
+    def note_secrets(self, holder: str, value: object, is_secret: bool | None = None) -> None:
         """Remember the secrets in a value that a team's code is given, whatever it does with them."""
-        if isinstance(value, str) and value.lstrip().startswith("{"):
-            try:
+        is_secret = is_sensitive(holder) if is_secret is None else is_secret
+        if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+            with suppress(ValueError, RecursionError):
                 value = json.loads(value)
-            except (ValueError, RecursionError):
-                return
-        if isinstance(value, dict):
-            for inner, item in value.items():
-                self.note_secrets(inner, item)
-        elif isinstance(value, str) and len(value) >= _SHORTEST_SECRET and is_sensitive(key):
-            self._secrets.add(value)
+        if isinstance(value, dict | list):
+            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+                self.note_secrets(holder, item, is_secret or is_sensitive(str(key)))
+        elif isinstance(value, str) and is_secret:
+            # An error quotes it with escapes, or a line of it.
+            forms = {value, repr(value)[1:-1], json.dumps(value)[1:-1], *value.splitlines()}
+            self._secrets |= {form: holder for form in forms if len(form) >= _SHORTEST_SECRET}
+
+    def secret_in(self, text: str) -> str | None:
+        """The Variable, connection or environment variable whose secret the text shows."""
+        return next((holder for each, holder in self._secrets.items() if _pattern(each).search(text)), None)
 
     @property
     def has_secrets(self) -> bool:
         return bool(self._secrets)
 
-    def without_secrets(self, text: str) -> str:
+    def shown(self, text: str) -> str:
+        """The text as a message or an ID may have it: with each stand-in by its name, and with no secret."""
+        text = STAND_IN.sub(self._name, text)
         for secret in sorted(self._secrets, key=len, reverse=True):
-            text = re.sub(rf"(?<![a-z0-9]){re.escape(secret)}(?![a-z0-9]|://)", MASK, text, flags=re.I)
+            text = _pattern(secret).sub(MASK, text)
         return text
 
-    def shown(self, text: str) -> str:
-        """The text as a message may have it: with each stand-in by its name, and with no secret."""
-        named = STAND_IN.sub(lambda match: f"<{self._texts.get(match[0].lower(), 'a stand-in')}>", text)
-        return self.without_secrets(named)
+    def _name(self, found: re.Match[str]) -> str:
+        """A part of one has a mark too, so that two IDs stay two."""
+        if not (stand_in := self._texts.get(found[0].lower())):
+            return "<stand-in>"
+        return (
+            f"<{stand_in.name}>"
+            if self.stand_in(stand_in) == found[0].lower()
+            else f"<{stand_in.name}:{found[0][-4:]}>"
+        )
+
+
+def _given(prefix: str, name: str, listed: Mapping[str, str]) -> str | None:
+    key = prefix + name.upper()
+    return os.environ.get(key, listed.get(name, listed.get(key)))
+
+
+def _pattern(secret: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:(?<![a-z0-9])|(?<=\\[nrt])){re.escape(secret)}(?![a-z0-9]|://)", re.IGNORECASE)
 
 
 def is_sensitive(key: str) -> bool:
-    return is_secret_key(key) or SENSITIVE.search(key) is not None
+    return bool(is_secret_key(key) or SENSITIVE.search(key)) and not _NAMES_DATA.search(key)

@@ -46,17 +46,24 @@ def not_known(task: TaskLineage) -> Iterator[str]:
 
 
 def _refuse_new_failures(before: DagFiles, after: DagFiles) -> None:
-    paths = {file.path for file in after.files}
-    # A file that fails as it did may have been moved.
-    known = {
-        (file.path if file.path in paths else None, file.unread.cause) for file in before.files if file.unread
-    }
+    paths, earlier = {file.path for file in after.files}, {file.path: file for file in before.files}
     for file in after.files:
-        unread = file.unread
+        was, unread = earlier.get(file.path, DagFile(file.path)), file.unread
+        for gone in (each.name for each in file.stand_ins if each.kind == "module"):
+            if gone in was.own_modules or any(each.startswith(f"{gone}.") for each in was.own_modules):
+                raise LineageError(
+                    f"{file.path} still imports {gone}, which the change removes. Correct the import."
+                )
+        # A file that fails as it did may have been moved. Its error may quote a path or the time.
+        alike = (each for each in before.files if each is was or each.path not in paths)
         if (
             unread
             and unread.has_failed
-            and known.isdisjoint({(file.path, unread.cause), (None, unread.cause)})
+            and not any(
+                each.unread
+                and (each.unread.cause == unread.cause or (each.digest and each.digest == file.digest))
+                for each in alike
+            )
         ):
             raise LineageError(
                 f"{unread.location} cannot be imported: {unread.cause.rstrip('.')}. Its tasks would look "
@@ -67,8 +74,11 @@ def _refuse_new_failures(before: DagFiles, after: DagFiles) -> None:
 def _unseen(side: DagFiles, tasks: Tasks, other: DagFiles, others: Tasks) -> Iterator[str]:
     """Give this side the tasks that the other has in a file which this side could not read as well."""
     theirs = {file.path: file for file in other.files}
+    # A file that only this side has may be any of those that only the other has, under a new name.
+    paths = {file.path for file in side.files}
+    moved = tuple(task for file in other.files if file.path not in paths for task in file.tasks)
     for file in side.files:
-        their_file = theirs.get(file.path, DagFile(file.path))
+        their_file = theirs.get(file.path) or DagFile(file.path, tasks=moved if file.unread else ())
         more = [each for each in file.hiding if each not in their_file.hiding]
         if file.unread or more:
             why = file.unread.cause.rstrip(".") if file.unread else f"{more[0]} may hide it"

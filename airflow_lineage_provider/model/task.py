@@ -99,6 +99,9 @@ class DagFile(Struct, frozen=True):
     unread: UnreadFile | None = None
     digest: str = ""
     """It changes with the file, and with each of the team's modules that it imports."""
+    own_modules: tuple[str, ...] = ()
+    defaulted: tuple[str, ...] = ()
+    """The missing Variables for which it took a default."""
 
 
 class DagFiles(Struct, frozen=True):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
+from airflow_lineage_provider.gaps import how_to_supply
 from airflow_lineage_provider.graph.breaking import Break, ChangeReview, Edge
 from airflow_lineage_provider.model import Job, Json
 from airflow_lineage_provider.model.json import dataset_json
@@ -77,6 +78,10 @@ def markdown(review: ChangeReview) -> Iterator[str]:
     yield from _table("Not known", ("Why",), [(_code(note),) for note in review.unknown])
     files = [(_code(str(each.location)), _code(each.cause), _code(each.fix)) for each in review.unread]
     yield from _table("Unread files", ("File", "Why", "Next step"), files)
+    stand_ins = [
+        (_code(str(each)), _code(how_to_supply(each))) for each in review.stand_ins if review.unknown
+    ]
+    yield from _table("Stand-ins", ("For", "Next step"), stand_ins)
 
 
 def _groups(review: ChangeReview) -> list[tuple[str, str, str, Sequence[Edge]]]:

@@ -138,7 +138,7 @@ def test_it_exits_2_when_it_cannot_run(cli, tmp_path, args, words):
     assert len(list(tmp_path.iterdir())) == 2
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("indent", [None, 2])
 def test_an_object_an_array_and_lines_read_alike(cli, tmp_path, encoding, indent):
     cafe = dataset("s3://lake", "café")

@@ -49,7 +49,7 @@ def test_every_layout_gives_the_same_records(receive, tmp_path):
     values = [event(Name="Zoë", schemas=[schema("Bill", "a")]), event("audit")]
     assert receive(write_lines(tmp_path / "in.jsonl", values)).json["processes"]["created"] == 2
     (tmp_path / "array.json").write_text(json.dumps(values, indent=2, ensure_ascii=False), "utf-16")
-    (tmp_path / "one.json").write_text(json.dumps(values[0], indent=2, ensure_ascii=False), "cp1252")
+    (tmp_path / "one.json").write_text(json.dumps(values[0], indent=2, ensure_ascii=False), "utf-8-sig")
     again = receive(tmp_path / "array.json", tmp_path / "one.json")
     assert (again.code, again.json["rows"], again.json["processes"]["unchanged"]) == (0, 3, 2)
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import get_args
 from uuid import uuid4
 
-from airflow_lineage_provider import api, datasets
+from airflow_lineage_provider import api, compat, datasets
 from airflow_lineage_provider.cli.main import build_parser
 from airflow_lineage_provider.extraction.options import MODE_PARAM, MODES
 from airflow_lineage_provider.ingest.csv.read.header import COLUMNS
 from airflow_lineage_provider.linking import link
 from airflow_lineage_provider.provider_info import get_provider_info
-from airflow_lineage_provider.validation import RULES
+from airflow_lineage_provider.validation import RULES, backend_name
 from tests.compatibility.write_catalog import LOAD, RECEIVE
 from tests.ingest.process_events.events import event, write_lines
 from tests.linking.examples import dataset
@@ -43,6 +43,8 @@ with DAG("idle", params={"lineage_mode": "loud"}):
 
 
 def python():
+    yield from (("compat.DAG", []), ("compat.task", [])) if compat.DAG and compat.task else ()
+    yield "validation.backend_name", _arguments(backend_name)
     for module in (import_module(PACKAGE + name) for name in MODULES):
         names = (
             ["sql_lineage"] if module.__name__.endswith(".sql") else getattr(module, "__all__", dir(module))

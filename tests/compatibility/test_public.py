@@ -1,6 +1,8 @@
 """What public.txt lists is still there, and nothing new must be given. What is new gets listed."""
 
+import re
 from collections import defaultdict
+from pathlib import Path
 
 import pytest
 
@@ -44,6 +46,15 @@ def assert_current(section, found):
 
 def test_python_names_and_arguments():
     assert_current("python", surface.python())
+
+
+def test_the_python_names_are_those_that_the_docs_show():
+    root, promised = Path(__file__).parents[2], promised_words("python")
+    pages = [root / "README.md", *root.glob("docs/**/*.md"), *root.glob("example_dags/*.py")]
+    text = "\n".join(page.read_text() for page in pages)
+    assert not [name for name in promised if name.split()[0].rpartition(".")[2] not in text]
+    for module, names in re.findall(r"(?m)^from airflow_lineage_provider\.([\w.]+) import ([\w, ]+\w)", text):
+        assert {f"{module}.{name}" for name in names.split(", ")} <= promised.keys()
 
 
 def test_commands_and_flags():

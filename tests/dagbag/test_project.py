@@ -8,6 +8,7 @@ import pytest
 
 from airflow_lineage_provider.compat.tasks import connection_from
 from airflow_lineage_provider.connections.databases import database_of
+from tests.team.test_diff import git
 
 SNOWFLAKE = {
     "conn_type": "snowflake",
@@ -167,3 +168,31 @@ def test_init_finds_folders_and_files_until_nothing_more_is_found(repository, cl
 
 def test_init_asks_for_a_dag_folder_that_it_cannot_find(repository, cli):
     assert "Name the DAG folder with --dags" in cli("init").err
+
+
+@pytest.mark.parametrize("line", ['db="postgres://db/shop"', "export AIRFLOW_CONN_DB = 'postgres://db/shop'"])
+def test_an_env_file_is_read_as_people_write_it(repository, monkeypatch, line):
+    monkeypatch.delenv("AIRFLOW_CONN_DB")
+    repository.write("c.env", f"# local\n{line}\n")
+    repository.write("airflow-lineage.toml", 'connections = ["c.env"]')
+    repository.dag('Sql(task_id="t", conn_id="db", sql="DELETE FROM raw.a")')
+    assert repository.outputs() == {"t": (["postgres://db:5432/shop.raw.a"], [])}
+
+
+def test_init_finds_a_variable_that_has_a_default_and_says_what_is_doubtful(repository, cli):
+    for stage in ("dev", "prod"):
+        repository.write(f"variables_{stage}.json", f'{{"t": "{stage}"}}')
+    repository.write(".gitignore", "variables_*")
+    repository.dag('Task(task_id="t", outlets=[s3(Variable.get("t", "x"))])')
+    git("init", "--quiet")
+    notes = cli("init").err
+    assert "variables_dev.json was chosen, but variables_prod.json would do too" in notes
+    assert "git ignores variables_dev.json" in notes
+    assert repository.outputs() == {"t": (["s3://lake/dev"], [])}
+
+
+def test_a_part_of_the_folder_follows_the_airflowignore_above_it(repository):
+    repository.dag('Task(task_id="t")', path="dags/sub/d.py")
+    repository.dag("raise ValueError", path="dags/sub/bad.py")
+    repository.write("dags/.airflowignore", "bad.py")
+    assert list(repository.outputs("dags/sub")) == ["t"]

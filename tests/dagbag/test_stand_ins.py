@@ -46,12 +46,19 @@ def test_a_name_from_a_stand_in_is_unknown_and_the_others_stay_known(repository,
         '{"prod": "a"}.get(stage, "b")',
         'f"part{int(stage)}"',
         "hashlib.md5(stage.encode()).hexdigest()",
+        '"a" if re.match("prod", stage) else "b"',
+        '"a" if stage in "production" else "b"',
+        '"a" if f"{stage}_eu" == "prod_eu" else "b"',
+        '"a" if f"x_{stage}".endswith("prod") else "b"',
+        '"a" if isinstance(stage, dict) else "b"',
+        '"a" if Path(stage).exists() else "b"',
+        '{"prod_eu": "a"}.get(f"{stage}_eu", "b")',
     ],
 )
 def test_a_name_that_a_stand_in_has_chosen_is_unknown(repository, choice):
     tasks = f'{LITERAL}Task(task_id="chosen", outlets=[s3({choice})])'
-    repository.dag(tasks, 'import hashlib\nstage = Variable.get("stage")')
-    assert repository.outputs() == {"literal": KNOWN, "chosen": UNKNOWN}
+    repository.dag(tasks, 'import hashlib, re\nfrom pathlib import Path\nstage = Variable.get("stage")')
+    assert repository.outputs() == {"literal": UNKNOWN, "chosen": UNKNOWN}
 
 
 def test_a_template_does_not_branch_on_a_stand_in(repository):
@@ -159,3 +166,55 @@ def test_a_library_that_reads_settings_finds_the_tasks_and_names_nothing(reposit
     """
     repository.dag(tasks, "from settings_sdk import Env; env = Env()")
     assert repository.outputs() == {"a": UNKNOWN, "b": UNKNOWN}
+
+
+@pytest.mark.parametrize(
+    "name",
+    ['re.sub("[^a-z]", "_", v)', 'f"{v}_mart"[:4]', '"x" + urlparse(v).netloc', '"x" + os.path.dirname(v)'],
+)
+def test_a_stand_in_is_followed_through_what_cuts_its_text(repository, name):
+    before = 'import re\nfrom urllib.parse import urlparse\nv = Variable.get("v")'
+    repository.dag(f'{LITERAL}Task(task_id="t", outlets=[s3({name})])', before)
+    found = repository.outputs()
+    assert (found["literal"], found["t"][1]) == (KNOWN, ["stand-in"])
+
+
+def test_an_id_shows_a_stand_in_by_its_name(repository):
+    repository.dag('Task(task_id="load_" + Variable.get("env"), owner=Variable.get("env"))')
+    (task,) = repository.coverage()["tasks"]
+    assert (task["task"], task["owners"]) == ("load_<env>", [])
+
+
+@pytest.mark.parametrize(
+    "value", ["postgres://u:SEKRET11#x@db:5432/shop", '{"conn_type": "postgres", "port": "x"}']
+)
+def test_a_connection_that_cannot_be_read_counts_as_missing(repository, monkeypatch, caplog, value):
+    monkeypatch.setenv("AIRFLOW_CONN_DB", value)
+    repository.dag('Sql(task_id="t", conn_id="db", sql="DELETE FROM raw.a")', 'BaseHook.get_connection("db")')
+    assert repository.outputs()["t"][1] == ["unresolved-connection"]
+    assert "The connection 'db' counts as missing" in caplog.text
+    assert "SEKRET" not in f"{caplog.text}{repository.coverage()}"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "use"),
+    [
+        ("private_key", "SEKRET-1\nSEKRET-2", "int(v)"),
+        ("api_token", "SEK\\RET-SEKRET", "int(v)"),
+        ("cfg", '{"accounts": [{"password": "SEKRET"}]}', "int(json.loads(v)['accounts'][0]['password'])"),
+        ("secret_cfg", '{"value": "SEKRET"}', "{}[json.loads(v)['value']]"),
+        ("api_token", "SEKRET", "Task(task_id=v, owner=v)"),
+    ],
+)
+def test_no_form_of_a_secret_is_shown(repository, monkeypatch, name, value, use):
+    monkeypatch.setenv(f"AIRFLOW_VAR_{name.upper()}", value)
+    repository.dag(use, f"v = Variable.get({name!r})")
+    shown = str(repository.coverage())
+    assert ("SEKRET" in shown, "***" in shown) == (False, True)
+
+
+def test_a_name_is_no_secret_for_looking_like_one(repository, monkeypatch):
+    monkeypatch.setenv("AIRFLOW_CONN_DB", "postgres://app:warehouse@warehouse:5432/shop")
+    monkeypatch.setenv("AIRFLOW_VAR_TOKEN_TABLE", "raw.tokens")
+    repository.dag('Sql(task_id="t", conn_id="db", sql="DELETE FROM " + Variable.get("token_table"))')
+    assert repository.outputs() == {"t": (["postgres://warehouse:5432/shop.raw.tokens"], [])}

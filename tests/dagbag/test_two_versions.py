@@ -142,3 +142,52 @@ def test_a_changed_task_that_is_not_known_is_never_called_no_change(repository, 
     assert diff(("a", 2, 1)) == []
     assert diff(("b", 1, 1)) == ["d.copy"]
     assert diff(("a", 1, 2)) == ["d.python"]
+
+
+def gate(cli):
+    return cli("diff", "dags", "--base=HEAD", "--fail-on=breaking", "--format=json")
+
+
+@pytest.mark.parametrize("module", ["queries", "lib.queries"])
+def test_removing_a_helper_that_is_still_imported_blocks(repository, cli, module):
+    repository.write(path := f"dags/{module.replace('.', '/')}.py", f"LOAD = {LOAD!r}")
+    repository.dag(pipeline("LOAD"), f"from {module} import LOAD")
+    commit()
+    Path(path).unlink()
+    done = gate(cli)
+    assert (done.code, "queries" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize("read", ["open(path).read()", "Path(path).read_text()"])
+def test_an_absolute_path_in_a_variable_leads_into_each_side(repository, cli, monkeypatch, read):
+    repository.write("src/load.sql", LOAD)
+    monkeypatch.setenv("AIRFLOW_VAR_CFG", f'{{"root": "{Path.cwd()}"}}')
+    path = "json.loads(Variable.get('cfg'))['root'] + '/src/load.sql'"
+    repository.dag(pipeline(read), f"from pathlib import Path\npath = {path}")
+    commit()
+    rename_in("src/load.sql")
+    assert broken(gate(cli).json) == BREAK
+
+
+def test_a_folder_that_was_moved_is_compared_with_its_old_self(repository, cli):
+    repository.dag(pipeline(), path="old/d.py")
+    commit()
+    git("mv", "old", "dags")
+    rename_in("dags/d.py")
+    assert broken(gate(cli).json) == BREAK
+
+
+def test_a_file_that_is_mended_and_renamed_is_not_all_added(repository, cli):
+    repository.dag(pipeline(), "raise ValueError", "dags/old.py")
+    commit()
+    Path("dags/old.py").unlink()
+    repository.dag(pipeline())
+    done = gate(cli)
+    assert (done.json["added"], "d.load cannot be compared" in done.out) == ([], True)
+
+
+def test_an_untouched_file_whose_error_varies_does_not_block(repository, cli):
+    repository.dag(pipeline())
+    repository.dag("pass", "import time; raise ValueError(time.time())", "dags/bad.py")
+    commit()
+    assert gate(cli).code == 0

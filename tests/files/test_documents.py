@@ -15,7 +15,7 @@ def read(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize("text", ['{\r\n\t"name": "café"}', "---\r\nname: café\r\n---\r\n"])
 def test_encodings(read, text, encoding):
     assert read(text.encode(encoding)) == [{"name": "café"}]

@@ -89,16 +89,15 @@ def test_an_array_that_was_cut_short(read, text):
     assert outline(read(text)) == [(1, B), (1, BAD)]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_encodings(read, encoding, newline):
     assert outline(read(f'{{"a": "Zoë"}}{newline}{{"b": 2}}'.encode(encoding))) == [(1, {"a": "Zoë"}), (2, B)]
     assert parse_bytes('"Zoë"'.encode(encoding)).value == "Zoë"
 
 
-def test_a_file_that_is_not_unicode_is_read_with_a_warning(read, caplog):
-    assert outline(read(b'{"a": "\xff"}\n{"b": 2}')) == [(1, {"a": "ÿ"}), (2, B)]
-    assert "items.json: The file is not UTF-8, so it is read as cp1252" in caplog.text
+def test_no_code_page_is_guessed(read):
+    assert outline(read(b'{"a": "\xff"}\n{"b": 2}')) == [(1, BAD), (2, B)]
 
 
 @pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])

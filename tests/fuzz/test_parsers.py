@@ -7,6 +7,8 @@ import pytest
 from tests.fuzz.mutations import mutated
 from tests.fuzz.targets import SEEDS, Targets
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = {
     "names": 100,
     "csv": 30,

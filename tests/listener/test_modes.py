@@ -220,5 +220,6 @@ def test_the_facet_follows_its_published_schema(modes):
 
 
 def test_every_event_follows_the_spec(modes, spec):
+    assert len(modes.events) > 10
     for event in modes.events:
         spec.check_event(event)

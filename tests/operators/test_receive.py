@@ -132,8 +132,8 @@ def test_a_killed_receiver_loses_nothing_and_doubles_nothing(kafka, options):
     values = [event(f"p{n % 100}", reads=[f"in{n}"], writes=[f"out{n % 100}"]) for n in range(200)]
     kafka.produce(options["topics"], [{}] * 4 + values)
     # First inside the catalog's transaction, then after its commit, with events sent but not yet marked so.
-    assert killed_at("catalog.history:History:reject") == 0
-    assert killed_at("catalog.outbox:Queue:acknowledge") > 0
+    assert killed_at("catalog.history.results:History:reject") == 0
+    assert killed_at("catalog.outbox.queues:Queue:acknowledge") > 0
     assert execute(**options)["rows"] == kafka.committed(GROUP, options["topics"]) == 204
 
     catalog = exported(options["catalog"])

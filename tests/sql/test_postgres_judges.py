@@ -13,6 +13,8 @@ import pytest
 
 from airflow_lineage_provider.sql import sql_lineage
 
+pytestmark = pytest.mark.slow
+
 TABLES = {"s": ["k", "a", "b", "c"], "u": ["k", "b", "d", "e"], "t": ["k", "p", "q", "r"]}
 # Each breaks up ties and orders in its own way, so that a key or a condition shows too.
 CHANGES = ("{0} + 1000", "-{0}", "{0} % 2", "NULL")

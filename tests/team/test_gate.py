@@ -154,6 +154,7 @@ def test_a_slip_is_told_from_another_server(cli, legacy, namespace, status):
 
 
 @pytest.mark.newest
+@pytest.mark.slow
 def test_the_workflow_and_the_hooks_run(cli, legacy):
     for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text()):
         arguments = [*shlex.split(hook["entry"])[1:], *hook.get("args", ["dags/churn.py"])]

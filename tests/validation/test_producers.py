@@ -108,5 +108,5 @@ def test_a_namespace_that_comes_without_a_name(written, repaired):
     assert validate_namespace(written, Policy())[0] == repaired
 
 
-def test_a_load_keeps_the_quotes_in_a_databricks_name_as_the_first_release_did():
-    assert table_namer("databricks://ws")("main", "sales", "`orders`") == "main.sales.`orders`"
+def test_a_load_takes_the_quotes_off_a_databricks_name_as_its_producers_do():
+    assert table_namer("databricks://ws")("main", "sales", "`orders`") == "main.sales.orders"

@@ -80,6 +80,7 @@ def _answer_for_variables(usage: Usage) -> None:
         if default is None and not usage.is_retry:
             usage.has_fallen_back = True
         if default is not _NO_DEFAULT and (default is not None or not usage.is_retry):
+            usage.defaulted[key] = None
             return default
         if usage.falls_back(own_caller(), "KeyError"):
             raise KeyError(f"Variable {key} does not exist")

@@ -46,7 +46,8 @@ def install(usage: Usage) -> None:
 
 
 def _is_own_module(module: object) -> bool:
-    return is_own(getattr(module, "__dict__", {}).get("__file__"))
+    own = getattr(module, "__dict__", {})
+    return is_own(own.get("__file__")) or all(map(is_own, own.get("__path__") or [None]))
 
 
 def _has(module: object, name: str) -> bool:

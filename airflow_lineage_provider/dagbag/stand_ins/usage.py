@@ -21,8 +21,10 @@ class Usage:
     """Whether the file has failed once, with what was missing left to its own fallbacks."""
     has_fallen_back: bool = False
     branched_on: StandIn | None = None
-    """The first one whose value decided something. Any task that is made after that may be the wrong one."""
+    """The first one whose value decided something. Any task of the file may depend on that."""
     hiding: dict[StandIn, None] = field(default_factory=dict)
+    defaulted: dict[str, None] = field(default_factory=dict)
+    """The Variables that are missing, and whose default was taken."""
     libraries: dict[str, None] = field(default_factory=dict)
 
     def branch_on(self, stand_in: StandIn) -> None:

@@ -13,7 +13,6 @@ from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.graph import GraphDiff
 from airflow_lineage_provider.ingest.csv.options import LoadOptions, instance
 from airflow_lineage_provider.ingest.csv.plan import cache
-from airflow_lineage_provider.ingest.csv.plan.holds import Holds
 from airflow_lineage_provider.ingest.csv.plan.unresolved import Crawled
 from airflow_lineage_provider.ingest.csv.plan.write import TruncatedError, Writer
 from airflow_lineage_provider.ingest.csv.read.files import read_records, unpacked
@@ -21,6 +20,7 @@ from airflow_lineage_provider.ingest.csv.read.header import Header
 from airflow_lineage_provider.ingest.csv.read.records import NoHeaderError, UnreadableError
 from airflow_lineage_provider.ingest.csv.read.suggest import suggestion
 from airflow_lineage_provider.ingest.csv.resolve.connections import Endpoints
+from airflow_lineage_provider.ingest.csv.resolve.holds import Holds
 from airflow_lineage_provider.ingest.csv.resolve.mappings import Mappings
 from airflow_lineage_provider.ingest.csv.resolve.rows import RowReader
 from airflow_lineage_provider.ingest.result import IngestResult, input_error, input_warning

@@ -45,7 +45,7 @@ class Canvas:
     def drawings(self, order: Sequence[str]) -> Json:
         """An overview that starts from the first of these nodes, and a drawing for every node's lineage.
 
-        The layout library does not run in the browser, so a page with no server behind it needs them all.
+        The layout does not run in the browser, so a page with no server behind it needs them all.
         """
         overview = dict.fromkeys(self.nodes if len(self.nodes) <= OVERVIEW else ())
         for node in order:

@@ -72,7 +72,7 @@ def summarise(session: Session) -> SqlLineage:
         tuple(session.warnings),
         {name: session.columns[name] for name in (*inputs, *outputs) if session.columns.get(name)},
         traced,
-        list(dict.fromkeys(filter(None, absent))),
+        tuple(dict.fromkeys(filter(None, absent))),
     )
 
 

@@ -18,6 +18,8 @@ from tests.support.cli import COMMAND
 from tests.support.mappings import chain, counts, csv_text, row
 from tests.support.services import wait_for
 
+pytestmark = pytest.mark.slow
+
 OLD = [row("a", "b"), row("b", "c"), row("c", "d")]
 NEW = [row("a", "b"), row("b", "c", DESCRIPTION="edited"), row("x", "y")]
 

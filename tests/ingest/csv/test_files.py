@@ -30,7 +30,7 @@ def grid_text(grid):
 
 
 SAVED = {
-    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")},
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")},
     "semicolon": csv_text(ROWS, delimiter=";"),
     "excel unicode text": csv_text(ROWS, delimiter="\t").replace("\n", "\r\n").encode("utf-16"),
     "sep line": "sep=^\r\n" + csv_text(ROWS, delimiter="^"),
@@ -65,7 +65,7 @@ def test_every_form_gives_the_clean_files_result(load, form):
     load(CLEAN)
     result = load(SAVED[form])
     assert (result["rows"], counts(result)) == (2, (0, 0, 2, 0))
-    assert ["read as cp1252" in each["message"] for each in result["warnings"]] == [True] * (form == "cp1252")
+    assert result["warnings"] == []
     assert {process["expression"] for process in load.export()["processes"]} == {SQL, None}
 
 
@@ -114,28 +114,24 @@ def test_broken_quoting_never_swallows_a_row(load, cell, later):
 @pytest.mark.parametrize("damage", [b"\xff", b"\x81", b"\xe9", "заказы".encode()[:-1]])
 @pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
 @pytest.mark.parametrize("gap", [0, 600_000])
-def test_a_damaged_byte_is_its_rows_error_and_garbles_no_other(load, damage, mark, gap):
+def test_a_damaged_byte_refuses_the_file_and_names_its_line(load, damage, mark, gap):
     text = csv_text([row("é", "ü", DESCRIPTION=""), row("b", "c", DESCRIPTION="x" * gap), row("a", "X")])
     load(text)
-    result = load(mark + text.encode().replace(b",X", b"," + damage), "--skip-bad-rows", code=1)
-    (error,) = result["errors"]
-    assert (error["line"], error["column"], result["warnings"]) == (4, "TARGET_TABLE", [])
-    assert "not text" in error["message"]
+    result = load.run(mark + text.encode().replace(b",X", b"," + damage), "--skip-bad-rows")
+    assert (result.code, "line 4 is not UTF-8 text" in result.err) == (2, True)
     assert load.edges() == ["a>X", "b>c", "é>ü"]
 
 
 def test_a_damaged_header_loads_nothing(load):
     data = csv_text([row("é", "ü", PROCESS="p")]).encode().replace(b"PROCESS", b"PRO\xffESS")
-    (error,) = load(data, "--skip-bad-rows", "--encoding=utf-8", code=1)["errors"]
-    assert (error["line"], "not text" in error["message"], load.edges()) == (1, True, [])
+    assert "line 1 is not UTF-8" in load.run(data, "--skip-bad-rows", "--encoding=utf-8").err
 
 
-def test_a_code_page_that_was_assumed_is_named_and_can_be_corrected(load):
+def test_a_code_page_is_never_guessed_and_can_be_named(load):
     data = csv_text([row("заказы", "выручка")], delimiter=";").encode("cp1251")
-    *_, warning = load(data, "--dry-run")["warnings"]
-    assert "read as cp1252" in warning["message"]
-    assert "--encoding" in warning["message"]
-    assert "--encoding" in load(data, "--encoding", "utf8", code=1)["errors"][0]["message"]
+    refused = load.run(data)
+    assert refused.code == 2
+    assert "line 2 is not UTF-8 text. Save the file as UTF-8, or name its encoding" in refused.err
     assert load(data, "--encoding", "cp1251")["warnings"] == []
     assert load.edges() == ["заказы>выручка"]
     assert "is no encoding" in load.run(data, "--encoding", "klingon").err
@@ -151,7 +147,7 @@ def test_unicode_is_never_taken_for_a_code_page(load, name, encoding):
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_the_first_accent_may_come_late_in_a_large_file(load, encoding):
     rows = [row("a", "b", DESCRIPTION="x" * 600_000), row("b", "café")]
-    load(csv_text(rows).encode(encoding))
+    load(csv_text(rows).encode(encoding), "--encoding", encoding)
     assert load.edges() == ["a>b", "b>café"]
 
 

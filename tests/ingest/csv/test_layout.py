@@ -77,7 +77,7 @@ def test_a_sheet_is_chosen_by_name(load):
 @pytest.mark.parametrize(
     ("option", "message"),
     [
-        ("--rename=x", "each with its = sign"),
+        ("--rename=x", "HEADER=COLUMN, with its = sign"),
         ("--rename=x=SOURCE_TABEL", "Did you mean SOURCE_TABLE?"),
         ("--rename=absent=OWNER", "The header has no 'absent' to rename"),
         ("--default=colour=red", "not one of the loader's columns"),

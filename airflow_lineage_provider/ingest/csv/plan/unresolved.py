@@ -9,7 +9,7 @@ from more_itertools import chunked
 from msgspec.structs import replace
 
 from airflow_lineage_provider.catalog import BATCH, FindCrawled, Inventory, UnitOfWork
-from airflow_lineage_provider.ingest.csv.plan.holds import ANY, Holds
+from airflow_lineage_provider.ingest.csv.resolve.holds import ANY, Holds
 from airflow_lineage_provider.ingest.csv.resolve.mappings import Mappings
 from airflow_lineage_provider.ingest.csv.resolve.references import Creation
 from airflow_lineage_provider.ingest.csv.resolve.rows import Row

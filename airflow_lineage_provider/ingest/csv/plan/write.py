@@ -8,10 +8,10 @@ from more_itertools import chunked
 from airflow_lineage_provider.catalog import Catalog, UnitOfWork
 from airflow_lineage_provider.delivery import Survey
 from airflow_lineage_provider.ingest.csv.options import LoadOptions
-from airflow_lineage_provider.ingest.csv.plan.holds import Holds
 from airflow_lineage_provider.ingest.csv.plan.unresolved import Crawled, UnresolvedReferences
 from airflow_lineage_provider.ingest.csv.read.cells import KEPT
 from airflow_lineage_provider.ingest.csv.resolve import processes
+from airflow_lineage_provider.ingest.csv.resolve.holds import Holds
 from airflow_lineage_provider.ingest.csv.resolve.mappings import Mappings
 from airflow_lineage_provider.ingest.csv.resolve.rows import Row
 from airflow_lineage_provider.ingest.result import IngestResult, input_error, input_warning

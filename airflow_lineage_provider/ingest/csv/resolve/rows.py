@@ -7,12 +7,12 @@ from operator import itemgetter
 
 from msgspec import Struct
 
-from airflow_lineage_provider.ingest.csv.plan.holds import Holds
 from airflow_lineage_provider.ingest.csv.read import cells
 from airflow_lineage_provider.ingest.csv.read.cells import CellError, UnclearError, is_placeholder
 from airflow_lineage_provider.ingest.csv.read.header import PROSE, SIDES, Header
 from airflow_lineage_provider.ingest.csv.read.records import Misquoted, Record
 from airflow_lineage_provider.ingest.csv.resolve.connections import Endpoints
+from airflow_lineage_provider.ingest.csv.resolve.holds import Holds
 from airflow_lineage_provider.ingest.csv.resolve.references import (
     Reference,
     ReferenceOptions,
