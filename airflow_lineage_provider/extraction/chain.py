@@ -1,6 +1,6 @@
 """Runs the extractors on a task, and puts together what they find."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from more_itertools import map_reduce
@@ -9,9 +9,8 @@ from msgspec.structs import replace
 from airflow_lineage_provider import gaps, settings
 from airflow_lineage_provider.events.reader import with_lineage
 from airflow_lineage_provider.extraction.context import Context, Reported
-from airflow_lineage_provider.extraction.extractors.declared import add_declared, add_listed
-from airflow_lineage_provider.extraction.extractors.reported import add_reported
-from airflow_lineage_provider.extraction.extractors.sql import add_sql
+from airflow_lineage_provider.extraction.extractors import EXTRACTORS
+from airflow_lineage_provider.extraction.extractors.declared import add_listed
 from airflow_lineage_provider.extraction.fingerprint import fingerprint
 from airflow_lineage_provider.extraction.jobs import task_job
 from airflow_lineage_provider.extraction.merge import event_sides
@@ -20,8 +19,6 @@ from airflow_lineage_provider.extraction.validator import TaskValidator
 from airflow_lineage_provider.model import SIDES, DatasetFacets, Gap, Job, TaskDataset, TaskLineage
 from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
 from airflow_lineage_provider.validation import check_columns
-
-EXTRACTORS: tuple[Callable[[TaskReading], None], ...] = (add_declared, add_sql, add_reported)
 
 
 def extract(task: Any, context: Context, reported: Reported | None = None) -> TaskLineage:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from airflow_lineage_provider.graph.union import union
 from airflow_lineage_provider.model import FindingRecord, Job, Observation, Run, keys
+from airflow_lineage_provider.model.job import LINEAGE_FIELDS
 from airflow_lineage_provider.model.tree import dataset_id
 
 # The events of one run may disagree, as when Spark reports a failure after a COMPLETE. The last of these
@@ -62,9 +63,8 @@ class RunHistory:
     def job(self, about: Job) -> Job:
         """The job with the lineage of its current runs. `about` gives its name, DAG and owners."""
         lineage = union([self.lineage[key] for key in self.current()] or [Job(about.name, (), ())])
-        said = ("inputs", "outputs", "columns", "dataset_facets", "sql", "known_by", "gaps")
         owners = about.owners or lineage.owners
-        return replace(about, owners=owners, **{name: getattr(lineage, name) for name in said})
+        return replace(about, owners=owners, **{name: getattr(lineage, name) for name in LINEAGE_FIELDS})
 
     def _order(self, key: int) -> tuple[datetime, datetime, str]:
         return self.runs[key].order

@@ -85,6 +85,8 @@ class Job(Struct, frozen=True, omit_defaults=True, gc=False):
         return self.inputs + self.outputs
 
 
+LINEAGE_FIELDS = ("inputs", "outputs", "columns", "dataset_facets", "sql", "known_by", "gaps")
+"""The fields of a job that its current runs decide."""
 DEFAULT_NAMESPACE = "default"
 DEFAULT_RECEIVER_ID = "event-receiver"
 METADATA_SET, METADATA_PROPERTY = "Lineage Loader", "Loader Instance"

@@ -1,1 +1,10 @@
 """One module for each source of a task's lineage. Each has a function that adds to a `TaskReading`."""
+
+from collections.abc import Callable
+
+from airflow_lineage_provider.extraction.extractors.declared import add_declared
+from airflow_lineage_provider.extraction.extractors.reported import add_reported
+from airflow_lineage_provider.extraction.extractors.sql import add_sql
+from airflow_lineage_provider.extraction.reading import TaskReading
+
+EXTRACTORS: tuple[Callable[[TaskReading], None], ...] = (add_declared, add_sql, add_reported)
