@@ -17,6 +17,7 @@ from airflow_lineage_provider.extraction.merge import event_sides
 from airflow_lineage_provider.extraction.reading import TaskReading
 from airflow_lineage_provider.extraction.validator import TaskValidator
 from airflow_lineage_provider.model import SIDES, DatasetFacets, Gap, Job, TaskDataset, TaskLineage
+from airflow_lineage_provider.model.job import writes_of
 from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
 from airflow_lineage_provider.validation import check_columns
 
@@ -120,8 +121,15 @@ def _with_datasets(job: Job, reading: TaskReading, forms: Sequence[tuple[TaskDat
     for name, written in columns.items():
         if fields := [{"name": column} for column in dict.fromkeys(written)]:
             facets[name] = facets.get(name, {}) | {"schema": {"fields": fields}}
+    # An outlet says that the task writes a dataset, and not how.
+    kinds = [
+        (dataset_id(form), each.kind)
+        for each, form in forms
+        if form and each.side == "outputs" and each.known_by not in ("declared", "run")
+    ]
     return replace(
         job,
+        writes=writes_of(kinds),
         inputs=tuple(dict.fromkeys(job.inputs)),
         outputs=tuple(dict.fromkeys(job.outputs)),
         columns=tuple(dict.fromkeys(edges)),

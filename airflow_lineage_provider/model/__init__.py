@@ -26,7 +26,18 @@ from airflow_lineage_provider.model.history import (
     RunState,
     TaskRun,
 )
-from airflow_lineage_provider.model.job import ColumnEdge, InputSql, Job, JobId, LineageSource, Origin, Status
+from airflow_lineage_provider.model.job import (
+    ColumnEdge,
+    InputSql,
+    Job,
+    JobId,
+    LineageSource,
+    Origin,
+    Read,
+    Status,
+    Write,
+    WriteKind,
+)
 from airflow_lineage_provider.model.task import (
     SIDES,
     DagFile,

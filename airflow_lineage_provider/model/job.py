@@ -1,5 +1,6 @@
 """A job, its edges, and the source that owns it."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct, field
@@ -10,6 +11,23 @@ from airflow_lineage_provider.model.gap import Gap, KnownBy
 Status = Literal["active", "deprecated"]
 Origin = Literal["task", "event", "view", "loader", "receiver"]
 """How a job became known. The first three are observed, and the last two are owned."""
+WriteKind = Literal["fills", "changes", "deletes", "defines", "renames", "drops"]
+"""Only filling makes a job the source of a dataset. `renames` is said of the old name."""
+
+
+class Write(Struct, frozen=True, order=True, gc=False):
+    """What a job does to a dataset, if it does not fill it."""
+
+    dataset: DatasetId
+    kind: WriteKind
+
+
+class Read(Struct, frozen=True, order=True, gc=False):
+    """All the columns of a dataset that a job depends on, whether or not they reach an output."""
+
+    dataset: DatasetId
+    columns: tuple[str, ...]
+    """`*` is among them if it takes every column, or if they are not all known."""
 
 
 class InputSql(Struct, frozen=True, gc=False):
@@ -69,6 +87,10 @@ class Job(Struct, frozen=True, omit_defaults=True, gc=False):
     gaps: tuple[Gap, ...] = ()
     fingerprint: str | None = None
     """It changes with a task's class, arguments, templates and code."""
+    writes: tuple[Write, ...] = ()
+    """It fills each output that is not here. What it drops or renames need not be an output."""
+    reads: tuple[Read, ...] = ()
+    """Where its SQL is known. A table that it reads only to write it again is here, and is no input."""
     # An owned job is stored without the fields below. They come from its source when it is read.
     origin: Origin | None = None
     source: str | None = None
@@ -84,8 +106,37 @@ class Job(Struct, frozen=True, omit_defaults=True, gc=False):
     def datasets(self) -> tuple[DatasetId, ...]:
         return self.inputs + self.outputs
 
+    @property
+    def kinds(self) -> dict[DatasetId, WriteKind]:
+        """What it does to each dataset that it writes."""
+        filled: dict[DatasetId, WriteKind] = dict.fromkeys(self.outputs, "fills")
+        return filled | {each.dataset: each.kind for each in self.writes}
 
-LINEAGE_FIELDS = ("inputs", "outputs", "columns", "dataset_facets", "sql", "known_by", "gaps")
+
+def strongest(kinds: Iterable[WriteKind]) -> WriteKind:
+    """The kind that stands for several writes to one dataset."""
+    return min(kinds, key=("fills", "defines", "changes", "deletes", "renames", "drops").index)
+
+
+def writes_of(kinds: Iterable[tuple[DatasetId, WriteKind]]) -> tuple[Write, ...]:
+    """One for each dataset that is not filled."""
+    found: dict[DatasetId, WriteKind] = {}
+    for dataset, kind in kinds:
+        found[dataset] = strongest((kind, found.get(dataset, kind)))
+    return tuple(sorted(Write(dataset, kind) for dataset, kind in found.items() if kind != "fills"))
+
+
+LINEAGE_FIELDS = (
+    "inputs",
+    "outputs",
+    "columns",
+    "dataset_facets",
+    "sql",
+    "known_by",
+    "gaps",
+    "writes",
+    "reads",
+)
 """The fields of a job that its current runs decide."""
 DEFAULT_NAMESPACE = "default"
 DEFAULT_RECEIVER_ID = "event-receiver"

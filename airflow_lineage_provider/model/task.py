@@ -8,7 +8,7 @@ from msgspec import Struct
 from airflow_lineage_provider.model.dataset import DatasetId
 from airflow_lineage_provider.model.finding import Finding, Location
 from airflow_lineage_provider.model.gap import Gap, KnownBy, StandIn
-from airflow_lineage_provider.model.job import Job
+from airflow_lineage_provider.model.job import Job, WriteKind
 
 Side = Literal["inputs", "outputs"]
 SIDES: tuple[Side, ...] = ("inputs", "outputs")
@@ -41,6 +41,8 @@ class TaskDataset(Struct, frozen=True, omit_defaults=True):
     """Whether it is known, but Airflow does not report it and the mode adds nothing to the event."""
     has_credentials: bool = False
     line: int | None = None
+    kind: WriteKind = "fills"
+    """What the task does to an output."""
 
     def reported(self) -> list[Finding]:
         """Its findings and those that only its repair brought to light, each with its outcome."""
