@@ -54,6 +54,24 @@ def unchanged(location):
     print(f"  as a new process's first use: {first:.1f} ms, after {imported:.0f} ms of imports")
 
 
+def one_index(location):
+    """Each index has tables of its own, and the second day replaces them."""
+    for count in (10, 1000, 10_000):
+
+        def index(day, number, count=count):
+            tables = f"shared in{day}_{number}", f"out{day}_{number}"
+            return seen(day, *tables, task=f"mapped{count}", map_index=number, map_length=count)
+
+        costs = []
+        with Catalog(location, create=True) as catalog:
+            catalog.observed.record(index(1, number) for number in range(count))
+            for number in range(10):
+                start = time.perf_counter()
+                catalog.observed.record([index(2, number)])
+                costs.append((time.perf_counter() - start) * 1000)
+        print(f"record one of {count:,} indexes: {statistics.median(costs):.1f} ms")
+
+
 def ingest(folder, jobs, runs=10_000):
     schema = {"schema": {"fields": [{"name": f"column{number}", "type": "text"} for number in range(15)]}}
     file = folder / "events.jsonl"
@@ -114,8 +132,10 @@ def during_a_load(folder, url):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         unchanged(f"{scratch}/catalog.db")
+        one_index(f"{scratch}/catalog.db")
         for count in (500, 10_000):
             ingest(Path(scratch), count)
         for postgres in sys.argv[1:]:
             unchanged(postgres)
+            one_index(postgres)
             during_a_load(Path(scratch), postgres)

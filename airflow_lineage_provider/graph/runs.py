@@ -60,14 +60,24 @@ class RunHistory:
         by_index = {self.runs[key].map_index: key for key in good}
         return sorted((key for key in by_index.values() if _adds_to(self.runs[key], newest)), key=self._order)
 
+    def newest(self) -> Run | None:
+        """The newest good run. It decides which map indexes the task has."""
+        good = (self.runs[key] for key in self.lineage if self.runs[key].gives_lineage)
+        return max(good, key=lambda run: (run.order, run.map_index), default=None)
+
+    def after(self, observations: Sequence[Observation], keep: int) -> "RunHistory":
+        later = RunHistory(dict(self.runs), dict(self.lineage), dict(self.findings))
+        later.record(observations, keep)
+        return later
+
     def job(self, about: Job) -> Job:
         """The job with the lineage of its current runs. `about` gives its name, DAG and owners."""
         lineage = union([self.lineage[key] for key in self.current()] or [Job(about.name, (), ())])
         owners = about.owners or lineage.owners
         return replace(about, owners=owners, **{name: getattr(lineage, name) for name in LINEAGE_FIELDS})
 
-    def _order(self, key: int) -> tuple[datetime, datetime, str]:
-        return self.runs[key].order
+    def _order(self, key: int) -> tuple[tuple[datetime, datetime, str], int]:
+        return self.runs[key].order, self.runs[key].map_index
 
     def _record_index(self, observations: Sequence[Observation], keep: int) -> None:
         """For a history that holds one map index, as do the methods below."""
@@ -134,6 +144,28 @@ class RunHistory:
             elif not record.closed_at:
                 closed_at = min((at for at in clean if at > record.last_seen), default=None)
                 self.findings[key] = replace(record, closed_at=closed_at)
+
+
+def without_lineage(job: Job) -> Job:
+    return RunHistory().job(job)
+
+
+def disturbed(before: Run | None, after: Run | None) -> range:
+    """The map indexes that may start or cease to count when a job's newest good run changes."""
+    if before is None or before == after:
+        return range(0)
+    if after and after.order >= before.order and (before.map_index < 0) == (after.map_index < 0):
+        lengths = before.map_length, after.map_length
+        if after.map_index < 0 or (lengths == (None, None) and before.id == after.id):
+            return range(0)
+        if lengths[0] is not None and lengths[1] is not None:
+            return range(*sorted((lengths[0], lengths[1])))
+    return range(-1, 2**31 - 1)
+
+
+def first_gone(newest: Run) -> int | None:
+    """The lowest map index that the task no longer has, where that is known."""
+    return 0 if newest.map_index < 0 else newest.map_length
 
 
 def run_key(run: Run) -> int:

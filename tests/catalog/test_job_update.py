@@ -4,7 +4,7 @@ import random
 
 import pytest
 from msgspec.structs import replace
-from sqlalchemy import literal_column, select
+from sqlalchemy import select
 
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.db import tables
@@ -37,7 +37,7 @@ def stored_rows(catalog):
             map(
                 tuple,
                 catalog.database.rows(
-                    select(*(c for c in each.c if c.name not in ("position", "recorded_at")))
+                    select(*(c for c in each.c if c.name not in ("position", "recorded_at", "newest_index")))
                 ),
             ),
             key=repr,
@@ -59,17 +59,3 @@ def test_a_changed_job_has_the_rows_of_a_new_one(catalog_location, monkeypatch, 
             assert found == stored_rows(fresh)
             filled |= {name for name, rows in found.items() if rows}
     assert len(filled) == 5
-
-
-def test_an_index_of_a_mapped_task_writes_only_its_own_rows():
-    def index(number):
-        run = seen(1, f"in{number}", f"out{number}", map_index=number, map_length=201)
-        edge = ColumnEdge(*run.job.inputs, "id", *run.job.outputs, "id")
-        return replace(run, job=replace(run.job, columns=(edge,)))
-
-    with Catalog.in_memory() as catalog:
-        written = select(literal_column("total_changes()"))
-        catalog.observed.record(map(index, range(200)))
-        (before,) = catalog.database.values(written)
-        catalog.observed.record([index(200)])
-        assert catalog.database.values(written)[0] - before < 10

@@ -72,6 +72,8 @@ jobs = Table(
     Column("last_run", Text),
     Column("recorded_at", BigInteger),
     Column("digest", BigInteger),
+    # The map index of its newest good run. From 0 on, the body has no lineage: that is its runs' together.
+    Column("newest_index", Integer),
     Index("lineage_process_owner", "owner_id"),
 )
 
@@ -103,7 +105,7 @@ column_edges = Table(
     "lineage_column_edge",
     metadata,
     Column("job_id", _Key, primary_key=True),
-    Column("position", Integer, primary_key=True),
+    Column("position", _Key, primary_key=True),
     Column("source_id", _Key, nullable=False),
     Column("source_column", Text, nullable=False),
     Column("target_id", _Key, nullable=False),
@@ -137,6 +139,19 @@ runs = Table(
     Column("body", Text, nullable=False),
     # What the run read and wrote, for as long as that is or may become the job's lineage.
     Column("lineage", Text),
+    Index("lineage_run_index", "job_id", "map_index"),
+)
+
+# The edges, datasets and aliases that each index of a mapped task needs. `id` is the key of a row's address.
+claims = Table(
+    "lineage_claim",
+    metadata,
+    Column("job_id", _Key, primary_key=True),
+    Column("map_index", Integer, primary_key=True),
+    Column("id", _Key, primary_key=True),
+    Column("rank", _Ordered, nullable=False),
+    Column("body", Text, nullable=False),
+    Index("lineage_claim_rank", "job_id", "id", "rank"),
 )
 
 findings = Table(
@@ -147,6 +162,8 @@ findings = Table(
     Column("is_open", Boolean, nullable=False),
     Column("last_seen", BigInteger, nullable=False),
     Column("body", Text, nullable=False),
+    Column("map_index", Integer),
+    Index("lineage_finding_index", "job_id", "map_index"),
 )
 
 # A DAG's coverage on one day, counted in days from 1970.

@@ -144,8 +144,10 @@ def _observed(catalog: Catalog) -> Iterator[Json]:
     query = select(_jobs.id, _jobs.owner_id, _jobs.body, _jobs.last_run)
     for listed in _observed_keys(catalog):
         histories = catalog.observed.histories(listed)
-        for key, owner, body, last_run in _in_order(catalog, query, listed):
-            job, history = rows.decode_job(body), histories[key]
+        found = _in_order(catalog, query, listed)
+        jobs = catalog.observed.completed({key: rows.decode_job(body) for key, _, body, _ in found})
+        for key, owner, _, last_run in found:
+            job, history = jobs[key], histories[key]
             runs = sorted(history.runs.items(), key=lambda each: each[1].order, reverse=True)
             yield {
                 "name": job.name,

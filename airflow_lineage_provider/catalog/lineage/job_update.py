@@ -1,7 +1,4 @@
-"""Brings the rows of an observed job up to date, and writes only those that differ.
-
-Each index of a mapped task changes the task's one job, which may have thousands of rows.
-"""
+"""Brings the rows of an observed job up to date, and writes only those that differ."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -33,6 +30,13 @@ def update_rows(
 
 def dataset_rows(key: int, job: Job) -> Iterator[tuple[Any, ...]]:
     return (_dataset_row(key, *each) for each in _facets(job).items())
+
+
+def flow_rows(key: int, job: Job) -> Iterator[tuple[int, int, bool]]:
+    for dataset in job.inputs:
+        yield dataset_key(dataset), key, False
+    for dataset in job.outputs:
+        yield dataset_key(dataset), key, True
 
 
 def edge_row(edge: ColumnEdge) -> tuple[int, str, int, str]:

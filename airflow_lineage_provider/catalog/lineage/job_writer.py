@@ -8,7 +8,13 @@ from sqlalchemy import delete, select, update
 
 from airflow_lineage_provider.catalog.db import rows, tables
 from airflow_lineage_provider.catalog.db.database import Database, among, to_json
-from airflow_lineage_provider.catalog.lineage.job_update import alias_row, dataset_rows, edge_row, update_rows
+from airflow_lineage_provider.catalog.lineage.job_update import (
+    alias_row,
+    dataset_rows,
+    edge_row,
+    flow_rows,
+    update_rows,
+)
 from airflow_lineage_provider.model import (
     Job,
     LineageSource,
@@ -16,7 +22,6 @@ from airflow_lineage_provider.model import (
     Status,
     keys,
 )
-from airflow_lineage_provider.model.keys import dataset_key
 
 if TYPE_CHECKING:
     from airflow_lineage_provider.intake import Intake
@@ -61,9 +66,7 @@ class JobWriter:
                     kind,
                     job.name,
                     dag,
-                    None,
-                    None,
-                    None,
+                    *(None, None, None, None),
                 )
                 for key, job in jobs.items()
             ],
@@ -84,6 +87,7 @@ class JobWriter:
                         to_json(last_runs[key]) if key in last_runs else None,
                         now,
                         _digest(job, self.intake.aliases(job)),
+                        None,
                     ),
                 )
                 for key, job in jobs.items()
@@ -94,8 +98,13 @@ class JobWriter:
         )
         self._index(jobs)
 
-    def update_observed(self, key: int, old: Job, new: Job, digest: int | None) -> bool:
-        """Store the new version of an observed job. Returns False if the stored `digest` is still right."""
+    def update_observed(
+        self, key: int, old: Job, new: Job, digest: int | None, *, is_claimed: bool = False
+    ) -> bool:
+        """Store the new version of an observed job. Returns False if the stored `digest` is still right.
+
+        If its rows are claimed by its map indexes, they are left alone.
+        """
         aliases = self.intake.aliases(new)
         if (changed := _digest(new, aliases)) == digest:
             return False
@@ -103,7 +112,8 @@ class JobWriter:
         self._database.update(
             tables.jobs, columns, [(tables.NO_OWNER, to_json(new), new.origin, new.dag, changed, key)]
         )
-        update_rows(self._database, key, old, new, aliases)
+        if not is_claimed:
+            update_rows(self._database, key, old, new, aliases)
         return True
 
     def remove(self, jobs: Mapping[int, Job]) -> None:
@@ -162,7 +172,4 @@ def _digest(job: Job, aliases: object) -> int:
 
 def _flow_rows(jobs: Mapping[int, Job]) -> Iterator[tuple[int, int, bool]]:
     for key, job in jobs.items():
-        for dataset in job.inputs:
-            yield dataset_key(dataset), key, False
-        for dataset in job.outputs:
-            yield dataset_key(dataset), key, True
+        yield from flow_rows(key, job)

@@ -2,18 +2,19 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from more_itertools import chunked
-from sqlalchemy import or_, select
+from more_itertools import chunked, map_reduce
+from sqlalchemy import select
 
 from airflow_lineage_provider.catalog.db import rows, tables
 from airflow_lineage_provider.catalog.db.database import Database, among, to_json
 from airflow_lineage_provider.catalog.lineage.job_writer import JobWriter
+from airflow_lineage_provider.catalog.lineage.mapped import claim_rows
 from airflow_lineage_provider.graph import Outcome
-from airflow_lineage_provider.graph.runs import RunHistory
+from airflow_lineage_provider.graph.runs import RunHistory, disturbed, first_gone, without_lineage
 from airflow_lineage_provider.model import Job, Observation, Run, keys
 
 # Each job of a batch takes one of PostgreSQL's locks.
@@ -69,9 +70,9 @@ class ObservedJobs:
                 found = self._database.rows(
                     select(_jobs.id, _jobs.body).where(among(_jobs.id, some), *wanted)
                 )
-                jobs = {key: rows.decode_job(body) for key, body in found}
+                jobs = self.completed({key: rows.decode_job(body) for key, body in found})
                 self._writer.remove(jobs)
-                self._writer.delete_rows_of(jobs, tables.runs, tables.findings)
+                self._writer.delete_rows_of(jobs, tables.runs, tables.findings, tables.claims)
             forgotten += len(jobs)
         return forgotten
 
@@ -89,24 +90,37 @@ class ObservedJobs:
                 count += len(jobs)
         return count
 
-    def histories(
-        self, jobs: Iterable[int], indexes: Iterable[int] | None = None
-    ) -> defaultdict[int, RunHistory]:
-        """The jobs' histories.
+    def completed(self, stored: Mapping[int, Job]) -> dict[int, Job]:
+        """The jobs of these stored bodies. A mapped task's lineage is that of its current runs together."""
+        bare = [key for key, job in stored.items() if job.origin and not job.datasets]
+        mapped = select(_jobs.id).where(among(_jobs.id, bare), _jobs.newest_index >= 0)
+        query = select(_runs.job_id, _runs.id, _runs.body, _runs.lineage)
+        query = query.where(_runs.job_id.in_(mapped), _runs.lineage.is_not(None))
+        histories = self._runs(query) if bare else {}
+        return {**stored, **{key: history.job(stored[key]) for key, history in histories.items()}}
 
-        With `indexes`, other map indexes come with only the runs that hold lineage.
-        """
-        listed, histories = list(jobs), defaultdict[int, RunHistory](RunHistory)
-        wanted = select(_runs.job_id, _runs.id, _runs.body, _runs.lineage).where(among(_runs.job_id, listed))
-        if indexes is not None:
-            wanted = wanted.where(or_(among(_runs.map_index, indexes), _runs.lineage.is_not(None)))
-        for job, key, body, lineage in self._database.rows(wanted):
+    def histories(
+        self, jobs: Collection[int], indexes: Collection[int] | None = None
+    ) -> defaultdict[int, RunHistory]:
+        """The jobs' histories, or only those of some map indexes."""
+        if not jobs:
+            return defaultdict(RunHistory)
+
+        def wanted(columns: Any, *more: Any) -> Any:
+            query = select(columns.job_id, columns.id, columns.body, *more).where(among(columns.job_id, jobs))
+            return query if indexes is None else query.where(among(columns.map_index, indexes))
+
+        histories = self._runs(wanted(_runs, _runs.lineage))
+        for job, key, body in self._database.rows(wanted(_findings)):
+            histories[job].findings[key] = rows.decode_finding(body)
+        return histories
+
+    def _runs(self, query: Any) -> defaultdict[int, RunHistory]:
+        histories = defaultdict[int, RunHistory](RunHistory)
+        for job, key, body, lineage in self._database.rows(query):
             histories[job].runs[key] = rows.decode_run(body)
             if lineage:
                 histories[job].lineage[key] = rows.decode_job(lineage)
-        found = select(_findings.job_id, _findings.id, _findings.body).where(among(_findings.job_id, listed))
-        for job, key, body in self._database.rows(found):
-            histories[job].findings[key] = rows.decode_finding(body)
         return histories
 
     def restore(
@@ -120,38 +134,75 @@ class ObservedJobs:
         self._write_histories({}, histories)
 
     def _record(self, by_job: Mapping[int, list[Observation]], keep: int) -> dict[int, Outcome]:
-        query = select(_jobs.id, _jobs.body, _jobs.last_run, _jobs.digest).where(among(_jobs.id, by_job))
-        stored = {key: rest for key, *rest in self._database.rows(query)}
-        indexes = {seen.run.map_index for observations in by_job.values() for seen in observations}
-        histories = self.histories(by_job, indexes)
-        earlier = {
-            key: RunHistory(dict(each.runs), dict(each.lineage), dict(each.findings))
-            for key, each in histories.items()
-        }
+        query = select(_jobs.id, _jobs.body, _jobs.last_run, _jobs.digest, _jobs.newest_index)
+        stored = {key: rest for key, *rest in self._database.rows(query.where(among(_jobs.id, by_job)))}
+        earlier, histories = self._advance(by_job, {key: row[-1] for key, row in stored.items()}, keep)
         outcomes: dict[int, Outcome] = {}
-        created, last_runs = {}, {}
+        created, last_runs, marks, now = {}, {}, [], _now()
         for key, observations in by_job.items():
-            histories[key].record(observations, keep)
-            body, last_run, digest = stored.get(key) or (None, None, None)
-            old, newest = body and rows.decode_job(body), max(observations, key=lambda seen: seen.run.at)
+            history, (body, last_run, digest, was) = histories[key], stored.get(key) or (None,) * 4
+            old, latest = body and rows.decode_job(body), max(observations, key=lambda seen: seen.run.at)
             before = last_run and rows.decode_run(last_run)
-            last_runs[key] = max(
-                [*histories[key].runs.values(), *filter(None, [before])], key=lambda run: run.at
-            )
-            job = histories[key].job(old if old and before and before.at > newest.run.at else newest.job)
-            if not old:
-                created[key], outcomes[key] = job, "created"
-            else:
-                outcomes[key] = (
-                    "updated" if self._writer.update_observed(key, old, job, digest) else "unchanged"
+            last_runs[key] = max([*history.runs.values(), *filter(None, [before])], key=lambda run: run.at)
+            job = history.job(old if old and before and before.at > latest.run.at else latest.job)
+            index = newest.map_index if (newest := history.newest()) else -1
+            was_mapped, is_mapped = was is not None and was >= 0, index >= 0
+            kept = without_lineage(job) if is_mapped else job
+            # The rows of a mapped task and those of a plain one never stand side by side.
+            if was_mapped:
+                self._claim(key, earlier[key], history)
+            if old:
+                changed = self._writer.update_observed(
+                    key, old, kept, digest, is_claimed=was_mapped and is_mapped
                 )
-
-        now = _now()
+                if is_mapped or was_mapped:
+                    changed = job != earlier[key].job(old)
+                outcomes[key] = "updated" if changed else "unchanged"
+            else:
+                created[key], outcomes[key] = kept, "created"
+            if is_mapped and not was_mapped:
+                self._claim(key, earlier[key], history)
+            if old or is_mapped:
+                marks.append((to_json(last_runs[key]), now, index, key))
         self._writer.add_observed(created, last_runs, now)
-        known = [(to_json(run), now, key) for key, run in last_runs.items() if key not in created]
-        self._database.update(tables.jobs, ("last_run", "recorded_at"), known)
+        self._database.update(tables.jobs, ("last_run", "recorded_at", "newest_index"), marks)
         self._write_histories(earlier, histories)
         return outcomes
+
+    def _advance(
+        self, by_job: Mapping[int, list[Observation]], newest: Mapping[int, int | None], keep: int
+    ) -> tuple[Mapping[int, RunHistory], Mapping[int, RunHistory]]:
+        """Each job's history before and after its observations, with only the map indexes that they affect.
+
+        `newest` has the index of each stored job's newest good run, or None where that is not noted.
+        """
+        indexes = {seen.run.map_index for some in by_job.values() for seen in some}
+        indexes |= {-1, *(index for index in newest.values() if index is not None)}
+        noted = [key for key, index in newest.items() if index is not None]
+        earlier = self.histories(noted, indexes)
+        earlier |= self.histories(newest.keys() - set(noted))
+        later = {key: earlier[key].after(some, keep) for key, some in by_job.items()}
+        more, bounds = defaultdict[int, set[int]](set), {}
+        for key in noted:
+            before, after = earlier[key].newest(), later[key].newest()
+            if span := disturbed(before, after):
+                inside = _runs.job_id == key, _runs.map_index.between(span[0], span[-1])
+                more[key].update(self._database.values(select(_runs.map_index).where(*inside).distinct()))
+            if after and after != before and (bound := first_gone(after)) is not None:
+                bounds[key] = bound
+        for bound, jobs in map_reduce(bounds, bounds.__getitem__).items():
+            gone = among(_findings.job_id, jobs), _findings.map_index >= bound, _findings.is_open
+            for key, index in self._database.rows(select(_findings.job_id, _findings.map_index).where(*gone)):
+                more[key].add(index)
+        for key, others in more.items():
+            if others - indexes:
+                earlier |= self.histories([key], indexes | others)
+                later[key] = earlier[key].after(by_job[key], keep)
+        return earlier, later
+
+    def _claim(self, key: int, earlier: RunHistory, later: RunHistory) -> None:
+        indexes = {run.map_index for history in (earlier, later) for run in history.runs.values()}
+        claim_rows(self._database, key, indexes, later, self._writer.intake.aliases)
 
     def _write_histories(
         self, earlier: Mapping[int, RunHistory], histories: Mapping[int, RunHistory]
@@ -185,7 +236,7 @@ def _findings_of(histories: Mapping[int, RunHistory]) -> dict[tuple[int, int], A
 
 
 def _finding_row(record: Any) -> tuple[Any, ...]:
-    return not record.closed_at, rows.milliseconds(record.last_seen), to_json(record)
+    return not record.closed_at, rows.milliseconds(record.last_seen), to_json(record), record.map_index
 
 
 def _last_run(history: RunHistory) -> Run:

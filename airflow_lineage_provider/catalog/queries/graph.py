@@ -156,8 +156,10 @@ class GraphReader:
         if new := [key for key in wanted if key not in self._ids]:
             query = select(_jobs.id, _jobs.owner_id, _jobs.body, _jobs.dag_id, _jobs.last_run)
             query = query.where(among(_jobs.id, new), _jobs.status == "active", *self.readable)
-            for key, owner, body, dag, last_run in self._database.rows(query):
-                job = rows.decode_job(body)
+            found = self._database.rows(query)
+            jobs = self.catalog.observed.completed({row[0]: rows.decode_job(row[2]) for row in found})
+            for key, owner, _, dag, last_run in found:
+                job = jobs[key]
                 if not job.origin:
                     source = self._sources[owner]
                     job = replace(

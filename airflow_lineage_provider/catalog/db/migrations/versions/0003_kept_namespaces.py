@@ -1,7 +1,9 @@
-"""The namespaces that a stored load keeps. A job's body also gains its operator, gaps and fingerprint.
+"""The namespaces that a stored load keeps, and what lets one index of a mapped task be recorded alone.
 
 The namespaces are filled in afterwards, by `OwnedRecords.record_kept_namespaces`.
 """
+
+import json
 
 import sqlalchemy as sa
 from alembic import op
@@ -13,3 +15,27 @@ down_revision = "0002"
 def upgrade() -> None:
     op.add_column("lineage_owner", sa.Column("kept_namespaces", sa.Text))
     op.execute("DELETE FROM lineage_memo")
+    _separate_indexes()
+
+
+def _separate_indexes() -> None:
+    database = op.get_bind()
+    key = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    op.add_column("lineage_process", sa.Column("newest_index", sa.Integer))
+    op.add_column("lineage_finding", sa.Column("map_index", sa.Integer))
+    if database.dialect.name == "postgresql":
+        op.alter_column("lineage_column_edge", "position", type_=sa.BigInteger)
+    op.create_table(
+        "lineage_claim",
+        sa.Column("job_id", key, primary_key=True),
+        sa.Column("map_index", sa.Integer, primary_key=True),
+        sa.Column("id", key, primary_key=True),
+        sa.Column("rank", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("body", sa.Text, nullable=False),
+    )
+    op.create_index("lineage_claim_rank", "lineage_claim", ["job_id", "id", "rank"])
+    for table in ("lineage_run", "lineage_finding"):
+        op.create_index(f"{table}_index", table, ["job_id", "map_index"])
+    fill = sa.text("UPDATE lineage_finding SET map_index = :index WHERE job_id = :job AND id = :id")
+    for job, finding, body in database.execute(sa.text("SELECT job_id, id, body FROM lineage_finding")).all():
+        database.execute(fill, {"index": json.loads(body).get("map_index", -1), "job": job, "id": finding})

@@ -1,0 +1,69 @@
+"""Keeps the rows of a mapped task's one job, at a cost that does not grow with its indexes.
+
+Each index claims the rows that it needs, and a row stays for as long as any index claims it.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
+
+import msgspec
+from sqlalchemy import literal_column, select, text
+
+from airflow_lineage_provider.catalog.db import tables
+from airflow_lineage_provider.catalog.db.database import Database, among, to_json
+from airflow_lineage_provider.catalog.lineage.job_update import alias_row, dataset_rows, edge_row, flow_rows
+from airflow_lineage_provider.graph.runs import RunHistory
+from airflow_lineage_provider.model import DatasetId, Job, Run, keys
+
+FindAliases = Callable[[Job], Sequence[tuple[DatasetId, DatasetId]]]
+
+_claims = tables.claims.c
+
+
+def claim_rows(
+    database: Database, key: int, indexes: Collection[int], history: RunHistory, aliases: FindAliases
+) -> None:
+    """Make these indexes claim the rows of their current runs, and no others."""
+    own = select(tables.claims).where(_claims.job_id == key, among(_claims.map_index, indexes))
+    old = set(map(tuple, database.rows(own)))
+    new = {
+        claim
+        for at in history.current()
+        if history.runs[at].map_index >= 0
+        for claim in _claims_of(key, history.runs[at], history.lineage[at], aliases)
+    }
+    touched = {claim[2] for claim in old ^ new}
+    before = _strongest(database, key, touched)
+    database.delete(tables.claims, [claim[:3] for claim in old - new])
+    database.insert(tables.claims, list(new - old))
+    after = _strongest(database, key, touched)
+    gone, come = ([msgspec.json.decode(each) for each in some] for some in (before - after, after - before))
+    for table in (tables.flows, tables.datasets, tables.column_edges, tables.aliases):
+        width = len(table.primary_key)
+        database.delete(table, [tuple(row[:width]) for name, row in gone if name == table.name])
+        database.insert(table, [tuple(row) for name, row in come if name == table.name])
+
+
+def _claims_of(key: int, run: Run, job: Job, aliases: FindAliases) -> Iterator[tuple[Any, ...]]:
+    # Indexes may disagree on a dataset's facets. The newest run that gives any is right.
+    rank = " ".join(f"{moment.timestamp():020.6f}" for moment in run.order[:2])
+    for table, listed in (
+        (tables.flows, flow_rows(key, job)),
+        (tables.datasets, dataset_rows(key, job)),
+        (tables.column_edges, ((key, keys.key(to_json(row)), *row) for row in map(edge_row, job.columns))),
+        (tables.aliases, (alias_row(key, *alias) for alias in aliases(job))),
+    ):
+        for row in listed:
+            address = keys.key(to_json((str(table.name), row[: len(table.primary_key)])))
+            has_facets = table is tables.datasets and row[-1]
+            yield key, run.map_index, address, rank if has_facets else "", to_json((str(table.name), row))
+
+
+def _strongest(database: Database, key: int, addresses: Collection[int]) -> set[str]:
+    """The row that stands at each address. Each is one look into the index, however many claim it."""
+    if not addresses:
+        return set()
+    listed = text(f"(VALUES {','.join(f'({each:d})' for each in addresses)}) AS wanted")
+    claims = select(_claims.body).where(_claims.job_id == key, _claims.id == literal_column("wanted.column1"))
+    strongest = claims.order_by(_claims.rank.desc()).limit(1).scalar_subquery()
+    return set(database.values(select(strongest).select_from(listed))) - {None}
