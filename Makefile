@@ -72,6 +72,8 @@ COMPILE = $(UV) pip compile --quiet --no-header --no-annotate --python-version $
 	--output-file requirements/$1.txt pyproject.toml
 pins: $(addprefix pins-,$(IN_CI) $(THE_REST))
 	$(call COMPILE,newest) --all-extras requirements/test.in requirements/newest.in
+	$(UV) pip compile --quiet --no-header --no-annotate --python-version $(call python,newest) \
+		--output-file requirements/celery.txt --constraint requirements/newest.txt requirements/celery.in
 	$(call COMPILE,airflow-3.1.8) requirements/airflow-3.1.8.in
 	$(call COMPILE,real) --extra amazon --extra kafka --extra postgres --extra spark requirements/test.in requirements/real.in
 	$(UV) pip compile --quiet --no-header --no-annotate --python-version 3.12 --output-file requirements/dbt.txt requirements/dbt.in
@@ -111,9 +113,10 @@ endef
 		-Dmdep.useSubDirectoryPerScope -Dmdep.stripVersion
 	@touch $@
 
+.venvs/newest/ready: requirements/celery.txt
 .venvs/%/ready: requirements/%.txt | $(UV)
 	@$(call new_environment,==$(call python,$*).*)
-	$(UV) pip install --quiet --python $(@D) --requirement $<
+	$(UV) pip install --quiet --python $(@D) $(addprefix --requirement ,$^)
 	$(UV) pip install --quiet --python $(@D) --no-deps --editable .
 	@touch $@
 

@@ -3,7 +3,15 @@
 from airflow_lineage_provider import web
 from airflow_lineage_provider.compat import AirflowPlugin
 from airflow_lineage_provider.compat.features import HAS_PLUGIN_PAGES
+from airflow_lineage_provider.compat.tasks import HAS_CLASSIC_LINEAGE
+from airflow_lineage_provider.compat.xcom import read_datasets_from_xcom
+from airflow_lineage_provider.faults import contained
 from airflow_lineage_provider.listener import LineageListener
+
+if HAS_CLASSIC_LINEAGE:
+    # A task inherits its inlets before any listener is called.
+    with contained("let XCom read datasets"):
+        read_datasets_from_xcom()
 
 
 class LineagePlugin(AirflowPlugin):

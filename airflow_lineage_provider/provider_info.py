@@ -52,7 +52,7 @@ OPTIONS = {
     ),
     "check_timeout": _option(
         "How many seconds the listener may spend on one event. After that, the event goes out with "
-        "credentials removed and otherwise unchecked.",
+        "credentials removed and otherwise unchecked. A whole task gets twice this, plus `record_timeout`.",
         default="4",
         kind="integer",
     ),
@@ -82,7 +82,9 @@ OPTIONS = {
         example="False",
     ),
     "record_timeout": _option(
-        "How many seconds a task waits for the catalog to record it.", default="2", kind="integer"
+        "How many seconds a task waits for the catalog to record it. After that, a later task does.",
+        default="2",
+        kind="integer",
     ),
     "history_limit": _option(
         "How many runs the catalog keeps for each job, and how many results for each of "

@@ -56,6 +56,10 @@ def register(monkeypatch):
     registry._revision += 1
 
 
+def pytest_addoption(parser):
+    parser.addoption("--celery-tasks", type=int, default=4, help="tasks, and map indexes, in the Celery test")
+
+
 def pytest_configure(config):
     # xdist would start with the files that have the most tests, and leave the slowest to one last worker.
     config.option.loadscopereorder = False

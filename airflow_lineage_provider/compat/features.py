@@ -1,6 +1,7 @@
 """The features that only newer releases of Airflow or of its OpenLineage provider have."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from airflow_lineage_provider.compat import AirflowPlugin, Asset, find
@@ -9,6 +10,15 @@ from airflow_lineage_provider.compat.tasks import airflows_dataset
 HAS_PLUGIN_PAGES = hasattr(AirflowPlugin, "external_views")
 
 _PROVIDER = "airflow.providers.openlineage"
+
+
+def openlineage_is_off() -> bool:
+    """Airflow has then not imported OpenLineage's listener, which takes a second."""
+    with suppress(ImportError, AttributeError):
+        from airflow.providers.openlineage import conf
+
+        return bool(conf.is_disabled())
+    return False
 
 
 def converts_assets() -> bool:

@@ -56,6 +56,22 @@ def names_upstream_task(task: Any, inlet: object) -> bool:
     return isinstance(inlet, BaseOperator | MappedOperator)
 
 
+def inherited_from(task: Any, inlet: Any) -> list[Any]:
+    """The upstream tasks whose outlets such an inlet stands for."""
+    is_auto = isinstance(inlet, str) and inlet in {"auto", "AUTO"}
+    named = task.upstream_task_ids if is_auto else {getattr(inlet, "task_id", inlet)}
+    return [task.dag.task_dict[each] for each in sorted(named & task.get_flat_relative_ids(upstream=True))]
+
+
+def is_never_run(task: Any) -> bool:
+    """Airflow 2 marks an empty task a success without running it, even one with inlets."""
+    return (
+        HAS_CLASSIC_LINEAGE
+        and task.inherits_from_empty_operator
+        and not (task.outlets or task.on_execute_callback or task.on_success_callback)
+    )
+
+
 def given_arguments(task: Any) -> dict[str, Any]:
     """What a task was made with, and the text of its templates' files."""
     if isinstance(task, MappedOperator):

@@ -1,5 +1,6 @@
 """Names the tables of an Airflow connection as its SQL operator reports them."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
@@ -20,10 +21,11 @@ _EMBEDDED = ("duckdb", "sqlite")
 class ConnectionTables:
     """What one Airflow connection points at. It is looked up once, however many tables are located."""
 
-    def __init__(self, conn_id: str) -> None:
-        self._conn_id = conn_id
+    def __init__(self, conn_id: str, wait: Callable[[Callable[[], Any]], Any] = lambda work: work()) -> None:
+        """`wait` runs whatever may reach a server, and raises if that takes too long."""
+        self._conn_id, self._wait = conn_id, wait
         self._password = ""
-        self._schema_failure: Exception | None = None
+        self._failures: dict[str, Exception] = {}
 
     def locate(self, table: str) -> DatasetId:
         """The table's namespace and name. Raises LineageError if the connection does not give them."""
@@ -79,8 +81,17 @@ class ConnectionTables:
 
     @cached_property
     def info(self) -> Any:
-        describe = getattr(self.hook, "get_openlineage_database_info", None)
-        return describe(self.connection) if describe else None
+        connection = self.connection
+
+        def describe() -> Any:
+            method = getattr(self.hook, "get_openlineage_database_info", None)
+            if method:
+                # This may run in a thread that is left behind, and such a one must not be talking to Airflow.
+                ask = self.hook.get_connection
+                self.hook.get_connection = lambda name: connection if name == self._conn_id else ask(name)
+            return method and method(connection)
+
+        return self._ask("info", describe)
 
     @property
     def namespace(self) -> str:
@@ -89,18 +100,21 @@ class ConnectionTables:
 
     @cached_property
     def _default_schema(self) -> str | None:
-        """Some hooks ask the database. One that is down is asked once, since each attempt delays the task."""
-        if self._schema_failure:
-            raise self._schema_failure
+        """Some hooks ask the database."""
         # The hook's own method reports each statement, and this one would be emitted as a query of the task.
         self.hook._run_command = lambda cursor, statement, *_, **__: cursor.execute(statement)
-        try:
-            schema: str | None = self.hook.get_openlineage_default_schema()
-        except Exception as error:
-            self._schema_failure = error
-            raise
+        schema: str | None = self._ask("schema", self.hook.get_openlineage_default_schema)
         # Where a database is all the schema there is, as in MySQL, the hook reports neither.
         return schema or (None if self.info.database else self.connection.schema)
+
+    def _ask(self, question: str, work: Callable[[], Any]) -> Any:
+        """A server that is down is asked once, since each attempt delays the task."""
+        if question not in self._failures:
+            try:
+                return self._wait(work)
+            except Exception as error:  # noqa: BLE001 - it is raised below
+                self._failures[question] = error
+        raise self._failures[question]
 
 
 def in_context(sql_context: SqlContext, table: str) -> DatasetId | None:

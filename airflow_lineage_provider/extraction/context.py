@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from airflow_lineage_provider.budget import Budget
+from airflow_lineage_provider.connections.tables import ConnectionTables
 from airflow_lineage_provider.extraction.jobs import dag_owners
 from airflow_lineage_provider.extraction.lookups import Lookups
 from airflow_lineage_provider.extraction.options import Options, options_for
@@ -35,7 +36,16 @@ class Context:
     seen: dict[tuple[Side, int], tuple[object, TaskDataset]] = field(default_factory=dict)
     """What a running task declares, by each object's `id`. It is validated once for all events."""
     has_catalog_failed: bool = False
+    budget: Budget | None = None
+    """That of the running task. With None, each connection has one of its own."""
     _options: dict[str, Options] = field(default_factory=dict)
+    _tables: dict[str, ConnectionTables] = field(default_factory=dict)
+
+    def tables(self, conn_id: str) -> ConnectionTables:
+        """Only in a run. It waits for the database no longer than the budget allows."""
+        if conn_id not in self._tables:
+            self._tables[conn_id] = ConnectionTables(conn_id, (self.budget or Budget()).wait)
+        return self._tables[conn_id]
 
     def options(self, task: Any) -> Options:
         if task.task_id not in self._options:
@@ -73,3 +83,5 @@ class Reported:
     """False for the event of a query that a hook ran, which is a job of its own."""
     replaces_declared: bool = False
     """Whether stock Airflow would leave the declared datasets out of this event."""
+    failure: str | None = None
+    """The type of the exception that Airflow's extractor raised, and that Airflow only logs."""

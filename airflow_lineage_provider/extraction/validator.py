@@ -8,7 +8,7 @@ from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider import gaps
 from airflow_lineage_provider.compat.tasks import airflows_dataset
-from airflow_lineage_provider.connections.tables import ConnectionTables, in_context
+from airflow_lineage_provider.connections.tables import in_context
 from airflow_lineage_provider.datasets import connection_id
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.extraction.context import Context
@@ -39,7 +39,6 @@ _SECRET_IN_NAME = "its name cannot be rendered (it would put a secret into the n
 class TaskValidator:
     def __init__(self, task: Any, context: Context) -> None:
         self._task, self._context, self._options = task, context, context.options(task)
-        self._databases: dict[str, ConnectionTables] = {}
 
     def written(self, obj: object, position: str, side: Side, known_by: KnownBy = "declared") -> TaskDataset:
         """A dataset as a DAG writes it. It may hold Jinja, name a connection, or be no dataset at all."""
@@ -57,7 +56,7 @@ class TaskValidator:
             return self._verdict(blank, rendered)
         if is_in_run:
             try:
-                found = self._databases.setdefault(conn_id, ConnectionTables(conn_id)).locate(rendered.name)
+                found = self._context.tables(conn_id).locate(rendered.name)
             except LineageError as error:
                 fix = "mend the connection, or name the dataset with a builder; until then it is not emitted"
                 return self._unusable(blank, obj, UNRESOLVED_CONNECTION, str(error), fix)

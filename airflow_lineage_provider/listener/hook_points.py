@@ -3,7 +3,6 @@
 import logging
 import sys
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial, wraps
 from inspect import signature
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider.compat import AssetAlias, find
-from airflow_lineage_provider.compat.features import runtime_assets
+from airflow_lineage_provider.compat.features import openlineage_is_off, runtime_assets
 from airflow_lineage_provider.compat.tasks import airflows_dataset
 from airflow_lineage_provider.faults import contained
 from airflow_lineage_provider.model.tree import text_at
@@ -25,6 +24,8 @@ log = logging.getLogger(__name__)
 Change = Callable[[Any], Any]
 
 _SQL_HOOKS = "airflow.providers.common.sql.hooks.sql"
+_EXTRACTING = ("extract", "extract_on_complete")
+_failures: list[str] = []
 _parsed_calls: "dict[str, SqlCall]" = {}
 
 
@@ -33,19 +34,20 @@ def attach(on_lineage: Change, on_event: Change, on_sent: Callable[[Any], None] 
 
     `on_sent` is then given the event as it went out. Returns whether `on_lineage` will be called.
     """
-    if _openlineage_is_off():
+    if openlineage_is_off():
         return True
     sees_lineage = _wrap("extractor_manager", "extract_metadata", _changing_result, on_lineage)
     sees_events = _wrap("adapter", "emit", partial(_changing_event, on_sent=on_sent), on_event)
-    if not sees_lineage:
-        log.warning(
-            "This OpenLineage provider has no extractor_manager.extract_metadata to hook into, so "
-            "airflow-lineage-provider falls back to inlets and outlets. Upgrade airflow-lineage-provider."
-        )
-    elif not sees_events:
+    _wrap("extractor_manager", "_get_extractor", _changing_extractor, _watched)
+    if not sees_events:
         log.warning(
             "This OpenLineage provider has no adapter.emit to hook into, so airflow-lineage-provider checks "
             "only the inputs and outputs of a task's own events. Upgrade airflow-lineage-provider."
+        )
+    if not sees_lineage:
+        log.warning(
+            "This OpenLineage provider has no extractor_manager.extract_metadata to hook into, so "
+            "airflow-lineage-provider falls back to the finished events. Upgrade airflow-lineage-provider."
         )
     return sees_lineage
 
@@ -62,6 +64,41 @@ def runtime_outputs(task_instance: Any) -> list[Dataset]:
 def parsed_call(query: str) -> "SqlCall | None":
     """What Airflow's SQL parser was given, if this is the text of the facet that it made."""
     return _parsed_calls.get(query)
+
+
+def extractor_failure() -> str | None:
+    """The type of what the task's extractor raised for the latest event."""
+    return next(iter(_failures), None)
+
+
+def _changing_extractor(get_extractor: Callable[..., Any], change: Change) -> Callable[..., Any]:
+    def get_and_change(*args: Any, **kwargs: Any) -> Any:
+        _failures.clear()
+        extractor = get_extractor(*args, **kwargs)
+        with contained("watch Airflow's extractor"):
+            return extractor and change(extractor)
+        return extractor
+
+    return get_and_change
+
+
+def _watched(extractor: Any) -> Any:
+    for name in _EXTRACTING:
+        setattr(extractor, name, partial(_noting_failure, getattr(extractor, name)))
+    # The default extractor itself swallows what an operator's method raises.
+    if call := getattr(extractor, "_get_openlineage_facets", None):
+        extractor._get_openlineage_facets = lambda method, *args: call(
+            partial(_noting_failure, method), *args
+        )
+    return extractor
+
+
+def _noting_failure(method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    try:
+        return method(*args, **kwargs)
+    except Exception as error:
+        _failures.append(type(error).__name__)
+        raise
 
 
 def _watch_sql_parser() -> None:
@@ -100,15 +137,6 @@ def _call(given: Mapping[str, Any]) -> "SqlCall":
         schema = getattr(hook, "schema", None) or hook.get_connection(conn_id).schema
     namespace = parser.create_namespace(info)
     return SqlCall(given["sql"], conn_id, database, schema, namespace=namespace, dialect=parser.dialect)
-
-
-def _openlineage_is_off() -> bool:
-    """Airflow has then not imported OpenLineage's listener, which takes a second."""
-    with suppress(ImportError, AttributeError):
-        from airflow.providers.openlineage import conf
-
-        return bool(conf.is_disabled())
-    return False
 
 
 def _wrap(owner: str, method: str, wrapper: Callable[[Any, Change], Any], change: Change) -> bool:

@@ -9,9 +9,16 @@ from typing import Any
 
 from openlineage.client.generated.schema_dataset import SchemaDatasetFacet, SchemaDatasetFacetFields
 
-from airflow_lineage_provider.model.tree import list_at, map_strings
+from airflow_lineage_provider.model.tree import get, list_at, map_strings, rewrite
 from airflow_lineage_provider.producer import FINDINGS_FACET
-from airflow_lineage_provider.redaction import mask_secrets, redact, tree_may_hold_secret
+from airflow_lineage_provider.redaction import (
+    MASK,
+    is_secret_key,
+    mask_secrets,
+    redact,
+    redact_tree,
+    tree_may_hold_secret,
+)
 from airflow_lineage_provider.validation.rules.facet_fields import HOLDERS
 
 _FIELD = attrgetter("name", "type", "description", "fields")
@@ -33,8 +40,10 @@ class LeakSearch:
         # A finding is made without credentials.
         own = [facet for key, facet in (event.run.facets or {}).items() if key != FINDINGS_FACET]
         own += (event.job.facets or {}).values()
-        return any(redact(text) != text for text in _echoes(event, datasets)) or _has_secret(
-            own + self._unsearched(datasets)
+        return (
+            any(redact(text) != text for text in _echoes(event, datasets))
+            or _has_secret(own + self._unsearched(datasets))
+            or _has_secret_setting([get(facet, "dagRun", "conf") for facet in own])
         )
 
     def _unsearched(self, datasets: Iterable[Any]) -> list[Any]:
@@ -46,6 +55,16 @@ class LeakSearch:
             for facet in (facets.values() if isinstance(facets, dict) else [facets])
             if id(facet) not in self._clean
         ]
+
+
+def redact_event(event: Any) -> Any:
+    """The states of a DAG's tasks stay, though a task's ID may read like the name of a secret."""
+    path = "run", "facets", "airflowState"
+    return rewrite(redact_tree(event), path, lambda _: get(event, *path))
+
+
+def _has_secret_setting(settings: object) -> bool:
+    return map_strings(settings, lambda text, name: MASK if is_secret_key(name) else text) is not settings
 
 
 def _has_secret(facets: list[Any]) -> bool:

@@ -8,6 +8,7 @@ from airflow_lineage_provider.compat.features import missing_features
 from airflow_lineage_provider.compat.tasks import forget_hook_lineage, running_task
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.faults import contained
+from airflow_lineage_provider.listener.dag_events import clean_dag_events
 
 if TYPE_CHECKING:
     from airflow_lineage_provider.listener.recording import TaskRecording
@@ -29,9 +30,18 @@ class LineageListener:
         self._sees_lineage: bool | None = None
         self._has_said_limits = False
 
-    @hookimpl
+    @hookimpl(tryfirst=True)
+    def on_dag_run_success(self) -> None:
+        _clean_dag_events()
+
+    @hookimpl(tryfirst=True)
+    def on_dag_run_failed(self) -> None:
+        _clean_dag_events()
+
+    @hookimpl(tryfirst=True)
     def on_dag_run_running(self) -> None:
         """The scheduler says what this Airflow is too old for, so that no task's log has to repeat it."""
+        _clean_dag_events()
         if not self._has_said_limits:
             self._has_said_limits = True
             with contained("list what this Airflow lacks"):
@@ -84,6 +94,8 @@ class LineageListener:
         with contained("check the declared datasets"):
             if check := self._check_for(task_instance):
                 check.read_declared(has_succeeded=has_succeeded)
+            else:
+                _clean_dag_events()
 
     def _check_for(self, task_instance: Any) -> "TaskCheck | None":
         """A task can also fail before it starts, as it does when a template of its own is wrong."""
@@ -110,6 +122,11 @@ class LineageListener:
     def _on_sent(self, event: Any) -> None:
         if self._recording:
             self._recording.note(event)
+
+
+def _clean_dag_events() -> None:
+    with contained("clean the events of a DAG"):
+        clean_dag_events()
 
 
 def _recording(task_instance: Any, check: "TaskCheck") -> "TaskRecording | None":

@@ -2,16 +2,15 @@
 
 import logging
 import tempfile
+from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from airflow_lineage_provider import settings
-from airflow_lineage_provider.budget import within
-from airflow_lineage_provider.compat import Stats
+from airflow_lineage_provider.compat import Stats, redact
 from airflow_lineage_provider.compat.tasks import dag_run_start
 from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.errors import LineageError
@@ -23,9 +22,9 @@ from airflow_lineage_provider.events.reader import (
 )
 from airflow_lineage_provider.extraction.jobs import dag_owners, task_job
 from airflow_lineage_provider.graph import union
+from airflow_lineage_provider.listener.pending import PendingRecords
 from airflow_lineage_provider.listener.task_check import TaskCheck
-from airflow_lineage_provider.model import SIDES, Finding, Job, Observation, Run, RunState
-from airflow_lineage_provider.model.tree import dataset_id
+from airflow_lineage_provider.model import Finding, Job, Observation, Run, RunState
 from airflow_lineage_provider.validation import Policy
 
 log = logging.getLogger(__name__)
@@ -36,6 +35,8 @@ class _Emitted(NamedTuple):
     state: RunState
     findings: tuple[Finding, ...]
     is_checked: bool = True
+    is_extracted: bool = False
+    """Whether the job is the one that `extract` gave, and so has more than an event can say."""
 
 
 class TaskRecording:
@@ -48,31 +49,30 @@ class TaskRecording:
 
     def note(self, event: Any) -> None:
         """Remember an event that has been sent: the task's own, or that of a query that it ran."""
-        job = read_job(event)
-        if lineage := self._check.latest:
-            # Under `warn`, Airflow's own edges and a missing table would mislead `impact`.
-            found = lineage.job
-            job = replace(job, columns=found.columns, known_by=found.known_by, gaps=found.gaps)
-            left_out = [each for each in lineage.datasets if each.is_left_out and each.emitted]
-            for side in SIDES:
-                added = (dataset_id(each.emitted) for each in left_out if each.side == side)
-                job = replace(job, **{side: (*getattr(job, side), *added)})
-        emitted = _Emitted(job, event_state(event), tuple(read_findings(event)), self._check.is_checked)
+        job, lineage = read_job(event), self._check.latest
+        job = _as_found(job, lineage.job) if lineage else job
+        findings = tuple(read_findings(event))
+        emitted = _Emitted(job, event_state(event), findings, self._check.is_checked, bool(lineage))
         self._emitted.write(msgspec.json.encode(emitted) + b"\n")
 
     def record(self, state: RunState) -> None:
-        """Waits for the catalog no longer than `[lineage_provider] record_timeout`."""
+        """Write this task's record and then those that are waiting, for at most `record_timeout`."""
+        with self._emitted:
+            seen = self._observation(state)
+        budget, pending, written = self._check.budget, PendingRecords(), list[Observation]()
+
+        def write(record: Callable[[Observation], object]) -> None:
+            record(seen)
+            written.append(seen)
+            pending.write(record)
+
         try:
-            with self._emitted:
-                seconds = settings.number("record_timeout")
-                # Only this thread may ask Airflow for a connection.
-                write = partial(_write, catalog_location(), self._observation(state), _policy(), seconds)
-            within(seconds, write)
-        except (LineageError, OSError) as error:
-            log.warning(
-                "The task's lineage was not recorded. The task and its events are not affected. %s", error
-            )
-            Stats.incr("lineage_provider.not_recorded")
+            # Only this thread may ask Airflow for a connection.
+            location, policy, seconds = catalog_location(), _policy(), budget.record_seconds
+            budget.wait(lambda: _with_catalog(location, policy, seconds, write), seconds)
+        except Exception as error:  # noqa: BLE001 - a secrets backend or a driver can raise anything
+            if not written:
+                _keep(pending, seen, error)
 
     def _observation(self, state: RunState) -> Observation:
         task_instance, task = self._task_instance, self._check.task
@@ -84,12 +84,15 @@ class TaskRecording:
         if has_ended:
             events = _settled(events)
         else:
-            declared = with_lineage(job, *self._check.declared_sides())
-            declared = replace(declared, known_by=("declared",) if declared.datasets else ())
-            events.append(_Emitted(declared, state, self._check.declared_findings))
+            found = self._check.declared if self._check.is_on else None
+            declared = with_lineage(job, *self._check.unchecked_sides()) if not found else found.job
+            if not found and declared.datasets:
+                declared = replace(declared, known_by=("declared",))
+            events.append(_Emitted(declared, state, self._check.declared_findings, is_extracted=True))
         # Airflow reports a hook's queries as jobs of their own. The task's own SQL and description come last.
         events.sort(key=lambda each: each.job.name == job.name)
-        lineage = union([*(each.job for each in events), job])
+        own = [each.job for each in events if each.is_extracted and each.job.name == job.name]
+        lineage = union([*(each.job for each in events), own[-1] if own else job])
         # If the last event was lost, so was what an extractor would have found.
         is_seen = (has_ended or len(events) == 1) and all(each.is_checked for each in events)
 
@@ -109,6 +112,17 @@ class TaskRecording:
         return Observation(lineage, run, tuple(finding for each in events for finding in each.findings))
 
 
+def _as_found(sent: Job, found: Job) -> Job:
+    """All that was found for an event. Under `warn` the event may lack tables, and have wrong edges."""
+    # The event's texts come first, since Airflow has masked the secrets that it knows in them.
+    texts = {
+        name: getattr(sent, name) or (getattr(found, name) and redact(getattr(found, name)))
+        for name in ("description", "sql")
+    }
+    facets = {(each.namespace, each.name): each for each in (*found.dataset_facets, *sent.dataset_facets)}
+    return replace(found, name=sent.name, dataset_facets=tuple(facets.values()), **texts)
+
+
 def _settled(events: list[_Emitted]) -> list[_Emitted]:
     """The last events, and of each START only the datasets that they lack.
 
@@ -123,7 +137,7 @@ def _settled(events: list[_Emitted]) -> list[_Emitted]:
             state,
             tuple(finding for finding in findings if finding.dataset not in said),
         )
-        for job, state, findings, _ in events
+        for job, state, findings, *_ in events
         if state == "running"
     ]
     return [*started, *ended]
@@ -137,9 +151,24 @@ def _policy() -> Policy:
         return Policy()
 
 
-def _write(location: str, seen: Observation, policy: Policy, seconds: float) -> None:
+def _with_catalog(location: str, policy: Policy, seconds: float, write: Callable[[Any], None]) -> None:
     from airflow_lineage_provider.catalog import Catalog, is_catalog_file
 
     if not is_catalog_file(location):
         with Catalog(location, create=True, policy=policy, wait=seconds) as catalog:
-            catalog.observed.record([seen], settings.retention())
+            write(lambda seen: catalog.observed.record([seen], settings.retention()))
+
+
+def _keep(pending: PendingRecords, seen: Observation, error: Exception) -> None:
+    # Any other message may quote a credential.
+    reason = error if isinstance(error, LineageError | OSError) else f"{type(error).__name__} was raised."
+    try:
+        pending.keep(seen)
+        outcome = f"yet. It waits in {pending.folder} for a later task."
+        Stats.incr("lineage_provider.record_postponed")
+    except (LineageError, OSError) as failure:
+        outcome = f"and cannot be kept ({failure})."
+        Stats.incr("lineage_provider.not_recorded")
+    log.warning(
+        "The task's lineage was not recorded %s The task and its events are not affected. %s", outcome, reason
+    )

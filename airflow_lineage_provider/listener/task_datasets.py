@@ -1,10 +1,9 @@
-"""The inlets or the outlets of a running task, kept in step with the task's own list."""
+"""The inlets or the outlets of a running task. They are only read, since the task's body reads them too."""
 
 from typing import Any
 
 from openlineage.client.event_v2 import Dataset
 
-from airflow_lineage_provider.compat import MappedOperator
 from airflow_lineage_provider.compat.tasks import airflows_dataset
 from airflow_lineage_provider.extraction import Context
 from airflow_lineage_provider.extraction.extractors.declared import ARGUMENTS
@@ -14,41 +13,18 @@ from airflow_lineage_provider.model import Side
 
 class TaskDatasets:
     def __init__(self, task: Any, side: Side, context: Context) -> None:
-        self._task, self._side, self._argument, self._seen = task, side, ARGUMENTS[side], context.seen
-        self._copy: list[Any] = []
-        """The list that the DAG's own operator was given in place of the running task's."""
-        self._copied = 0
+        self._task, self._side, self._seen = task, side, context.seen
+        self._states: dict[int, object] | None = None
 
-    def take_added(self) -> None:
-        """On Airflow 3.0, the `task` in the body's context is the DAG's own operator."""
-        if added := self._copy[self._copied :]:
-            getattr(self._task, self._argument).extend(added)
-            del self._copy[self._copied :]
-
-    def write(self, converted: list[Any]) -> None:
-        """Put each Dataset into the task as it is to be emitted. Assets and all other objects stay.
-
-        Those of `converted` that Airflow would not find by itself are appended.
-        """
-        task, side = self._task, self._argument
-        # An operator that was never expanded is the DAG's own, shared by all its task instances.
-        if isinstance(task, MappedOperator):
-            return
-        old = getattr(task, side)
-        new = self.swapped(old)
-        if converted:
-            emitted = DatasetSet(map(airflows_dataset, new))
-            new += [each for each in converted if each not in emitted]
-        if not isinstance(old, list):
-            setattr(task, side, new)
-            return
-        # The list must stay the one in the task's context, to which the body may append. The DAG's own
-        # operator shares it too, and gets a copy, so that the next try starts from what was written.
-        original = task.dag.task_dict.get(task.task_id, task)
-        if original is not task and getattr(original, side) is old:
-            self._copy, self._copied = list(old), len(old)
-            setattr(original, side, self._copy)
-        old[:] = new
+    def refresh(self) -> bool:
+        """Whether the body has added, removed or changed a dataset. A changed one is validated again."""
+        listed = getattr(self._task, ARGUMENTS[self._side])
+        before = self._states
+        self._states = {id(obj): _state(obj) for obj in (listed if isinstance(listed, list) else [listed])}
+        for key, state in (before or {}).items():
+            if self._states.get(key) != state:
+                self._seen.pop((self._side, key), None)
+        return self._states != before
 
     def swapped(self, objects: list[Any]) -> list[Any]:
         """The objects, with each declared Dataset as it is to be emitted."""
@@ -65,3 +41,10 @@ class TaskDatasets:
         own = (obj for obj, each in (self._seen.values() if extracted else ()) if each.side == self._side)
         converted = DatasetSet(airflows_dataset(obj) for obj in own if not isinstance(obj, Dataset))
         return [dataset for dataset in extracted if dataset not in converted]
+
+
+def _state(obj: object) -> object:
+    if not isinstance(obj, Dataset):
+        return obj
+    facets = obj.facets.values() if isinstance(obj.facets, dict) else ()
+    return obj.namespace, obj.name, *map(id, facets)

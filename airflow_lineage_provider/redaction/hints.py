@@ -27,6 +27,7 @@ def may_hold_secret(text: str) -> bool:
         or "identified" in lower
         or "cookie" in lower
         or "odbc_" in lower
+        or ".login" in lower
         or ("/" in lower and ("sqlplus" in lower or "sqlldr" in lower or "pdp " in lower or "hooks" in lower))
         or ("-" in lower and _FLAG.search(lower) is not None)
     )

@@ -6,7 +6,13 @@ from functools import cache
 
 from airflow_lineage_provider.redaction.hints import may_hold_secret
 from airflow_lineage_provider.redaction.logins import login_length
-from airflow_lineage_provider.redaction.settings import VALUE, Span, is_secret_value, secret_values
+from airflow_lineage_provider.redaction.settings import (
+    SECRET_ENDING,
+    VALUE,
+    Span,
+    is_secret_value,
+    secret_values,
+)
 
 MASK = "***"
 
@@ -18,6 +24,8 @@ _PARAMETER = r"""=(?P<secret>[^\s&;'"\\)]++)"""
 _ARGUMENTS = r"(?:[^\n|;]|(?<=\\)\n){0,400}?\s"
 _ORACLE_LOGIN = r"""\s*+(?:-\w++\s++)*+(?:userid=)?["']?[\w$#]++/(?P<secret>[^\s@]++)"""
 _ACCOUNT = r"""(?:create|alter|grant|connect\s++to)\s[^;]{0,200}?(?<!\sis)(?<!\sare)\s"""
+_NAME = rf"(?:{SECRET_ENDING}|(?<![a-z])token)"
+_LITERAL = rf"""\s*+(?:[rbuf]{{1,2}}(?=["']))?(?=\\?["']){VALUE}"""
 
 # Each form has a word that it cannot do without, and a pattern for text in lower case. The last group that
 # matched is the secret. A form that is added here may need a mark in `hints`.
@@ -57,6 +65,19 @@ _FORMS = (
     (" -p", rf"\b(?:sqlcmd|bcp|beeline|mongo[a-z]*+|(?:docker|az|oc)\s++login)\b{_ARGUMENTS}-p\s*+{VALUE}"),
     *((tool, tool + _ORACLE_LOGIN) for tool in ("sqlplus ", "sqlldr ", "expdp ", "impdp ")),
     ("@", r"\b(?:conn|connect|target)\s++[\w$#]++/(?P<secret>[^\s@/]++)@\w"),
+    # Source code
+    ("]", rf"""{_NAME}\\?["']\]\s*+=(?!=){_LITERAL}"""),
+    (
+        "(",
+        rf"""(?:getenv|putenv|get|setdefault|pop)\(\s*+\\?["'][\w.-]{{0,60}}?{_NAME}\\?["']\s*+,"""
+        rf"(?:\s*+default\w*+\s*+=)?{_LITERAL}",
+    ),
+    (": ", rf"{_NAME}: [\w.|\[\] ]{{1,40}}+=(?!=){_LITERAL}"),
+    *((mark, rf"{_NAME}\s*+=\s*+[rbuf]?{mark}(?P<secret>.{{1,4096}}?){mark}") for mark in ('"""', "'''")),
+    *(
+        (word, re.escape(word) + rf"""(?:\\?["']?\s*+[=:]\s*+)?\([^,()]{{1,128}}+,{_LITERAL}""")
+        for word in ("auth", ".login")
+    ),
     # SQL
     (
         "identified",

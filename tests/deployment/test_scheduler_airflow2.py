@@ -13,6 +13,7 @@ from airflow_lineage_provider.compat.features import missing_features
 from tests.support.airflow import Airflow, DagRun
 from tests.support.backend import FakeBackend, serving
 from tests.support.postgres import sql
+from tests.support.secrets import LEAKY_CONF, LEAKY_DAG
 from tests.support.services import ROOT, running, wait_for
 from tests.support.spec import names
 
@@ -30,6 +31,7 @@ def run(tmp_path_factory, new_database):
     shutil.copytree(EXAMPLES / "data", airflow.dags / "data")
     for name in DAGS:
         shutil.copy(EXAMPLES / f"{name}.py", airflow.dags)
+    shutil.copy(LEAKY_DAG, airflow.dags)
 
     with serving(FakeBackend()) as backend:
         airflow.env |= {
@@ -44,6 +46,7 @@ def run(tmp_path_factory, new_database):
         }
         # The load has a schedule, which starts it.
         triggers = [("dags", "trigger", dag_id) for dag_id in DAG_IDS if dag_id != "lineage_csv_load"]
+        triggers.append(("dags", "trigger", "leaky", "--conf", json.dumps(LEAKY_CONF)))
         for command in [("db", "migrate"), ("dags", "reserialize"), *triggers]:
             done = airflow.cli(*command)
             assert done.returncode == 0, done.stdout + done.stderr
@@ -55,16 +58,22 @@ def run(tmp_path_factory, new_database):
         with running(
             [airflow.bin / "airflow", "scheduler", "--skip-serve-logs"], log, env=airflow.environment()
         ):
-            wait_for(lambda: ended_dags() >= set(DAG_IDS), "each DAG's last event", seconds=500, pause=1)
-            wait_for(lambda: len(sql(catalog, "SELECT id FROM lineage_run")) == 9, "each task's record")
+            wait_for(
+                lambda: ended_dags() >= {*DAG_IDS, "leaky"}, "each DAG's last event", seconds=500, pause=1
+            )
+            wait_for(lambda: len(sql(catalog, "SELECT id FROM lineage_run")) == 10, "each task's record")
     states = sql(database, "SELECT dag_id || '.' || task_id, state FROM task_instance")
     return SimpleNamespace(
-        states=states, log=log.read_text(), event=DagRun("", {}, {}, backend.events).event, catalog=catalog
+        states=states,
+        log=log.read_text(),
+        event=DagRun("", {}, {}, backend.events).event,
+        catalog=catalog,
+        events=backend.events,
     )
 
 
 def test_only_the_blocked_task_fails(run):
-    assert len(run.states) == 9
+    assert len(run.states) == 10
     assert [(task, state) for task, state in run.states if state != "success"] == [
         ("lineage_mistakes.invoice", "failed")
     ]
@@ -75,6 +84,13 @@ def test_events_carry_repaired_datasets_and_loaded_rows(run):
     orders = ("redshift://etl.eu-west-1:5439", "prod.public.orders")
     assert names(run.event("find_refunds", "COMPLETE")["inputs"]) == [orders]
     assert orders in names(run.event("refresh_revenue", "COMPLETE")["inputs"])
+
+
+def test_no_secret_of_a_dag_reaches_the_backend(run):
+    events = [event for event in run.events if event["job"]["name"].startswith("leaky")]
+    assert len(events) == 4
+    assert "hunter" not in json.dumps(events)
+    assert "eu-north" in json.dumps(events)
 
 
 def test_the_scheduler_says_once_what_this_airflow_lacks(run):

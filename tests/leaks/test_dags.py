@@ -99,8 +99,7 @@ def test_the_listener(start, airflow):
     done = airflow.run("leaks", source(secrets), AIRFLOW__LINEAGE_PROVIDER__CATALOG=location)
     assert len(done.event("extracted", "COMPLETE")["outputs"]) == len(FORMS)
     for event in done.events:
-        if event["job"]["name"] != "leaks":  # The scheduler sends a DAG's own events.
-            search(json.dumps(event), f"{event['job']['name']} {event['eventType']}")
+        search(json.dumps(event), f"{event['job']['name']} {event['eventType']}")
     ours = [line for line in done.log.splitlines() if re.search(OUR_LOG, line)]
     assert any("credentials" in line for line in ours)
     search("\n".join(ours), "the log")

@@ -1,6 +1,8 @@
 """An event must go out before OpenLineage ends the process that builds it."""
 
+import os
 import threading
+from importlib import import_module
 from types import SimpleNamespace
 from uuid import uuid4
 
@@ -18,8 +20,8 @@ from tests.support.work import calls
 LEAKY = Dataset("postgresql://etl:hunter2@db:5432", "shop.public.orders")
 
 
-def emit(lineage, outlets=()):
-    dag = DAG("orders", schedule=None, params={"lineage_mode": "repair"})
+def emit(lineage, outlets=(), mode="repair"):
+    dag = DAG("orders", schedule=None, params={"lineage_mode": mode})
     task = BaseOperator(task_id="load", dag=dag, outlets=list(outlets))
     check = task_check.TaskCheck(SimpleNamespace(task=task, get_template_context=dict), sees_lineage=True)
     check.read_declared(has_succeeded=True)
@@ -86,3 +88,50 @@ def test_work_that_does_not_end_is_left_behind():
     with pytest.raises(TimeoutError, match="did not answer"):
         budget.within(0.01, never.wait)
     never.set()
+
+
+def test_every_wait_and_every_child_draws_on_one_budget(monkeypatch):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    given = []
+
+    def time_out(seconds, *_):
+        given.append(seconds)
+        clock.now += seconds
+
+    monkeypatch.setattr(budget, "time", clock)
+    monkeypatch.setattr(budget, "within", time_out)
+    shared = budget.Budget()
+    shared.wait(print)
+    if not (child := os.fork()):
+        with shared:
+            clock.now += 3
+        os._exit(0)
+    os.waitpid(child, 0)
+    with shared:
+        shared.wait(print)
+    shared.start_event()
+    assert shared.left() == 1.5
+    shared.wait(print, shared.record_seconds)
+    assert (given, shared.left()) == ([4, 1.5, 1.5], 0)
+
+
+def test_an_import_does_not_use_up_the_time(monkeypatch, tmp_path):
+    """The clock runs only during the import, and far past the limit."""
+    clock = SimpleNamespace(now=0, has_started=threading.Event(), is_late=threading.Event())
+
+    def monotonic():
+        if clock.has_started.is_set() and clock.now < 10:
+            clock.now += 1
+        elif clock.now:
+            clock.is_late.set()
+        return clock.now
+
+    clock.monotonic = monotonic
+    monkeypatch.setattr(budget, "time", clock)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "slow_driver.py").write_text(
+        "from airflow_lineage_provider.budget import time\ntime.has_started.set()\ntime.is_late.wait(60)"
+    )
+    shared = budget.Budget()
+    assert shared.wait(lambda: import_module("slow_driver").__name__, 2) == "slow_driver"
+    assert (clock.now, shared.left()) == (10, 4)

@@ -73,7 +73,7 @@ def test_without_the_hook_point_inlets_and_outlets_are_still_repaired(configured
 
 
 def test_a_missing_hook_point_is_logged_once(configured):
-    assert configured.log.count("falls back to inlets and outlets") == 1
+    assert configured.log.count("falls back to the finished events") == 1
 
 
 def test_a_task_marked_failed_by_hand_has_no_task_to_check(caplog):

@@ -53,13 +53,27 @@ class Airflow:
             "AIRFLOW__OPENLINEAGE__TRANSPORT": json.dumps(transport),
             # The default of 10 s drops events on a busy machine.
             "AIRFLOW__OPENLINEAGE__EXECUTION_TIMEOUT": "120",
-            "AIRFLOW__LINEAGE_PROVIDER__RECORD_TIMEOUT": "120",
             "AIRFLOW__LINEAGE_PROVIDER__CHECK_TIMEOUT": "120",
             "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": "120",
         }
 
     def environment(self, **env):
         return os.environ | {"PATH": f"{self.bin}{os.pathsep}{os.environ['PATH']}"} | self.env | env
+
+    def without_provider(self):
+        """Airflow then finds no plugin behind this package's entry point. DAGs can still use the builders."""
+        (site := self.home / "site").mkdir()
+        (site / "sitecustomize.py").write_text(
+            "import sys, types\n"
+            "sys.modules['airflow_lineage_provider.plugin'] = types.SimpleNamespace(LineagePlugin=object)"
+        )
+        self.env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))
+        return self
+
+    def rows(self, table, columns):
+        """These columns of one of Airflow's tables, for every task instance."""
+        with closing(sqlite3.connect(self.home / "airflow.db")) as database:
+            return sorted(database.execute(f"SELECT dag_id, task_id, map_index, {columns} FROM {table}"))
 
     def cli(self, *args, **env):
         command = [self.bin / "airflow", *args]

@@ -20,15 +20,21 @@ class Deployment:
         return answer.json()
 
     @contextmanager
-    def service(self, name, *args, **env):
-        log = self.airflow.home / f"{name}.log"
+    def service(self, name, *args, label=None, **env):
+        log = self.airflow.home / f"{label or name}.log"
         command = [self.airflow.bin / "airflow", name, *args]
         with running(command, log, env=self.airflow.environment(**self.server.env, **env)) as process:
             self._processes[log] = process
             yield
             del self._processes[log]
 
-    def wait_for(self, condition, what):
+    def worker(self, name, slots):
+        """A Celery worker with a home of its own, as on another machine."""
+        (home := self.airflow.home / name).mkdir()
+        options = "--celery-hostname", name, "--concurrency", slots, "--skip-serve-logs", "--without-mingle"
+        return self.service("celery", "worker", *options, label=name, AIRFLOW_HOME=str(home))
+
+    def wait_for(self, condition, what, seconds=500):
         """Gives up at once if a service has died."""
 
         def holds():
@@ -36,16 +42,16 @@ class Deployment:
                 assert process.poll() is None, log.read_text()
             return condition()
 
-        return wait_for(holds, what, seconds=500, pause=1)
+        return wait_for(holds, what, seconds=seconds, pause=1)
 
     def dags(self):
         assert self.api("importErrors")["import_errors"] == []
         return {dag["dag_id"]: dag for dag in self.api("dags")["dags"]}
 
-    def start(self, dag_id):
+    def start(self, dag_id, **run):
         """Unpausing starts a DAG that has a schedule. Any other needs a trigger too."""
         if not self.api(f"dags/{dag_id}", "PATCH", is_paused=False)["timetable_summary"]:
-            self.api(f"dags/{dag_id}/dagRuns", "POST", logical_date=None)
+            self.api(f"dags/{dag_id}/dagRuns", "POST", logical_date=None, **run)
 
     def finished_runs(self):
         return self.api("dags/~/dagRuns?state=success&state=failed")["dag_runs"]

@@ -1,5 +1,10 @@
 """The forms in which a secret is written. `{}` stands for it."""
 
+from pathlib import Path
+
+LEAKY_DAG = Path(__file__).parents[1] / "leaks" / "leaky_dag.py"
+LEAKY_CONF = {"shop_pwd": "hunter9", "region": "eu-north"}
+
 FORMS = [
     # URLs
     "postgres://bob:{}@db/shop",
@@ -51,6 +56,15 @@ FORMS = [
     "tool --token {}",
     "['tool', '--api-key', '{}']",
     "aws configure set aws_secret_access_key {}",
+    # Source code
+    'os.environ["DB_PASSWORD"] = "{}"',
+    "os.getenv('API_TOKEN', '{}')",
+    'Variable.get("db_secret", default_var="{}")',
+    'password: str | None = "{}"',
+    'api_key = """{}"""',
+    'requests.get(url, auth=("bob", "{}"))',
+    "HTTPBasicAuth(user, '{}')",
+    'ftp.login("bob", "{}")',
     # SQL
     "create database link l connect to u identified by {} using 'x'",
     'ALTER USER bob IDENTIFIED BY "{}"',

@@ -90,7 +90,6 @@ def _environment(home: Path, events: Path) -> dict[str, str]:
         "AIRFLOW__OPENLINEAGE__TRANSPORT": json.dumps(transport),
         # The default of 10 s drops events on a busy machine.
         "AIRFLOW__OPENLINEAGE__EXECUTION_TIMEOUT": "120",
-        "AIRFLOW__LINEAGE_PROVIDER__RECORD_TIMEOUT": "120",
     }
 
 

@@ -4,28 +4,44 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec.structs import replace
-from openlineage.client.event_v2 import Dataset
 
-from airflow_lineage_provider.compat.tasks import declared_inlets, declared_outlets, names_upstream_task
+from airflow_lineage_provider.compat.tasks import (
+    declared_inlets,
+    declared_outlets,
+    inherited_from,
+    is_never_run,
+    names_upstream_task,
+)
 from airflow_lineage_provider.datasets import connection_id
+from airflow_lineage_provider.extraction.context import Context
 from airflow_lineage_provider.extraction.options import Options
 from airflow_lineage_provider.extraction.reading import TaskReading
+from airflow_lineage_provider.extraction.validator import TaskValidator
 from airflow_lineage_provider.model import SIDES, DatasetId, Side, TaskDataset
 from airflow_lineage_provider.model.tree import dataset_id
 from airflow_lineage_provider.validation import CREDENTIALS, Policy, repair
+from airflow_lineage_provider.validation.engine.declared import DROPPED_BY_AIRFLOW
 
 ARGUMENTS: dict[Side, str] = {"inputs": "inlets", "outputs": "outlets"}
+
+Listed = list[tuple[str, object]]
+"""Objects, each after its position."""
+Inherited = list[tuple[str, object, Any]]
+"""The position of an inlet that names upstream tasks, with each outlet that it stands for, and its task."""
 
 
 def add_declared(reading: TaskReading) -> None:
     if reading.reported and not reading.reported.is_own:
         return
     for side in SIDES:
-        objects = _objects(reading.task, side)
+        objects, inherited = _objects(reading.task, side)
         if reading.context.is_running:
-            datasets = _validated_once(reading, side, objects)
+            datasets = _validated_once(reading, side, objects, inherited)
         else:
             datasets = [reading.validator.written(obj, position, side) for position, obj in objects]
+            datasets += (_inherit(reading.context, *each) for each in inherited)
+            if datasets and is_never_run(reading.task):
+                datasets = [_never_emitted(each, reading.options.policy) for each in datasets]
         reading.datasets += _pair_assets(datasets, reading.options)
 
 
@@ -36,34 +52,53 @@ def add_listed(reading: TaskReading, objects: Iterable[object]) -> None:
     reading.datasets += _pair_assets(datasets, reading.options)
 
 
-def _objects(task: Any, side: Side) -> list[tuple[str, object]]:
-    """Each declared object with its position. Nested lists, which Airflow drops whole, are opened."""
+def _objects(task: Any, side: Side) -> tuple[Listed, Inherited]:
+    """Nested lists, which Airflow drops whole, are opened."""
     objects = declared_inlets(task) if side == "inputs" else declared_outlets(task)
-    return [
-        (position, obj)
-        for position, obj in _flat(_as_written(objects), ARGUMENTS[side])
-        if side == "outputs" or not names_upstream_task(task, obj)
-    ]
+    listed, inherited = Listed(), Inherited()
+    for position, obj in _flat(_as_written(objects), ARGUMENTS[side]):
+        if side == "inputs" and names_upstream_task(task, obj):
+            for upstream in inherited_from(task, obj):
+                inherited += ((position, outlet, upstream) for _, outlet in _objects(upstream, "outputs")[0])
+        else:
+            listed.append((position, obj))
+    return listed, inherited
 
 
-def _validated_once(reading: TaskReading, side: Side, objects: list[tuple[str, object]]) -> list[TaskDataset]:
+def _inherit(context: Context, position: str, outlet: object, upstream: Any) -> TaskDataset:
+    """Its Jinja means what it does in the task that declares it, and its findings are that task's."""
+    dataset = TaskValidator(upstream, context).written(outlet, position, "inputs")
+    return replace(dataset, findings=(), remaining=())
+
+
+def _never_emitted(dataset: TaskDataset, policy: Policy) -> TaskDataset:
+    message = "Airflow 2 does not run an empty task that has only inlets, so the task sends no event"
+    found = policy.finding(DROPPED_BY_AIRFLOW, message, "use a task that runs, such as an empty @task")
+    findings = (*found, *dataset.findings)
+    is_dropped = bool(dataset.emitted) or dataset.is_dropped
+    return replace(dataset, emitted=None, is_dropped=is_dropped, findings=findings, remaining=findings)
+
+
+def _validated_once(
+    reading: TaskReading, side: Side, objects: Listed, inherited: Inherited
+) -> list[TaskDataset]:
     """All objects at a running task's first event, and then those that its body has added."""
-    seen = reading.context.seen
-    # A placeholder that could not be resolved has left the task's list, but its finding stands.
-    current = {
-        id(each): each
-        for obj, each in seen.values()
-        if each.side == side and each.emitted is None and isinstance(obj, Dataset)
-    }
+    context, current = reading.context, dict[int, TaskDataset]()
+    # Airflow has put copies of the inherited outlets among the task's inlets.
+    owners = {name: task for _, outlet, task in inherited if all(name := dataset_id(outlet))}
+    before = Context(context.dag, context.policy, run=context.run, budget=context.budget)
     for position, obj in objects:
         if reading.options.mode == "off" and connection_id(obj) is None:
             continue
-        if (side, id(obj)) not in seen:
-            seen[side, id(obj)] = obj, reading.validator.written(obj, position, side)
-        _, dataset = seen[side, id(obj)]
-        current[id(dataset)] = dataset
-        if dataset.emitted:
-            seen.setdefault((side, id(dataset.emitted)), (dataset.emitted, dataset))
+        if (side, id(obj)) not in context.seen:
+            owner = owners.get(dataset_id(obj)) if owners else None
+            context.seen[side, id(obj)] = (
+                obj,
+                _inherit(before, position, obj, owner)
+                if owner
+                else reading.validator.written(obj, position, side),
+            )
+        current[id(obj)] = context.seen[side, id(obj)][1]
     return list(current.values())
 
 

@@ -1,8 +1,9 @@
 """The datasets that Airflow's own extractors and hooks report while a task runs."""
 
+from airflow_lineage_provider import gaps
 from airflow_lineage_provider.extraction.reading import TaskReading
 from airflow_lineage_provider.model import SIDES, KnownBy, Location
-from airflow_lineage_provider.validation.rules.columns import check_extraction
+from airflow_lineage_provider.validation.rules.columns import EXTRACTION_ERROR, check_extraction
 
 
 def add_reported(reading: TaskReading, known_by: KnownBy = "run") -> None:
@@ -18,3 +19,9 @@ def add_reported(reading: TaskReading, known_by: KnownBy = "run") -> None:
     is_repaired = known_by == "sql" and reading.has_all_tables
     failures = check_extraction(reported.run_facets, reading.options.policy)
     reading.problems += (each.at(Location(position="sql"), repaired=is_repaired) for each in failures)
+    if reported.failure:
+        message = f"its lineage method raised {reported.failure}, so Airflow reported none of what it knows"
+        fix = "mend the method, or declare the datasets; a task that defers forgets what execute() has set"
+        reading.problems += reading.options.policy.finding(EXTRACTION_ERROR, message, fix)
+        if not is_repaired:
+            reading.gaps.append(gaps.UNKNOWN_OPERATOR.gap(message, fix=fix))

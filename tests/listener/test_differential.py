@@ -1,0 +1,65 @@
+"""One set of tasks runs with the provider and without it, and Airflow's database must hold the same."""
+
+import socket
+from types import SimpleNamespace
+
+import pytest
+
+from airflow_lineage_provider.catalog import Catalog
+from tests.listener.conftest import DAGS
+from tests.support.spec import names
+
+FACET = "lineageProvider_findings"
+TABLES = {
+    "task_instance": "state, try_number",
+    "xcom": "key, value",
+    "rendered_task_instance_fields": "rendered_fields",
+}
+
+
+@pytest.fixture(scope="module")
+def runs(new_airflow, shop_url):
+    stock, ours = new_airflow().without_provider(), new_airflow()
+    Catalog(str(ours.home / "lineage_catalog.db"), create=True).database.close()
+    del ours.env["AIRFLOW__LINEAGE_PROVIDER__CHECK_TIMEOUT"]
+    # It accepts connections and never answers.
+    with socket.create_server(("127.0.0.1", 0)) as stuck:
+        address = f"postgres://127.0.0.1:{stuck.getsockname()[1]}"
+        env = {"AIRFLOW_CONN_STUCK": f"{address}/shop", "AIRFLOW_CONN_SHOP": shop_url}
+        without, run = (each.run("differential", DAGS / "differential.py", **env) for each in (stock, ours))
+    return SimpleNamespace(stock=stock, ours=ours, without=without, run=run, stuck=address)
+
+
+def test_only_one_run_had_the_provider(runs):
+    assert FACET in runs.run.event("classic_warn", "START")["run"]["facets"]
+    assert FACET not in runs.without.event("classic_warn", "START")["run"]["facets"]
+    assert "airflow-lineage-provider failed" not in runs.run.log
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_airflow_stores_the_same_with_the_provider(runs, table):
+    expected = runs.stock.rows(table, TABLES[table])
+    assert len(expected) >= 13
+    assert runs.ours.rows(table, TABLES[table]) == expected
+
+
+def test_only_the_tasks_that_raise_fail(runs):
+    failed = {task for task, state in runs.run.states.items() if state != "success"}
+    assert failed == {"fails_off", "fails_warn", "fails_repair"}
+
+
+@pytest.mark.parametrize(("mode", "scheme"), [("off", "s3a"), ("warn", "s3a"), ("repair", "s3")])
+def test_what_the_body_adds_or_changes_counts(runs, mode, scheme):
+    outputs = names(runs.run.event(f"edits_{mode}", "COMPLETE")["outputs"])
+    assert (outputs[0], outputs[-1]) == ((f"{scheme}://lake", "renamed"), ("s3://lake", "added"))
+
+
+def test_a_stuck_database_costs_only_the_names_that_need_it(runs):
+    event = runs.run.event("stuck", "COMPLETE")
+    assert names(event["inputs"]) == [(runs.stuck, "shop.public.c")]
+    assert event["outputs"][0]["name"].endswith(".sales.orders")
+    findings = event["run"]["facets"][FACET]["findings"]
+    assert [each["place"] for each in findings if "did not answer" in each["message"]] == [
+        "inlets[0]",
+        "inlets[1]",
+    ]
