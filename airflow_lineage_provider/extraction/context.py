@@ -35,6 +35,8 @@ class Context:
     lookups: Lookups = field(default_factory=Lookups)
     seen: dict[tuple[Side, int], tuple[object, TaskDataset]] = field(default_factory=dict)
     """What a running task declares, by each object's `id`. It is validated once for all events."""
+    appended: dict[Side, list[object]] = field(default_factory=dict)
+    """What a running task's body has added to a list other than the task's own."""
     has_catalog_failed: bool = False
     budget: Budget | None = None
     """That of the running task. With None, each connection has one of its own."""

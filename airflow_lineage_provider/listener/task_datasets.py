@@ -15,12 +15,17 @@ class TaskDatasets:
     def __init__(self, task: Any, side: Side, context: Context) -> None:
         self._task, self._side, self._seen = task, side, context.seen
         self._states: dict[int, object] | None = None
+        # On Airflow 2 the `outlets` in a body's context are the DAG's own list, and the task's are a copy.
+        written = getattr(task.dag.task_dict.get(task.task_id, task), ARGUMENTS[side])
+        self._written = written if isinstance(written, list) else []
+        self._length, self._appended = len(self._written), context.appended.setdefault(side, [])
 
     def refresh(self) -> bool:
         """Whether the body has added, removed or changed a dataset. A changed one is validated again."""
         listed = getattr(self._task, ARGUMENTS[self._side])
-        before = self._states
-        self._states = {id(obj): _state(obj) for obj in (listed if isinstance(listed, list) else [listed])}
+        self._appended[:] = [] if listed is self._written else self._written[self._length :]
+        objects = (*(listed if isinstance(listed, list) else [listed]), *self._appended)
+        before, self._states = self._states, {id(obj): _state(obj) for obj in objects}
         for key, state in (before or {}).items():
             if self._states.get(key) != state:
                 self._seen.pop((self._side, key), None)

@@ -54,6 +54,11 @@ def test_what_the_body_adds_or_changes_counts(runs, mode, scheme):
     assert (outputs[0], outputs[-1]) == ((f"{scheme}://lake", "renamed"), ("s3://lake", "added"))
 
 
+@pytest.mark.parametrize("mode", ["warn", "repair"])
+def test_what_the_body_adds_to_the_list_in_its_context_counts(runs, mode):
+    assert names(runs.run.event(f"edits_{mode}", "COMPLETE")["inputs"])[1:] == [("s3://lake", "read")]
+
+
 def test_a_stuck_database_costs_only_the_names_that_need_it(runs):
     event = runs.run.event("stuck", "COMPLETE")
     assert names(event["inputs"]) == [(runs.stuck, "shop.public.c")]

@@ -34,7 +34,7 @@ def add_declared(reading: TaskReading) -> None:
     if reading.reported and not reading.reported.is_own:
         return
     for side in SIDES:
-        objects, inherited = _objects(reading.task, side)
+        objects, inherited = _objects(reading.task, side, reading.context.appended.get(side, ()))
         if reading.context.is_running:
             datasets = _validated_once(reading, side, objects, inherited)
         else:
@@ -52,11 +52,11 @@ def add_listed(reading: TaskReading, objects: Iterable[object]) -> None:
     reading.datasets += _pair_assets(datasets, reading.options)
 
 
-def _objects(task: Any, side: Side) -> tuple[Listed, Inherited]:
+def _objects(task: Any, side: Side, appended: Iterable[object] = ()) -> tuple[Listed, Inherited]:
     """Nested lists, which Airflow drops whole, are opened."""
     objects = declared_inlets(task) if side == "inputs" else declared_outlets(task)
     listed, inherited = Listed(), Inherited()
-    for position, obj in _flat(_as_written(objects), ARGUMENTS[side]):
+    for position, obj in _flat((*_as_written(objects), *appended), ARGUMENTS[side]):
         if side == "inputs" and names_upstream_task(task, obj):
             for upstream in inherited_from(task, obj):
                 inherited += ((position, outlet, upstream) for _, outlet in _objects(upstream, "outputs")[0])

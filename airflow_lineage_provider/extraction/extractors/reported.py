@@ -22,6 +22,7 @@ def add_reported(reading: TaskReading, known_by: KnownBy = "run") -> None:
     if reported.failure:
         message = f"its lineage method raised {reported.failure}, so Airflow reported none of what it knows"
         fix = "mend the method, or declare the datasets; a task that defers forgets what execute() has set"
-        reading.problems += reading.options.policy.finding(EXTRACTION_ERROR, message, fix)
+        found = reading.options.policy.finding(EXTRACTION_ERROR, message, fix)
+        reading.problems += (each.at(Location(position="operator")) for each in found)
         if not is_repaired:
             reading.gaps.append(gaps.UNKNOWN_OPERATOR.gap(message, fix=fix))

@@ -66,6 +66,7 @@ with DAG("differential", schedule=None):
             outlets = context["task"].outlets
             outlets[1].name = "renamed"
             outlets.append(Dataset("s3://lake", "added"))
+            context["inlets"].append(Dataset("s3://lake", "read"))
             return shown(outlets)
 
         edits()
