@@ -1,16 +1,19 @@
 """Rewrites the literal datasets in a DAG file's source. It imports nothing, and keeps comments and layout."""
 
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, count
 from pathlib import Path
 
 import libcst as cst
 from libcst.codemod import CodemodContext
 from libcst.codemod.visitors import AddImportsVisitor, RemoveImportsVisitor
-from libcst.metadata import MetadataWrapper, PositionProvider, QualifiedNameProvider, ScopeProvider
+from libcst.metadata import MetadataWrapper, PositionProvider
 from openlineage.client.event_v2 import Dataset
 
+from airflow_lineage_provider.check.neighbours import is_own
+from airflow_lineage_provider.check.task_arguments import SIDES, TaskArguments
 from airflow_lineage_provider.datasets import builder_call
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Finding, Location
@@ -25,7 +28,7 @@ _CURRENT = {
 _FIRST_VERSION = {f"openlineage.client.run.{name}" for name in ("Dataset", "InputDataset", "OutputDataset")}
 _BUILDERS = "airflow_lineage_provider.datasets"
 _EVENT_V2 = "openlineage.client.event_v2"
-_SIDES = ("inlets", "outlets")
+_NOT_CERTAIN = "it is not certain that only an Airflow task gets it"
 _NOT_A_LITERAL = Finding(
     "not-a-literal",
     "warning",
@@ -41,7 +44,16 @@ class Rewrite:
     after: bytes = b""
     fixed: list[Finding] = field(default_factory=list)
     left: list[Finding] = field(default_factory=list)
-    """What has no one right repair, or is not a literal."""
+    """What has no one right repair, is not a literal, or may be needed as it is."""
+
+    def withhold(self, why: str) -> None:
+        """Leave the file as it is."""
+        self.left += (_withheld(finding, why) for finding in self.fixed)
+        self.after, self.fixed = self.before, []
+
+
+def _withheld(finding: Finding, why: str) -> Finding:
+    return replace(finding, fix=f"{finding.fix}; this was not done, because {why}")
 
 
 def python_files(paths: Iterable[str | Path]) -> list[Path]:
@@ -50,16 +62,13 @@ def python_files(paths: Iterable[str | Path]) -> list[Path]:
     for path in map(Path, paths):
         if not path.exists():
             raise LineageError(f"{path} does not exist. Give DAG files, or folders of them.")
-        below = (file for file in sorted(path.rglob("*.py")) if _is_own(file.relative_to(path)))
+        below = (file for file in sorted(path.rglob("*.py")) if is_own(file.relative_to(path)))
         files += [path] if path.is_file() else filter(Path.is_file, below)
     return list(dict.fromkeys(files))
 
 
-def _is_own(file: Path) -> bool:
-    return not any(part.startswith(".") or part == "site-packages" for part in file.parts)
-
-
-def rewrite_source(path: str, source: bytes, policy: Policy) -> Rewrite:
+def rewrite_source(path: str, source: bytes, policy: Policy, is_imported: Callable[[str], bool]) -> Rewrite:
+    """`is_imported` says whether another file may use one of this file's names."""
     result = Rewrite(path, source, source)
     if not any(word in source for word in (b"Dataset", b"inlets", b"outlets")):
         return result
@@ -72,7 +81,7 @@ def rewrite_source(path: str, source: bytes, policy: Policy) -> Rewrite:
         )
         return result
     context = CodemodContext()
-    changed = wrapper.visit(_Rewriter(result, policy, context))
+    changed = wrapper.visit(_Rewriter(result, policy, context, TaskArguments(wrapper, is_imported)))
     if result.fixed:
         changed = AddImportsVisitor(context).transform_module(changed)
         result.after = RemoveImportsVisitor(context).transform_module(changed).bytes
@@ -80,16 +89,19 @@ def rewrite_source(path: str, source: bytes, policy: Policy) -> Rewrite:
 
 
 class _Rewriter(cst.CSTTransformer):
-    METADATA_DEPENDENCIES = (PositionProvider, QualifiedNameProvider, ScopeProvider)
+    METADATA_DEPENDENCIES = (PositionProvider,)
 
-    def __init__(self, result: Rewrite, policy: Policy, context: CodemodContext) -> None:
+    def __init__(
+        self, result: Rewrite, policy: Policy, context: CodemodContext, tasks: TaskArguments
+    ) -> None:
         super().__init__()
         self._result, self._policy, self._context = result, policy, context
+        self._tasks = tasks
         self._values: dict[str, cst.BaseExpression] = {}
         """What each variable was last assigned."""
 
     def leave_Call(self, original_node: cst.Call, updated_node: cst.Call) -> cst.BaseExpression:  # noqa: N802
-        names = {each.name for each in self.get_metadata(QualifiedNameProvider, original_node.func, set())}
+        names = self._tasks.meanings(original_node.func)
         if not names or not names <= _CURRENT | _FIRST_VERSION:
             return updated_node
         arguments = list(updated_node.args)
@@ -106,20 +118,20 @@ class _Rewriter(cst.CSTTransformer):
         has_more = len(arguments) > 3 or any(
             each.star or (each.keyword and each.keyword.value.endswith("Facets")) for each in arguments
         )
+        if not self._tasks.is_declared(original_node):
+            found = validate(given, self._policy, templates=True)
+            self._note(self._result.left, original_node, [_withheld(each, _NOT_CERTAIN) for each in found])
+            self._note_uncertain(original_node, self._old_class(given) if is_old else [])
+            return updated_node
         if is_old and has_more:
-            self._note(self._result.left, original_node, dropped(given, given, self._policy))
+            self._note(self._result.left, original_node, self._old_class(given))
             return updated_node
         repaired = self._repair(original_node, given)
         for index, old, new in zip(indexes, texts, (repaired.namespace, repaired.name), strict=True):
             if index is not None and new != old:
                 arguments[index] = arguments[index].with_changes(value=_string(new, arguments[index].value))
-        if is_old and (found := dropped(given, repaired, self._policy)):
-            message = "this Dataset is from openlineage.client.run, so Airflow drops it silently"
-            self._note(
-                self._result.fixed,
-                original_node,
-                [Finding(found[0].code, found[0].severity, message, found[0].fix)],
-            )
+        if is_old and (found := self._old_class(repaired)):
+            self._note(self._result.fixed, original_node, found)
             RemoveImportsVisitor.remove_unused_import(self._context, *min(names).rsplit(".", 1))
             # The second version takes its facets by keyword only.
             arguments[2:] = [each if each.keyword else _by_keyword("facets", each) for each in arguments[2:]]
@@ -128,15 +140,19 @@ class _Rewriter(cst.CSTTransformer):
             )
         return updated_node.with_changes(args=arguments)
 
+    def _old_class(self, dataset: Dataset) -> list[Finding]:
+        message = "this Dataset is from openlineage.client.run, so Airflow drops it silently"
+        return [replace(each, message=message) for each in dropped(dataset, dataset, self._policy)[:1]]
+
     def leave_Arg(self, original_node: cst.Arg, updated_node: cst.Arg) -> cst.Arg:  # noqa: N802
-        if not original_node.keyword or original_node.keyword.value not in _SIDES:
+        if not original_node.keyword or original_node.keyword.value not in SIDES:
             return updated_node
         return updated_node.with_changes(value=self._declared(original_node.value, updated_node.value))
 
     def leave_Assign(self, original_node: cst.Assign, updated_node: cst.Assign) -> cst.Assign:  # noqa: N802
         targets = [each.target for each in original_node.targets]
         self._values |= {each.value: original_node.value for each in targets if isinstance(each, cst.Name)}
-        if not all(isinstance(each, cst.Attribute) and each.attr.value in _SIDES for each in targets):
+        if not all(isinstance(each, cst.Attribute) and each.attr.value in SIDES for each in targets):
             return updated_node
         return updated_node.with_changes(value=self._declared(original_node.value, updated_node.value))
 
@@ -167,6 +183,9 @@ class _Rewriter(cst.CSTTransformer):
         # On Airflow 2, any other string among the inlets may name an upstream task.
         if (given := as_dataset(written)) is None or not (found := dropped(written, given, self._policy)):
             return None
+        if not self._tasks.is_declared(node):
+            self._note_uncertain(node, found)
+            return None
         if isinstance(written, dict):
             repaired = self._repair(node, given)
         else:
@@ -195,17 +214,17 @@ class _Rewriter(cst.CSTTransformer):
     def _module(self, node: cst.CSTNode, module: str) -> str:
         """The name by which the file can use the module here. It is imported if need be."""
         package, _, name = module.rpartition(".")
-        scope = self.get_metadata(ScopeProvider, node)
-        assert scope
-        for candidate in (name, f"lineage_{name}"):
-            meanings = {each.name for each in scope.get_qualified_names_for(candidate)}
-            if meanings <= {module}:
-                break
-        if not meanings:
-            AddImportsVisitor.add_needed_import(
-                self._context, package, name, None if candidate == name else candidate
-            )
-        return candidate
+        if self._tasks.is_imported_before(node, name, module):
+            return name
+        names = chain([name, f"lineage_{name}"], (f"lineage_{name}_{number}" for number in count(2)))
+        free = next(each for each in names if self._tasks.is_free(each, is_common=each == name))
+        AddImportsVisitor.add_needed_import(self._context, package, name, None if free == name else free)
+        return free
+
+    def _note_uncertain(self, node: cst.CSTNode, findings: Sequence[Finding]) -> None:
+        """Airflow may never get it as it is, so it is no error."""
+        warnings = [replace(_withheld(each, _NOT_CERTAIN), severity="warning") for each in findings]
+        self._note(self._result.left, node, warnings)
 
     def _note(self, into: list[Finding], node: cst.CSTNode, findings: Sequence[Finding]) -> None:
         where = Location(self._result.path, self.get_metadata(PositionProvider, node).start.line)

@@ -1,10 +1,14 @@
+import os
+
 import pytest
 
 from airflow_lineage_provider.api.commands import fix as command
 
-V2 = "from openlineage.client.event_v2 import Dataset\n"
-V1 = "from openlineage.client.run import Dataset\n"
-MODULE = "from openlineage.client import event_v2\n"
+TASK = "from airflow.sdk import BaseOperator as T\n"
+USE = "T(inlets=[a])\n"
+V2 = TASK + "from openlineage.client.event_v2 import Dataset\n"
+V1 = TASK + "from openlineage.client.run import Dataset\n"
+MODULE = TASK + "from openlineage.client import event_v2\n"
 
 
 @pytest.fixture
@@ -24,30 +28,48 @@ def fixed(tmp_path):
     ("before", "after"),
     [
         (
-            f"{V2}a = Dataset(\n  's3a://lake' ,  # why\n  name='/k', facets=FACETS,\n)\n",
-            f"{V2}a = Dataset(\n  's3://lake' ,  # why\n  name='k', facets=FACETS,\n)\n",
+            f"{V2}a = Dataset(\n  's3a://lake' ,  # why\n  name='/k', facets=FACETS,\n)\n{USE}",
+            f"{V2}a = Dataset(\n  's3://lake' ,  # why\n  name='k', facets=FACETS,\n)\n{USE}",
         ),
         (
-            'import openlineage.client.event_v2 as ol\na = ol.Dataset("s3a://lake", "d/{{ ds }}")\n',
-            'import openlineage.client.event_v2 as ol\na = ol.Dataset("s3://lake", "d/{{ ds }}")\n',
+            TASK
+            + 'import openlineage.client.event_v2 as ol\na = ol.Dataset("s3a://lake", "{{ ds }}")\n'
+            + USE,
+            TASK
+            + 'import openlineage.client.event_v2 as ol\na = ol.Dataset("s3://lake", "{{ ds }}")\n'
+            + USE,
         ),
         (
-            f'{V1}a = Dataset("s3://lake", "k", FACETS)\n',
-            f'{MODULE}a = event_v2.Dataset("s3://lake", "k", facets=FACETS)\n',
+            f'{V1}a = Dataset("s3://lake", "k", FACETS)\n{USE}',
+            f'{MODULE}a = event_v2.Dataset("s3://lake", "k", facets=FACETS)\n{USE}',
         ),
         (
-            f'{V1}a = Dataset("s3://lake", "k")\nb = Dataset(NS, "k")\n',
-            f'{V1}{MODULE}\na = event_v2.Dataset("s3://lake", "k")\nb = Dataset(NS, "k")\n',
+            f'{V1}a = Dataset("s3://lake", "k")\nb = Dataset(NS, "k")\n{USE}',
+            f"{V1}from openlineage.client import event_v2\n\n"
+            f'a = event_v2.Dataset("s3://lake", "k")\nb = Dataset(NS, "k")\n{USE}',
         ),
         (
-            'datasets = []\nT(inlets=["extract"], outlets=["s3://lake/k"])\n',
-            "from airflow_lineage_provider import datasets as lineage_datasets\n\ndatasets = []\n"
-            'T(inlets=["extract"], outlets=[lineage_datasets.s3(bucket="lake", key="k")])\n',
+            f'{TASK}datasets = lineage_datasets = []\nT(inlets=["extract"], outlets=["s3://lake/k"])\n',
+            f"{TASK}from airflow_lineage_provider import datasets as lineage_datasets_2\n\n"
+            "datasets = lineage_datasets = []\n"
+            'T(inlets=["extract"], outlets=[lineage_datasets_2.s3(bucket="lake", key="k")])\n',
         ),
         (
-            't.outlets = ["s3://lake/k"]\n',
-            "from airflow_lineage_provider import datasets\n\n"
-            't.outlets = [datasets.s3(bucket="lake", key="k")]\n',
+            f'{TASK}t = T()\nt.outlets = ["s3://lake/k"]\n',
+            f"{TASK}from airflow_lineage_provider import datasets\n\n"
+            't = T()\nt.outlets = [datasets.s3(bucket="lake", key="k")]\n',
+        ),
+        (
+            "from airflow.sdk import task\nfrom mine import *\n"
+            '@task.bash(inlets=["s3://lake/k"])\ndef f(): ...\n',
+            "from airflow.sdk import task\nfrom mine import *\n"
+            "from airflow_lineage_provider import datasets as lineage_datasets\n"
+            '@task.bash(inlets=[lineage_datasets.s3(bucket="lake", key="k")])\ndef f(): ...\n',
+        ),
+        (
+            f'{TASK}from airflow_lineage_provider import datasets\nT(inlets=["s3://lake/k"])\n',
+            f"{TASK}from airflow_lineage_provider import datasets\n"
+            'T(inlets=[datasets.s3(bucket="lake", key="k")])\n',
         ),
     ],
     ids=[
@@ -57,6 +79,8 @@ def fixed(tmp_path):
         "the old class stays",
         "a name is taken",
         "an assignment",
+        "a decorator and a star",
+        "the module is imported",
     ],
 )
 def test_rewrites(fixed, before, after):
@@ -73,6 +97,23 @@ def test_rewrites(fixed, before, after):
         ('URI = "s3://lake/k"\nT(inlets=[URI, OTHER])\n', ["dropped-by-airflow"]),
         ('T(outlets=[f"s3://{bucket}/k"])\n', ["not-a-literal"]),
         ("Dataset(\n", ["dag-import-failed"]),
+        *(
+            (TASK + source, ["dropped-by-airflow"])
+            for source in (
+                'def step(**kwargs): ...\nstep(outlets=["s3://lake/k"])\n',
+                'class MyOperator(T): ...\nMyOperator(outlets=["s3://lake/k"])\n',
+                'report = object()\nreport.outlets = ["s3://lake/k"]\n',
+                'T(params=dict(outlets=["s3://lake/k"]))\n',
+                'T(outlets=["s3://lake/k"], command="touch {{ outlets[0] }}")\n',
+                'def body(inlets): ...\nT(inlets=["s3://lake/k"], python_callable=body)\n',
+                'def body(**c): c["inlets"]\nT(inlets=["s3://lake/k"], python_callable=body)\n',
+                't = T(outlets=["s3://lake/k"])\nprint(t.outlets[0].upper())\n',
+                f'{V1}a = Dataset("s3://lake", "k")\nclient.emit(a)\n',
+                f'{V1}a = Dataset("s3://lake", "k")\n{USE}print(isinstance(a, Dataset))\n',
+                f'{V1}a = [Dataset("s3://lake", "k")]\na = [a]\n{USE}',
+                f'{V1}class Paths:\n    a = Dataset("s3://lake", "k")\n    {USE}',
+            )
+        ),
     ],
 )
 def test_what_is_left_is_listed_and_not_touched(tmp_path, source, left):
@@ -83,12 +124,12 @@ def test_what_is_left_is_listed_and_not_touched(tmp_path, source, left):
 
 @pytest.mark.parametrize("head", [b"\xef\xbb\xbf# \xc3\xa9\r\n", b"# coding: latin-1\r\n# \xe9\r\n"])
 def test_the_encoding_and_the_line_ends_stay(fixed, head):
-    source = head + f'{V2}a = Dataset("s3a://lake", "k")'.replace("\n", "\r\n").encode()
+    source = head + f'{V2}T(inlets=[Dataset("s3a://lake", "k")])'.replace("\n", "\r\n").encode()
     assert fixed(source).after == source.replace(b"s3a", b"s3")
 
 
 def test_diff_only_shows_and_hides_a_password(cli, tmp_path):
-    source = f'{V2}a = Dataset("postgres://etl:hunter2@db:5432", "a.b.c")\n'
+    source = f'{V2}a = Dataset("postgres://etl:hunter2@db:5432", "a.b.c")\n{USE}'
     (tmp_path / "dag.py").write_text(source)
     result = cli("fix", tmp_path, "--diff")
     assert (result.code, (tmp_path / "dag.py").read_text()) == (1, source)
@@ -97,9 +138,57 @@ def test_diff_only_shows_and_hides_a_password(cli, tmp_path):
     assert "hunter2" not in (tmp_path / "dag.py").read_text()
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "is_needed"),
+    [
+        ("jobs/__init__.py", "from jobs.copying import run", True),
+        ("scripts/copy-in.sh", "cp {{ inlets[0].name }} .", True),
+        ("other.py", "from dag import a", True),
+        ("other.py", "import dag\nprint(dag.a.namespace)", True),
+        ("other.py", "def run(inlets): ...", False),
+        ("jobs/__init__.py", '"""It declares no inlets."""', False),
+    ],
+)
+def test_what_another_file_needs_is_left(tmp_path, name, text, is_needed):
+    source = f'{V2}import jobs\na = Dataset("s3a://lake", "k")\nT(inlets=[a], command="scripts/copy-in.sh")\n'
+    for path, content in {"dag.py": source, "jobs/copying.py": "def run(inlets): ...", name: text}.items():
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).write_text(content)
+    (only,) = command.run([tmp_path / "dag.py"])
+    assert (bool(only.left), (tmp_path / "dag.py").read_text() == source) == (is_needed, is_needed)
+
+
+def test_a_read_only_file_is_left(tmp_path):
+    file, source = tmp_path / "dag.py", f'{V2}a = Dataset("s3a://lake", "k")\n{USE}'
+    file.write_text(source)
+    file.chmod(0o444)
+    (only,) = command.run([file])
+    assert (only.fixed, "read-only" in only.left[0].fix, file.read_text()) == ([], True, source)
+
+
+@pytest.mark.parametrize("may_set_owner", [True, False])
+def test_the_owner_stays(tmp_path, monkeypatch, may_set_owner):
+    file, source = tmp_path / "dag.py", f'{V2}a = Dataset("s3a://lake", "k")\n{USE}'
+    file.write_text(source)
+    groups = set(os.getgroups()) - {os.getegid()}
+    if os.geteuid() and not groups:
+        pytest.skip("This user can give a file to no other user or group.")
+    owner = (os.geteuid(), min(groups)) if os.geteuid() else (1234, 1234)
+    os.chown(file, *owner)
+
+    def refuse(*_):
+        raise PermissionError
+
+    if not may_set_owner:
+        monkeypatch.setattr(os, "chown", refuse)
+    (only,) = command.run([file])
+    assert (file.stat().st_uid, file.stat().st_gid) == owner
+    assert (bool(only.fixed), file.read_text() != source) == (may_set_owner, may_set_owner)
+
+
 def test_a_link_and_the_files_mode_stay(tmp_path):
     real, link = tmp_path / "real.txt", tmp_path / "dag.py"
-    real.write_text(f'{V2}a = Dataset("s3a://lake", "k")\n')
+    real.write_text(f'{V2}a = Dataset("s3a://lake", "k")\n{USE}')
     real.chmod(0o750)
     link.symlink_to(real)
     command.run([tmp_path])

@@ -1,10 +1,14 @@
 """Repair the literal datasets in DAG files."""
 
+import os
 from collections.abc import Sequence
+from functools import partial
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.api.answer import Answer, File, Files, paths
+from airflow_lineage_provider.check.neighbours import Neighbours
 from airflow_lineage_provider.check.rewrite import Rewrite, python_files, rewrite_source
+from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.atomic import replacing
 from airflow_lineage_provider.report import fix as report
 
@@ -22,10 +26,18 @@ def fix(dags: Files, *, diff: bool = False) -> Answer:
 
 def run(files: Sequence[File], *, write: bool = True) -> list[Rewrite]:
     """Repair the literal datasets in these Python files and folders. No file is imported."""
-    policy = settings.policy()
-    rewrites = [rewrite_source(str(file), file.read_bytes(), policy) for file in python_files(paths(files))]
-    for each in rewrites:
-        if write and each.after != each.before:
-            with replacing(each.path) as file:
-                file.write(each.after)
+    policy, neighbours, rewrites = settings.policy(), Neighbours(paths(files)), []
+    for path in python_files(paths(files)):
+        rewrite = rewrite_source(str(path), path.read_bytes(), policy, partial(neighbours.imports, path))
+        if rewrite.fixed and (reader := neighbours.reader_of_datasets(path)):
+            rewrite.withhold(f"{reader.name} reads inlets or outlets, and may need them as they are")
+        elif rewrite.fixed and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+            rewrite.withhold("the file is read-only")
+        elif rewrite.fixed and write:
+            try:
+                with replacing(path, must_keep_owner=True) as file:
+                    file.write(rewrite.after)
+            except LineageError:
+                rewrite.withhold("this user cannot replace the file and keep its owner")
+        rewrites.append(rewrite)
     return rewrites
