@@ -33,7 +33,8 @@ class Catalog:
 
     Use it as a context manager. The location is a SQLite file or a database URL. Only writers pass `create`,
     so that a typo in the location cannot pass a check. The `policy` says which names are one dataset, and
-    `wait` how many seconds to wait for another writer.
+    `wait` how many seconds to wait for another writer. Without `upgrade`, a catalog of an older format
+    is read as if upgraded, and is left as it was.
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class Catalog:
         create: bool = False,
         policy: "Policy | None" = None,
         wait: float = WAIT_SECONDS,
+        upgrade: bool = True,
     ) -> None:
         self.location = None if location == MEMORY else location
         """Where another process can open it. It may hold a password."""
@@ -57,7 +59,7 @@ class Catalog:
         self.load_cache = LoadCache(self.database)
         self.observed = ObservedJobs(self.database, self.writer)
         try:
-            self.database.migrate(create, self._fill_new_columns)
+            self.database.migrate(create, self._fill_new_columns, keep=upgrade)
         except BaseException:
             self.database.close()
             raise

@@ -111,10 +111,11 @@ ACTIONS = {
     "forget": Command(
         "Forget a deleted DAG, job, connection or delivery target.",
         [
-            argument("--dag", "ID", "a DAG's tasks, runs, findings and results"),
-            argument("--job", "NAME", "one task, as DAG.TASK, or one ingested job"),
-            argument("--connection", "NAME", "a connection with its crawled assets"),
-            argument("--target", "NAME", "a delivery target, with what is pending for it"),
+            repeated("--dag", "ID", "a DAG's tasks, runs, findings and results"),
+            repeated("--job", "NAME", "one task, as DAG.TASK, or one ingested job"),
+            argument("--namespace", "NS", "the namespace of the jobs, where a name is in several"),
+            repeated("--connection", "NAME", "a connection with its crawled assets"),
+            repeated("--target", "NAME", "a delivery target, with what is pending for it"),
             catalog(),
         ],
     ),

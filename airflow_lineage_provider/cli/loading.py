@@ -78,6 +78,7 @@ LOAD = Command(
             "--allow-mass-deprecation", "accept a file with no rows, or one that deprecates most processes"
         ),
         switch("--reconcile", "compare every record with Atlan, and mend what differs there"),
+        switch("--adopt", "take over all that has this instance ID in Atlan, as after a lost catalog"),
         switch("--derive-columns", "derive column lineage from the SQL in EXPRESSION"),
         switch("--fail-on-skipped", "exit with 1 if any row is skipped; the other rows are still loaded"),
         argument(

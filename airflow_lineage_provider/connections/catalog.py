@@ -1,11 +1,13 @@
 """Finds the catalog."""
 
+import re
 from urllib.parse import quote, urlencode
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.errors import LineageError
 
 _LIBPQ_OPTIONS = ("sslmode", "sslrootcert", "sslcert", "sslkey", "options", "connect_timeout")
+_ONE_MACHINE = {"LocalExecutor", "SequentialExecutor", "DebugExecutor"}
 
 
 def catalog_location(catalog: str | None = None, conn_id: str | None = None) -> str:
@@ -17,6 +19,21 @@ def catalog_location(catalog: str | None = None, conn_id: str | None = None) -> 
     if conn_id := conn_id or settings.option("catalog_conn_id"):
         return _from_connection(conn_id)
     return settings.option("catalog") or str(settings.default_catalog())
+
+
+def shared_catalog_location(catalog: str | None = None, conn_id: str | None = None) -> str:
+    """Like `catalog_location`, for a run that must find what the run before it stored."""
+    if catalog is None and not (conn_id or settings.option("catalog_conn_id") or settings.option("catalog")):
+        # The option lists names or class paths, each perhaps after a team or an alias.
+        executors = re.findall(r"(\w+)\s*(?:[,;]|$)", settings._configured("core", "executor"))
+        if spread := [name for name in executors if name not in _ONE_MACHINE]:
+            raise LineageError(
+                f"With {spread[0]}, each worker would have a default catalog of its own, so nothing would be "
+                "deprecated and pending events could be lost. Name a PostgreSQL catalog with the option "
+                "[lineage_provider] catalog_conn_id, or with --catalog-conn-id (catalog_conn_id= in a DAG). "
+                f"If every task runs on one machine, set the option catalog to {settings.default_catalog()}."
+            )
+    return catalog_location(catalog, conn_id)
 
 
 def named_catalog(catalog: str | None, conn_id: str | None) -> str | None:

@@ -10,7 +10,7 @@ from airflow_lineage_provider.crawlers.crawl import (
     connection_at,
     stored_namer,
 )
-from airflow_lineage_provider.delivery.targets.atlan.client import ACTIVE, AtlanClient, of_type
+from airflow_lineage_provider.delivery.targets.atlan.client import ACTIVE, AtlanClient, of_kind
 from airflow_lineage_provider.linking.listing import listed_name
 from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.model.tree import text_at
@@ -43,7 +43,7 @@ def _assets(client: AtlanClient, connection: str, namespace: str) -> Iterator[En
 
     def columns() -> Iterator[CrawledColumn]:
         for column in client.search(
-            ACTIVE, of_type("Column"), within, attributes=("name", "order", "dataType")
+            ACTIVE, of_kind("Column"), within, attributes=("name", "order", "dataType")
         ):
             name = text_at(column.attributes, "name") or column.qualified_name.rpartition("/")[2]
             parent = table(column.qualified_name[: -len(name) - 1])
@@ -51,7 +51,7 @@ def _assets(client: AtlanClient, connection: str, namespace: str) -> Iterator[En
                 parent, name, column.attributes.get("order"), column.attributes.get("dataType")
             )
 
-    for asset in client.search(ACTIVE, of_type(*_TYPES), within, attributes=_ATTRIBUTES):
+    for asset in client.search(ACTIVE, of_kind(*_TYPES), within, attributes=_ATTRIBUTES):
         if asset.type_name == "S3Object":
             # The qualified name ends in `bucket/key`, or in the object's ARN.
             path = asset.qualified_name.removeprefix(f"{connection}/")

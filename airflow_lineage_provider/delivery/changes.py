@@ -25,6 +25,12 @@ class TargetChanges:
     listed: list[Change] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     _kept: set[Change] = field(default_factory=set)
+    _limit: int = LIMIT
+
+    def conceal(self) -> None:
+        """Keep only the counts, for a run that also sends what its readers may not see."""
+        self._limit, self.listed = 0, []
+        self.warnings = ["The changes are only counted, since some belong to another DAG or to none."]
 
     def add(self, change: Change) -> None:
         """What was kept may be archived after all, once the run has reached its last user."""
@@ -37,9 +43,9 @@ class TargetChanges:
         if change == kept:
             self._kept.add(kept)
         self.counts[change.outcome] += 1
-        if self.counts[change.outcome] <= LIMIT:
+        if self.counts[change.outcome] <= self._limit:
             self.listed.append(change)
 
     def warn(self, message: str) -> None:
-        if len(self.warnings) < LIMIT and message not in self.warnings:
+        if len(self.warnings) < self._limit and message not in self.warnings:
             self.warnings.append(message)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from itertools import compress
 
@@ -13,6 +14,10 @@ from airflow_lineage_provider.model import LineageSource, keys
 from airflow_lineage_provider.progress import Progress, no_progress
 
 MAX_REFUSALS_KEPT = 1000
+_NOT_SHOWN = (
+    "The reason is not shown, since it may quote a process that does not belong to this DAG. "
+    "To see it, run the command in a terminal with the same ID."
+)
 
 
 def deliver(
@@ -60,7 +65,10 @@ def _receipts(
             completed, [change.key for change, accepted in outcomes if 0 < accepted < change.events]
         )
         is_whole &= len(completed) + len(receipt.skipped) == len(page)
-        yield partial(_job_name, source, page), receipt
+        others = {at for at, change in enumerate(page) if source.dag_id and change.dag != source.dag_id}
+        if others and target.inventory:
+            target.inventory.conceal()
+        yield partial(_job_name, source, page, others), _concealed(receipt, others)
     # A dataset can go only once no job there uses it.
     for records in queue.deprecated_datasets(target.page_size) if is_whole and target.removes else ():
         receipt = target.remove(source, records)
@@ -69,8 +77,18 @@ def _receipts(
         yield [str(record.id) for record in records].__getitem__, receipt
 
 
-def _job_name(source: LineageSource, page: list[PendingChange], index: int) -> str:
-    return source.job_name(page[index].job)
+def _job_name(source: LineageSource, page: list[PendingChange], others: set[int], index: int) -> str:
+    return "(a process that is not this DAG's)" if index in others else source.job_name(page[index].job)
+
+
+def _concealed(receipt: Receipt, others: set[int]) -> Receipt:
+    """A DAG sends all that its source has pending, and whoever may read the DAG sees the result."""
+    refused, skipped = (
+        {at: _NOT_SHOWN if at in others else why for at, why in reasons.items()}
+        for reasons in (receipt.refused, receipt.skipped)
+    )
+    stopped = _NOT_SHOWN if others and receipt.stopped else receipt.stopped
+    return replace(receipt, refused=refused, skipped=skipped, stopped=stopped)
 
 
 def _sent(

@@ -50,6 +50,8 @@ class Contents:
     dry_run: bool
     reconcile: bool
     is_refused: bool
+    adopt: bool = False
+    """Whether what carries the source's name in a target is its own, whichever catalog made it."""
 
 
 @dataclass

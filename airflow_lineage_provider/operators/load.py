@@ -7,6 +7,7 @@ from typing import Any
 
 from airflow_lineage_provider import api, settings
 from airflow_lineage_provider.compat import AirflowException, Context
+from airflow_lineage_provider.connections.catalog import shared_catalog_location
 from airflow_lineage_provider.connections.lookup import AWS_DEFAULT
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.operators.base import XCOM_LIMIT, CatalogOperator
@@ -21,6 +22,7 @@ _SWITCHES = (
     "allow_mass_deprecation",
     "derive_columns",
     "reconcile",
+    "adopt",
     "resend",
     "fail_on_skipped",
 )
@@ -51,6 +53,7 @@ class LineageCsvLoaderOperator(CatalogOperator):
     :param atlan_conn_id: Write into Atlan through this connection. OpenLineage events are then sent only if
         `events` or `backend_conn_id` is given too.
     :param reconcile: Compare every record with Atlan, and mend what differs there.
+    :param adopt: Take over all that has this instance ID in Atlan, as after a lost catalog.
     :param dry_run: Log the plan, and write and send nothing.
     :param skip_bad_rows: Load the other rows when some are bad, deprecate nothing, and succeed.
     :param allow_mass_deprecation: Accept a file with no rows, or one that deprecates most processes.
@@ -74,7 +77,7 @@ class LineageCsvLoaderOperator(CatalogOperator):
         *("job_namespace", "events", "backend_conn_id", "html"),
         *("skip_bad_rows", "allow_mass_deprecation", "resend", "fail_on_skipped"),
         *("rename", "default", "sheet", "encoding", "annotate"),
-        *("atlan_conn_id", "reconcile"),
+        *("atlan_conn_id", "reconcile", "adopt"),
         *CatalogOperator.template_fields,
     )
 
@@ -97,6 +100,7 @@ class LineageCsvLoaderOperator(CatalogOperator):
         backend_conn_id: str | None = None,
         atlan_conn_id: str | None = None,
         reconcile: bool | str = False,
+        adopt: bool | str = False,
         dry_run: bool = False,
         skip_bad_rows: bool | str = False,
         allow_mass_deprecation: bool | str = False,
@@ -130,6 +134,7 @@ class LineageCsvLoaderOperator(CatalogOperator):
         self.backend_conn_id = backend_conn_id
         self.atlan_conn_id = atlan_conn_id
         self.reconcile = reconcile
+        self.adopt = adopt
         # `dry_run` is a method of Airflow's operators.
         self.plan_only = dry_run
         self.skip_bad_rows = skip_bad_rows
@@ -171,7 +176,7 @@ class LineageCsvLoaderOperator(CatalogOperator):
             annotate={"true": True, "false": None, "none": None}.get(
                 str(self.annotate).lower(), self.annotate
             ),
-            catalog=self._catalog_location(),
+            catalog=shared_catalog_location(self.catalog, self.catalog_conn_id),
             progress=logged_progress(self.log.info),
             **options,
         ).result

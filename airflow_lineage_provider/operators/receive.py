@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from airflow_lineage_provider.api.commands.receive import ReceiveOptions, receiving
 from airflow_lineage_provider.compat import AirflowException, AirflowFailException, Context
+from airflow_lineage_provider.connections.catalog import shared_catalog_location
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.json_items import parse_bytes
 from airflow_lineage_provider.ingest.process_events import DEFAULT_NAMESPACE, DEFAULT_RECEIVER_ID, Batch
@@ -118,7 +119,11 @@ class LineageEventReceiverOperator(CatalogOperator):
         options = ReceiveOptions(self.receiver_id, self.job_namespace, *delivery, self.dag_id)
         with (
             # It lasts from the first read to the commit, so that two runs never take the same messages.
-            receiving(options, self._catalog_location(), logged_progress(self.log.info)) as take,
+            receiving(
+                options,
+                shared_catalog_location(self.catalog, self.catalog_conn_id),
+                logged_progress(self.log.info),
+            ) as take,
             KafkaReader(self.kafka_config_id, topics, self.group_id, self.broker_timeout) as kafka,
         ):
             topic_namespace = self.topic_namespace or kafka.namespace

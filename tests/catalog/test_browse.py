@@ -100,6 +100,7 @@ def test_dags_that_share_a_receiver_see_only_what_they_wrote(catalog):
             (who["dag"], record.details.event_types[0].name)
             for own in records.values()
             for who, record in own
+            if record.details
         ]
         pending = [(each.dag_id, each.by_target.total()) for each in catalog.backlogs({dag})]
         return short(reader.some_jobs(10)), said, pending

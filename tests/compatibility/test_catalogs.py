@@ -29,6 +29,12 @@ def test_it_opens_whole(released):
     assert cut_to(saved, released("catalog", "export")) == saved
 
 
+def test_an_export_leaves_it_as_it_was(released):
+    before = Path("catalog.db").read_bytes()
+    assert released("catalog", "export")["processes"]
+    assert Path("catalog.db").read_bytes() == before
+
+
 def test_its_export_can_be_restored(released, cli, catalog_location):
     location = catalog_location.replace("catalog.db", "restored.db")
     assert cli("catalog", "import", "export.json", "--catalog", location).code == 0

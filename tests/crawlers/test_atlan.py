@@ -2,6 +2,7 @@
 
 import pytest
 
+from airflow_lineage_provider.catalog import Catalog
 from tests.support.atlan import API_KEY, Atlan
 from tests.support.atlan_store import RefusalError
 from tests.support.backend import serving
@@ -80,6 +81,15 @@ def test_a_csv_uses_atlans_names_and_its_flags_see_atlans_assets(atlan, sync, cl
     loaded = cli("load", tmp_path / "map.csv", *options, "--events", tmp_path / "events.jsonl").json
     assert (loaded["processes"]["created"], loaded["assets"]["created"]) == (2, 1)
     assert [skipped["line"] for skipped in loaded["skipped"]] == [3]
+
+
+def test_subtypes_of_tables_and_columns_are_found(atlan, sync):
+    atlan.add("DremioPhysicalDataset", f"{SNOWFLAKE}/DB/PUBLIC/LAKE")
+    atlan.add("IcebergColumn", f"{SNOWFLAKE}/DB/PUBLIC/LAKE/ID", order=1)
+    sync.ok(*ATLAN, *MAPPED)
+    with Catalog(str(sync.catalog)) as catalog:
+        ((table, (column,)),) = catalog.inventory.columns(SNOWFLAKE)
+    assert (table, column.name) == ("DB.PUBLIC.LAKE", "ID")
 
 
 def test_a_mapping_is_remembered(atlan, sync):

@@ -93,13 +93,14 @@ class Atlan(ThreadingHTTPServer, Store):
                 return self.search(body)
             case "GET", ["entity", "bulk", "uniqueAttribute", "type", kind]:
                 found = (self.find(kind, name) for key, (name,) in query.items() if key.startswith("attr_"))
-                return {"entities": [self.shown(entity, related) for entity in found if entity]}
+                return self.read([entity for entity in found if entity], related)
             case "GET", ["entity", "uniqueAttribute", "type", kind]:
                 if not (entity := self.find(kind, *query["attr:qualifiedName"])):
                     raise RefusalError(404, "Instance with unique attribute does not exist")
                 return {"entity": self.shown(entity, related), "referredEntities": {}}
             case "GET", ["entity", "bulk"]:
-                return {"entities": [self.shown(self.with_guid(guid), related) for guid in query["guid"]]}
+                found = [self.with_guid(guid) for guid in query["guid"]]
+                return self.read(found, related, query.get("skipFailedEntities") == ["true"])
             case "GET", ["entity", "guid", guid]:
                 return {"entity": self.shown(self.with_guid(guid), related), "referredEntities": {}}
             case "POST", ["entity", "bulk"]:

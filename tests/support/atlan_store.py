@@ -17,6 +17,7 @@ ENDS = {
     "bucket": "objects",
 }
 """Each relationship, and its name at the other end."""
+SUPERTYPES = {"IcebergColumn": ["Column"], "IcebergTable": ["Table"], "DremioPhysicalDataset": ["Table"]}
 REQUIRED = {
     "Schema": "database",
     "Table": "atlanSchema",
@@ -34,6 +35,8 @@ class RefusalError(Exception):
 class Store:
     def __init__(self):
         self.entities, self.metadata_sets = {}, []
+        self.unreadable = set()
+        """The GUIDs of entities that the API key may find, and not read."""
         self.result_window = 100_000
         self._named = defaultdict(dict)
         self._edges = defaultdict(dict)  # By GUID, then by relationship and other GUID: whether it holds.
@@ -64,6 +67,12 @@ class Store:
         if guid not in self.entities:
             raise RefusalError(404, f"Given instance guid {guid} is invalid/not found")
         return self.entities[guid]
+
+    def read(self, entities, related, skip_failed=False):
+        allowed = [each for each in entities if each["guid"] not in self.unreadable]
+        if len(allowed) < len(entities) and not skip_failed:
+            raise RefusalError(403, "This key is not authorized to read an entity")
+        return {"entities": [self.shown(each, related) for each in allowed]}
 
     def ends(self, entity, relationship):
         edges = self._edges[entity["guid"]].items()
@@ -165,8 +174,11 @@ class Store:
         needed = ["name", *(() if old else ("connectionQualifiedName", REQUIRED.get(kind, "name")))]
         if missing := [name for name in needed if not attributes.get(name)]:
             raise RefusalError(400, f"{kind}: mandatory attribute value missing: {missing}")
-        if any(isinstance(value, str) and len(value) > MAX_TEXT for value in attributes.values()):
-            raise RefusalError(400, f"Attribute exceeds limit of {MAX_TEXT} characters")
+        if any(
+            isinstance(value, str) and len(value.encode("utf-16-le")) > 2 * MAX_TEXT
+            for value in attributes.values()
+        ):
+            raise RefusalError(500, f"Attribute exceeds limit of {MAX_TEXT} characters")
         connection = "/".join(attributes["qualifiedName"].split("/")[:3])
         if not self.find("Connection", connection):
             raise RefusalError(403, f"Not authorized to write in {connection}")
@@ -205,6 +217,8 @@ def _test(query):
     ((operator, operand),) = query.items()
     if operator == "bool":
         tests = [_test(part) for clause in ("filter", "must") for part in operand.get(clause, ())]
+        if either := [_test(part) for part in operand.get("should", ())]:
+            tests.append(lambda entity: any(test(entity) for test in either))
         return lambda entity: all(test(entity) for test in tests)
     ((field, wanted),) = operand.items()
     if field.startswith("set"):
@@ -214,7 +228,10 @@ def _test(query):
             for values in entity["businessAttributes"].values()
         )
     if field == "__superTypeNames.keyword":
-        return lambda entity: True
+        asked = set(wanted if operator == "terms" else [wanted["value"]])
+        return lambda entity: bool(
+            asked & {"Referenceable", "Asset", *SUPERTYPES.get(entity["typeName"], ())}
+        )
     among = set(wanted)
     holds = {
         "term": lambda value: value == wanted["value"],

@@ -23,7 +23,7 @@ def export_catalog(
     :param output: The file to replace once the export is whole, or a function such as a file's `writelines`.
     """
     with (
-        Catalog(catalog_location(catalog, catalog_conn_id)) as opened,
+        Catalog(catalog_location(catalog, catalog_conn_id), upgrade=False) as opened,
         closing(export_text(opened)) as pieces,
     ):
         if callable(output):

@@ -8,7 +8,7 @@ from typing import Any
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.api.answer import Answer, File
 from airflow_lineage_provider.catalog import Catalog, MissingCatalogError
-from airflow_lineage_provider.connections.catalog import catalog_location
+from airflow_lineage_provider.connections.catalog import shared_catalog_location
 from airflow_lineage_provider.connections.files import create_file, is_local, open_file, workbook_name
 from airflow_lineage_provider.connections.targets import open_targets
 from airflow_lineage_provider.errors import LineageError
@@ -49,13 +49,15 @@ def load(
     )
     if chosen.reconcile and not atlan_conn_id:
         raise LineageError("`reconcile` compares the file with Atlan, so it needs `atlan_conn_id`.")
+    if chosen.adopt and not atlan_conn_id:
+        raise LineageError("`adopt` takes over records in Atlan, so it needs `atlan_conn_id`.")
     csv, annotate = _location(csv), _location(annotate)
     fetch = partial(open_file, csv, storage_conn_id, region)
     # A mistyped path makes no catalog. The load then fails when it opens the file.
     is_absent = csv != "-" and is_local(csv) and not Path(csv).expanduser().exists()
     marked = _annotated_location(csv, annotate) if annotate else None
     create = partial(create_file, marked, storage_conn_id, region) if marked else None
-    location, policy, notes = catalog_location(catalog, catalog_conn_id), settings.policy(), []
+    location, policy, notes = shared_catalog_location(catalog, catalog_conn_id), settings.policy(), []
     with open_targets(events, backend_conn_id, atlan_conn_id, dry_run=chosen.dry_run) as targets:
         try:
             opened = Catalog(location, create=not chosen.dry_run and not is_absent, policy=policy)

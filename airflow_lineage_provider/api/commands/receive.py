@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.api.answer import Answer, File, Files, paths
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.connections.catalog import catalog_location
+from airflow_lineage_provider.connections.catalog import shared_catalog_location
 from airflow_lineage_provider.connections.targets import open_targets
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.ingest import process_events
@@ -56,7 +56,7 @@ def receive(
     )
     for name in names:
         batch.add_file(name, progress)
-    with receiving(options, catalog_location(catalog, catalog_conn_id), progress) as take:
+    with receiving(options, shared_catalog_location(catalog, catalog_conn_id), progress) as take:
         result = take(batch, names[0] if len(names) == 1 else f"{len(names)} files")
     return Answer(lambda: report.document(result), result.failed, text=lambda: report.lines(result, "event"))
 

@@ -207,10 +207,11 @@ class Database:
                 reason += ". If it is a catalog file, store it with `airflow-lineage catalog import` first."
             raise LineageError(f"The catalog at {self.label} cannot be used: {reason}") from None
 
-    def migrate(self, create: bool, on_upgrade: Callable[[str], None]) -> None:
+    def migrate(self, create: bool, on_upgrade: Callable[[str], None], *, keep: bool = True) -> None:
         """Bring the tables up to date.
 
         `on_upgrade` runs in the same transaction, and is given the older format if there was one.
+        Without `keep`, that transaction lasts until `close`, which undoes it.
         """
         with self.reading():
             revision = self._revision()
@@ -221,6 +222,10 @@ class Database:
 
         from airflow_lineage_provider.catalog.db.migrations import upgrade
 
+        if not keep:
+            with self._explained():
+                self._connection.begin()
+                self._connection.exec_driver_sql(self._engine.begin_writing)
         with self.writing():
             revision = self._revision()
             upgrade(self._connection, revision)

@@ -42,9 +42,11 @@ def decode_dataset(row: Iterable[Any]) -> DatasetRecord:
     return DatasetRecord(DatasetId(namespace, name), connection, details and _decode_details(details), status)
 
 
-def dataset_row(key: int, owner_key: int, record: DatasetRecord, status: str) -> tuple[Any, ...]:
+def dataset_row(
+    key: int, owner_key: int, record: DatasetRecord, status: str, dag: str | None = None
+) -> tuple[Any, ...]:
     details = record.details and to_json(record.details)
-    return key, owner_key, status, record.id.namespace, record.id.name, record.connection, details
+    return key, owner_key, status, record.id.namespace, record.id.name, record.connection, details, dag
 
 
 def read_datasets(

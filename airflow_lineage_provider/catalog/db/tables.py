@@ -88,6 +88,8 @@ datasets = Table(
     Column("name", Text, nullable=False),
     Column("connection", Text),
     Column("details", Text),
+    # Of a receiver's record: the DAG that brought all of its details.
+    Column("dag_id", Text),
     sqlite_with_rowid=False,
 )
 

@@ -16,7 +16,7 @@ from airflow_lineage_provider.catalog.db.database import among, by_length, lengt
 from airflow_lineage_provider.catalog.facade import Catalog
 from airflow_lineage_provider.catalog.outbox.queues import DEFAULT_TARGET, UNCLAIMED, Queue
 from airflow_lineage_provider.files.json_writer import Members, json_pieces
-from airflow_lineage_provider.model import Connection, Json, LineageSource, keys
+from airflow_lineage_provider.model import Connection, Job, Json, LineageSource, keys
 from airflow_lineage_provider.model.json import dataset_json, job_json, run_json
 
 _jobs, _datasets, _pending = tables.jobs.c, tables.datasets.c, tables.pending.c
@@ -37,9 +37,15 @@ def export_text(catalog: Catalog) -> Generator[str, None, None]:
             "rejected_events": _newest_first(catalog, tables.rejections),
             "history": _newest_first(catalog, tables.activity),
             "coverage": map(to_builtins, catalog.coverage.days()),
+            "coverage_report": catalog.coverage.reported(),
         }
         yield from json_pieces(Members(sections.items()))
         yield "\n"
+
+
+def _job(job: Job) -> Json:
+    """The public keys, and then every field as the struct has it, so that none is lost."""
+    return {**job_json(job), **to_builtins(job)}
 
 
 def _connection(catalog: Catalog, connection: Connection) -> Members:
@@ -70,7 +76,7 @@ def _waiting(
     )
     for target, queue in queues.items():
         for key, previous in catalog.database.rows(query.where(_pending.queue_id == queue.key)):
-            waiting[key][target] = previous and job_json(rows.decode_job(previous))
+            waiting[key][target] = previous and _job(rows.decode_job(previous))
     return waiting
 
 
@@ -96,7 +102,7 @@ def _processes(catalog: Catalog, source: LineageSource) -> Iterator[Json]:
                 "status": status,
                 "description": None,
                 "expression": None,
-                **job_json(job),
+                **_job(job),
                 **({} if dag == source.dag_id else {"dag": dag}),
                 "pending": key in waiting,
                 **({"pending_for": waiting[key]} if waiting.get(key, for_all) != for_all else {}),
@@ -106,16 +112,17 @@ def _processes(catalog: Catalog, source: LineageSource) -> Iterator[Json]:
 def _datasets_of(catalog: Catalog, source: LineageSource) -> Iterator[Json]:
     queues, own = catalog.outbox(source.name).queues(), _datasets.owner_id == keys.key(source.name)
     lengths = select(_datasets.id, length_of(_datasets.details)).where(own)
-    query = select(_datasets.id, *rows.DATASET_COLUMNS).where(own)
+    query = select(_datasets.id, _datasets.dag_id, *rows.DATASET_COLUMNS).where(own)
     for listed in catalog.database.sorted_keys(lengths, _datasets.namespace, _datasets.name):
         waiting = _waiting(catalog, queues, listed, datasets=True)
-        for key, *row in _in_order(catalog, query, listed):
+        for key, dag, *row in _in_order(catalog, query, listed):
             record = rows.decode_dataset(row)
             yield {
                 **dataset_json(record.id),
                 "owner": source.name,
                 "status": record.status,
                 "connection": record.connection,
+                **({"dag": dag} if dag else {}),
                 **(to_builtins(record.details) or {}),
                 **({"pending_for": list(waiting[key])} if key in waiting else {}),
             }
@@ -156,12 +163,12 @@ def _observed(catalog: Catalog) -> Iterator[Json]:
                 "dag": job.dag,
                 "task": job.task,
                 "owners": [],
-                **job_json(job),
+                **_job(job),
                 **({"connection": connections[owner]} if owner in connections else {}),
                 "last_run": last_run and run_json(rows.decode_run(last_run)),
                 "runs": [
                     to_builtins(run)
-                    | ({"lineage": job_json(history.lineage[at])} if at in history.lineage else {})
+                    | ({"lineage": _job(history.lineage[at])} if at in history.lineage else {})
                     for at, run in runs
                 ],
                 "findings": [to_builtins(history.findings[at]) for at in sorted(history.findings)],

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import replace
 
 from airflow_lineage_provider.errors import LineageError
@@ -84,6 +84,8 @@ class ConnectionEntry(Struct, forbid_unknown_fields=True):
 
 class ProcessEntry(Job, frozen=True, kw_only=True, forbid_unknown_fields=True):
     owner: Name
+    dag: str | UnsetType | None = UNSET  # type: ignore[assignment]
+    """That of its instance, unless it is given. None says that it belongs to no DAG."""
     status: Status = "active"
     pending: bool = False
     """A target has not accepted its last change."""
@@ -125,6 +127,11 @@ class JobEntry(Job, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def job(self) -> Job:
         return replace(_job(self), origin=self.origin or "event", source=None)
 
+    def lineage_of(self, run: Job) -> Job:
+        """A file may leave out of a run's lineage whose it is."""
+        whose = {name: getattr(self, name) for name in ("origin", "namespace", "dag", "task")}
+        return run if run.origin else replace(run, **whose)
+
 
 def _job(entry: Job) -> Job:
     return Job(*(getattr(entry, field) for field in Job.__struct_fields__))
@@ -136,6 +143,8 @@ class DatasetEntry(DatasetDetails, frozen=True, kw_only=True, forbid_unknown_fie
     owner: Name
     status: DatasetStatus = "active"
     connection: str | None = None
+    dag: str | None = None
+    """The DAG that received its details."""
     pending_for: tuple[str, ...] = ()
     """The targets that have yet to remove it."""
 
@@ -147,6 +156,24 @@ class DatasetEntry(DatasetDetails, frozen=True, kw_only=True, forbid_unknown_fie
         )
 
 
+class _Reported(Struct):
+    dag: str | None
+    task: str | None
+    status: str
+    owners: list[str]
+
+
+class ReportedTask(Struct, forbid_unknown_fields=True):
+    """A task as the latest coverage report saw it."""
+
+    reporter: Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+    reported_at: datetime
+    task: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        msgspec.convert(self.task, _Reported)
+
+
 class CatalogFile(Struct, forbid_unknown_fields=True):
     connections: list[ConnectionEntry] = []
     instances: list[InstanceEntry] = []
@@ -156,6 +183,7 @@ class CatalogFile(Struct, forbid_unknown_fields=True):
     rejected_events: list[RejectedEvent] = []
     history: list[Activity] = []
     coverage: list[DayCoverage] = []
+    coverage_report: list[ReportedTask] = []
 
 
 def read_catalog_file(path: str | Path) -> CatalogFile:
@@ -216,7 +244,8 @@ def _check(file: CatalogFile, path: str | Path) -> None:
 
 def _column_texts(file: CatalogFile) -> Iterator[str | None]:
     """What is stored in a column of its own and not inside JSON. PostgreSQL takes no NUL there."""
-    yield from (entry.connection for entry in file.datasets)
+    yield from (text for entry in file.datasets for text in (entry.connection, entry.dag))
+    yield from (each.task[key] for each in file.coverage_report for key in ("dag", "task", "status"))
     yield from (rejection.dag_id for rejection in file.rejected_events)
     for activity in file.history:
         yield from (activity.kind, activity.task.dag_id, activity.task.task_id)

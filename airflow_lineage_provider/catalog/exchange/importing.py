@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from more_itertools import chunked, map_reduce
+from msgspec import UNSET
 from msgspec.structs import replace
 from sqlalchemy import select
 
@@ -69,6 +70,9 @@ def store(catalog: Catalog, file: CatalogFile) -> Imported:
         added = _store_owned(catalog, file)
         _store_observed(catalog, file.jobs)
         catalog.coverage.store_days(file.coverage)
+        catalog.coverage.restore(
+            (each.reporter, each.reported_at, each.task) for each in file.coverage_report
+        )
         catalog.history.reject(reversed(file.rejected_events))
         known = set(map(to_json, catalog.history.activity())) if file.history else set()
         for activity in reversed(file.history):
@@ -98,7 +102,9 @@ def _store_owned(catalog: Catalog, file: CatalogFile) -> int:
         for target in [TargetEntry(UNCLAIMED)] if targets is None else targets:
             catalog.outbox(name).add(target.name, target.removes)
     for some in chunked(file.datasets, BATCH):
-        database.insert(tables.datasets, [_dataset_row(entry.owner, entry.record()) for entry in some])
+        database.insert(
+            tables.datasets, [_dataset_row(entry.owner, entry.record(), entry.dag) for entry in some]
+        )
     for entry in file.datasets:
         for queue in (
             filter(None, map(catalog.outbox(entry.owner).queues().get, entry.pending_for))
@@ -109,9 +115,16 @@ def _store_owned(catalog: Catalog, file: CatalogFile) -> int:
     for name in entries.keys() - known.keys():
         OwnedRecords(database, name).record_kept_namespaces()
     sources = catalog.sources()
-    groups = map_reduce(file.processes, lambda entry: (entry.owner, entry.status, entry.dag))
+    groups = map_reduce(
+        file.processes,
+        lambda entry: (
+            entry.owner,
+            entry.status,
+            entries[entry.owner].dag_id if entry.dag is UNSET else entry.dag,
+        ),
+    )
     return sum(
-        _add_processes(catalog, replace(sources[owner], dag_id=dag or sources[owner].dag_id), status, some)
+        _add_processes(catalog, replace(sources[owner], dag_id=dag), status, some)
         for (owner, status, dag), group in groups.items()
         for some in chunked(group, BATCH)
     )
@@ -153,7 +166,11 @@ def _store_observed(catalog: Catalog, entries: list[JobEntry]) -> None:
             histories = {
                 key: RunHistory(
                     {run_key(each): each.run() for each in entry.runs},
-                    {run_key(each): admit(each.lineage) for each in entry.runs if each.lineage},
+                    {
+                        run_key(each): admit(entry.lineage_of(each.lineage))
+                        for each in entry.runs
+                        if each.lineage
+                    },
                     {finding_key(record): record for record in entry.findings},
                 )
                 for key, (_, entry) in new.items()
@@ -166,5 +183,5 @@ def _lacking(catalog: Catalog, by_key: dict[int, T]) -> dict[int, T]:
     return {key: value for key, value in by_key.items() if key not in stored}
 
 
-def _dataset_row(source: str, record: DatasetRecord) -> tuple[Any, ...]:
-    return rows.dataset_row(keys.dataset_key(record.id), keys.key(source), record, record.status)
+def _dataset_row(source: str, record: DatasetRecord, dag: str | None = None) -> tuple[Any, ...]:
+    return rows.dataset_row(keys.dataset_key(record.id), keys.key(source), record, record.status, dag)

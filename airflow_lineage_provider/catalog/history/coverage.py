@@ -1,8 +1,8 @@
 """Keeps each DAG's coverage by day, for its trend, and each task's from the latest report."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from datetime import UTC, date, datetime
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import UTC, date, datetime, timedelta
 
 import msgspec
 from sqlalchemy import delete, func, select
@@ -11,6 +11,7 @@ from airflow_lineage_provider.catalog.db import rows, tables
 from airflow_lineage_provider.catalog.db.database import Database, to_json
 from airflow_lineage_provider.model import Json, keys
 from airflow_lineage_provider.model.history import DayCoverage
+from airflow_lineage_provider.model.json import time_json
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _COUNTS = ("tasks", "exempt", "covered")
@@ -23,6 +24,11 @@ TaskRow = tuple[str, str, str, str]
 def task_row(task: Json) -> TaskRow:
     """From one of the `tasks` of a coverage document."""
     return task["dag"] or "", task["status"], to_json(task["owners"]), to_json(task)
+
+
+def _stored(reporter: int, at: int, task: Json) -> tuple[str | int, ...]:
+    dag, *rest = task_row(task)
+    return dag, task["task"] or "", reporter, at, *rest
 
 
 class CoverageReports:
@@ -68,15 +74,26 @@ class CoverageReports:
     def store_tasks(self, reporter: str, at: datetime, tasks: Iterable[Json]) -> None:
         """Replace the reporter's last report, and what any other said of the same DAGs."""
         key, database, now = keys.key(reporter), self._database, rows.milliseconds(at)
-        listed = [
-            (dag, task["task"] or "", key, now, *rest) for task in tasks for dag, *rest in [task_row(task)]
-        ]
+        listed = [_stored(key, now, task) for task in tasks]
         with self._database.writing():
             database.execute(delete(tables.task_coverage).where(_tasks.reporter == key))
             others = set(database.values(select(_tasks.dag_id).distinct()))
             for dag in others.intersection(row[0] for row in listed):
                 database.execute(delete(tables.task_coverage).where(_tasks.dag_id == dag))
             database.insert(tables.task_coverage, listed)
+
+    def reported(self) -> Iterator[Json]:
+        """Every reported task, with the key of its reporter and the report's time."""
+        query = select(_tasks.dag_id, _tasks.task_id, _tasks.reporter, _tasks.reported_at, _tasks.body)
+        for *_, reporter, at, body in sorted(map(tuple, self._database.rows(query))):
+            moment = time_json(datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=at))
+            yield {"reporter": str(reporter), "reported_at": moment, "task": msgspec.json.decode(body)}
+
+    def restore(self, tasks: Iterable[tuple[int, datetime, Json]]) -> None:
+        """Store what `reported` gave, for the DAGs that no stored report speaks of."""
+        known = set(self._database.values(select(_tasks.dag_id).distinct()))
+        listed = (_stored(reporter, round(at.timestamp() * 1000), task) for reporter, at, task in tasks)
+        self._database.insert(tables.task_coverage, [row for row in listed if row[0] not in known])
 
     def count_tasks(self, dag_ids: Collection[str] | None) -> Counter[tuple[str, str, str]]:
         """How many of the reported tasks of these DAGs share the first three parts of a `TaskRow`."""

@@ -57,27 +57,33 @@ class History:
         return [msgspec.json.decode(body, type=Activity) for body in bodies]
 
     def reject(self, rejections: Iterable[RejectedEvent]) -> None:
-        """Store refused events. One that is read again from the same position is stored once."""
+        """Store refused events. One that a DAG reads again from the same position is stored once."""
         table = tables.rejections
         with self._database.writing():
             (last,) = self._database.values(select(func.coalesce(func.max(table.c.id), 0)))
             rows = [
-                (key, keys.key(f"{each.position}\0{each.payload}"), each.dag_id, to_json(each))
+                (key, _fingerprint(each), each.dag_id, to_json(each))
                 for key, each in enumerate(rejections, last + 1)
             ]
             self._database.insert(table, rows)
             self._trim(table, MAX_REJECTIONS)
 
     def forget(self, dag_id: str) -> int:
-        """Delete a DAG's stored results, and return how many there were."""
-        for table in (tables.coverage, tables.task_coverage):
+        """Delete and count a DAG's results and its part of the coverage report. Its trend stays."""
+        reported, results = (
             self._database.execute(delete(table).where(table.c.dag_id == dag_id))
-        return self._database.execute(delete(tables.activity).where(tables.activity.c.dag_id == dag_id))
+            for table in (tables.task_coverage, tables.activity)
+        )
+        return results + bool(reported)
 
     def _trim(self, table: Table, keep: int, *conditions: Any) -> None:
         newest_stale = select(table.c.id).where(*conditions).order_by(table.c.id.desc()).offset(keep).limit(1)
         for cut in self._database.values(newest_stale):
             self._database.execute(delete(table).where(table.c.id <= cut, *conditions))
+
+
+def _fingerprint(event: RejectedEvent) -> int:
+    return keys.key(f"{event.position}\0{event.payload}" + (f"\0{event.dag_id}" if event.dag_id else ""))
 
 
 def _derived(activity: Activity) -> dict[str, Any]:

@@ -55,7 +55,7 @@ def _claims_of(key: int, run: Run, job: Job, aliases: FindAliases) -> Iterator[t
     ):
         for row in listed:
             address = keys.key(to_json((str(table.name), row[: len(table.primary_key)])))
-            has_facets = table is tables.datasets and row[-1]
+            has_facets = table is tables.datasets and row[-2]
             yield key, run.map_index, address, rank if has_facets else "", to_json((str(table.name), row))
 
 

@@ -134,8 +134,14 @@ class ObservedJobs:
         self._write_histories({}, histories)
 
     def _record(self, by_job: Mapping[int, list[Observation]], keep: int) -> dict[int, Outcome]:
-        query = select(_jobs.id, _jobs.body, _jobs.last_run, _jobs.digest, _jobs.newest_index)
-        stored = {key: rest for key, *rest in self._database.rows(query.where(among(_jobs.id, by_job)))}
+        query = select(_jobs.id, _jobs.dag_id, _jobs.body, _jobs.last_run, _jobs.digest, _jobs.newest_index)
+        stored = {}
+        for key, dag, *row in self._database.rows(query.where(among(_jobs.id, by_job))):
+            # `a.b` + `c` and `a` + `b.c` are one job's name, and one DAG must not show the other's runs.
+            if dag and any(seen.job.dag not in (None, dag) for seen in by_job[key]):
+                self.forget(_jobs.id == key)
+            else:
+                stored[key] = row
         earlier, histories = self._advance(by_job, {key: row[-1] for key, row in stored.items()}, keep)
         outcomes: dict[int, Outcome] = {}
         created, last_runs, marks, now = {}, {}, [], _now()

@@ -39,6 +39,11 @@ class OwnedRecords:
         own = (_jobs.owner_id == self._key, _jobs.status == "active")
         return self._database.values(select(_jobs.id).where(*own))
 
+    def job_dags(self) -> dict[int, str | None]:
+        """The DAG of every job that the source has, or once had, by the job's key."""
+        query = select(_jobs.id, _jobs.dag_id).where(_jobs.owner_id == self._key)
+        return dict(map(tuple, self._database.rows(query)))
+
     def active_hashes(self) -> Iterator[tuple[int, int | None]]:
         """The key of each active job, with its `job_hash` unless its JSON is long."""
         short = case((func.length(_jobs.body) <= BATCH_CHARACTERS // BATCH, _jobs.body))

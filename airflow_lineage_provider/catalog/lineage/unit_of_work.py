@@ -1,6 +1,6 @@
 """The one write path: compares what a source wants with what is stored, and stores the difference."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -51,6 +51,8 @@ class UnitOfWork:
         self._key = keys.key(source.name)
         self._queues = Outbox(database, source.name).queues().values()
         self._altered: set[DatasetId] = set()
+        self._mixed: set[int] = set()
+        """The jobs that keep something of their stored version, which this run did not bring."""
         self._noted_characters = 0
         self.stored = OwnedRecords(database, source.name)
 
@@ -65,14 +67,17 @@ class UnitOfWork:
             rows.write_source(database, source)
             for queue in self._queues if self._new_settings else ():
                 queue.enqueue_all(self._now)
-            # A load writes all of its jobs. A receiver may share its ID with another DAG's.
-            if source.kind == "loader":
-                own = update(tables.jobs).where(_jobs.owner_id == self._key)
-                database.execute(own.values(dag_id=source.dag_id))
 
     def active_jobs(self, names: Iterable[str]) -> dict[str, Job]:
         listed = (owned_job_key(self._source.name, name) for name in names)
         return {job.name: job for group in self.stored.active_jobs(listed) for job in group.values()}
+
+    def take_over(self, is_stated: Callable[[int], bool]) -> None:
+        """Give this run's DAG the stored jobs that it has stated in full. Call it after `put_jobs`."""
+        if (dag := self._source.dag_id) and not self._dry_run:
+            others = select(_jobs.id).where(_jobs.owner_id == self._key, _jobs.dag_id.is_distinct_from(dag))
+            stated = (key for key in self._database.values(others) if is_stated(key))
+            self._database.update(tables.jobs, ["dag_id"], [(dag, k) for k in stated if k not in self._mixed])
 
     def active_keys(self) -> list[int]:
         """The key of each of the source's active jobs."""
@@ -82,11 +87,13 @@ class UnitOfWork:
         """The source's stored records of these datasets."""
         return rows.read_datasets(self._database, self._source.name, refs)
 
-    def put_datasets(self, records: Iterable[DatasetRecord]) -> set[DatasetId]:
+    def put_datasets(
+        self, records: Iterable[DatasetRecord], mixed: Container[DatasetId] = ()
+    ) -> set[DatasetId]:
         """Record the datasets that the source uses, and return those that are missing.
 
         An `active` record is created unless a crawl or another source has it. A `referenced` one must exist.
-        One that this source deprecated is restored either way.
+        One that this source deprecated is restored either way. The `mixed` ones keep some stored details.
         """
         missing = set()
         for batch in chunked(records, BATCH):
@@ -108,12 +115,18 @@ class UnitOfWork:
                     missing.add(record.id)
                     continue
                 row = rows.dataset_row(key, self._key, record, status)
+                if record.details and self._source.kind == "receiver":
+                    is_same = bool(stored and stored[-2] == row[-2])
+                    row = (
+                        *row[:-1],
+                        self._dag_of(stored[-1] if stored else None, is_same, record.id in mixed),
+                    )
                 if row != stored:
                     changed.append(row)
                     if self._dry_run and record.details:
                         self.changes.add_unwritten(record.id, record.details)
                     # Events show a record's status and details, but not its connection.
-                    if stored and (was, stored[-1]) != (status, row[-1]):
+                    if stored and (was, stored[-2]) != (status, row[-2]):
                         self._altered.add(record.id)
             if not self._dry_run:
                 replaced = [row[0] for row in changed if row[0] in own]
@@ -194,7 +207,10 @@ class UnitOfWork:
             # What is stored has been admitted, so an equal job needs no second look.
             if not is_active or body != old_body:
                 old = rows.decode_job(old_body) if status else None
-                final = self._admit(amend(old if is_active else None, job) if amend else job)
+                amended = amend(old if is_active else None, job) if amend else job
+                if amended != job:
+                    self._mixed.add(key)
+                final = self._admit(amended)
                 if final is not job:
                     job, body = final, to_json(final)
             is_same = is_active and body == old_body and not self._new_settings
@@ -211,10 +227,24 @@ class UnitOfWork:
         if unchanged:
             self.changes.jobs["unchanged"] += unchanged
         if changed and not self._dry_run:
+            mixed = self._mixed.intersection(replaced)
+            query = select(_jobs.id, _jobs.dag_id).where(among(_jobs.id, mixed))
+            dags = [
+                (self._dag_of(dag, bodies[key] == stored[key][1], is_mixed=True), key)
+                for key, dag in (self._database.rows(query) if mixed else ())
+            ]
             self._writer.remove(replaced)
             self._writer.add_owned(self._source, changed, bodies=bodies)
+            self._database.update(tables.jobs, ["dag_id"], dags)
             for queue in self._queues:
                 queue.enqueue(changed, self._now, replaced)
+
+    def _dag_of(self, earlier: str | None, is_same: bool, is_mixed: bool) -> str | None:
+        """A record belongs to a DAG that brought all of it, or else to none."""
+        own = self._source.dag_id
+        if is_same and earlier:
+            return earlier
+        return own if earlier == own or not is_mixed else None
 
     def _admit(self, job: Job) -> Job:
         admitted = self._writer.intake.admit(job)

@@ -47,6 +47,8 @@ class PendingChange(Struct, frozen=True, gc=False):
     """For a target that removes: the job with every edge that the target may still have."""
     schemas: Mapping[DatasetId, Sequence[Column]] | None = None
     """The columns that the catalog has for its datasets, if it has column lineage."""
+    dag: str | None = None
+    """The DAG that it belongs to."""
 
 
 PendingPage = tuple[list[PendingChange], dict[DatasetId, DatasetRecord]]
@@ -77,6 +79,7 @@ class Queue:
             _pending.changed_at,
             _pending.events,
             _pending.previous,
+            _jobs.dag_id,
         )
         query = select(*columns).join_from(tables.pending, tables.jobs, _pending.record_id == _jobs.id)
         # One scan is cheaper than the look-ups of many pages.
@@ -99,8 +102,9 @@ class Queue:
                     at,
                     events,
                     old and rows.decode_job(old),
+                    dag=dag,
                 )
-                for key, body, state, at, events, old in found
+                for key, body, state, at, events, old, dag in found
             ]
             jobs, rest = [change.job for change in page], iter(page)
             if status:

@@ -94,44 +94,50 @@ class GraphReader:
     def records(self, nodes: Iterable[DatasetId]) -> defaultdict[DatasetId, list[tuple[Json, DatasetRecord]]]:
         """What is said of each node under any of its names, and the source or job that says it."""
         node_of = self.node_by_key(nodes)
-        columns = (_datasets.id, _datasets.owner_id, _jobs.name, _jobs.dag_id, *rows.DATASET_COLUMNS)
+        columns = (
+            _datasets.id,
+            _datasets.owner_id,
+            _jobs.name,
+            _jobs.dag_id,
+            _datasets.dag_id,
+            *rows.DATASET_COLUMNS,
+        )
         query = select(*columns).select_from(
             tables.datasets.outerjoin(tables.jobs, _datasets.owner_id == _jobs.id)
         )
         readable = [or_(_jobs.id.is_(None), *self.readable)] if self.readable else []
-        found, received = defaultdict(list), self._received(node_of)
-        for key, owner, job, dag, *row in self._database.rows(
+        found, users = defaultdict(list), self._using_dags(node_of)
+        for key, owner, job, dag, described_by, *row in self._database.rows(
             query.where(among(_datasets.id, node_of), _datasets.status != "deprecated", *readable)
         ):
-            source = self._sources.get(owner)
+            source, record = self._sources.get(owner), rows.decode_dataset(row)
             if source is None:
                 dags = [dag]
             else:
-                dags = received.get((key, owner), [source.dag_id] if source.name in self.sources else [])
+                dags = users.get((key, owner), [source.dag_id] if self.dag_ids is None else [])
+                if (
+                    source.kind == "receiver"
+                    and self.dag_ids is not None
+                    and described_by not in self.dag_ids
+                ):
+                    record = replace(record, details=None)
             for each in dags:
-                who = {"dag": each, "owner": source.name if source else job}
-                found[node_of[key]].append((who, rows.decode_dataset(row)))
+                found[node_of[key]].append(({"dag": each, "owner": source.name if source else job}, record))
         return found
 
-    def _received(self, datasets: Collection[int]) -> dict[tuple[int, int], list[str | None]]:
-        """The readable DAGs behind each receiver's record of a dataset.
-
-        Several DAGs may share a receiver, and so one record. It is hidden if a hidden DAG may have filled it.
-        """
-        receivers = [key for key, source in self._sources.items() if source.kind == "receiver"]
-        query = select(_flows.dataset_id, _jobs.owner_id, _jobs.dag_id, _flows.is_output).distinct()
-        query = query.select_from(_FLOWS_AND_JOBS).where(
-            among(_flows.dataset_id, datasets), among(_jobs.owner_id, receivers)
+    def _using_dags(self, datasets: Collection[int]) -> dict[tuple[int, int], list[str | None]]:
+        """The readable DAGs behind each source's record of a dataset. Several DAGs may share a source."""
+        query = (
+            select(_flows.dataset_id, _jobs.owner_id, _jobs.dag_id).distinct().select_from(_FLOWS_AND_JOBS)
         )
-        found: defaultdict[tuple[int, int], dict[str | None, None]] = defaultdict(dict)
-        hidden = set()
-        for key, owner, dag, is_output in self._database.rows(query) if receivers else ():
-            dags = found[key, owner]
-            if self.dag_ids is None or dag in self.dag_ids:
-                dags[dag] = None
-            elif is_output:
-                hidden.add((key, owner))
-        return {key: [] if key in hidden else list(dags) for key, dags in found.items()}
+        # Adding 0 keeps the database from walking all the jobs of a source.
+        query = query.where(
+            among(_flows.dataset_id, datasets), among(_jobs.owner_id + 0, self._sources), *self.readable
+        )
+        found = defaultdict(list)
+        for key, owner, dag in self._database.rows(query):
+            found[key, owner].append(dag)
+        return found
 
     def count_jobs(self, origin: Origin | None = None) -> int:
         query = select(func.count()).where(_jobs.status == "active", *self.readable)

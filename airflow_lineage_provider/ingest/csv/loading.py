@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import IO
 
 from airflow_lineage_provider.catalog import Catalog
@@ -123,7 +124,9 @@ class _Load:
         elif source and source.kind == "loader":
             if self.options.resend and not result.refused:
                 outbox.enqueue_all(self.targets)
-            result.delivery = deliver(self.catalog, source, self.targets, self.progress)
+            # A queue would say that this catalog has written to the target's own assets.
+            targets = [each for each in self.targets if not each.inventory or each.name in outbox.queues()]
+            result.delivery = deliver(self.catalog, source, targets, self.progress)
         # A job that is held has had its row reported.
         reported = {self.source.job_name(Job(name, (), ())) for name in result.held}
         for name, why in result.delivery.skipped.items():
@@ -131,6 +134,15 @@ class _Load:
                 result.in_target.warn(f"{name} waits. {why}")
             else:
                 result.skipped.append(input_warning(None, None, f"{name} waits. {why}", "skipped"))
+        if result.held and (dag := self.source.dag_id):
+            dags, key = (
+                self.catalog.owned(result.source).job_dags(),
+                partial(keys.owned_job_key, result.source),
+            )
+            result.held = {
+                name if dags.get(key(name), dag) == dag else f"(process {number}, not this DAG's)": line
+                for number, (name, line) in enumerate(result.held.items(), 1)
+            }
 
     def annotate(self, file: IO[bytes] | None, create: Opener) -> None:
         from airflow_lineage_provider.ingest.csv.workbook.annotate import outcome, write_annotated
@@ -169,7 +181,14 @@ class _Load:
 
     def _begin(self, mappings: Mappings) -> Survey | None:
         options, is_refused = self.options, self.result.refused
-        contents = Contents(mappings.records, mappings, options.dry_run, options.reconcile, is_refused)
+        contents = Contents(
+            mappings.records,
+            mappings,
+            options.dry_run,
+            options.reconcile or options.adopt,
+            is_refused,
+            options.adopt,
+        )
         surveys = [target.begin(self.catalog, self.source, contents) for target in self.targets]
         if survey := next(filter(None, surveys), None):
             mappings.adopt(survey.own)

@@ -28,6 +28,7 @@ class LoadOptions:
     derive_columns: bool = False
     resend: bool = False
     reconcile: bool = False
+    adopt: bool = False
     fail_on_skipped: bool = False
     rename: Mapping[str, str] = field(default_factory=dict)
     default: Mapping[str, str] = field(default_factory=dict)
@@ -75,5 +76,5 @@ def instance(
         connection=connection,
         metadata_set=options.metadata_set or known.metadata_set or METADATA_SET,
         metadata_property=options.metadata_property or known.metadata_property or METADATA_PROPERTY,
-        dag_id=options.dag_id or known.dag_id,
+        dag_id=options.dag_id,
     )

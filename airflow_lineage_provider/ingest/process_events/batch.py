@@ -85,21 +85,23 @@ class Batch:
         self.events += 1
         self.skipped.append(input_warning(None, None, reason, "skipped", position))
 
-    def processes_over(self, stored: Mapping[str, Job], receiver: str) -> Iterator[Job]:
-        """The batch's processes, as they are after it has been applied to the stored ones."""
+    def jobs(self, receiver: str) -> Iterator[Job]:
+        """The batch's own processes, in the order of their keys, since the catalog writes that fastest."""
         for name in sorted(self.processes, key=partial(keys.owned_job_key, receiver)):
-            latest = self.processes[name]
-            old, earlier = None if self._replace_flows else stored.get(name), self._earlier.get(name)
-            if earlier or (old and (old.inputs, old.outputs) != (latest.inputs, latest.outputs)):
-                flows = _Flows()
-                for job in filter(None, (old, earlier.given_to(latest) if earlier else None, latest)):
-                    flows.add(job)
-                yield flows.given_to(latest)
-            else:
-                yield latest
+            latest, earlier = self.processes[name], self._earlier.get(name)
+            yield self.over(earlier.given_to(latest), latest) if earlier else latest
+
+    def over(self, old: Job | None, latest: Job) -> Job:
+        """A process as it is after it has been applied to its earlier version."""
+        if self._replace_flows or not old or (old.inputs, old.outputs) == (latest.inputs, latest.outputs):
+            return latest
+        flows = _Flows()
+        flows.add(old)
+        flows.add(latest)
+        return flows.given_to(latest)
 
     def assets_over(self, stored: Mapping[DatasetId, DatasetRecord]) -> Iterator[DatasetRecord]:
-        """In the order of their keys, as are the processes, since the catalog writes that fastest."""
+        """In the order of their keys, as are the processes."""
         for ref in sorted(self.details, key=keys.dataset_key):
             old = stored[ref].details if ref in stored else None
             yield DatasetRecord(ref, details=_updated_details(old, self.details[ref]))

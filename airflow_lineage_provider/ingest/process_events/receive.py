@@ -46,9 +46,6 @@ def receive(
         file, source.name, batch.events, skipped=batch.skipped, errors=batch.errors, warnings=batch.warnings
     )
     stored = catalog.sources().get(source.name)
-    if source.dag_id is None and stored:
-        # A run from a terminal must not change who may see the records in Airflow.
-        source = replace(source, dag_id=stored.dag_id)
     source = replace(source, connection=connection or (stored or source).connection)
     for target in targets:
         target.begin(catalog, source)
@@ -56,8 +53,9 @@ def receive(
     with catalog.unit_of_work(
         source, result.changes, crawled=Linker(catalog.inventory).crawled, targets=targets
     ) as work:
-        work.put_datasets(batch.assets_over(work.datasets(batch.details) if stored else {}))
-        work.put_jobs(batch.processes_over(work.active_jobs(batch.processes), source.name))
+        records = list(batch.assets_over(work.datasets(batch.details) if stored else {}))
+        work.put_datasets(records, {each.id for each in records if each.details != batch.details[each.id]})
+        work.put_jobs(batch.jobs(source.name), batch.over)
         catalog.history.reject(replace(rejection, dag_id=source.dag_id) for rejection in batch.rejections)
         if resend:
             catalog.outbox(source.name).enqueue_all(targets)

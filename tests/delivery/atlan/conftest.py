@@ -20,11 +20,18 @@ def atlan(monkeypatch):
 
 
 @pytest.fixture
-def push(atlan, load):
+def adopting():
+    """The option that every load gets once the catalog has been lost."""
+    return []
+
+
+@pytest.fixture
+def push(atlan, load, adopting):
     """Loads rows into Atlan alone. `atlan.requests` then has those of that load."""
 
     def run(rows, *options, **named):
         atlan.requests.clear()
+        options = (*options, *adopting)
         return load(
             rows, "--atlan-conn-id=atlan", f"--connection={ETL}", *options, **{"events": False} | named
         )
@@ -34,8 +41,9 @@ def push(atlan, load):
 
 
 @pytest.fixture
-def lose_catalog(load):
-    def lose():
+def lose_catalog(load, adopting):
+    def lose(adopt=True):
+        adopting[:] = ["--adopt"] * adopt
         for file in load.folder.glob(f"{Path(load.catalog).name}*"):
             if file.is_file():
                 file.unlink()

@@ -3,7 +3,7 @@
 import pytest
 
 from airflow_lineage_provider.delivery.targets.atlan import tenant
-from tests.delivery.atlan.tenant import from_write, refusing, row, tally
+from tests.delivery.atlan.tenant import S3, from_write, refusing, row, tally
 from tests.delivery.atlan.test_lifecycle import AFTER, BEFORE, is_after
 
 
@@ -25,6 +25,7 @@ def test_a_run_that_stops_after_any_write_is_finished_by_the_next(
         # Atlan makes the write, and its answer is lost.
         atlan.after = refusing(401, from_write(atlan, writes))
         options = ("--atlan-conn-id=atlan", "--connection=default/custom-etl/1234567890")
+        options += ("--adopt",) * catalog_is_lost
         is_whole = load.run(AFTER, *options, events=False).code == 0
         atlan.heal()
         push(AFTER)
@@ -52,11 +53,30 @@ def test_an_outage_leaves_it_pending_and_does_not_hold_back_the_events(atlan, pu
     assert (atlan.lineage(), load.events) == (["A>B"], [])
 
 
+@pytest.mark.parametrize("text", ["word " * 20_001, "\N{LINK SYMBOL}" * 50_001], ids=["words", "pairs"])
+def test_a_long_text_is_cut_and_not_sent_again(atlan, push, text):
+    rows = [row("A", "B", DESCRIPTION=text), row("C", "D")]
+    (warning,) = push(rows)["atlan"]["warnings"]
+    assert ("too long" in warning, atlan.lineage()) == (True, ["A>B", "C>D"])
+    assert (tally(push(rows, "--reconcile")), atlan.writes) == ({}, [])
+
+
+def test_an_unreadable_asset_stops_only_its_own_row(atlan, push):
+    table = atlan.crawled("SECRET")
+    namesake = atlan.add("S3Object", f"{S3}/theirs/in.csv", s3BucketName="theirs", s3ObjectKey="raw/in.csv")
+    atlan.unreadable |= {table["guid"], namesake["guid"]}
+    result = push([row("SECRET", "B"), row("raw/in.csv", "D")])
+    (skipped,) = result["skipped"]
+    assert ("may not read" in skipped["reason"], atlan.lineage()) == (True, ["lake/raw/in.csv>D"])
+    assert (table["businessAttributes"], result["events"]["pending"]) == ({}, 0)
+
+
 def test_one_bad_process_in_a_batch_is_refused_alone(atlan, push):
     rows = [row(f"A{number}", "B") for number in range(60)]
-    result = push([*rows, row("X", "B", DESCRIPTION="word " * 20_001)], code=1)
+    atlan.before = refusing(400, lambda request: "Forbidden" in str(request.body))
+    result = push([*rows, row("X", "B", DESCRIPTION="Forbidden")], code=1)
     (refused,) = result["delivery"]["refused"]
-    assert ("DB.PUBLIC.X" in refused["job"], "exceeds limit" in refused["reason"]) == (True, True)
+    assert ("DB.PUBLIC.X" in refused["job"], "answered 400" in refused["reason"]) == (True, True)
     assert (len(atlan.lineage()), result["events"]["pending"], len(atlan.writes) < 20) == (60, 2, True)
     assert tally(push([*rows, row("X", "B", DESCRIPTION="Short")])) == {"created": 1}
 

@@ -92,7 +92,8 @@ def test_reconcile_mends_what_was_changed_in_atlan(atlan, push):
     )
     atlan.add("Process", f"{ETL}/stray")["businessAttributes"] = first["businessAttributes"]
     assert tally(push(BEFORE)) == {}
-    assert tally(push(BEFORE, "--reconcile")) == {"updated": 2, "restored": 4, "archived": 1}
+    assert tally(push(BEFORE, "--reconcile")) == {"updated": 2, "restored": 4}
+    assert tally(push(BEFORE, "--adopt")) == {"archived": 1}
     assert atlan.state() == before
 
 

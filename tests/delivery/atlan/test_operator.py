@@ -26,6 +26,7 @@ DAG = f"""
             instance_id="etl",
             atlan_conn_id="atlan",
             connection="{ETL}",
+            adopt=catalog == "new.db",
             catalog=os.path.join(os.path.dirname(__file__), catalog),
         )
 

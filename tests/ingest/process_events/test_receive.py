@@ -158,10 +158,11 @@ def test_records_and_rejections_commit_together(receiver, monkeypatch):
     assert receiver.records("processes") == receiver.records("datasets") == {}
 
 
-def test_a_run_outside_airflow_keeps_the_owners_dag(receiver):
+def test_a_run_outside_airflow_brings_nothing_to_a_dag(receiver):
     receiver.take(event(), dag_id="intake")
-    receiver.take(event())
-    assert receiver.catalog.sources()["r"].dag_id == "intake"
+    receiver.take(event(), event("by-hand"))
+    reader = receiver.catalog.graph({"intake"})
+    assert [job.name for job in reader.some_jobs(9)] == ["billing"]
 
 
 def test_events_that_each_add_an_input_cost_work_in_proportion(receiver):

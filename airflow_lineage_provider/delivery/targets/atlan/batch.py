@@ -73,7 +73,9 @@ class ChangeBatch:
                 self._refused[position] = str(error)
         self._found = self.tenant.locate({each: 0 for at in self._at.values() for each in at.ancestry()})
         for position, job in self._jobs():
-            if missing := next((each for each in job.datasets if not self._can_have(each)), None):
+            if hidden := next(filter(None, (self._hidden(self._at[each]) for each in job.datasets)), None):
+                self._skipped[position] = f"The API key may not read {hidden}. Grant that, or remove the row."
+            elif missing := next((each for each in job.datasets if not self._can_have(each)), None):
                 self._skipped[position] = (
                     f"{self._at[missing].qualified_name} is not in Atlan, and no row may create it. "
                     "Crawl it, set the row's CREATE flag to TRUE, or remove the row."
@@ -103,6 +105,12 @@ class ChangeBatch:
     def _is_active(self, address: Address) -> bool:
         return address in self._found and self._found[address].is_active
 
+    def _hidden(self, address: Address) -> str | None:
+        """What cannot be read is not written either, since it would become this instance's."""
+        names = (name for each in address.ancestry() for name in each.qualified_names)
+        unreadable = () if address in self._found else self.tenant.client.unreadable
+        return next((name for name in names if name in unreadable), None)
+
     def _is_own(self, address: Address) -> bool:
         return address in self._found and self.tenant.owns(self._found[address])
 
@@ -114,7 +122,7 @@ class ChangeBatch:
         """A table that no instance made is its crawler's to describe."""
         table = self._at[dataset]
         is_loaded = bool(self.tenant.tag.owner(self._found[table])) and self.may_create(dataset)
-        return self._is_own(column) or self._is_own(table) or is_loaded
+        return not self._hidden(column) and (self._is_own(column) or self._is_own(table) or is_loaded)
 
     def _create(self, addresses: Collection[Address]) -> None:
         """Create or restore those that are not active, parents first."""
@@ -149,7 +157,10 @@ class ChangeBatch:
 
     def _table_process(self, job: Job) -> Process:
         ends = ([self._found[self._at[each]] for each in side] for side in (job.inputs, job.outputs))
-        return processes.table_process(self.source, job, *ends)
+        process = processes.table_process(self.source, job, *ends)
+        if any(str(process.entity.attributes[key]).endswith(processes.CUT) for key in ("description", "sql")):
+            self.tenant.changes.warn(f"A text of {job.name} is too long for Atlan, so its end is left out.")
+        return process
 
     def _column_processes(self, job: Job, parent: Entity) -> Iterator[Process]:
         for written, edges in processes.column_edges(job).items():

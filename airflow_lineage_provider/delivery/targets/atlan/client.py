@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import msgspec
 import requests
@@ -31,6 +31,8 @@ PAUSES = (0.5, 1, 2, 4)
 MINUTE = 60.0
 """The span over which Atlan counts requests, and for which it blocks a tenant that sent too many."""
 MAX_RETRY_AFTER = 300
+MAX_TEXT = 100_000
+"""Atlan answers 500 to a longer value, counted in UTF-16 units."""
 MAX_QUERY_BYTES = 7500
 """Gateways commonly refuse a request line of 8 KiB."""
 
@@ -68,6 +70,8 @@ class AtlanClient:
         self._session.auth = self._authorised
         self._answered: deque[float] = deque(maxlen=requests_per_minute)
         self._closed = threading.Event()
+        self.unreadable: set[str] = set()
+        """The qualified names that exist, and that the API key may not read."""
 
     def __enter__(self) -> Self:
         return self
@@ -111,14 +115,26 @@ class AtlanClient:
         for batch in constrained_batches(
             quoted, MAX_QUERY_BYTES, get_len=lambda name: len(name) + _NAME_PARAMETER
         ):
-            query = "&".join(f"attr_{position}:qualifiedName={name}" for position, name in enumerate(batch))
-            yield from self._read(f"entity/bulk/uniqueAttribute/type/Asset?{query}", related)
+            yield from self._named(batch, related)
+
+    def _named(self, quoted: Sequence[str], related: bool) -> list[Entity]:
+        """Atlan refuses a whole read for one entity that the key may not see, so halve it."""
+        query = "&".join(f"attr_{position}:qualifiedName={name}" for position, name in enumerate(quoted))
+        try:
+            return self._read(f"entity/bulk/uniqueAttribute/type/Asset?{query}", related)
+        except AtlanError as error:
+            if error.status != 403:
+                raise
+        if half := len(quoted) // 2:
+            return self._named(quoted[:half], related) + self._named(quoted[half:], related)
+        self.unreadable.add(unquote(quoted[0]))
+        return []
 
     def with_guids(self, guids: Iterable[str], *, related: bool = False) -> Iterator[Entity]:
-        """From the store. Atlan fails the request if one of them was purged."""
+        """Those that the key may read, from the store. Atlan may fail the request if one was purged."""
         parameters = (f"guid={_quoted(guid)}&" for guid in dict.fromkeys(guids))
         for batch in constrained_batches(parameters, MAX_QUERY_BYTES):
-            yield from self._read(f"entity/bulk/?{''.join(batch)[:-1]}", related)
+            yield from self._read(f"entity/bulk/?{''.join(batch)}skipFailedEntities=true", related)
 
     def save(self, entities: Sequence[Json]) -> dict[str, str]:
         """Create or update them, all or none. Returns `CREATE` or `UPDATE` by name, for each that changed."""
@@ -218,6 +234,12 @@ class AtlanClient:
 
 def of_type(*names: str) -> Json:
     return one_of("__typeName.keyword", names)
+
+
+def of_kind(*names: str) -> Json:
+    """These types and their subtypes."""
+    either = [of_type(*names), one_of("__superTypeNames.keyword", names)]
+    return {"bool": {"should": either, "minimum_should_match": 1}}
 
 
 def one_of(field: str, values: Iterable[str]) -> Json:

@@ -3,6 +3,7 @@
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.delivery.target import Contents, Delivery, Stored, Survey, Target
 from airflow_lineage_provider.delivery.targets.atlan.instance import Instance
+from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import DatasetId, Job
 
 
@@ -20,12 +21,16 @@ class Comparison:
     def survey(self) -> Survey:
         """Ask Atlan which of the datasets exist, and which processes carry the tag."""
         instance, contents = self._instance, self._contents
+        if self.reconciles and not contents.adopt:
+            self._spare_others()
         unknown = {record.id: record for record in contents.datasets()}
         instance.creatable = {ref for ref, record in unknown.items() if record.status == "active"}
         known = [each for each in self._catalog.owned(self._source.name).datasets() if each.id in unknown]
         if any(instance.addresses.has_moved(record, unknown[record.id]) for record in known):
             # A row that names another of Atlan's connections changes no job, so the catalog would queue none.
             # They are queued before it forgets the old connection, so a killed run leaves a full queue.
+            if not self.reconciles:
+                self._spare_others()
             self.reconciles = True
             if not contents.is_refused:
                 self._enqueue_all()
@@ -63,6 +68,20 @@ class Comparison:
         if not self._contents.dry_run:
             return None
         return self._instance.plan(self._planned, {each.id: each for each in self._contents.datasets()})
+
+    def _spare_others(self) -> None:
+        """A catalog keeps every job that it ever had, so a process that it does not know is not its own."""
+        name, kind = self._source.name, self._target.name.partition(":")[0]
+        has_written = any(each.startswith(f"{kind}:") for each in self._catalog.outbox(name).queues())
+        others = self._instance.disown(self._catalog.owned(name).job_dags() if has_written else ())
+        found = (
+            f"Atlan has processes with the instance ID {name!r} that this catalog did not make ({others:,})."
+        )
+        advice = "If they are this file's own, as after a lost catalog, run once with --adopt (adopt=True)."
+        if others and not has_written:
+            raise LineageError(f"{found} If another workflow made them, choose another ID. {advice}")
+        if others and self._target.inventory:
+            self._target.inventory.warn(f"{found} They are left alone. {advice}")
 
     def _note(self, job: Job, is_changed: bool) -> None:
         if self.reconciles or self._contents.dry_run:

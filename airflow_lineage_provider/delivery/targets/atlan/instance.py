@@ -125,6 +125,19 @@ class Instance:
             planned.skipped |= {name(page[position]): why for position, why in receipt.skipped.items()}
         return planned
 
+    def disown(self, known: Container[int]) -> int:
+        """Leave alone the tagged processes whose jobs are not known, and return how many there are.
+
+        Another catalog may have made them. Its assets cannot be told from ours, so none is then swept.
+        """
+        unknown = (each for each in self._tagged if each.type_name in _PROCESSES)
+        others = self._confirmed(each for each in unknown if not _has_row(each, known.__contains__))
+        if others:
+            own = (each for each in self._tagged if _has_row(each, known.__contains__))
+            self._tagged = [each for each in own if each.type_name in _PROCESSES]
+            self._compare = True
+        return len(others)
+
     def census(self, in_file: Callable[[int], bool]) -> tuple[int, list[int | None]]:
         """How many processes carry the tag, and the job's key of each that the file does not have."""
         found = [each for each in self._tagged if each.type_name == "Process"]

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from airflow_lineage_provider.delivery.targets.atlan.assets import connection_attributes
+from airflow_lineage_provider.delivery.targets.atlan.client import MAX_TEXT
 from airflow_lineage_provider.delivery.targets.atlan.entity import Entity
 from airflow_lineage_provider.model import ColumnEdge, DatasetId, Job, Json, LineageSource, keys
 
 _NAME = re.compile(r"default/[^/]+/[^/]+/([0-9a-f]{16})(/[0-9a-f]{16})?")
+CUT = "\n[cut to fit Atlan]"
 
 
 class Process(NamedTuple):
@@ -101,8 +103,18 @@ def _process(
         list({each.qualified_name: each for each in side}.values()) for side in (inputs, outputs)
     )
     ends = {"inputs": [each.reference for each in reads], "outputs": [each.reference for each in writes]}
+    attributes = {
+        key: _fitted(value) if isinstance(value, str) else value for key, value in attributes.items()
+    }
     within = connection_attributes(source.connection or "")
     return Process(Entity(type_name, attributes | within | ends), reads, writes)
+
+
+def _fitted(text: str) -> str:
+    units = text.encode("utf-16-le", "surrogatepass")
+    if len(units) <= 2 * MAX_TEXT:
+        return text
+    return units[: 2 * (MAX_TEXT - len(CUT))].decode("utf-16-le", "ignore") + CUT
 
 
 def _digits(key: int) -> str:

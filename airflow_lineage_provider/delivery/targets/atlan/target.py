@@ -48,6 +48,7 @@ class AtlanTarget(Target):
             self._comparison = Comparison(self, self._instance, catalog, contents)
             return self._comparison.survey()
         if earlier.kind == source.kind and earlier.connection and earlier.connection != source.connection:
+            self._instance.disown(catalog.owned(source.name).job_dags())
             self._instance.leave(earlier.connection)
         return None
 

@@ -81,6 +81,7 @@ class Writer:
         unresolved.warn()
         changed = self._processes(unresolved or None, work.pass_over(same))
         work.put_jobs(changed, self._amend if active else None, survey.note if survey else None)
+        work.take_over(lambda key: key in mappings and key not in self._emptied)
         if self._removing:
             stale = self._unheld([key for key in active if key not in mappings or key in self._emptied])
             self._check_truncation(len(active), len(stale))

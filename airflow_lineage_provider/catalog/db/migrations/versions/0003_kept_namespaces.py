@@ -1,4 +1,4 @@
-"""The namespaces that a stored load keeps, and what lets one index of a mapped task be recorded alone.
+"""The namespaces that a stored load keeps, the DAG of a dataset's details, and the rows of each map index.
 
 The namespaces are filled in afterwards, by `OwnedRecords.record_kept_namespaces`.
 """
@@ -14,6 +14,7 @@ down_revision = "0002"
 
 def upgrade() -> None:
     op.add_column("lineage_owner", sa.Column("kept_namespaces", sa.Text))
+    op.add_column("lineage_dataset", sa.Column("dag_id", sa.Text))
     op.execute("DELETE FROM lineage_memo")
     _separate_indexes()
 
