@@ -19,7 +19,8 @@ SIDES = ("inlets", "outlets")
 
 _TASK = re.compile(
     r"airflow(?:_lineage_provider)?(?:\.\w+)*\.\w*(?:Operator|Sensor)(?:Async)?(?:\.partial)?"
-    r"|airflow\.(?:sdk|decorators|providers\.common\.compat\.sdk)\.task(?:\.\w+)?"
+    r"|airflow(?:\.sdk|\.decorators|\.providers\.common\.compat\.sdk|_lineage_provider\.compat)"
+    r"\.task(?:\.\w+)?"
 )
 
 

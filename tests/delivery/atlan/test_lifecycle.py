@@ -176,7 +176,8 @@ def test_a_dry_run_lists_drift_only_if_the_run_would_mend_it(atlan, push):
     process["attributes"]["description"] = "Edited"
     atlan.add("Process", f"{ETL}/stray")["businessAttributes"] = process["businessAttributes"]
     assert tally(push(rows, "--dry-run")) == {}
-    assert tally(push(rows, "--dry-run", "--reconcile")) == {"updated": 1, "archived": 1}
+    assert tally(push(rows, "--dry-run", "--reconcile")) == {"updated": 1}
+    assert tally(push(rows, "--dry-run", "--adopt")) == {"updated": 1, "archived": 1}
 
 
 @pytest.mark.parametrize("options", [(), ("--reconcile",), ("--dry-run",)])
