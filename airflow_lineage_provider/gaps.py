@@ -26,6 +26,14 @@ UNKNOWN_OPERATOR = GapKind(
     "The task declares no dataset, and nothing says what its operator reads or writes.",
     'declare its inlets and outlets, or if it moves no data, set params={"lineage_exempt": "why"}',
 )
+_DESCRIBE = f"declare its inlets and outlets, or write a rule for it in {PROJECT_FILE}"
+UNKNOWN_COMMAND = GapKind(
+    "unknown-command", "A shell command is not understood.", "declare what it uses in inlets and outlets"
+)
+UNKNOWN_NAME = GapKind("unknown-name", "The arguments do not give a dataset's whole name.", _DESCRIBE)
+OWN_CODE = GapKind("own-code", "A subclass has its own `execute`, which may use more datasets.", _DESCRIBE)
+BAD_RULE = GapKind("bad-rule", "A rule does not fit the task's arguments.", "mend the rule")
+CLOSED_BY_DECLARING = frozenset({UNKNOWN_COMMAND.code, UNKNOWN_NAME.code, OWN_CODE.code})
 RUN_ONLY = GapKind("run-only", "A name depends on something that only a run can tell.", _RUN)
 BAD_TEMPLATE = GapKind("bad-template", "A template fails, or its file is not found.", "mend the template")
 SLOW_TEMPLATE = GapKind(
@@ -48,6 +56,10 @@ UNKNOWN_COLUMNS = GapKind(
 
 KINDS = (
     UNKNOWN_OPERATOR,
+    UNKNOWN_COMMAND,
+    UNKNOWN_NAME,
+    OWN_CODE,
+    BAD_RULE,
     RUN_ONLY,
     BAD_TEMPLATE,
     SLOW_TEMPLATE,

@@ -14,6 +14,7 @@ from jinja2 import FileSystemLoader
 
 from airflow_lineage_provider.dagbag.project import Project, is_installed
 from airflow_lineage_provider.dagbag.request import Request
+from airflow_lineage_provider.extraction.operator_rules import use_rules
 from airflow_lineage_provider.naming.registry import register_store
 
 _OPENERS = ((builtins, "open"), (io, "open"), (os, "listdir"), (os, "scandir"))
@@ -48,6 +49,7 @@ def enter(request: Request, options: dict[str, str]) -> None:
     os.chdir(working if working.is_relative_to(project.root) and working.is_dir() else project.root)
     os.environ["PWD"] = str(Path.cwd())
     _keep_from_writing_bytecode()
+    use_rules(project.settings.operator)
     _search_own_templates(project)
     _open_own_files(project)
     for store in request.stores:

@@ -1,30 +1,13 @@
 """One version of a team's repository: where its code is, and what its `airflow-lineage.toml` says."""
 
 import os
-import re
 import sys
-import tomllib
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 
-import msgspec
-
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.files.text import read_text
 from airflow_lineage_provider.gaps import PROJECT_FILE
-
-
-class ProjectFile(msgspec.Struct, frozen=True):
-    """Its paths are relative to the file itself."""
-
-    python_path: str | tuple[str, ...] = ()
-    variables: str | tuple[str, ...] = ()
-    connections: str | tuple[str, ...] = ()
-    env: dict[str, str | int | float | bool] = {}
-
-
-_FORMS = {"env": 'a table such as { STAGE = "prod" }'}
+from airflow_lineage_provider.project_file import ProjectFile, read_project_file, upward
 
 
 @dataclass(frozen=True)
@@ -43,7 +26,7 @@ class Project:
     def of(cls, dags: Path, other: Path | None = None, file: Path | None = None) -> "Project":
         """`other` is the same folder in another version. `file` takes the place of the project's own."""
         dags, other = dags.resolve(), other and other.resolve()
-        file = file or _upward(dags, PROJECT_FILE)
+        file = file or upward(dags)
         root, other_root = _root(dags, other), other and _root(other, dags)
         if other and other_root == root:
             other_root = None
@@ -111,31 +94,6 @@ def is_installed(path: str) -> bool:
 _OURS = (str(Path(__file__).parents[1]), str(Path(os.__file__).parent), str(Path(sys.executable).parent))
 
 
-def read_project_file(path: Path) -> ProjectFile:
-    text = read_text(path)
-    try:
-        given = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise LineageError(f"{path} is not valid TOML: {error}.") from None
-    keys = ProjectFile.__struct_fields__
-    for key, value in given.items():
-        found = re.search(rf"""(?m)^[ \t]*\[*["']?{re.escape(key)}\b""", text)
-        where = f"{path}:{text.count(chr(10), 0, found.start()) + 1}" if found else path
-        if key not in keys:
-            close = get_close_matches(key, keys, 1)
-            advice = f"Did you mean `{close[0]}`?" if close else f"The keys are {', '.join(keys)}."
-            raise LineageError(f"{where} has the unknown key `{key}`. {advice}")
-        try:
-            msgspec.convert({key: value}, ProjectFile)
-        except msgspec.ValidationError:
-            raise LineageError(f"{where}: `{key}` must be {_FORMS.get(key, 'a list of paths')}.") from None
-    return msgspec.convert(given, ProjectFile)
-
-
-def _upward(start: Path, name: str) -> Path | None:
-    return next((each / name for each in (start, *start.parents) if (each / name).exists()), None)
-
-
 def _home(dags: Path) -> Path:
     """The folder that holds the DAG folder, as Airflow's home does."""
     folder = dags if dags.is_dir() else dags.parent
@@ -144,7 +102,7 @@ def _home(dags: Path) -> Path:
 
 def _root(dags: Path, other: Path | None) -> Path:
     """The top of the git repository, or else the project file's folder, or else the DAG folder's parent."""
-    marks = (mark.parent for name in (".git", PROJECT_FILE) if (mark := _upward(dags, name)))
+    marks = (mark.parent for name in (".git", PROJECT_FILE) if (mark := upward(dags, name)))
     if found := next((each for each in marks if not (other and other.is_relative_to(each))), None):
         return found
     # Two versions lie side by side. Each one's top is where their paths stop being alike.

@@ -1,19 +1,25 @@
 """Finds in a repository what would replace its stand-ins, and writes that as a project file."""
 
+import ast
 import json
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from airflow_lineage_provider import gaps
 from airflow_lineage_provider.dagbag.exports import read_connections, read_variables
 from airflow_lineage_provider.dagbag.git import is_ignored
-from airflow_lineage_provider.dagbag.project import Project, ProjectFile
+from airflow_lineage_provider.dagbag.project import Project
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.model import StandIn
+from airflow_lineage_provider.model import Location, StandIn, TaskLineage
+from airflow_lineage_provider.project_file import ProjectFile
 
 _SKIPPED = {"node_modules", "site-packages", "__pycache__", "tests", "test", "venv"}
 _EXPORTS = {
@@ -23,6 +29,10 @@ _EXPORTS = {
 _LARGEST_EXPORT = 5_000_000
 _DEEPEST = 5
 _NAMED = 8
+_PROPOSED = 10
+_UNKNOWN = (gaps.UNKNOWN_OPERATOR.code, gaps.OWN_CODE.code)
+_NAMES_DATA = re.compile(r"(?i)table|path|file|bucket|key|ur[il]|source|target|dest|sql|query|conn_id|schema")
+_WRITTEN = re.compile(r"(?i)target|dest|dst|out|new|^to_")
 _HINTS = {
     "python_path": (
         "module",
@@ -88,6 +98,57 @@ def project_text(settings: ProjectFile, stand_ins: Iterable[StandIn]) -> str:
         entry = f"{key} = {json.dumps(list(value), ensure_ascii=False)}" if value else f"# {key} = {example}"
         blocks.append(f"# {hint}\n{missing}{entry}\n")
     return "\n".join(blocks)
+
+
+def rules_text(tasks: Iterable[TaskLineage]) -> str:
+    """A draft for each of the most common unknown operators. It is a comment, since it is a guess."""
+    found: dict[tuple[str, str], list[list[str]]] = defaultdict(list)
+    calls = cache(_calls)
+    for task in tasks:
+        if task.location and task.job.operator and any(gap.code in _UNKNOWN for gap in task.job.gaps):
+            given = _keywords(calls(task.location.file), task.location)
+            function, named = given.get("python_callable"), given.get("op_kwargs")
+            if isinstance(function, ast.Name | ast.Attribute):
+                keys = named.keys if isinstance(named, ast.Dict) else ()
+                names = [str(key.value) for key in keys if isinstance(key, ast.Constant)]
+                found["callable", ast.unparse(function).rpartition(".")[2]].append(names)
+            elif task.job.operator.isidentifier() and not task.job.operator.startswith(("Python", "Bash")):
+                found["class", task.job.operator].append(list(given))
+    common = sorted(found.items(), key=lambda item: (-len(item[1]), item[0]))[:_PROPOSED]
+    drafts = ("".join(f"# {line}\n" for line in _draft(*key, uses)) for key, uses in common)
+    return "".join(f"\n{draft}" for draft in drafts)
+
+
+def _draft(key: str, name: str, uses: list[list[str]]) -> Iterator[str]:
+    names = [each for each in dict.fromkeys(chain(*uses)) if each.isidentifier() and _NAMES_DATA.search(each)]
+    yield f"Nothing says what {name} reads or writes (tasks: {len(uses)}). Check and uncomment this draft."
+    yield from ("[[operator]]", f'{key} = "{name}"')
+    conn_id = next((f"{{{{ {each} }}}}" for each in names if each.endswith("conn_id")), "CONNECTION")
+    sides: dict[str, list[str]] = defaultdict(list)
+    for each in names:
+        side, value = "outputs" if _WRITTEN.search(each) else "inputs", f'"{{{{ {each} }}}}"'
+        if "table" in each:
+            sides[side].append(f'{{ conn_id = "{conn_id}", table = {value} }}')
+        elif re.search("path|file|ur[il]", each):
+            sides[side].append(f"{{ uri = {value} }}")
+    yield from (f"{side} = [{', '.join(entries)}]" for side, entries in sorted(sides.items()))
+    if query := next((each for each in names if each in ("sql", "query")), None):
+        yield f'sql = {{ conn_id = "{conn_id}", text = "{{{{ {query} }}}}" }}'
+    elif not sides:
+        yield 'exempt = "it moves no data"  # or give its inputs and outputs'
+
+
+def _calls(file: str) -> list[ast.Call]:
+    with suppress(OSError, SyntaxError, ValueError):
+        return [node for node in ast.walk(ast.parse(Path(file).read_bytes())) if isinstance(node, ast.Call)]
+    return []
+
+
+def _keywords(calls: list[ast.Call], location: Location) -> dict[str, ast.expr]:
+    """Those of the call that makes a task."""
+    here = (call for call in calls if call.lineno == location.line)
+    given = ({each.arg: each.value for each in call.keywords if each.arg} for call in here)
+    return next((each for each in given if "task_id" in each), {})
 
 
 def _walk(root: Path) -> Iterator[tuple[Path, list[str]]]:

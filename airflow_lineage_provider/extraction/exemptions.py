@@ -1,19 +1,37 @@
 """Which tasks need no lineage, and which findings an author has silenced."""
 
+import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
+from airflow_lineage_provider.extraction.arguments import is_airflows, operator_class
+from airflow_lineage_provider.extraction.operator_rules import team_rule
 from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.validation import RULES
 
 EXEMPT_PARAM = "lineage_exempt"
 SILENCE_PARAM = "lineage_ignore"
 
-_BY_CLASS = {"EmptyOperator": "it is an empty operator", "BaseSensorOperator": "it is a sensor"}
+_ALWAYS = {r"(Empty|Dummy)Operator": "it is an empty operator", r"BaseSensorOperator": "it is a sensor"}
+BY_DEFAULT = {
+    r"\w+Sensor": "it is a sensor",
+    r"BranchMixIn|BaseBranchOperator|Branch(Python|DateTime|DayOfWeek)Operator|ShortCircuitOperator"
+    r"|LatestOnlyOperator": "it only decides which tasks run",
+    r"TriggerDagRunOperator|ExternalTaskMarker|HITLOperator": "it only starts or waits for other work",
+    r"(Email|SlackAPI|SlackAPIPost|SlackWebhook|DiscordWebhook|Telegram|Dingding|SnsPublish|SesEmail"
+    r"|Opsgenie\w+Alert)Operator": "it only sends a message",
+    r"((GKE|Dataproc|Eks|Ecs)(Create|Delete|Start|Stop|Scale|Update)(Cluster|Nodegroup|FargateProfile)"
+    r"|Redshift(Create|Pause|Resume)Cluster|Rds(Start|Stop)Db|EmrTerminateJobFlow|EmrModifyCluster"
+    r"|EmrServerless(Create|Stop|Delete)Application|(EC2|ComputeEngine)(Start|Stop|Reboot)Instance"
+    r"|(S3|GCS)CreateBucket|BigQueryCreateEmptyDataset)Operator": "it only manages infrastructure",
+}
+"""By the name of a class of Airflow's. Such a task counts once it is seen to use a dataset."""
 _OWN_OPERATORS = "airflow_lineage_provider.operators."
+_OWN_THAT_MOVE_DATA = _OWN_OPERATORS + "spark"
 
 
-def exemption(task: Any) -> str | None:
+def exemption(task: Any, *, has_datasets: bool = False) -> str | None:
     """Why the task needs no lineage, if it does not. A task's param decides before its DAG's tag."""
     params = param_values(task)
     if EXEMPT_PARAM in params:
@@ -24,12 +42,19 @@ def exemption(task: Any) -> str | None:
     for name, _, reason in (tag.partition(":") for tag in sorted(task.dag.tags or ())):
         if name == EXEMPT_PARAM:
             return redact(reason.strip()) or "its DAG is exempt"
-    kind = task.operator_class
-    for base in kind.__mro__ if isinstance(kind, type) else ():
-        if base.__module__.startswith(_OWN_OPERATORS):
+    if match := team_rule(task):
+        return match.rule.exempt and redact(match.rule.exempt)
+    return _by_class(operator_class(task), has_datasets or bool(task.inlets or task.outlets))
+
+
+@lru_cache(maxsize=1024)
+def _by_class(kind: type, has_datasets: bool) -> str | None:
+    for base in kind.__mro__:
+        if base.__module__.startswith(_OWN_OPERATORS) and base.__module__ != _OWN_THAT_MOVE_DATA:
             return "it is one of this provider's tasks"
-        if base.__module__.startswith("airflow.") and base.__name__ in _BY_CLASS:
-            return _BY_CLASS[base.__name__]
+        for pattern, reason in (_ALWAYS if has_datasets else _ALWAYS | BY_DEFAULT).items():
+            if is_airflows(base) and re.fullmatch(pattern, base.__name__):
+                return reason
     return None
 
 

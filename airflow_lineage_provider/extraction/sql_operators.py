@@ -1,15 +1,21 @@
 """Which operators run SQL, and which of their arguments say where."""
 
-import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from airflow_lineage_provider.compat import MappedOperator
+from airflow_lineage_provider.extraction.arguments import Arguments, argument_sets, is_airflows
+from airflow_lineage_provider.extraction.arguments import operator_class as operator_class
+from airflow_lineage_provider.extraction.operator_rules import provider_rule, team_rule
+from airflow_lineage_provider.extraction.unknown import UNKNOWN_VALUE
 from airflow_lineage_provider.naming import store_for
 from airflow_lineage_provider.sql.context import SqlContext
 
 Argument = Callable[[str], Any]
+Reader = Callable[[Argument, type], "SqlCall"]
+
+_FROM_A_TASK = object()
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,11 @@ def is_sql_task(task: Any) -> bool:
     return _reader(task) is not None
 
 
+def is_own_sql_task(task: Any) -> bool:
+    """Whether it is a team's own operator, with a templated `sql` and one connection."""
+    return not _airflows_reader(task) and _own_reader(task) is not None
+
+
 def reports_lineage(task: Any) -> bool:
     """Whether the installed operator gives OpenLineage anything."""
     return any(
@@ -52,7 +63,7 @@ def sql_calls(task: Any) -> list[SqlCall]:
     """One for a plain task, and one for each set of arguments of a mapped one. None for other operators."""
     if (reader := _reader(task)) is None:
         return []
-    calls = (reader(argument, operator_class(task)) for argument in _arguments(task))
+    calls = (reader(partial(_argument, each), operator_class(task)) for each in argument_sets(task))
     # Most mapped tasks differ only in their parameters.
     return list({repr(call): call for call in calls if call.sql}.values())
 
@@ -123,7 +134,7 @@ def _redshift(argument: Argument, _: type) -> SqlCall:
 
 
 # The operators of Snowflake, Databricks, Trino and the other databases are subclasses of the first.
-_READERS = {
+_READERS: dict[str, Reader] = {
     "BaseSQLOperator": _common,
     "AthenaOperator": _athena,
     "BigQueryInsertJobOperator": _bigquery,
@@ -131,39 +142,67 @@ _READERS = {
 }
 
 
-def operator_class(task: Any) -> type:
-    kind: type = task.operator_class if isinstance(task, MappedOperator) else type(task)
-    return kind
+def _own(argument: Argument, _: type, conn_id: str) -> SqlCall:
+    database = argument("database")
+    return SqlCall(
+        argument("sql"),
+        argument(conn_id),
+        database if isinstance(database, str) else None,
+        params=argument("params"),
+    )
 
 
-def _reader(task: Any) -> Callable[[Argument, type], SqlCall] | None:
-    # A stand-in has only the name of an operator, and says nothing of what its arguments mean.
-    names = (base.__name__ for base in operator_class(task).__mro__ if "stand_in" not in vars(base))
-    return next((_READERS[name] for name in names if name in _READERS), None)
+def _dropped(name: str) -> Reader:
+    """For a stand-in of an operator that its provider no longer has."""
+
+    def read(argument: Argument, kind: type) -> SqlCall:
+        conn_id = argument(f"{name}_conn_id") or argument("conn_id") or f"{name}_default"
+        return replace(_common(argument, kind), conn_id=conn_id)
+
+    return read
+
+
+_STAND_IN_READERS: dict[str, Reader] = {
+    "SQLExecuteQueryOperator": _common,
+    "MsSqlOperator": _dropped("mssql"),
+    "MySqlOperator": _dropped("mysql"),
+    "PostgresOperator": _dropped("postgres"),
+    "SnowflakeOperator": _dropped("snowflake"),
+}
+
+
+def _reader(task: Any) -> Reader | None:
+    found = _airflows_reader(task) or _own_reader(task)
+    match = found and team_rule(task)
+    return None if match and match.rule.sql else found
+
+
+def _airflows_reader(task: Any) -> Reader | None:
+    for base in operator_class(task).__mro__:
+        # A stand-in has only a name, which says what its arguments mean only if the operator is Airflow's.
+        is_stand_in = "stand_in" in vars(base)
+        readers = _READERS if not is_stand_in else _READERS | _STAND_IN_READERS if is_airflows(base) else {}
+        if base.__name__ in readers:
+            return readers[base.__name__]
+    return None
+
+
+def _own_reader(task: Any) -> Reader | None:
+    kind = operator_class(task)
+    if is_airflows(kind) or "sql" not in task.template_fields or provider_rule(task) or team_rule(task):
+        return None
+    arguments = next(argument_sets(task), Arguments())
+    names = [name for name, value in arguments.items() if name.endswith("conn_id") and isinstance(value, str)]
+    return partial(_own, conn_id=names[0]) if len({arguments[name] for name in names}) == 1 else None
+
+
+def _argument(arguments: Arguments, name: str) -> Any:
+    """Where another task makes the arguments, the SQL and its connection may be among them."""
+    is_open = arguments.is_open and name in ("sql", "query", "configuration", "conn_id")
+    value = arguments[name] if is_open else arguments.get(name)
+    return _FROM_A_TASK if value is UNKNOWN_VALUE else value
 
 
 def _at(holder: Any, key: str) -> Any:
     """A holder that another task makes stands for each of its values."""
     return holder.get(key) if isinstance(holder, Mapping) else holder
-
-
-def _arguments(task: Any) -> Iterator[Argument]:
-    if not isinstance(task, MappedOperator):
-        # A property could reach the database.
-        yield (vars(task) | {"params": None}).get
-        return
-    # An operator takes its own arguments from `default_args` only when it is expanded.
-    of_dag, of_group = (getattr(holder, "default_args", {}) for holder in (task.dag, task.task_group))
-    fixed = {**of_dag, **of_group, **task.partial_kwargs}
-    given = task.expand_input.value
-    if isinstance(given, Mapping):
-        lists = (values if isinstance(values, list | tuple) else [values] for values in given.values())
-        given = [dict(zip(given, values, strict=True)) for values in itertools.product(*lists)]
-    for own in given if isinstance(given, list | tuple) else [given]:
-        if isinstance(own, dict):
-            yield (fixed | {"params": None} | own).get
-        else:
-            # Another task makes the arguments, and any that `partial` does not give may be among them.
-            yield (
-                dict.fromkeys(("sql", "query", "configuration", "conn_id"), own) | fixed | {"params": own}
-            ).get

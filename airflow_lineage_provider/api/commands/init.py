@@ -9,7 +9,7 @@ from msgspec import to_builtins
 from airflow_lineage_provider.api.answer import Answer, File
 from airflow_lineage_provider.dagbag import read_dags
 from airflow_lineage_provider.dagbag.project import Project
-from airflow_lineage_provider.dagbag.proposal import find_dag_folder, improved, project_text
+from airflow_lineage_provider.dagbag.proposal import find_dag_folder, improved, project_text, rules_text
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.atomic import replacing
 from airflow_lineage_provider.gaps import PROJECT_FILE
@@ -34,7 +34,7 @@ def init(dags: File | None = None, *, progress: Progress = no_progress) -> Answe
         project = replace(project, settings=settings)
         files = read_dags(folder, project=project, progress=progress)
     with replacing(file) as written:
-        written.write(project_text(settings, files.stand_ins).encode())
+        written.write((project_text(settings, files.stand_ins) + rules_text(files.tasks)).encode())
     shown = os.path.relpath(file)
     return Answer(
         lambda: {"file": shown, "dags": folder, **to_builtins(settings), **report.document(files)},

@@ -21,9 +21,11 @@ def operator_class(name: str, stand_in: StandIn, part: Callable[[str], object]) 
     """Its tasks keep what they declare. A team's subclass finds every other argument as an attribute."""
 
     def init(self: Any, **kwargs: Any) -> None:
+        defaults = kwargs.get("default_args") or {}
         BaseOperator.__init__(self, **{key: kwargs.pop(key) for key in _PLACING & kwargs.keys()})
         vars(self).update(
-            {key: value for key, value in kwargs.items() if key not in BASE_ARGUMENTS and key[0] != "_"}
+            {key: value for key, value in kwargs.items() if key not in BASE_ARGUMENTS and key[0] != "_"},
+            stand_in_defaults=defaults if isinstance(defaults, dict) else {},
         )
 
     def attribute(_: object, key: str) -> Any:
@@ -33,7 +35,13 @@ def operator_class(name: str, stand_in: StandIn, part: Callable[[str], object]) 
 
     def partial(kind: Any, /, **fixed: Any) -> Any:
         """A mapped task counts once."""
-        return SimpleNamespace(expand=lambda **_: kind(**fixed), expand_kwargs=lambda *_, **__: kind(**fixed))
+
+        def expanded(given: Any, **_: Any) -> Any:
+            task = kind(**fixed)
+            vars(task)["stand_in_expanded"] = given
+            return task
+
+        return SimpleNamespace(expand=lambda **given: expanded(given), expand_kwargs=expanded)
 
     kind: Any = type(
         name, (BaseOperator,), {"stand_in": stand_in, "__init__": init, "__getattr__": attribute}

@@ -1,0 +1,248 @@
+"""Turns the entries that a rule or a command gives into a task's datasets, column edges and gaps."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from msgspec.structs import replace as replace_fields
+from openlineage.client.event_v2 import Dataset
+
+from airflow_lineage_provider import datasets, gaps
+from airflow_lineage_provider.budget import Budget
+from airflow_lineage_provider.connections.tables import in_context
+from airflow_lineage_provider.extraction.arguments import operator_class, overrides_execute
+from airflow_lineage_provider.extraction.reading import TaskReading
+from airflow_lineage_provider.extraction.sql_operators import SqlCall, reports_lineage, with_defaults
+from airflow_lineage_provider.extraction.sql_reading import read_sql
+from airflow_lineage_provider.extraction.unknown import is_unknown
+from airflow_lineage_provider.jinja import STAND_IN, Mask, fill_holes, has_hole, has_jinja
+from airflow_lineage_provider.model import SIDES, DatasetId, Gap, KnownBy, Side, TaskDataset, WriteKind
+from airflow_lineage_provider.model.gap import Part
+from airflow_lineage_provider.model.tree import dataset_id
+from airflow_lineage_provider.naming import store_for
+from airflow_lineage_provider.project_file import DatasetEntry, Entry
+from airflow_lineage_provider.redaction.values import redact_dataset
+from airflow_lineage_provider.rule_templates import folder_of_pattern
+from airflow_lineage_provider.sql import MAX_SECONDS, UNKNOWN
+from airflow_lineage_provider.sql.context import SqlContext
+from airflow_lineage_provider.validation.rules.columns import SQL_NOT_REPORTED
+from airflow_lineage_provider.validation.rules.empty_values import CONNECTION_PREFIX
+
+_OBJECT = re.compile(r"(s3|gs)://([^/]*)/?(.*)", re.DOTALL)
+
+
+def is_wanted(reading: TaskReading) -> bool:
+    """Whether entries may be added. The event of a hook's query is not the task's."""
+    options = reading.options
+    if not reading.context.is_running:
+        return True
+    # They would take the place of the declared datasets, and then be left out themselves.
+    would_displace = bool(reading.datasets) and not options.keep_declared and not options.repairs
+    is_own = reading.reported is None or reading.reported.is_own
+    return is_own and options.mode != "off" and not would_displace
+
+
+class Entries:
+    """In the texts that it is given, a hole stands for each piece of Jinja that cannot be rendered yet."""
+
+    def __init__(self, reading: TaskReading, known_by: KnownBy) -> None:
+        self._reading, self._context, self._known_by = reading, reading.context, known_by
+        self._mask, self._unrendered = Mask(), dict[str, Gap]()
+        self._found: dict[tuple[Side, DatasetId], TaskDataset] = {}
+        self._gaps: list[Gap] = []
+        self.params: Any = None
+        """Those of the instance of a mapped task that is being read."""
+
+    def text(self, value: str) -> str:
+        """An argument, rendered as far as it can be. A running task's has been, and is not rendered again."""
+        if has_jinja(value) and not self._context.is_running:
+            if (whole := self._rendered(value)) is not None:
+                value = whole
+            elif "{%" not in value:
+                parts = (
+                    self._mask.show(each) for each in re.split(r"([^\x00-\uffff])", self._mask.hide(value))
+                )
+                value = "".join(
+                    known if (known := self._rendered(each)) is not None else each for each in parts
+                )
+        return self._mask.hide(value)
+
+    def add(self, side: Side, entry: DatasetEntry) -> None:
+        try:
+            if is_unknown(entry.uri or entry.table):
+                self.add_unknown(entry.uri or entry.table or "", "a name", (side,))
+            elif entry.uri:
+                self._add_uri(side, entry.uri, entry.kind)
+            else:
+                self._add_table(side, entry, entry.table or "", entry.kind)
+        except ValueError as error:
+            self.add_gap(gaps.UNKNOWN_NAME.gap(f"one of its {side} has no valid name: {error}", (side,)))
+
+    def add_sql(self, entry: Entry, scripts: list[str]) -> None:
+        if self._is_open(entry.conn_id, entry.namespace):
+            self.add_unknown(entry.conn_id or entry.namespace or "", "its database")
+            return
+        reading, rendered = self._reading, list(map(self._script, scripts))
+        seconds: float = Budget().seconds if self._context.is_running else MAX_SECONDS
+        seconds = reading.reported.budget.left() if reading.reported else seconds
+        call = replace(self._call(entry), sql=[text for text, _ in rendered])
+        sql = read_sql(call, self._sql_context(entry), None, seconds)
+        lineage, names = sql.lineage, dict[str, DatasetId]()
+        hiding = lineage.unknown_tables or next(
+            (w for w in lineage.warnings if w.code == "unknown-location"), None
+        )
+        if hiding:
+            self.add_gap(next((gap for _, gap in rendered if gap), gaps.UNKNOWN_SQL.gap(hiding.message)))
+        for side in SIDES:
+            for name in getattr(lineage, side):
+                whole, kind = sql.dataset(name), getattr(lineage, "kinds", {}).get(name, "fills")
+                if whole and ("://" in name or not self._is_open(entry.database, entry.schema)):
+                    found: DatasetId | None = self._add(side, Dataset(*whole), kind)
+                else:
+                    found = self._add_table(side, entry, name, kind)
+                names |= {name: found} if found else {}
+        edges = lineage.edges(names.get)
+        for name in (name for name in lineage.outputs if name in names and "://" not in name):
+            if name in lineage.traced:
+                output = names[name]
+                reading.columns.setdefault(output, []).extend(edge for edge in edges if edge.target == output)
+                reading.written_columns.setdefault(output, []).extend(lineage.traced[name])
+            else:
+                self.add_gap(gaps.UNKNOWN_COLUMNS.gap(sql.why_untraced(name), ("columns",)))
+
+    def add_gap(self, gap: Gap) -> None:
+        self._gaps.append(
+            replace_fields(gap, message=self._context.lookups.shown(self._mask.show(gap.message)))
+        )
+
+    def add_unknown(self, text: str, subject: str, hides: tuple[Part, ...] = SIDES) -> None:
+        """The gap for a text that is not whole, with the reason that a user can best act on."""
+        shown = self._mask.show(text)
+        gap = next((gap for piece, gap in self._unrendered.items() if piece in shown), None)
+        if stand_in := self._context.lookups.stand_in_of(text):
+            gap = gaps.stand_in_gap(stand_in, subject)
+        gap = gap or gaps.RUN_ONLY.gap(f"{subject} is known only when the task runs")
+        self.add_gap(replace_fields(gap, hides=hides))
+
+    def has(self, side: Side) -> bool:
+        """Whether it has a dataset on this side, or says why not."""
+        return any(each == side for each, _ in self._found) or any(side in gap.hides for gap in self._gaps)
+
+    def finish(self, base: type | None = None, *, gives_way: bool = False) -> None:
+        """Hand over what was found. With `gives_way`, a side that the operator reports is left to it."""
+        reading, task = self._reading, self._reading.task
+        if base and overrides_execute(task, base):
+            message = f"{operator_class(task).__name__} has an `execute` of its own, which may do more"
+            self.add_gap(gaps.OWN_CODE.gap(message))
+        is_reporting = gives_way and reports_lineage(task)
+        left = {side for side in SIDES if is_reporting and getattr(reading.reported, side, None)}
+        found = [each for each in self._found.values() if each.side not in left]
+        if not reading.options.repairs and self._context.is_running:
+            found = [replace_fields(each, is_left_out=True, findings=(), remaining=()) for each in found]
+        elif found and not reading.options.repairs and not is_reporting:
+            message = f"Airflow emits none of the datasets that {task.task_type} uses"
+            fix = "use the mode repair, which emits them"
+            reading.problems += reading.options.policy.finding(SQL_NOT_REPORTED, message, fix)
+        # An author who declares datasets has said what the parts that cannot be read do.
+        is_declared = any(each.known_by == "declared" and not each.is_asset for each in reading.datasets)
+        reading.gaps += (
+            gap
+            for gap in self._gaps
+            if not left.issuperset(gap.hides) and not (is_declared and gap.code in gaps.CLOSED_BY_DECLARING)
+        )
+        reading.datasets += found
+
+    def _rendered(self, value: str) -> str | None:
+        rendered = self._context.templates.render(value, self._reading.task, "an argument", self.params)
+        if rendered.gap:
+            self._unrendered[value] = rendered.gap
+        return None if rendered.gap else rendered.text
+
+    def _script(self, text: str) -> tuple[str, Gap | None]:
+        if self._context.is_running:
+            return fill_holes(text, UNKNOWN), None
+        templates, task = self._context.templates, self._reading.task
+        rendered = templates.render(self._mask.show(text), task, "its SQL", self.params, may_be_file=True)
+        return rendered.text, rendered.gap
+
+    @staticmethod
+    def _is_open(*texts: str | None) -> bool:
+        return any(text and (has_hole(text) or is_unknown(text) or STAND_IN.search(text)) for text in texts)
+
+    def _call(self, entry: Entry) -> SqlCall:
+        database, schema = (
+            UNKNOWN if self._is_open(each) else each for each in (entry.database, entry.schema)
+        )
+        return SqlCall("", entry.conn_id, database, schema, entry.store)
+
+    def _sql_context(self, entry: Entry) -> SqlContext | None:
+        if self._is_open(entry.namespace, entry.conn_id):
+            return None
+        if not entry.namespace:
+            return self._context.sql_contexts.for_call(self._call(entry))
+        store, stored = store_for(entry.namespace), self._context.sql_contexts.in_namespace(entry.namespace)
+        return stored or SqlContext(entry.namespace, store.sql_dialect if store else None)
+
+    def _add_uri(self, side: Side, uri: str, kind: WriteKind) -> None:
+        uri = folder_of_pattern(uri)
+        # A key may hold `?` and `#`, which would end the path of a URI.
+        if found := _OBJECT.fullmatch(uri):
+            bucket, key = map(self._mask.show, (found[2].rpartition("@")[2], found[3]))
+            self._add(side, datasets.build("s3" if found[1] == "s3" else "gcs", bucket=bucket, key=key), kind)
+        elif "://" in uri or uri.startswith(("/", "arn:")):
+            self._add(side, datasets.from_uri(self._mask.show(uri)), kind)
+        elif self._is_open(uri):
+            self.add_unknown(uri, "a name", (side,))
+        else:
+            self.add_gap(gaps.UNKNOWN_NAME.gap(f"one of its {side} is a relative path", (side,)))
+
+    def _add_table(self, side: Side, entry: Entry, table: str, kind: WriteKind) -> DatasetId | None:
+        if entry.store == "bigquery":
+            # BigQuery also takes `project:dataset.table$partition`.
+            table = re.sub(r":(?=[^.]*\.[^.]*$)", ".", table.partition("$")[0])
+        given = (entry.database, entry.schema)[: max(0, 2 - table.count("."))]
+        table = ".".join([*filter(None, given if all(given) else given[1:]), table])
+        found, conn_id = self._sql_context(entry), entry.conn_id
+        if self._is_open(conn_id, entry.namespace) or not (conn_id or entry.namespace):
+            self.add_unknown(conn_id or entry.namespace or "", "its database", (side,))
+            return None
+        if self._is_open(table) and not (has_hole(table) and "." in table):
+            # What is missing may hold dots, so nothing says which parts the name has.
+            self.add_unknown(table, "a table's name", (side,))
+            return None
+        if whole := found and in_context(with_defaults(found, self._call(entry)), table):
+            return self._add(side, Dataset(whole.namespace, self._mask.show(whole.name)), kind)
+        if not conn_id:
+            message = f"nothing gives the database or the schema of {table}"
+            self.add_gap(gaps.UNKNOWN_NAME.gap(message, (side,), "write the table with its schema"))
+            return None
+        dataset = Dataset(CONNECTION_PREFIX + conn_id, self._mask.show(table))
+        # Only the database may know its default schema, and it is asked only for a name that will be emitted.
+        if self._context.is_running and self._reading.options.repairs and not (entry.store or entry.database):
+            return self._add(side, dataset, kind)
+        name, gap = dataset_id(dataset), self._context.sql_contexts.gap(conn_id, found)
+        gap = replace_fields(gap, hides=(side,))
+        pending = TaskDataset(
+            self._position(side), side, self._known_by, redact_dataset(name), dataset, gap=gap
+        )
+        self._found.setdefault((side, name), replace_fields(pending, kind=kind))
+        return name
+
+    def _add(self, side: Side, dataset: Dataset, kind: WriteKind) -> DatasetId | None:
+        name = dataset_id(dataset)
+        if is_unknown(name.name) or (self._context.is_running and any(map(has_jinja, name))):
+            self.add_unknown("", "a name", (side,))
+            return None
+        found = self._reading.validator.written(dataset, self._position(side), side, self._known_by)
+        # Nobody declared it, so it must not fail a check or block a task.
+        if fault := next((each for each in found.remaining if each.severity == "error"), None):
+            self.add_gap(
+                gaps.UNKNOWN_NAME.gap(f"one of its {side} has no valid name: {fault.message}", (side,))
+            )
+            return None
+        if kind == "fills" or (side, name) not in self._found:
+            self._found[side, name] = replace_fields(found, kind=kind)
+        return dataset_id(found.written) if found.written else None
+
+    def _position(self, side: Side) -> str:
+        return f"{side}[{sum(each == side for each, _ in self._found)}]"

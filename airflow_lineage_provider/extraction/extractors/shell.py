@@ -1,0 +1,78 @@
+"""The datasets of the shell commands in a Bash task or a pod."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+from airflow_lineage_provider import gaps
+from airflow_lineage_provider.extraction.arguments import (
+    Arguments,
+    airflow_classes,
+    argument_sets,
+    python_callable,
+)
+from airflow_lineage_provider.extraction.entries import Entries, is_wanted
+from airflow_lineage_provider.extraction.operator_rules import team_rule
+from airflow_lineage_provider.extraction.reading import TaskReading
+from airflow_lineage_provider.extraction.shell.programs import NotUnderstood, read_shell
+from airflow_lineage_provider.project_file import SqlEntry
+from airflow_lineage_provider.sql import UNKNOWN
+
+_CLASSES = re.compile(r"BashOperator|(Kubernetes|GKEStart|GKE|Eks)PodOperator")
+_POD_VARIABLE = re.compile(r"\$\(([A-Z_][A-Z0-9_]*)\)")
+
+
+def add_shell(reading: TaskReading) -> None:
+    task = reading.task
+    base = next((each for each in airflow_classes(task) if _CLASSES.fullmatch(each.__name__)), None)
+    # A decorated task's command is made by its callable.
+    if base is None or not is_wanted(reading) or python_callable(task) or team_rule(task):
+        return
+    entries, is_pod = Entries(reading, "command"), base.__name__ != "BashOperator"
+    for arguments in argument_sets(task):
+        entries.params = arguments.get("params")
+        env = _environment(entries, arguments.given("env_vars" if is_pod else "env"))
+        text = (
+            _pod_command(entries, arguments, env)
+            if is_pod
+            else _text(entries, arguments.given("bash_command"))
+        )
+        add_commands(entries, text, env, has_own_disk=is_pod)
+    entries.finish(base if entries.has("inputs") or entries.has("outputs") else None)
+
+
+def add_commands(entries: Entries, text: str, env: Mapping[str, str], *, has_own_disk: bool = False) -> None:
+    """`has_own_disk` is for a container, whose files no other task sees."""
+    for found in read_shell(text, env):
+        if isinstance(found, NotUnderstood):
+            if found.unknown:
+                entries.add_unknown(found.unknown, found.message, found.hides)
+            else:
+                entries.add_gap(gaps.UNKNOWN_COMMAND.gap(found.message, found.hides))
+        elif isinstance(found, SqlEntry):
+            entries.add_sql(found, [found.text])
+        elif not (has_own_disk and (found[1].uri or "").startswith("/")):
+            entries.add(*found)
+
+
+def _text(entries: Entries, value: Any) -> str:
+    return entries.text(str.__str__(value)) if isinstance(value, str) else UNKNOWN
+
+
+def _environment(entries: Entries, given: Any) -> dict[str, str]:
+    """A pod has a list of objects, of which some only point to a secret."""
+    if isinstance(given, list):
+        given = {getattr(each, "name", ""): getattr(each, "value", None) for each in given}
+    items = given.items() if isinstance(given, Mapping) else ()
+    return {name: _text(entries, value) for name, value in items if isinstance(name, str)}
+
+
+def _pod_command(entries: Entries, arguments: Arguments, env: Mapping[str, str]) -> str:
+    """Without `cmds`, the image decides what its arguments mean."""
+    program, rest = arguments.given("cmds"), arguments.given("arguments")
+    if not isinstance(program, list | tuple) or not program:
+        return ""
+    words = (*program, *(rest if isinstance(rest, list | tuple) else [] if rest is None else [UNKNOWN]))
+    texts = (_text(entries, word) for word in words)
+    return shlex.join(_POD_VARIABLE.sub(lambda found: env.get(found[1], UNKNOWN), text) for text in texts)

@@ -1,0 +1,88 @@
+"""Finds the rule for a task: the team's own, or the one in the table of providers' operators."""
+
+import logging
+import tomllib
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from airflow.configuration import conf
+
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.extraction.arguments import (
+    airflow_classes,
+    module_of,
+    operator_class,
+    python_callable,
+)
+from airflow_lineage_provider.project_file import OperatorRule, ProjectFile, read_project_file, upward
+
+log = logging.getLogger(__name__)
+
+_given: Sequence[OperatorRule] | None = None
+
+
+class Match(NamedTuple):
+    rule: OperatorRule
+    base: type | None
+    """The class that the rule names. None if it names a callable."""
+
+
+def use_rules(rules: Sequence[OperatorRule]) -> None:
+    """For a process that reads one version of a repository, whose project file is known."""
+    global _given
+    _given = rules
+
+
+def team_rule(task: Any) -> Match | None:
+    """A rule for its callable comes first, and then that for the nearest of its classes."""
+    rules = _rules_beside(task.dag.fileloc) if _given is None else _given
+    function = python_callable(task) if rules else None
+    for rule in rules if function else ():
+        module, name = (getattr(function, key, "") for key in ("__module__", "__name__"))
+        if rule.callable in (name, f"{module}.{name}"):
+            return Match(rule, None)
+    for base in operator_class(task).__mro__ if rules else ():
+        for rule in rules:
+            if any(_names(name, base) for name in rule.class_names):
+                return Match(rule, base)
+    return None
+
+
+def provider_rule(task: Any) -> Match | None:
+    rules = provider_rules()
+    return next((Match(rules[b.__name__], b) for b in airflow_classes(task) if b.__name__ in rules), None)
+
+
+@cache
+def provider_rules() -> dict[str, OperatorRule]:
+    table = tomllib.loads(Path(__file__).with_name("providers.toml").read_text(encoding="utf-8"))
+    return {name: rule for rule in msgspec.convert(table, ProjectFile).operator for name in rule.class_names}
+
+
+def _names(name: str, kind: type) -> bool:
+    """A class may be imported from its package, and a stand-in knows only the package that is missing."""
+    module, _, own = name.rpartition(".")
+    shorter, longer = sorted((f"{module}.", f"{module_of(kind)}."), key=len)
+    return own == kind.__name__ and (not module or longer.startswith(shorter))
+
+
+def _rules_beside(dag_file: str) -> Sequence[OperatorRule]:
+    """A DAG of a bundle may lie outside the DAG folder."""
+    folder, own = Path(conf.get("core", "dags_folder")), Path(dag_file).parent
+    try:
+        file = upward(folder if own.is_relative_to(folder) else own)
+        return _rules_in(file, file.stat().st_mtime_ns) if file else ()
+    except OSError:
+        return ()
+
+
+@lru_cache(maxsize=16)
+def _rules_in(file: Path, _changed_at: int) -> Sequence[OperatorRule]:
+    try:
+        return read_project_file(file).operator
+    except LineageError as error:
+        log.warning("No rule for an operator is used. %s", error)
+        return ()

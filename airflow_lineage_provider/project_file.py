@@ -1,0 +1,150 @@
+"""What `airflow-lineage.toml` says. The commands and the listener both read it."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from jinja2 import TemplateSyntaxError
+from msgspec.structs import asdict, replace
+
+from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.files.text import read_text
+from airflow_lineage_provider.gaps import PROJECT_FILE
+from airflow_lineage_provider.model import WriteKind
+from airflow_lineage_provider.rule_templates import compiled
+
+
+class Entry(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """In a rule, each value is Jinja over the task's arguments."""
+
+    conn_id: str | None = None
+    namespace: str | None = None
+    store: str | None = None
+    """For a connection that is a cloud's login, and reaches several stores."""
+    database: str | None = None
+    schema: str | None = None
+    when: str | None = None
+
+
+class DatasetEntry(Entry, frozen=True):
+    uri: str | None = None
+    table: str | None = None
+    kind: WriteKind = "fills"
+
+
+class SqlEntry(Entry, frozen=True):
+    text: str
+
+
+class OperatorRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename={"classes": "class"}):
+    classes: str | tuple[str, ...] = ()
+    callable: str | None = None
+    inputs: tuple[DatasetEntry, ...] = ()
+    outputs: tuple[DatasetEntry, ...] = ()
+    sql: SqlEntry | tuple[SqlEntry, ...] = ()
+    exempt: str | None = None
+    line: int = 0
+    """Set when the file is read."""
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return (self.classes,) if isinstance(self.classes, str) else self.classes
+
+    @property
+    def sql_entries(self) -> tuple[SqlEntry, ...]:
+        return (self.sql,) if isinstance(self.sql, SqlEntry) else self.sql
+
+
+class ProjectFile(msgspec.Struct, frozen=True):
+    """Its paths are relative to the file itself."""
+
+    python_path: str | tuple[str, ...] = ()
+    variables: str | tuple[str, ...] = ()
+    connections: str | tuple[str, ...] = ()
+    env: dict[str, str | int | float | bool] = {}
+    operator: tuple[OperatorRule, ...] = ()
+
+
+_FORMS = {"env": 'a table such as { STAGE = "prod" }', "operator": "rules that each start with [[operator]]"}
+_RULE_START = re.compile(r"""[ \t]*\[\[ *["']?operator["']? *\]\]""")
+_NAME = re.compile(r"[^\W\d]\w*(\.\w+)*")
+
+
+def upward(start: Path, name: str = PROJECT_FILE) -> Path | None:
+    return next((each / name for each in (start, *start.parents) if (each / name).exists()), None)
+
+
+def read_project_file(path: Path) -> ProjectFile:
+    text = read_text(path)
+    try:
+        given = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise LineageError(f"{path} is not valid TOML: {error}.") from None
+    rules: tuple[OperatorRule, ...] = ()
+    for key, value in given.items():
+        found = re.search(rf"""(?m)^[ \t]*\[*["']?{re.escape(key)}\b""", text)
+        line = text.count("\n", 0, found.start()) + 1 if found else 0
+        where = f"{path}:{line}" if line else str(path)
+        _check_key(where, key, ProjectFile.__struct_fields__)
+        if key == "operator" and isinstance(value, list):
+            rules = tuple(_rules(path, text, value, line))
+            continue
+        try:
+            msgspec.convert({key: value}, ProjectFile)
+        except msgspec.ValidationError:
+            raise LineageError(f"{where}: `{key}` must be {_FORMS.get(key, 'a list of paths')}.") from None
+    return replace(msgspec.convert(given | {"operator": ()}, ProjectFile), operator=rules)
+
+
+def _check_key(where: str, key: str, keys: tuple[str, ...]) -> None:
+    if key not in keys:
+        close = get_close_matches(key, keys, 1)
+        advice = f"Did you mean `{close[0]}`?" if close else f"The keys are {', '.join(keys)}."
+        raise LineageError(f"{where} has the unknown key `{key}`. {advice}")
+
+
+def _rules(path: Path, text: str, tables: list[Any], first_line: int) -> Iterator[OperatorRule]:
+    starts = [number for number, line in enumerate(text.split("\n"), 1) if _RULE_START.match(line)]
+    lines: dict[str, int] = {}
+    for index, table in enumerate(tables):
+        line = starts[index] if len(starts) == len(tables) else first_line
+        where = f"{path}:{line}: this rule"
+        for key in table if isinstance(table, dict) else ():
+            _check_key(where, key, OperatorRule.__struct_encode_fields__[:-1])
+        try:
+            rule = replace(msgspec.convert(table, OperatorRule), line=line)
+        except msgspec.ValidationError as error:
+            raise LineageError(f"{where} is wrong. {str(error).replace('`$.', '`')}.") from None
+        if fault := next(_faults(rule), None):
+            raise LineageError(f"{where} {fault}.")
+        for name in rule.class_names or (f"{rule.callable}()",):
+            if name in lines:
+                raise LineageError(f"{where} is for {name}, as is the one in line {lines[name]}. Join them.")
+            lines[name] = line
+        yield rule
+
+
+def _faults(rule: OperatorRule) -> Iterator[str]:
+    entries: tuple[DatasetEntry | SqlEntry, ...] = (*rule.inputs, *rule.outputs, *rule.sql_entries)
+    if bool(rule.classes) == bool(rule.callable):
+        yield "needs either `class` or `callable`"
+    if not all(map(_NAME.fullmatch, rule.class_names or (rule.callable or "",))):
+        yield "must name its class or callable as Python does, with or without the module"
+    if bool(entries) == bool((rule.exempt or "").strip()):
+        yield "needs either a reason under `exempt`, or some of `inputs`, `outputs` and `sql`"
+    for entry in entries:
+        has_database = bool(entry.conn_id) != bool(entry.namespace)
+        if isinstance(entry, SqlEntry):
+            if not has_database:
+                yield "needs either `conn_id` or `namespace` in its `sql`"
+        elif not ((entry.table and has_database and not entry.uri) or (entry.uri and not entry.table)):
+            yield "has a dataset that needs either `uri`, or `table` with `conn_id` or `namespace`"
+        for key, value in asdict(entry).items():
+            try:
+                compiled(value or "")
+            except TemplateSyntaxError as error:
+                yield f"has faulty Jinja in `{key}`: {str(error.message).rstrip('.')}"
