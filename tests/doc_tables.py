@@ -6,7 +6,9 @@ import re
 from pathlib import Path
 
 from airflow_lineage_provider import datasets, gaps
+from airflow_lineage_provider.extraction.operator_rules import provider_rules
 from airflow_lineage_provider.naming import stores
+from airflow_lineage_provider.rule_templates import compiled
 from airflow_lineage_provider.validation import RULES, repair_json
 from tests import reference_pages
 
@@ -25,6 +27,7 @@ def regenerated(page):
         "errors": lambda: _rules("error"),
         "warnings": lambda: _rules("warning"),
         "backends": _backend_rules,
+        "transfers": _transfers,
         "gaps": lambda: [("Code", "Meaning"), *((f"`{kind.code}`", kind.meaning) for kind in gaps.KINDS)],
     }
     parts = {
@@ -52,6 +55,19 @@ def _builders():
             yield store.title, calls, "the location's", "the location's"
         else:
             yield store.title, calls, f"`{store.namespace}`", f"`{store.name}`"
+
+
+def _transfers():
+    yield "Operator", "Reads", "Writes"
+    for name, rule in sorted(provider_rules().items(), key=lambda item: item[0].lower()):
+        yield f"`{name}`", _arguments([*rule.inputs, *rule.sql_entries]), _arguments(rule.outputs)
+
+
+def _arguments(entries):
+    """The arguments that name the datasets of one side."""
+    sources = (getattr(entry, key, None) or "" for entry in entries for key in ("uri", "table", "text"))
+    names = (name for source in sources for name in sorted(compiled(source)[1] - {"connection"}))
+    return ", ".join(f"`{name}`" for name in dict.fromkeys(names)) or "-"
 
 
 def _signature(name):
