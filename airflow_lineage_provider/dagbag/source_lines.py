@@ -26,7 +26,8 @@ class SourceLines:
         def add_and_note(dag: Any, task: Any) -> None:
             add_task(dag, task)
             frame: FrameType | None = sys._getframe()
-            while frame and frame.f_code.co_filename != self._file:
+            # The task's own constructor may be in this file too.
+            while frame and (frame.f_code.co_filename != self._file or frame.f_locals.get("self") is task):
                 frame = frame.f_back
             if frame:
                 self._made_at.setdefault((dag.dag_id, task.task_id), frame.f_lineno)

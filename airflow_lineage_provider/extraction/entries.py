@@ -8,7 +8,6 @@ from msgspec.structs import replace as replace_fields
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider import datasets, gaps
-from airflow_lineage_provider.budget import Budget
 from airflow_lineage_provider.connections.tables import in_context
 from airflow_lineage_provider.extraction.arguments import operator_class, overrides_execute
 from airflow_lineage_provider.extraction.reading import TaskReading
@@ -83,8 +82,7 @@ class Entries:
             self.add_unknown(entry.conn_id or entry.namespace or "", "its database")
             return
         reading, rendered = self._reading, list(map(self._script, scripts))
-        seconds: float = Budget().seconds if self._context.is_running else MAX_SECONDS
-        seconds = reading.reported.budget.left() if reading.reported else seconds
+        seconds = self._context.budget.left() if self._context.budget else MAX_SECONDS
         call = replace(self._call(entry), sql=[text for text, _ in rendered])
         sql = read_sql(call, self._sql_context(entry), None, seconds)
         lineage, names = sql.lineage, dict[str, DatasetId]()

@@ -291,7 +291,7 @@ def test_init_drafts_a_rule_that_works_once_it_is_uncommented(tmp_path):
     api.init(tmp_path / "dags")
     file = tmp_path / "airflow-lineage.toml"
     assert "operator" not in tomllib.loads(file.read_text())
-    file.write_text("[[operator]]" + file.read_text().partition("[[operator]]")[2].replace("# ", ""))
+    file.write_text("[[operator]]" + file.read_text().partition("[[operator]]")[2].replace("\n# ", "\n"))
     (found,) = api.coverage(tmp_path / "dags").json()["tasks"]
     assert found["known_by"] == ["rule"]
 

@@ -92,7 +92,7 @@ PG = "postgres://db:5432 shop"
         ("bq load --new_option value d.t gs://b/a", ["gap"]),
         ("gsutil -m -h 'A:b' cp gs://a/x.csv gs://b/in/", ["in gs://a/x.csv", "out gs://b/in/x.csv"]),
         ("gsutil rsync -n gs://a/x gs://b/y", ["gap"]),
-        ("gsutil rm gs://a/x; gsutil ls -l gs://a", ["out gs://a/x deletes"]),
+        ("gsutil rm -a gs://a/x; gsutil ls -l gs://a", ["out gs://a/x deletes"]),
         ("gcloud --project p storage rsync -r gs://a/x gs://b/", ["in gs://a/x", "out gs://b/"]),
         ("aws --region r s3 sync s3://a/x /data --exclude '*.tmp'", ["in s3://a/x", "out /data"]),
         ("gzip -c x | aws s3 cp - s3://a/x.gz", ["gap", "out s3://a/x.gz"]),

@@ -225,7 +225,8 @@ def _objects(command: Command, words: Sequence[str], known: tuple[str, str]) -> 
 
 
 def _gsutil(command: Command) -> Iterator[Found]:
-    return _objects(command, getopt.getopt(list(command.words[1:]), "Dh:i:mo:qu:")[1], _GSUTIL)
+    words = getopt.getopt(list(command.words[1:]), "Dh:i:mo:qu:")[1]
+    return _objects(command, words, ("afIrR", "") if words[:1] == ["rm"] else _GSUTIL)
 
 
 def _group(name: str, known: tuple[str, str]) -> Callable[[Command], Iterator[Found]]:
