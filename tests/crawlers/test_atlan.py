@@ -87,7 +87,7 @@ def test_subtypes_of_tables_and_columns_are_found(atlan, sync):
     atlan.add("DremioPhysicalDataset", f"{SNOWFLAKE}/DB/PUBLIC/LAKE")
     atlan.add("IcebergColumn", f"{SNOWFLAKE}/DB/PUBLIC/LAKE/ID", order=1)
     sync.ok(*ATLAN, *MAPPED)
-    with Catalog(str(sync.catalog)) as catalog:
+    with Catalog(sync.location) as catalog:
         ((table, (column,)),) = catalog.inventory.columns(SNOWFLAKE)
     assert (table, column.name) == ("DB.PUBLIC.LAKE", "ID")
 
