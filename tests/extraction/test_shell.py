@@ -74,6 +74,7 @@ PG = "postgres://db:5432 shop"
         ("T=a; cd /; psql 'host=db dbname=shop' <<EOF\nSELECT $T\nEOF", [f"{PG} SELECT a"]),
         ("true && PGHOST=db psql -dshop <<'EOF'\nSELECT $1\nEOF", [f"{PG} SELECT $1"]),
         ("PGHOST=db psql $URL -c 'SELECT 1'", [f"postgres://{UNKNOWN}:5432 {UNKNOWN} SELECT 1"]),
+        ("psql postgres://etl:12/34@db/shop -c 'SELECT 1'", ["gap"]),
         ("psql -h db shop -f load.sql", ["gap"]),
         ("psql -h db shop < load.sql", ["gap"]),
         ("psql -h db shop -c '\\c other' -c 'SELECT 1'", ["gap"]),

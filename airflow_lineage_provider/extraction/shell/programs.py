@@ -125,6 +125,9 @@ def _libpq(env: Mapping[str, str], options: Mapping[str, str], target: str) -> P
     given |= {"dbname": env.get("PGDATABASE", ""), **options}
     if re.match(r"postgres(ql)?://", target):
         url = urlsplit(target)
+        # A password that is not escaped would be taken for the port and the database.
+        if target.count("@") > url.netloc.count("@"):
+            raise ValueError
         host, _, port = url.netloc.rpartition("@")[2].partition(":")
         own = {"host": host, "port": port, "dbname": unquote(url.path[1:]), **dict(parse_qsl(url.query))}
     elif "=" in target:
