@@ -216,7 +216,8 @@ class Entries:
             return None
         dataset = Dataset(CONNECTION_PREFIX + conn_id, self._mask.show(table))
         # Only the database may know its default schema, and it is asked only for a name that will be emitted.
-        if self._context.is_running and self._reading.options.repairs and not (entry.store or entry.database):
+        is_emitted = self._context.is_running and self._reading.options.repairs
+        if found and is_emitted and not (entry.store or entry.database):
             return self._add(side, dataset, kind)
         name, gap = dataset_id(dataset), self._context.sql_contexts.gap(conn_id, found)
         gap = replace_fields(gap, hides=(side,))

@@ -28,6 +28,8 @@ class Lookups:
         self.stand_ins: dict[StandIn, None] = {}
         """Those that have been needed so far."""
         self.bad_connections: dict[str, None] = {}
+        self.of_run: dict[str, Any] = {}
+        """The connections that a run was asked for, or None. An event's forked child must not ask again."""
         self._texts: dict[str, StandIn] = {}
         self._secrets: dict[str, str] = {}
         """Each with the name of what holds it."""

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from itertools import product
 from typing import Any, TypeVar
@@ -142,9 +143,12 @@ def _connection(reading: TaskReading, conn_id: Any) -> Any:
     lookups, fields = reading.context.lookups, ("host", "port", "login", "schema")
     if not isinstance(conn_id, str):
         return UNKNOWN_VALUE
-    try:
-        found = get_connection(conn_id) if reading.context.run else lookups.connection(conn_id)
-    except LineageError:
+    if reading.context.run and conn_id not in lookups.of_run:
+        lookups.of_run[conn_id] = None
+        with suppress(LineageError):
+            lookups.of_run[conn_id] = get_connection(conn_id)
+    found = lookups.of_run[conn_id] if reading.context.run else lookups.connection(conn_id)
+    if found is None and reading.context.run:
         return UNKNOWN_VALUE
     if found is None:
         return dict.fromkeys(fields, UNKNOWN) | {
