@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import msgspec
+from more_itertools import map_reduce
 
 from airflow_lineage_provider.check.result import BaselineEntry, CheckResult, DatasetResult
 from airflow_lineage_provider.errors import LineageError
@@ -56,6 +57,7 @@ def _holds_something_else(path: str | Path) -> bool:
 def without_known(result: CheckResult, known: Set[BaselineEntry]) -> CheckResult:
     """The result with only the problems that the baseline lacks, and with the entries that were mended."""
     found = set(_entries(result))
+    known = _following_renames(known, found, {job.name for job in result.jobs})
     entries = [(problem, _problem_entry(problem, result.dags)) for problem in result.problems]
     passed_over = Counter[str](problem.severity for problem, entry in entries if entry in known)
     return replace(
@@ -66,6 +68,22 @@ def without_known(result: CheckResult, known: Set[BaselineEntry]) -> CheckResult
         known=len(found & known),
         mended=sorted(known - found),
     )
+
+
+def _following_renames(
+    known: Set[BaselineEntry], found: Set[BaselineEntry], tasks: Set[str]
+) -> set[BaselineEntry]:
+    """An entry whose task is gone passes to one other task that has the very same problem."""
+    present, moved = tasks | {each.where for each in found}, set(known)
+    spare = map_reduce(sorted(each for each in known if each.where not in present), _problem)
+    for entry in sorted(found - known):
+        if (alike := spare.get(_problem(entry))) and not entry.where.endswith((".py", ".zip")):
+            moved ^= {alike.pop(), entry}
+    return moved
+
+
+def _problem(entry: BaselineEntry) -> tuple[str, str, str]:
+    return entry.code, entry.namespace, entry.name
 
 
 def _without(checked: DatasetResult, known: Set[BaselineEntry]) -> DatasetResult:

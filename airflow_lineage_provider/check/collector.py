@@ -203,7 +203,9 @@ def _checked(
     repaired = entry.repaired
     link = after_repair = None
     if linker and entry.unlinkable:
-        link = Link(status="out_of_scope", source_type=None, message=entry.unlinkable)
+        link = linker.link_template(ref) or Link(
+            status="out_of_scope", source_type=None, message=entry.unlinkable
+        )
     elif linker and entry.is_dropped:
         fix = "declare it with a builder, or use the mode repair"
         link = unlinked(None, "format", "Airflow drops it, so it never reaches the backend", fix)
@@ -225,7 +227,7 @@ def _checked(
         link_after_repair=after_repair,
         link_severity=None,
         link_locations=(),
-        may_be_missing=entry.may_be_missing,
+        may_be_missing=entry.may_be_missing and (not linker or linker.has_place_for(ref)),
         readers=entry.readers,
         writers=entry.writers,
     )

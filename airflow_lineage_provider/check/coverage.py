@@ -9,7 +9,9 @@ from more_itertools import map_reduce
 from msgspec.structs import replace
 
 from airflow_lineage_provider import gaps
+from airflow_lineage_provider.check.tasks import created
 from airflow_lineage_provider.graph import union
+from airflow_lineage_provider.graph.completion import is_completed_by
 from airflow_lineage_provider.linking import Link, Linker
 from airflow_lineage_provider.model import (
     SIDES,
@@ -108,6 +110,8 @@ def _completed(task: TaskLineage, ran: TaskLineage | None) -> TaskLineage:
     """A file that tells all is newer than any run."""
     if ran is None or (task.job.datasets and not _open_gaps(task) and not _unreported(task)):
         return task
+    if ran.job.datasets and not task.job.datasets and not is_completed_by(task, ran.job):
+        return task
     if not ran.job.datasets:
         return replace(task, has_run=True)
     job = replace(union([ran.job, task.job]), gaps=ran.job.gaps)
@@ -126,24 +130,33 @@ def _unreported(task: TaskLineage) -> list[Finding]:
     return [each for each in task.problems if each.code == SQL_NOT_REPORTED.code and not each.repaired]
 
 
-def validate_tasks(tasks: Iterable[TaskLineage], linker: Linker | None, policy: Policy) -> list[TaskCoverage]:
+def validate_tasks(tasks: Sequence[TaskLineage], linker: Linker | None, policy: Policy) -> list[TaskCoverage]:
     """With no linker, no dataset can be verified."""
     verdicts: dict[tuple[DatasetId, str], Link] = {}
+    made = created(tasks)
 
-    def links(job: Job) -> dict[DatasetId, Link]:
+    def links(task: TaskLineage) -> dict[DatasetId, Link]:
+        job = task.job
         facets = {dataset_id(said): said.facets for said in job.dataset_facets}
         found = {}
         for dataset in job.datasets if linker else ():
             key = dataset, repr(facets.get(dataset))
             if linker and key not in verdicts:
                 verdicts[key] = linker.link(dataset_json(dataset) | {"facets": facets.get(dataset, {})})
-            found[dataset] = verdicts[key]
+            found[dataset] = link = verdicts[key]
+            if linker and dataset in made and link.reason == "no_asset" and linker.has_place_for(dataset):
+                found[dataset] = Link(
+                    status="out_of_scope", source_type=link.source_type, message="a task creates it"
+                )
+        for each in task.datasets:
+            if linker and each.gap and (misplaced := linker.link_template(each.name)):
+                found[each.name] = misplaced
         return found
 
     return [
         TaskCoverage(task, "exempt", task.job.exempt)
         if task.job.exempt
-        else _with_repairs(_validate(task, links(task.job), policy))
+        else _with_repairs(_validate(task, links(task), policy))
         for task in sorted(tasks, key=lambda task: task.job.name)
     ]
 

@@ -97,7 +97,12 @@ DIFF = Command(
         argument("before", "BEFORE", "the DAG files before the change; with --base, those after it"),
         argument("after", "AFTER", "the DAG files after the change", nargs="?"),
         argument("--base", "GIT_REF", "compare the folder with itself at this ref"),
-        argument("--fail-on", None, "exit with 1 if the change breaks a reader", choices=["breaking"]),
+        argument(
+            "--fail-on",
+            None,
+            "exit with 1 on a break; with unknown, also if a changed task is not wholly known",
+            choices=["breaking", "unknown"],
+        ),
         READ_CATALOG,
         HTML,
     ],

@@ -16,20 +16,26 @@ import msgspec
 from msgspec.structs import replace
 from openlineage.client.serde import Serde
 
-from airflow_lineage_provider import gaps
+from airflow_lineage_provider import gaps, settings
 from airflow_lineage_provider.catalog import Catalog, is_catalog_file, open_for_reading
 from airflow_lineage_provider.compat import DAG, find
 from airflow_lineage_provider.compat.dag_files import dag_files, empty_dag_bag, safe_mode
+from airflow_lineage_provider.compat.schedules import scheduling_assets
 from airflow_lineage_provider.dagbag import failures, stand_ins
 from airflow_lineage_provider.dagbag.isolation import is_own
 from airflow_lineage_provider.dagbag.request import FileAnswer, Request
 from airflow_lineage_provider.dagbag.source_lines import SourceLines
 from airflow_lineage_provider.dagbag.withholding import withheld
-from airflow_lineage_provider.extraction import Context, extract
+from airflow_lineage_provider.extraction import Context, extract, extract_listed
 from airflow_lineage_provider.extraction.lookups import Lookups
-from airflow_lineage_provider.model import DagFile, Location, TaskLineage, UnreadFile
+from airflow_lineage_provider.graph.definitions import gaining, with_definitions
+from airflow_lineage_provider.model import DagFile, DatasetId, Job, Location, Read, TaskLineage, UnreadFile
+from airflow_lineage_provider.model.task import ASSETS
+from airflow_lineage_provider.model.tree import dataset_id
 from airflow_lineage_provider.naming.registry import registered_stores
-from airflow_lineage_provider.redaction import redact
+from airflow_lineage_provider.redaction import redact, redact_name
+from airflow_lineage_provider.redaction.values import redact_dataset
+from airflow_lineage_provider.validation import is_asset
 
 _NONE = re.compile(r"(?i)(?<![a-z])none(?![a-z])")
 _LONGEST_CAUSE = 300
@@ -49,7 +55,10 @@ class FileReader:
         if not project.dags.is_dir():
             return dag_files(str(project.dags))
         # An .airflowignore counts for all the folders below it.
-        return [each for each in dag_files(str(project.folder)) if Path(each).is_relative_to(project.dags)]
+        found = (each for each in dag_files(str(project.folder)) if Path(each).is_relative_to(project.dags))
+        return [
+            each for each in found if self._request.only is None or self._path(each) in self._request.only
+        ]
 
     def read(self, file: str, still_working: Callable[[], None], *, is_retry: bool) -> FileAnswer:
         request, lines = self._request, SourceLines(file)
@@ -57,13 +66,30 @@ class FileReader:
         stand_ins.install(usage)
         with lines.watching():
             dags, error = _imported(file, str(request.project.folder))
-        tasks, heard_at = [], 0.0
-        for task, lineage in self._extracted(dags, usage.lookups):
-            lineage = withheld(task, lineage, usage.branched_on, usage.lookups)
-            tasks.append(_plain(lineage, task, self._shown(file), lines))
+        contexts = self._contexts(dags, usage.lookups)
+        heard_at = 0.0
+
+        def read_task(task: Any, context: Context) -> TaskLineage:
+            nonlocal heard_at
+            lineage = withheld(task, extract(task, context), usage.branched_on, usage.lookups)
             if time.monotonic() - heard_at > 0.5:
                 heard_at = time.monotonic()
                 still_working()
+            upstream = tuple(sorted(map(usage.lookups.shown, task.upstream_task_ids)))
+            return replace(_plain(lineage, task, self._shown(file), lines), upstream=upstream)
+
+        own = [(task, context) for context in contexts for task in context.dag.tasks]
+        tasks, defined = [read_task(*each) for each in own], request.defined
+        for _ in own:
+            known, defined = defined, with_definitions(tasks, defined)
+            if not (again := gaining(tasks, known, defined)):
+                break
+            for context in contexts:
+                context.sql_contexts.defined = defined
+            tasks = [
+                read_task(*each) if task.job.id in again else task
+                for each, task in zip(own, tasks, strict=True)
+            ]
         unread = self._unread(file, error, usage) if error or not dags else None
         lookups, modules = usage.lookups, _own_modules()
         helpers = set(modules.values()) - {Path(file)}
@@ -77,6 +103,7 @@ class FileReader:
             _digest([Path(file), *sorted(helpers)]),
             tuple(name for name, path in modules.items() if path in helpers),
             tuple(usage.defaulted),
+            tuple(job for context in contexts for job in _schedules(context)),
         )
         names = (str(each.name) for task in tasks for each in task.datasets)
         return FileAnswer(
@@ -109,11 +136,13 @@ class FileReader:
         unread = UnreadFile(Location(self._shown(file)), cause, fix)
         return FileAnswer(msgspec.to_builtins(DagFile(self._path(file), unread=unread)))
 
-    def _extracted(self, dags: list[Any], lookups: Lookups) -> Iterator[tuple[Any, TaskLineage]]:
+    def _contexts(self, dags: list[Any], lookups: Lookups) -> list[Context]:
         catalog = self._catalog or (self._open_catalog() if dags else None)
-        for dag in dags:
-            context = Context(dag, self._request.policy, catalog, lookups=lookups)
-            yield from ((task, extract(task, context)) for task in dag.tasks)
+        contexts = [Context(dag, self._request.policy, catalog, lookups=lookups) for dag in dags]
+        for context in contexts:
+            context.sql_contexts.defined = self._request.defined
+            context.sql_contexts.conn_ids = list(self._request.connections)
+        return contexts
 
     def _open_catalog(self) -> Catalog | None:
         location = self._request.catalog
@@ -169,6 +198,34 @@ def _imported(file: str, folder: str) -> tuple[list[Any], BaseException | str | 
         return [], error
     failure = next(iter(bag.import_errors.values()), None)
     return sorted(dags, key=lambda dag: dag.dag_id), failure and (raised[-1] if raised else str(failure))
+
+
+def _schedules(context: Context) -> Iterator[Job]:
+    """It reads each Asset, and the dataset that the Asset stands for, though none of its columns."""
+    dag, lookups = context.dag, context.lookups
+    if not dag.tasks or not (assets := scheduling_assets(dag)):
+        return
+    found = extract_listed([each for each in assets if is_asset(each)], dag.tasks[0], context)
+    uris = (redact_name(getattr(each, "uri", None) or each.name) for each in assets)
+    names = [
+        *(DatasetId(ASSETS, uri) for uri in uris),
+        *(dataset_id(each.emitted) for each in found if each.emitted),
+    ]
+    inputs = tuple(
+        each for each in dict.fromkeys(map(redact_dataset, names)) if lookups.shown(str(each)) == str(each)
+    )
+    name, owners = lookups.shown(dag.dag_id), tuple(map(lookups.shown, context.owners))
+    reads = tuple(Read(each, ()) for each in inputs)
+    yield Job(
+        name,
+        inputs,
+        (),
+        owners=owners,
+        reads=reads,
+        origin="task",
+        namespace=settings.job_namespace(),
+        dag=name,
+    )
 
 
 def _own_modules() -> dict[str, Path]:

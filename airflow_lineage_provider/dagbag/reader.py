@@ -21,6 +21,7 @@ from airflow_lineage_provider.dagbag.exports import read_connections, read_varia
 from airflow_lineage_provider.dagbag.project import Project
 from airflow_lineage_provider.dagbag.request import FileAnswer, Request
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.graph.definitions import gaining, with_definitions
 from airflow_lineage_provider.model import DagFile, DagFiles, Location, StandIn, UnreadFile
 from airflow_lineage_provider.naming.registry import register_store, registered_stores
 from airflow_lineage_provider.progress import Progress, no_progress
@@ -75,6 +76,25 @@ def read_dags(
     found = _read(request, progress)
     while supply and (fuller := _supplied(request, found, supply)):
         request, found = fuller, _read(fuller, progress)
+    return _with_columns(request, found, progress)
+
+
+def _with_columns(request: Request, found: DagFiles, progress: Progress) -> DagFiles:
+    """Read those files again whose SQL lacks the columns of a table that another file creates."""
+    for _ in found.tasks:
+        defined = with_definitions(found.tasks, {})
+        only = frozenset(
+            file.path
+            for file in found.files
+            # A file has had the columns of the last round, and those of its own tables.
+            if gaining(file.tasks, with_definitions(file.tasks, request.defined), defined)
+        )
+        if not only:
+            break
+        request = replace(request, defined=defined, only=only)
+        again = {file.path: file for file in _read(request, progress).files if not file.unread}
+        files = (file if file.unread else again.get(file.path, file) for file in found.files)
+        found = DagFiles(found.folder, tuple(files))
     return found
 
 

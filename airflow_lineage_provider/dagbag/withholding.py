@@ -46,13 +46,20 @@ def _without_guesses(
 def _texts(lineage: TaskLineage) -> str:
     """All that it says of datasets, less the credentials that are found by their form."""
     findings = [(each.message, each.fix) for each in lineage.findings]
-    return repr(
-        ([each.name for each in lineage.datasets], lineage.declared.columns, lineage.job.gaps, findings)
-    )
+    job, names = lineage.declared, [each.name for each in lineage.datasets]
+    return repr((names, job.columns, job.writes, job.reads, job.gaps, findings))
 
 
 def _without_lineage(lineage: TaskLineage, gap: Gap) -> TaskLineage:
     job: Job = replace(
-        lineage.job, inputs=(), outputs=(), columns=(), dataset_facets=(), known_by=(), gaps=(gap,)
+        lineage.job,
+        inputs=(),
+        outputs=(),
+        columns=(),
+        dataset_facets=(),
+        known_by=(),
+        gaps=(gap,),
+        writes=(),
+        reads=(),
     )
     return TaskLineage(job, job)

@@ -80,6 +80,7 @@ def read_job(event: Any) -> Job:
             owners=tuple(
                 filter(None, (text_at(owner, "name") for owner in list_at(facets, "ownership", "owners")))
             ),
+            has_column_gaps=_is_partial(event),
             origin="task" if is_task else "event",
             namespace=text_at(event, "job", "namespace"),
             dag=dag or None,
@@ -87,6 +88,20 @@ def read_job(event: Any) -> Job:
         ),
         list_at(event, "inputs"),
         list_at(event, "outputs"),
+    )
+
+
+def _is_partial(event: Any) -> bool:
+    """openlineage-sql, which dbt's and Airflow's integrations use, names no column that only picks rows."""
+    facets = (get(each, "facets", "columnLineage") for each in list_at(event, "outputs"))
+    producers = [text_at(facet, "_producer") for facet in facets if facet]
+    is_dbt = text_at(event, "job", "facets", "jobType", "integration").upper() == "DBT"
+    return bool(producers) and (
+        is_dbt
+        or "/integration/dbt" in text_at(event, "producer")
+        or (
+            bool(get(event, "job", "facets", "sql")) and any("/apache/airflow/" in each for each in producers)
+        )
     )
 
 

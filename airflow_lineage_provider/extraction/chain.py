@@ -1,12 +1,13 @@
 """Runs the extractors on a task, and puts together what they find."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from more_itertools import map_reduce
 from msgspec.structs import replace
 
 from airflow_lineage_provider import gaps, settings
+from airflow_lineage_provider.compat.tasks import given_arguments
 from airflow_lineage_provider.events.reader import with_lineage
 from airflow_lineage_provider.extraction.context import Context, Reported
 from airflow_lineage_provider.extraction.extractors import EXTRACTORS
@@ -16,10 +17,23 @@ from airflow_lineage_provider.extraction.jobs import task_job
 from airflow_lineage_provider.extraction.merge import event_sides
 from airflow_lineage_provider.extraction.reading import TaskReading
 from airflow_lineage_provider.extraction.validator import TaskValidator
-from airflow_lineage_provider.model import SIDES, DatasetFacets, Gap, Job, TaskDataset, TaskLineage
-from airflow_lineage_provider.model.job import writes_of
+from airflow_lineage_provider.jinja import has_jinja
+from airflow_lineage_provider.model import (
+    SIDES,
+    DatasetFacets,
+    DatasetId,
+    Finding,
+    Job,
+    KnownBy,
+    TaskDataset,
+    TaskLineage,
+    Write,
+)
 from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
+from airflow_lineage_provider.redaction import redact_record
 from airflow_lineage_provider.validation import check_columns
+from airflow_lineage_provider.validation.engine.identity import UNRESOLVED_CONNECTION
+from airflow_lineage_provider.validation.rules.empty_values import CONNECTION_PREFIX
 
 
 def extract(task: Any, context: Context, reported: Reported | None = None) -> TaskLineage:
@@ -59,23 +73,45 @@ def _result(reading: TaskReading) -> TaskLineage:
         found.append(gaps.UNKNOWN_OPERATOR.gap("it declares no dataset"))
     job = replace(
         job,
-        known_by=tuple(sorted({each.known_by for each in known})),
+        known_by=_ways(reading, known),
         gaps=tuple(dict.fromkeys(found)),
-        fingerprint=None if context.is_running else fingerprint(task),
+        fingerprint=None if context.is_running else fingerprint(task, reading.scripts),
     )
     emitted = declared = _with_datasets(job, reading, [(each, each.emitted) for each in datasets])
-    if any(map(_is_only_declared, datasets)):
+    if any(map(_is_only_declared, datasets)) or not all(_is_whole(each.dataset) for each in reading.writes):
         forms = [(each, each.written if _is_only_declared(each) else each.emitted) for each in datasets]
-        declared = _with_datasets(job, reading, forms)
-    return TaskLineage(emitted, declared, tuple(datasets), (*reading.problems, *reading.options.problems))
+        declared = _with_datasets(job, reading, forms, with_partial=True)
+    problems = (*reading.problems, *reading.options.problems, *_mistyped_connections(reading))
+    return TaskLineage(emitted, declared, tuple(datasets), problems)
+
+
+def _ways(reading: TaskReading, known: Sequence[TaskDataset]) -> tuple[KnownBy, ...]:
+    """What a task declares only once it runs is in no file."""
+    ways: set[KnownBy] = {each.known_by for each in known}
+    if reading.context.is_running and "declared" in ways:
+        given = given_arguments(reading.task)
+        if "inlets" not in given and "outlets" not in given:
+            ways.add("run")
+    return tuple(sorted(ways))
+
+
+def _mistyped_connections(reading: TaskReading) -> Iterator[Finding]:
+    """A connection that is merely not given here is no fault."""
+    spaces = (each.name.namespace for each in reading.datasets if each.gap and not reading.context.run)
+    for namespace in dict.fromkeys(each for each in spaces if each.startswith(CONNECTION_PREFIX)):
+        conn_id = namespace.removeprefix(CONNECTION_PREFIX)
+        if meant := reading.context.sql_contexts.meant_by(conn_id):
+            message = f"no connection is called {conn_id!r}, but one is called {meant!r}"
+            fix = f"write {meant!r}, or supply the other connection too"
+            yield from reading.options.policy.finding(UNRESOLVED_CONNECTION, message, fix)
 
 
 def _is_only_declared(dataset: TaskDataset) -> bool:
-    return dataset.is_dropped or _is_unresolved(dataset.gap)
+    return dataset.is_dropped or bool(dataset.gap and dataset.written)
 
 
-def _is_unresolved(gap: Gap | None) -> bool:
-    return gap is not None and gap.code == gaps.UNRESOLVED_CONNECTION.code
+def _is_whole(name: DatasetId) -> bool:
+    return not name.namespace.startswith(CONNECTION_PREFIX) and not has_jinja(str(name))
 
 
 def _with_column_findings(reading: TaskReading) -> list[TaskDataset]:
@@ -96,10 +132,12 @@ def _with_column_findings(reading: TaskReading) -> list[TaskDataset]:
     ]
 
 
-def _with_datasets(job: Job, reading: TaskReading, forms: Sequence[tuple[TaskDataset, Any]]) -> Job:
+def _with_datasets(
+    job: Job, reading: TaskReading, forms: Sequence[tuple[TaskDataset, Any]], *, with_partial: bool = False
+) -> Job:
     """With each dataset in the given form, its edges, and a schema of the columns that it is said to have."""
     inputs, outputs = ([form for each, form in forms if form and each.side == side] for side in SIDES)
-    if not inputs and not outputs:
+    if not inputs and not outputs and not reading.writes:
         return job
     job = with_lineage(job, inputs, outputs)
     names = {dataset_id(each.written): dataset_id(form) for each, form in forms if form}
@@ -121,15 +159,20 @@ def _with_datasets(job: Job, reading: TaskReading, forms: Sequence[tuple[TaskDat
     for name, written in columns.items():
         if fields := [{"name": column} for column in dict.fromkeys(written)]:
             facets[name] = facets.get(name, {}) | {"schema": {"fields": fields}}
-    # An outlet says that the task writes a dataset, and not how.
-    kinds = [
-        (dataset_id(form), each.kind)
-        for each, form in forms
-        if form and each.side == "outputs" and each.known_by not in ("declared", "run")
-    ]
+    # A table that is only dropped or altered is no dataset of the event, and keeps its name as written.
+    listed = {dataset_id(each.written) for each, _ in forms}
+    names |= {
+        each.dataset: each.dataset
+        for each in reading.writes
+        if each.dataset not in listed and (with_partial or _is_whole(each.dataset))
+    }
+    writes = [Write(dataset_id(form), each.kind) for each, form in forms if form and each.kind != "fills"]
+    writes += (replace(each, dataset=names[each.dataset]) for each in reading.writes if each.dataset in names)
+    reads = (replace(each, dataset=names[each.dataset]) for each in reading.reads if each.dataset in names)
     return replace(
         job,
-        writes=writes_of(kinds),
+        writes=tuple(dict.fromkeys(map(redact_record, writes))),
+        reads=tuple(dict.fromkeys(map(redact_record, reads))),
         inputs=tuple(dict.fromkeys(job.inputs)),
         outputs=tuple(dict.fromkeys(job.outputs)),
         columns=tuple(dict.fromkeys(edges)),

@@ -2,15 +2,17 @@
 
 import ast
 import inspect
+import sys
+import sysconfig
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 from enum import Enum
 from functools import cache, lru_cache, partial
 from hashlib import blake2b
 from pathlib import Path, PurePath
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import attrs
@@ -20,13 +22,14 @@ from airflow_lineage_provider.compat.tasks import given_arguments
 from airflow_lineage_provider.extraction.sql_operators import operator_class
 
 _DEPTH = 12
+_LIBRARIES = ("airflow", "airflow_lineage_provider", "builtins", "typing")
 
 
-def fingerprint(task: Any) -> str:
+def fingerprint(task: Any, scripts: Sequence[str] = ()) -> str:
     """Comments, line numbers, the repository's folder, and settings such as `retries` do not count."""
     arguments = {name: value for name, value in given_arguments(task).items() if name not in _settings()}
     classes = [kind for kind in inspect.getmro(operator_class(task)) if not _is_airflows(kind)]
-    text = repr((task.task_type, list(map(_source, classes)), _plain(arguments, _DEPTH)))
+    text = repr((task.task_type, list(map(_source, classes)), _plain(arguments, _DEPTH), list(scripts)))
     for folder in Path(task.dag.fileloc).parents[:-1]:
         text = text.replace(f"{folder}/", "/")
     return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
@@ -38,7 +41,7 @@ def _settings() -> frozenset[str]:
 
 
 def _is_airflows(kind: type) -> bool:
-    return kind.__module__.partition(".")[0] in ("airflow", "airflow_lineage_provider", "builtins", "typing")
+    return kind.__module__.partition(".")[0] in _LIBRARIES
 
 
 def _plain(value: Any, depth: int) -> object:
@@ -58,7 +61,7 @@ def _plain(value: Any, depth: int) -> object:
     if isinstance(value, partial):
         return inner((value.func, value.args, value.keywords))
     if isinstance(function := getattr(value, "__func__", value), FunctionType):
-        return _source(inspect.unwrap(function).__code__)
+        return _with_helpers(inspect.unwrap(function))
     if attrs.has(type(value)):
         return inner(attrs.asdict(value, recurse=False))
     # A param has a value, and a result of another task has its operator.
@@ -67,7 +70,62 @@ def _plain(value: Any, depth: int) -> object:
 
 
 @lru_cache(maxsize=4096)
-def _source(code: CodeType | type) -> str:
+def _with_helpers(function: Any) -> tuple[str, ...]:
+    """A function's source, and that of the team's own functions, modules and constants that it leads to."""
+    found: dict[Any, str] = {}
+    waiting = [function]
+    while waiting:
+        if (each := waiting.pop()) in found or not isinstance(each, FunctionType | Path | type):
+            continue
+        found[each] = text = _source(each.__code__ if isinstance(each, FunctionType) else each)
+        names = getattr(each, "__globals__", {})
+        for name in _names(text):
+            value: Any = names.get(name)
+            if type(value) in (str, tuple, list, dict):
+                found[each] += repr(_plain(value, 1))
+            elif type(value) in (FunctionType, type) and _own_file(value.__module__ or ""):
+                waiting.append(inspect.unwrap(value))
+            else:
+                waiting.append(_own_file(value.__name__ if type(value) is ModuleType else name))
+    return tuple(found.values())
+
+
+@lru_cache(maxsize=4096)
+def _names(source: str) -> list[str]:
+    """Those of its variables, and of the modules that it imports."""
+    try:
+        nodes = list(ast.walk(ast.parse(source)))
+    except SyntaxError:
+        return []
+    names = [node.id for node in nodes if isinstance(node, ast.Name)]
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            package = getattr(node, "module", None)
+            names += (".".join(filter(None, (package, each.name))) for each in node.names)
+            names += filter(None, [package])
+    return list(dict.fromkeys(names))
+
+
+@lru_cache(maxsize=4096)
+def _own_file(module: str) -> Path | None:
+    """Nothing is imported to find it. The module of a DAG file has a made-up name."""
+    loaded = getattr(sys.modules.get(module), "__dict__", {}).get("__file__")
+    stems = (Path(folder, *module.split(".")) for folder in sys.path if module and not loaded)
+    files = (
+        [Path(loaded)]
+        if loaded
+        else (Path(f"{stem}{end}") for stem in stems for end in (".py", "/__init__.py"))
+    )
+    file = next((each for each in files if each.is_file()), None)
+    is_installed = file and (
+        "site-packages" in file.parts or file.is_relative_to(sysconfig.get_path("stdlib"))
+    )
+    return None if is_installed or module.partition(".")[0] in _LIBRARIES else file
+
+
+@lru_cache(maxsize=4096)
+def _source(code: CodeType | type | Path) -> str:
     with suppress(OSError, TypeError, SyntaxError):
-        return ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(code))))
-    return code.co_name if isinstance(code, CodeType) else code.__name__
+        text = code.read_bytes() if isinstance(code, Path) else textwrap.dedent(inspect.getsource(code))
+        return ast.unparse(ast.parse(text))
+    return code.co_name if isinstance(code, CodeType) else getattr(code, "__name__", "")

@@ -6,7 +6,7 @@ from typing import Any
 from airflow_lineage_provider.extraction.context import Context, Reported
 from airflow_lineage_provider.extraction.options import Options
 from airflow_lineage_provider.extraction.validator import TaskValidator
-from airflow_lineage_provider.model import ColumnEdge, DatasetId, Finding, Gap, TaskDataset
+from airflow_lineage_provider.model import ColumnEdge, DatasetId, Finding, Gap, Read, TaskDataset, Write
 
 
 @dataclass
@@ -21,6 +21,10 @@ class TaskReading:
     columns: dict[DatasetId, list[ColumnEdge]] = field(default_factory=dict)
     """By output, between the names as they are written. They replace the edges in that output's facet."""
     written_columns: dict[DatasetId, list[str]] = field(default_factory=dict)
+    writes: list[Write] = field(default_factory=list)
+    reads: list[Read] = field(default_factory=list)
+    scripts: list[str] = field(default_factory=list)
+    """Its SQL, with all that its templates include."""
     gaps: list[Gap] = field(default_factory=list)
     problems: list[Finding] = field(default_factory=list)
     has_all_tables: bool = False

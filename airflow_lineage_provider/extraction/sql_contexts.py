@@ -1,5 +1,7 @@
 """Finds the database in which a task's SQL runs, without reaching it."""
 
+import os
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
@@ -11,13 +13,16 @@ from airflow_lineage_provider.connections.tables import ConnectionTables
 from airflow_lineage_provider.extraction.lookups import Lookups
 from airflow_lineage_provider.extraction.sql_operators import SqlCall
 from airflow_lineage_provider.extraction.unknown import is_unknown
-from airflow_lineage_provider.model import Gap, StandIn
+from airflow_lineage_provider.model import DatasetId, Gap, StandIn
 from airflow_lineage_provider.naming import store_for, store_named
 from airflow_lineage_provider.sql import Table
 from airflow_lineage_provider.sql.context import SqlContext
+from airflow_lineage_provider.validation.rules.empty_values import CONNECTION_PREFIX
 
 if TYPE_CHECKING:
     from airflow_lineage_provider.catalog import Catalog
+
+_ENVIRONMENT = "AIRFLOW_CONN_"
 
 
 class TaskSqlContexts:
@@ -35,12 +40,40 @@ class TaskSqlContexts:
         self._lookups, self._asks_airflow = lookups, asks_airflow
         self.for_conn_id = cache(self._for_conn_id)
         self._for_store = cache(self._of_store)
+        self.conn_ids: Sequence[str] = ()
+        """Those of the project's files."""
+        self.defined: Mapping[DatasetId, Sequence[str]] = {}
+        """The columns of the tables that other tasks create."""
 
     def for_call(self, call: SqlCall) -> SqlContext | None:
         """The call's arguments must be rendered."""
         if call.store:
-            return self._for_store(call.conn_id, call.store, call.address)
-        return self.for_conn_id(call.conn_id) if call.conn_id and not is_unknown(call.conn_id) else None
+            found = self._for_store(call.conn_id, call.store, call.address)
+        else:
+            found = self.for_conn_id(call.conn_id) if call.conn_id and not is_unknown(call.conn_id) else None
+        if not self.defined:
+            return found
+        store = store_named(call.store or "")
+        found = found or SqlContext(None, store.sql_dialect if store else None)
+        return replace(found, find=partial(self._find, found, call.conn_id))
+
+    def _find(self, sql_context: SqlContext, conn_id: str, name: str) -> Table | None:
+        """The catalog may know more columns than a CREATE lists, or be older than it."""
+        dataset = sql_context.dataset(name) or DatasetId(f"{CONNECTION_PREFIX}{conn_id}", name)
+        stored, columns = sql_context.find(name), self.defined.get(dataset, ())
+        return stored if set(columns) <= set(stored.columns if stored else ()) else Table(name, columns)
+
+    def meant_by(self, conn_id: str) -> str | None:
+        """For a connection that cannot be had, a known one that is a slip of the hand away."""
+        from airflow_lineage_provider.linking.near_misses import is_typo
+
+        known = [name for each, _ in self._all for name in (*each.airflow_conn_ids, each.name)]
+        if conn_id in known or not self._lookups or self._lookups.connection(conn_id):
+            return None
+        known += (
+            name.removeprefix(_ENVIRONMENT).lower() for name in os.environ if name.startswith(_ENVIRONMENT)
+        )
+        return next((name for name in (*known, *self.conn_ids) if is_typo(conn_id, name)), None)
 
     def in_namespace(self, namespace: str) -> SqlContext | None:
         """It finds the tables of every connection there, and has the defaults that they agree on."""

@@ -15,10 +15,13 @@ from jinja2.utils import missing
 
 from airflow_lineage_provider import gaps, settings
 from airflow_lineage_provider.compat import redact as mask_known_secrets
+from airflow_lineage_provider.extraction.jinja_marks import FILTER, MarkExpressions
 from airflow_lineage_provider.extraction.lookups import SENSITIVE, Lookups
 from airflow_lineage_provider.extraction.template_values import TemplateValues
 from airflow_lineage_provider.extraction.unknown import (
+    BRANCHES,
     UNKNOWN_VALUE,
+    Branches,
     UnknownBranchError,
     is_unknown,
     passing_unknown,
@@ -27,7 +30,9 @@ from airflow_lineage_provider.jinja import STAND_IN, has_jinja
 from airflow_lineage_provider.model import Gap
 from airflow_lineage_provider.redaction import MASK
 from airflow_lineage_provider.sql import UNKNOWN
+from airflow_lineage_provider.sql.placeholders import placeholder
 
+_MOST_BRANCHES = 32
 _FILE = re.compile(r"[^\n]*\.sql")
 _LOOKUP = re.compile(r"\{\{ *[\w.]+ *\}\}")
 # A builder wraps a stand-in in braces.
@@ -61,6 +66,33 @@ class Templates:
         self._dag, self._get_run, self._lookups, self._is_running = dag, run, lookups, is_running
         self._compiled: dict[str, Template] = {}
         self._too_slow: set[str] = set()
+        self._keeps_jinja = False
+
+    @contextmanager
+    def keeping_jinja(self) -> Iterator[None]:
+        """Each unknown expression then renders as its `sql.placeholders.placeholder`."""
+        self._keeps_jinja = True
+        try:
+            yield
+        finally:
+            self._keeps_jinja = False
+
+    def branches(self, value: object, task: Any, subject: str, params: object = None) -> list[Rendered]:
+        """A script as each way through its branches renders it. None in a run, or if there are too many."""
+        found: list[Rendered] = []
+        answers: list[bool] = []
+        while self._get_run is None and len(found) < _MOST_BRANCHES:
+            token = BRANCHES.set(Branches(answers))
+            try:
+                found.append(self.render(value, task, subject, params, may_be_file=True))
+            finally:
+                BRANCHES.reset(token)
+            while answers and answers[-1]:
+                answers.pop()
+            if not answers:
+                return found
+            answers[-1] = True
+        return []
 
     def render(
         self, value: object, task: Any, subject: str, params: object = None, *, may_be_file: bool = False
@@ -140,7 +172,12 @@ class Templates:
             )
         if not self._is_running:
             _pass_unknown_through(environment)
+            environment.filters[FILTER] = self._marked
+            environment.add_extension(MarkExpressions)
         return environment  # type: ignore[no-any-return]
+
+    def _marked(self, value: object, expression: str) -> object:
+        return placeholder(expression) if self._keeps_jinja and value is UNKNOWN_VALUE else value
 
 
 def masks_a_secret(written: str, rendered: str) -> bool:

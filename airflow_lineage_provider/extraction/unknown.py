@@ -1,6 +1,8 @@
 """What a template is given in place of a value that cannot be known yet."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import wraps
 from typing import Any, NoReturn
 
@@ -9,6 +11,22 @@ from airflow_lineage_provider.sql import UNKNOWN
 
 class UnknownBranchError(Exception):
     """A template branches or loops on a value that is not known."""
+
+
+@dataclass
+class Branches:
+    """The answers that one rendering gets to its tests of unknown values. Each further one is False."""
+
+    answers: list[bool]
+    asked: int = 0
+
+    def answer(self) -> bool:
+        self.asked += 1
+        self.answers += [False] * (self.asked - len(self.answers))
+        return self.answers[self.asked - 1]
+
+
+BRANCHES: ContextVar[Branches | None] = ContextVar("branches", default=None)
 
 
 class _Unknown:
@@ -20,9 +38,13 @@ class _Unknown:
     def _refuse(self, *_: object) -> NoReturn:
         raise UnknownBranchError
 
+    def _decide(self, *_: object) -> bool:
+        return branches.answer() if (branches := BRANCHES.get()) else self._refuse()
+
     __call__ = __getitem__ = __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = same
     __mod__ = __truediv__ = __floordiv__ = __neg__ = same
-    __bool__ = __iter__ = __contains__ = __len__ = __eq__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
+    __bool__ = __contains__ = __eq__ = __lt__ = __le__ = __gt__ = __ge__ = _decide
+    __iter__ = __len__ = _refuse
     __hash__ = object.__hash__
     # The sandbox asks these of whatever a template calls.
     unsafe_callable = alters_data = False

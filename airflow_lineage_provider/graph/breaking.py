@@ -1,13 +1,17 @@
 """Compares two versions of a team's jobs: the edges that come and go, and what that breaks."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from airflow_lineage_provider.graph.diff import GraphDiff, JobChange
+from airflow_lineage_provider.graph.breaks import Break, Order, Table, find_breaks
+from airflow_lineage_provider.graph.graph import DIRECTIONS
 from airflow_lineage_provider.graph.impact import JobIndex
-from airflow_lineage_provider.model import ColumnEdge, DatasetId, Job, StandIn, UnreadFile
-from airflow_lineage_provider.model.tree import dataset_id, list_at, text_at
+from airflow_lineage_provider.graph.usage import Usage
+from airflow_lineage_provider.model import DatasetId, Job, JobId, StandIn, UnreadFile, WriteKind
+from airflow_lineage_provider.model.job import EVERY_COLUMN
+from airflow_lineage_provider.model.task import ASSETS
 
 Side = Literal["input", "output"]
 
@@ -19,16 +23,17 @@ class Edge(NamedTuple):
     side: Side
     dataset: DatasetId
     column: str | None
+    kind: WriteKind = "fills"
 
 
-class Break(NamedTuple):
-    """A table or a column that is no longer written, and the jobs that still read it."""
+Key = tuple[Side, DatasetId, str, WriteKind]
 
-    dataset: DatasetId
-    column: str | None
-    readers: Sequence[Job]
-    may_read: Sequence[Job] = ()
-    """Those of the readers that read the table, and whose columns are not known."""
+
+class Version(NamedTuple):
+    """The jobs of a team's files, with each dataset as its node."""
+
+    jobs: Sequence[Job]
+    order: Order
 
 
 @dataclass(frozen=True)
@@ -39,117 +44,98 @@ class ChangeReview:
     """Output columns that now come from other columns."""
     breaking: Sequence[Break]
     unknown: Sequence[str]
-    """What could not be compared, each as a sentence."""
+    """What could not be compared, each as a sentence that names its job."""
     unread: Sequence[UnreadFile] = ()
     stand_ins: Mapping[StandIn, int] = field(default_factory=dict)
 
 
 def review_change(
-    before: Iterable[Job], after: Iterable[Job], index: JobIndex, unknown: Sequence[str] = ()
+    before: Version,
+    after: Version,
+    index: JobIndex,
+    unknown: Sequence[str] = (),
+    is_absent: Callable[[DatasetId], bool] = lambda dataset: False,
 ) -> ChangeReview:
-    """`index` holds every job that exists after the change. All datasets are given as their nodes."""
-    added: list[Edge] = []
-    removed: list[Edge] = []
-    rewired: list[Edge] = []
-    notes = list(unknown)
-    for change in GraphDiff.between(before, after).job_changes:
-        old, new = _edges(change.before), _edges(change.after)
-        hidden = {
-            (edge.side, edge.dataset)
-            for edge in old.values()
-            if edge.column and _lost_columns(change.after, edge)
-        }
-        notes += [
-            f"{change.job.name} no longer says which columns of {dataset} it uses."
-            for _, dataset in sorted(hidden)
-        ]
-        added += [new[key] for key in new.keys() - old.keys()]
-        removed += [
-            edge for key, edge in old.items() if key not in new and (edge.side, edge.dataset) not in hidden
-        ]
-        rewired += _rewired(change, {key: edge for key, edge in new.items() if key in old})
-    gone = {_key(edge)[1:]: edge for edge in removed if edge.side == "output"}
-    breaking = _breaks(_in_order(gone.values()), index)
+    """`index` has the jobs outside the files. `is_absent` says that a crawl did not find a dataset."""
+    was, now = ({job.id: Usage(job) for job in side.jobs} for side in (before, after))
+    added, removed, rewired = list[Edge](), list[Edge](), list[Edge]()
+    notes, touched = list(unknown), set[DatasetId]()
+    for job in was | now:
+        first, second = was.get(job), now.get(job)
+        if first and second and first.job == second.job:
+            continue
+        old, new = _edges(first), _edges(second)
+        touched.update(dataset for each in (first, second) if each for dataset in (*each.reads, *each.writes))
+        added += [new[key] for key in new.keys() - old.keys() if key[2] != EVERY_COLUMN]
+        for key in sorted(key for key in old.keys() - new.keys() if key[2] != EVERY_COLUMN):
+            if key[2] and (key[0], key[1], EVERY_COLUMN, key[3]) in new:
+                notes.append(f"{job.name} no longer says which columns of {key[1]} it uses.")
+            else:
+                removed.append(old[key])
+        if first and second:
+            moved = {
+                (e.target, e.target_column.lower()) for e in {*first.job.columns} ^ {*second.job.columns}
+            }
+            rewired += [
+                edge
+                for key, edge in new.items()
+                if key in old and key[2] and key[0] == "output" and key[1:3] in moved
+            ]
+    datasets = sorted(touched)
+    outside: dict[JobId, Job] = {
+        job.id: job for side in DIRECTIONS for jobs in index.users(datasets, side).values() for job in jobs
+    }
+    others = [Usage(job) for job in outside.values() if job.id not in was and job.id not in now]
+    tables = (
+        _tables(datasets, [*side.values(), *others], own.order) for side, own in ((was, before), (now, after))
+    )
+    breaking = [each for one, other in zip(*tables, strict=True) for each in _breaks(one, other, is_absent)]
+    # A DAG that is listed for a table need not be listed again for that table's Asset.
+    told = {job.id for each in breaking if each.dataset.namespace != ASSETS for job in each.readers}
+    breaking = [
+        each
+        for each in breaking
+        if each.dataset.namespace != ASSETS or any(job.id not in told for job in each.readers)
+    ]
     return ChangeReview(
         _in_order(added), _in_order(removed), _in_order(rewired), breaking, list(dict.fromkeys(notes))
     )
 
 
-def columns_of(job: Job, side: Side, dataset: DatasetId) -> dict[str, str]:
-    """The columns that the job reads from the dataset or writes to it, by lower-case name.
-
-    Empty if unknown.
-    """
-    if side == "input":
-        names = [edge.source_column for edge in job.columns if edge.source == dataset]
-    else:
-        names = [edge.target_column for edge in job.columns if edge.target == dataset]
-    for said in job.dataset_facets:
-        if dataset_id(said) == dataset:
-            names += [text_at(column, "name") for column in list_at(said, "facets", "schema", "fields")]
-    return {name.lower(): name for name in names if name}
+def _tables(datasets: Collection[DatasetId], jobs: Iterable[Usage], order: Order) -> list[Table]:
+    users = defaultdict(list)
+    for each in jobs:
+        for dataset in each.reads.keys() | each.writes.keys():
+            users[dataset].append(each)
+    return [Table(dataset, users[dataset], order) for dataset in datasets]
 
 
-def _edges(job: Job | None) -> dict[tuple[Side, DatasetId, str], Edge]:
-    if job is None:
-        return {}
-    sides: dict[Side, tuple[DatasetId, ...]] = {"input": job.inputs, "output": job.outputs}
-    edges = (
-        Edge(job.name, side, dataset, column)
-        for side, datasets in sides.items()
-        for dataset in datasets
-        for column in (None, *columns_of(job, side, dataset).values())
-    )
-    return {_key(edge): edge for edge in edges}
+def _breaks(old: Table, new: Table, is_absent: Callable[[DatasetId], bool]) -> list[Break]:
+    failing = [each for each in new.needing_it() if each.job.reads or each.job.writes]
+    if failing and not old.users and not new.makers and is_absent(new.dataset):
+        return [new.broken("", None, failing, "undefined")]
+    return find_breaks(old, new)
 
 
-def _key(edge: Edge) -> tuple[Side, DatasetId, str]:
-    return edge.side, edge.dataset, (edge.column or "").lower()
+def _edges(usage: Usage | None) -> dict[Key, Edge]:
+    return {_key(edge): edge for edge in _all_edges(usage)} if usage else {}
+
+
+def _all_edges(usage: Usage) -> Iterator[Edge]:
+    job = usage.job
+    for dataset in job.inputs:
+        yield from (Edge(job.name, "input", dataset, each) for each in (None, *usage.reads[dataset].values()))
+    for dataset, most in job.kinds.items():
+        own = usage.writes[dataset]
+        for kind in own.keys() & {most, "drops", "renames"} | own.keys() & {"changes", "alters"}:
+            is_of_table = kind == most and (kind in ("fills", "defines", "changes") or not own[kind])
+            columns = [None] * is_of_table + [*own[kind].values()]
+            yield from (Edge(job.name, "output", dataset, each, kind) for each in columns)
+
+
+def _key(edge: Edge) -> Key:
+    return edge.side, edge.dataset, (edge.column or "").lower(), edge.kind
 
 
 def _in_order(edges: Iterable[Edge]) -> list[Edge]:
     return sorted(edges, key=lambda edge: (edge.job, _key(edge)))
-
-
-def _lost_columns(job: Job | None, edge: Edge) -> bool:
-    """Whether the job still uses the dataset, but with columns that are no longer known."""
-    if job is None or edge.dataset not in (job.inputs if edge.side == "input" else job.outputs):
-        return False
-    return not columns_of(job, edge.side, edge.dataset)
-
-
-def _rewired(change: JobChange, kept: Mapping[tuple[Side, DatasetId, str], Edge]) -> Collection[Edge]:
-    moved = (fact.value for fact, fate in change.facts().items() if fate != "kept")
-    keys = {
-        ("output", each.target, each.target_column.lower()) for each in moved if isinstance(each, ColumnEdge)
-    }
-    return [edge for key, edge in kept.items() if edge.column and key in keys]
-
-
-def _breaks(gone: Sequence[Edge], index: JobIndex) -> list[Break]:
-    datasets = list({edge.dataset for edge in gone})
-    writers, readers = index.users(datasets, "upstream"), index.users(datasets, "downstream")
-    breaks = []
-    for _, _, dataset, column in gone:
-        writing, reading = (
-            writers.get(dataset, ()),
-            sorted(readers.get(dataset, ()), key=lambda job: job.name),
-        )
-        if column is None and not writing:
-            breaks.append(Break(dataset, None, reading))
-        elif column and writing and not any(_may_use(job, "output", dataset, column) for job in writing):
-            reading = [job for job in reading if _may_use(job, "input", dataset, column)]
-            breaks.append(
-                Break(
-                    dataset,
-                    column,
-                    reading,
-                    [job for job in reading if column.lower() not in columns_of(job, "input", dataset)],
-                )
-            )
-    return [each for each in breaks if each.readers]
-
-
-def _may_use(job: Job, side: Side, dataset: DatasetId, column: str) -> bool:
-    known = columns_of(job, side, dataset)
-    return not known or job.has_column_gaps or column.lower() in known

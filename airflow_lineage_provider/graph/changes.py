@@ -1,48 +1,133 @@
 """Makes two versions of a team's files comparable. What one side cannot see is neither added nor removed."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from airflow_lineage_provider import gaps
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.graph.completion import TaskKey, is_completed_by, with_assets
 from airflow_lineage_provider.graph.union import union
+from airflow_lineage_provider.graph.usage import restricted, tidied
+from airflow_lineage_provider.jinja import Mask, fill_holes, has_jinja
 from airflow_lineage_provider.model import DagFile, DagFiles, DatasetId, Gap, Job, JobId, TaskLineage
 
 Tasks = dict[JobId, TaskLineage]
 
 _HIDING_NOTHING_KNOWN = (gaps.UNKNOWN_OPERATOR.code, gaps.UNRESOLVED_CONNECTION.code)
+_OF_TEMPLATES = (gaps.RUN_ONLY.code, gaps.STAND_IN.code, gaps.SLOW_TEMPLATE.code)
 
 
-def comparable(before: DagFiles, after: DagFiles) -> tuple[list[Job], list[Job], list[str]]:
-    """The jobs before and after, and a sentence for each part of the change that cannot be known."""
+class Doubt(NamedTuple):
+    """A part of a change that cannot be known."""
+
+    sentence: str
+    last_run: Job | None = None
+
+
+def comparable(
+    before: DagFiles, after: DagFiles, recorded: Mapping[TaskKey, Job]
+) -> tuple[list[Job], list[Job], list[Doubt]]:
+    """The jobs before and after. A recorded run adds what the earlier file does not show."""
     _refuse_new_failures(before, after)
     was, now = ({task.job.id: task for task in side.tasks} for side in (before, after))
-    notes = [*_unseen(before, was, after, now), *_unseen(after, now, before, was)]
-    digests = {file.path: file.digest for file in before.files}
-    notes += (
-        f"{file.path} changed, and {file.hiding[0]} may hide some of its tasks."
-        for file in after.files
-        if file.hiding and file.digest != digests.get(file.path)
+    notes = [*_unseen(before, was, after, now), *_unseen(after, now, before, was), *_hidden(before, after)]
+    doubts, earlier = list(map(Doubt, notes)), _earlier_selves(was, now)
+    awaited = {each for side in (before, after) for job in side.schedules for each in job.inputs}
+    old, new = (
+        {key: with_assets(task.declared, task, awaited) for key, task in side.items()} for side in (was, now)
     )
-    old, new = ({key: task.declared for key, task in side.items()} for side in (was, now))
-    for key in was | now:
-        gained, lost = (
-            _hiding(now.get(key)) - _hiding(was.get(key)),
-            _hiding(was.get(key)) - _hiding(now.get(key)),
-        )
-        notes += _notes(was.get(key), now.get(key), list(gained), list(lost))
-        if key in was and key in now:
-            # What a task no longer shows may only have become unknown. It then counts as still there.
-            new[key] = union([was[key].declared, new[key]]) if gained else new[key]
-            if any(code == gaps.STAND_IN.code for code, _ in lost):
-                old[key] = union([now[key].declared, old[key]])
-    return list(old.values()), list(new.values()), notes
+    pairs = [
+        *((earlier.get(key), key) for key in now),
+        *((key, None) for key in was.keys() - earlier.values()),
+    ]
+    for old_key, key in pairs:
+        first, second = was[old_key] if old_key else None, now[key] if key else None
+        ran = recorded.get((first.job.dag, first.job.task)) if first else None
+        doubts += (Doubt(note, ran) for note in _notes(first, second))
+        if first and second:
+            old[first.job.id], new[second.job.id] = _aligned(
+                first, old[first.job.id], second, new[second.job.id]
+            )
+        if first and ran and is_completed_by(first, ran):
+            named = {*first.declared.datasets}
+            more = restricted(ran, lambda each: each not in named)  # noqa: B023 - it is called at once
+            old[first.job.id] = union([more, old[first.job.id]])
+            if second and (
+                second.job.gaps or second.job.fingerprint == first.job.fingerprint or not first.job.gaps
+            ):
+                new[second.job.id] = union([more, new[second.job.id]])
+    unread = {file.path for file in after.files if file.unread}
+    kept = [job for file in before.files if file.path in unread for job in file.schedules]
+    return (
+        [*old.values(), *before.schedules],
+        [*new.values(), *kept, *after.schedules],
+        sorted(doubts, key=lambda each: each.sentence),
+    )
 
 
 def not_known(task: TaskLineage) -> Iterator[str]:
     for code, name in list(_hiding(task))[:1]:
         yield f"The lineage of {task.job.name} is not wholly known: {_why(task, code, name)}."
-    yield from _unresolved(task)
+    for gap in task.job.gaps:
+        if gap.code == gaps.UNRESOLVED_CONNECTION.code:
+            yield f"Some tables are known only by their Airflow connection: {gap.message}."
+
+
+def _earlier_selves(was: Tasks, now: Tasks) -> dict[JobId, JobId]:
+    """A task that only has a new name is the same task."""
+    gone: dict[str | None, list[JobId]] = {}
+    for key in (key for key in was if key not in now):
+        gone.setdefault(was[key].job.fingerprint, []).append(key)
+    found = {key: key for key in now if key in was}
+    return found | {
+        key: alike.pop(0)
+        for key, task in now.items()
+        if key not in was and (alike := gone.get(task.job.fingerprint))
+    }
+
+
+def _aligned(was: TaskLineage, old: Job, now: TaskLineage, new: Job) -> tuple[Job, Job]:
+    """A dataset that a task no longer names is still there only if a new template could be it."""
+    gained = [name for code, name in _hiding(now) - _hiding(was) if code in _OF_TEMPLATES]
+    lost = [name for code, name in _hiding(was) - _hiding(now) if code == gaps.STAND_IN.code]
+    old_names, new_names = {*old.datasets}, {*new.datasets}
+    hidden = restricted(old, lambda each: each not in new_names and _could_be(gained, each))
+    shown = restricted(new, lambda each: each not in old_names and _could_be(lost, each))
+    resolved = {name for name in lost if any(_could_be([name], each) for each in shown.datasets)}
+    if hidden.datasets or resolved:
+        new = union([hidden, restricted(old, resolved.__contains__), new])
+    # The same SQL still names a column that its table has lost, though the name can no longer be placed.
+    if was.job.fingerprint == now.job.fingerprint and old.reads != new.reads:
+        new = replace(new, reads=(*new.reads, *(each for each in old.reads if each.dataset in new_names)))
+    return union([shown, old]) if shown.datasets else old, new
+
+
+def _could_be(templates: Iterable[DatasetId | None], dataset: DatasetId) -> bool:
+    """None stands for a name of which nothing is known. Two templates are one only if they are equal."""
+    return any(
+        each is None
+        or (not has_jinja(str(dataset)) and re.fullmatch(_pattern(each), str(dataset), re.IGNORECASE))
+        for each in templates
+    )
+
+
+def _pattern(template: DatasetId) -> str:
+    text = str(template) if template.namespace else template.name
+    return ".*".join(map(re.escape, re.split("\0+", fill_holes(Mask().hide(text), "\0"))))
+
+
+def _hidden(before: DagFiles, after: DagFiles) -> Iterator[str]:
+    digests = {file.path: file.digest for file in before.files}
+    for file in (each for each in after.files if each.digest != digests.get(each.path)):
+        if file.hiding:
+            tasks = ", ".join(file.dag_ids) or "its DAGs"
+            yield f"{file.path} changed, and {file.hiding[0]} may hide some tasks of {tasks}."
+        elif file.unread:
+            yield f"{file.path} changed, and cannot be read: {file.unread.cause.rstrip('.')}."
 
 
 def _refuse_new_failures(before: DagFiles, after: DagFiles) -> None:
@@ -91,7 +176,7 @@ def _hiding(task: TaskLineage | None) -> Counter[tuple[str, DatasetId | None]]:
     """The code of each gap that hides a dataset, with the template of that dataset's name if it has one."""
     if task is None:
         return Counter()
-    named = [(each.gap, each.name if any(each.name) else None) for each in task.datasets if each.gap]
+    named = [(each.gap, tidied(each.name) if any(each.name) else None) for each in task.datasets if each.gap]
     own: list[tuple[Gap, DatasetId | None]] = [
         *named,
         *((gap, None) for gap in task.job.gaps if gap not in dict(named)),
@@ -106,30 +191,24 @@ def _why(task: TaskLineage, code: str, name: DatasetId | None) -> str:
     return f"{name}: {message}" if name else message
 
 
-def _notes(
-    was: TaskLineage | None,
-    now: TaskLineage | None,
-    gained: list[tuple[str, DatasetId | None]],
-    lost: list[tuple[str, DatasetId | None]],
-) -> Iterator[str]:
+def _notes(was: TaskLineage | None, now: TaskLineage | None) -> Iterator[str]:
+    gained, lost = _hiding(now) - _hiding(was), _hiding(was) - _hiding(now)
     if now:
         yield from (f"{now.job.name} gains lineage that is not known: {_why(now, *each)}." for each in gained)
     if was:
         yield from (f"{was.job.name} loses lineage that was not known: {_why(was, *each)}." for each in lost)
     task = now or was
-    if task and not (was and now and was.job.fingerprint == now.job.fingerprint):
-        kept = (
-            gap for gap in task.job.gaps if gap.hides_datasets and gap.code != gaps.UNRESOLVED_CONNECTION.code
+    if not task or gained or lost or (was and now and was.job.fingerprint == now.job.fingerprint):
+        return
+    what = "changed" if was and now else "is new" if now else "is gone"
+    found = (gap for each in (now, was) if each for gap in each.job.gaps if now or gap.hides_datasets)
+    if gap := min(
+        found, key=lambda gap: (not gap.hides_datasets, gap.code == _HIDING_NOTHING_KNOWN[1]), default=None
+    ):
+        is_unresolved = gap.code == gaps.UNRESOLVED_CONNECTION.code
+        why = (
+            "its tables are known only by their Airflow connection"
+            if is_unresolved
+            else "its lineage is not wholly known"
         )
-        if not gained and not lost and (gap := next(kept, None)):
-            what = "changed" if was and now else "is new" if now else "is gone"
-            yield f"{task.job.name} {what}, and its lineage is not wholly known: {gap.message.rstrip('.')}."
-        yield from _unresolved(was or task)
-
-
-def _unresolved(task: TaskLineage) -> list[str]:
-    return [
-        f"Some tables are known only by their Airflow connection, so readers may be missed: {gap.message}."
-        for gap in task.job.gaps
-        if gap.code == gaps.UNRESOLVED_CONNECTION.code
-    ][:1]
+        yield f"{task.job.name} {what}, and {why}: {gap.message.rstrip('.')}."

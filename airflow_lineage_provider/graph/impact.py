@@ -7,6 +7,7 @@ from typing import Protocol
 
 from airflow_lineage_provider.graph.graph import DIRECTIONS, Direction
 from airflow_lineage_provider.model import DatasetId, Job, JobId
+from airflow_lineage_provider.model.job import EVERY_COLUMN
 
 
 class JobIndex(Protocol):
@@ -51,6 +52,8 @@ class Impact:
     """For a column that is not known, the known one that looks most like it."""
     unknown: Sequence[str] = ()
     """Why the answer may be incomplete, each as a sentence."""
+    unseen_tasks: int = 0
+    """How many tasks may use datasets that are not known."""
 
 
 def find_impact(index: JobIndex, dataset: DatasetId, column: str | None, direction: Direction) -> Impact:
@@ -83,6 +86,17 @@ def _through(
 ) -> tuple[bool, dict[DatasetId, Reach]]:
     """Whether the job is affected, and what of each dataset on its other side."""
     is_down = direction == "downstream"
+    reads = [each for each in job.reads if each.dataset == node] if is_down else []
+    if not is_down and not job.inputs and job.kinds.get(node, "fills") not in ("fills", "changes"):
+        return False, {}
+    if is_down and (reads or node not in job.inputs):
+        used = {name.lower() for each in reads for name in each.columns}
+        is_whole = reach.table_level or reach.rows or EVERY_COLUMN in used
+        if not (reads and is_whole) and used.isdisjoint(reach.columns):
+            # It fails if a column that it sets is gone, but what it writes does not depend on the column.
+            own_writes = (each for each in job.writes if each.dataset == node and each.kind == "changes")
+            changed = {name.lower() for each in own_writes for name in each.columns}
+            return bool(changed) and (reach.table_level or not changed.isdisjoint(reach.columns)), {}
     others = job.outputs if is_down else job.inputs
     own = [] if reach.table_level else [e for e in job.columns if (e.source if is_down else e.target) == node]
     if not own or job.has_column_gaps:
@@ -100,11 +114,15 @@ def _through(
         # Upstream, an edge with no near column chooses the rows, and so affects every column.
         if reach.rows or not near or near.lower() in reach.columns:
             found = beyond.setdefault(other, Reach(depth))
-            found.rows |= not far
+            found.rows |= not far or (is_down and reach.rows)
             if far:
                 found.columns.setdefault(far.lower(), far)
+    # A count depends on the rows of a table, and on none of its columns. DISTINCT depends on all that it has.
+    if reads and (reach.rows or any(each.merges_rows for each in reads)):
+        for other in others:
+            beyond.setdefault(other, Reach(depth)).rows = True
     # A job that writes the table may set the column from no other, as it does a constant.
-    return bool(beyond) or not is_down, beyond
+    return bool(beyond or reads) or not is_down, beyond
 
 
 def _named_columns(index: JobIndex, dataset: DatasetId) -> dict[str, str]:
@@ -113,7 +131,11 @@ def _named_columns(index: JobIndex, dataset: DatasetId) -> dict[str, str]:
         column.lower(): column
         for side in DIRECTIONS
         for job in index.users([dataset], side).get(dataset, ())
-        for edge in job.columns
-        for table, column in ((edge.source, edge.source_column), (edge.target, edge.target_column))
-        if table == dataset and column
+        for table, column in (
+            *((edge.source, edge.source_column) for edge in job.columns),
+            *((edge.target, edge.target_column) for edge in job.columns),
+            *((read.dataset, name) for read in job.reads for name in read.columns),
+            *((write.dataset, name) for write in job.writes for name in write.columns),
+        )
+        if table == dataset and column not in ("", EVERY_COLUMN)
     }

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from airflow_lineage_provider.model import Job
-from airflow_lineage_provider.model.job import writes_of
 
 
 def union(jobs: Sequence[Job]) -> Job:
@@ -17,7 +16,7 @@ def union(jobs: Sequence[Job]) -> Job:
         inputs=tuple(sorted({dataset for job in jobs for dataset in job.inputs})),
         outputs=tuple(sorted({dataset for job in jobs for dataset in job.outputs})),
         columns=tuple(sorted({edge for job in jobs for edge in job.columns})),
-        writes=writes_of(each for job in jobs for each in job.kinds.items()),
+        writes=tuple(sorted({write for job in jobs for write in job.writes})),
         reads=tuple(sorted({read for job in jobs for read in job.reads})),
         has_column_gaps=any(job.has_column_gaps for job in jobs),
         known_by=tuple(sorted({way for job in jobs for way in job.known_by})),

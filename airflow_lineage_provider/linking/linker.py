@@ -1,11 +1,13 @@
 """Says whether a dataset links to an asset of the catalog."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 from airflow_lineage_provider.catalog import Inventory
+from airflow_lineage_provider.jinja import Mask, fill_holes, has_jinja
 from airflow_lineage_provider.linking import verdicts
 from airflow_lineage_provider.linking.link import Comparison, Link, unlinked
 from airflow_lineage_provider.linking.listing import listed_name, namespace_of
@@ -20,6 +22,7 @@ from airflow_lineage_provider.linking.near_misses import near_assets, near_names
 from airflow_lineage_provider.linking.properties import Candidate, compare
 from airflow_lineage_provider.linking.verdicts import SHOWN
 from airflow_lineage_provider.model import Column, Connection, DatasetId, DatasetRecord, Json
+from airflow_lineage_provider.model.json import dataset_json
 from airflow_lineage_provider.model.tree import dataset_id, table_symlinks
 from airflow_lineage_provider.naming import parse_glue_arn, store_for
 from airflow_lineage_provider.redaction import redact
@@ -31,6 +34,10 @@ _OTHER_READING = {
     "glue": ("iceberg", "set facets.catalog.framework to 'iceberg', as datasets.iceberg_glue does"),
     "iceberg": ("glue", "leave out the Iceberg catalog facet, or crawl the table as Iceberg"),
 }
+_SYSTEM_TABLE = re.compile(
+    r"(?i)(^|\.)((information_schema|pg_catalog|performance_schema|account_usage|sys|system)\."
+    r"|(pg|stl|stv|svl|svv)_\w+$|__tables__$)"
+)
 
 
 class Linker:
@@ -45,6 +52,42 @@ class Linker:
         self._declaring = lru_cache(1024)(self._find_declaring)
 
     def link(self, dataset: Json) -> Link:
+        link = self._link(dataset)
+        if link.reason == "no_asset" and _SYSTEM_TABLE.search(dataset_id(dataset).name):
+            return Link(
+                status="out_of_scope", source_type=link.source_type, message="no crawl lists a system table"
+            )
+        return link
+
+    def link_template(self, template: DatasetId) -> Link | None:
+        """The verdict on a name with Jinja, if its fixed start already keeps it from linking."""
+        if has_jinja(template.namespace) or not has_jinja(template.name) or not template.namespace:
+            return None
+        link = self.link(
+            dataset_json(DatasetId(template.namespace, fill_holes(Mask().hide(template.name), "0")))
+        )
+        if link.reason == "no_asset" and not self.has_place_for(template):
+            database = template.name.partition(".")[0]
+            return replace(link, message=f"no asset is in the database {database!r}", near_misses=())
+        return link if link.reason == "connection_mismatch" else None
+
+    def has_place_for(self, dataset: DatasetId) -> bool:
+        """False if the table's database is none of those that were crawled. A schema may well be empty."""
+        store, (database, *rest) = store_for(dataset.namespace), dataset.name.partition("{")[0].split(".")
+        if not store or store.layout != "table" or not rest or max(store.part_counts) < 3:
+            return True
+        if Mask().hide(dataset.name).count(".") < 2:
+            return True
+        assets = [
+            asset.lower().split(".")
+            for connection in self.holders(dataset.namespace)
+            for asset in self._inventory.neighbours(connection.name, f"{database}.", each=1)
+        ]
+        databases = {parts[-3] for parts in assets if len(parts) > 2}
+        defaults = {(each.default_database or "").lower() for each in self.holders(dataset.namespace)}
+        return not databases or database.lower() in databases | defaults
+
+    def _link(self, dataset: Json) -> Link:
         lookup = lookup_of(dataset)
         if lookup is None:
             symlinks = table_symlinks(dataset)

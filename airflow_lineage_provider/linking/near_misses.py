@@ -17,7 +17,7 @@ from airflow_lineage_provider.validation.engine.namespaces import validate_names
 
 _SIMILAR = 0.75
 _SHORTEST_HOST = 5
-_NUMBERING = re.compile(r"[0-9]|\b[a-z]\b")
+_NUMBERING = re.compile(r"[0-9]|(?<![a-z])[a-z](?![a-z])")
 
 
 def slight_difference(event: str, catalog: str) -> str | None:
@@ -50,14 +50,16 @@ def near_namespace(event: str, catalog: str) -> str | None:
         return "the scheme" if port else None
     return (
         "a letter of the host"
-        if (ours.scheme, port) == (theirs.scheme, known_port) and _is_typo(host, known_host)
+        if (ours.scheme, port) == (theirs.scheme, known_port)
+        and len(known_host) >= _SHORTEST_HOST
+        and is_typo(host, known_host)
         else None
     )
 
 
-def _is_typo(host: str, known: str) -> bool:
-    """One slip of the hand. Hosts that differ in a digit or in one last letter are usually two servers."""
-    if len(known) < _SHORTEST_HOST or _NUMBERING.sub("", host) == _NUMBERING.sub("", known):
+def is_typo(host: str, known: str) -> bool:
+    """One slip of the hand. Names that differ in a digit or in one last letter are usually two servers."""
+    if _NUMBERING.sub("", host) == _NUMBERING.sub("", known):
         return False
     start = _shared(host, known)
     end = _shared(host[start:][::-1], known[start:][::-1])

@@ -1,7 +1,6 @@
 """A job, its edges, and the source that owns it."""
 
-from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct, field
 
@@ -11,23 +10,28 @@ from airflow_lineage_provider.model.gap import Gap, KnownBy
 Status = Literal["active", "deprecated"]
 Origin = Literal["task", "event", "view", "loader", "receiver"]
 """How a job became known. The first three are observed, and the last two are owned."""
-WriteKind = Literal["fills", "changes", "deletes", "defines", "renames", "drops"]
-"""Only filling makes a job the source of a dataset. `renames` is said of the old name."""
+WriteKind = Literal["fills", "defines", "changes", "deletes", "empties", "alters", "renames", "drops"]
+"""Only filling makes a job a dataset's source. `alters` adds columns, and `renames` is of the old name."""
+EVERY_COLUMN = "*"
+"""Among a list of columns, it says that there may be any others."""
 
 
-class Write(Struct, frozen=True, order=True, gc=False):
-    """What a job does to a dataset, if it does not fill it."""
+class Write(Struct, frozen=True, order=True, omit_defaults=True, gc=False):
+    """One thing that a job does to a dataset."""
 
     dataset: DatasetId
     kind: WriteKind
+    columns: tuple[str, ...] = ()
+    """With none, it is done to the whole dataset."""
 
 
-class Read(Struct, frozen=True, order=True, gc=False):
+class Read(Struct, frozen=True, order=True, omit_defaults=True, gc=False):
     """All the columns of a dataset that a job depends on, whether or not they reach an output."""
 
     dataset: DatasetId
     columns: tuple[str, ...]
-    """`*` is among them if it takes every column, or if they are not all known."""
+    merges_rows: bool = False
+    """As DISTINCT does. Any of the columns may then decide which rows are written."""
 
 
 class InputSql(Struct, frozen=True, gc=False):
@@ -88,7 +92,7 @@ class Job(Struct, frozen=True, omit_defaults=True, gc=False):
     fingerprint: str | None = None
     """It changes with a task's class, arguments, templates and code."""
     writes: tuple[Write, ...] = ()
-    """It fills each output that is not here. What it drops or renames need not be an output."""
+    """It fills each output that is not here. A table that it only drops or alters need not be an output."""
     reads: tuple[Read, ...] = ()
     """Where its SQL is known. A table that it reads only to write it again is here, and is no input."""
     # An owned job is stored without the fields below. They come from its source when it is read.
@@ -108,22 +112,10 @@ class Job(Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def kinds(self) -> dict[DatasetId, WriteKind]:
-        """What it does to each dataset that it writes."""
+        """The most that it does to each dataset that it writes."""
+        weakest_first = sorted(self.writes, key=lambda each: -get_args(WriteKind).index(each.kind))
         filled: dict[DatasetId, WriteKind] = dict.fromkeys(self.outputs, "fills")
-        return filled | {each.dataset: each.kind for each in self.writes}
-
-
-def strongest(kinds: Iterable[WriteKind]) -> WriteKind:
-    """The kind that stands for several writes to one dataset."""
-    return min(kinds, key=("fills", "defines", "changes", "deletes", "renames", "drops").index)
-
-
-def writes_of(kinds: Iterable[tuple[DatasetId, WriteKind]]) -> tuple[Write, ...]:
-    """One for each dataset that is not filled."""
-    found: dict[DatasetId, WriteKind] = {}
-    for dataset, kind in kinds:
-        found[dataset] = strongest((kind, found.get(dataset, kind)))
-    return tuple(sorted(Write(dataset, kind) for dataset, kind in found.items() if kind != "fills"))
+        return filled | {each.dataset: each.kind for each in weakest_first}
 
 
 LINEAGE_FIELDS = (
@@ -136,6 +128,7 @@ LINEAGE_FIELDS = (
     "gaps",
     "writes",
     "reads",
+    "has_column_gaps",
 )
 """The fields of a job that its current runs decide."""
 DEFAULT_NAMESPACE = "default"

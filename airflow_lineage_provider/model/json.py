@@ -46,7 +46,10 @@ def job_json(job: Job) -> Json:
         "known_by": list(job.known_by),
         "gaps": [gap_json(gap) for gap in job.gaps],
         "fingerprint": job.fingerprint,
-        "writes": [dataset_json(each.dataset) | {"kind": each.kind} for each in job.writes],
+        "writes": [
+            dataset_json(each.dataset) | {"kind": each.kind, "columns": list(each.columns)}
+            for each in job.writes
+        ],
         "reads": [dataset_json(each.dataset) | {"columns": list(each.columns)} for each in job.reads],
         "silenced": list(job.silenced),
         "dataset_facets": [

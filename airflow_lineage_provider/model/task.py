@@ -12,6 +12,8 @@ from airflow_lineage_provider.model.job import Job, WriteKind
 
 Side = Literal["inputs", "outputs"]
 SIDES: tuple[Side, ...] = ("inputs", "outputs")
+ASSETS = "airflow-asset:"
+"""The namespace of an Asset as something that starts a DAG, apart from the data that it stands for."""
 
 
 class TaskDataset(Struct, frozen=True, omit_defaults=True):
@@ -66,6 +68,8 @@ class TaskLineage(Struct, frozen=True, omit_defaults=True):
     """The findings that are not in `datasets`."""
     location: Location | None = None
     has_run: bool = False
+    upstream: tuple[str, ...] = ()
+    """The IDs of the tasks that it waits for."""
 
     def names(self, side: Side) -> list[DatasetId]:
         """The datasets of a side. One that is not wholly known keeps its template, or its connection's ID."""
@@ -104,6 +108,8 @@ class DagFile(Struct, frozen=True):
     own_modules: tuple[str, ...] = ()
     defaulted: tuple[str, ...] = ()
     """The missing Variables for which it took a default."""
+    schedules: tuple[Job, ...] = ()
+    """A job for each DAG that is scheduled on Assets, which are its inputs."""
 
 
 class DagFiles(Struct, frozen=True):
@@ -115,6 +121,10 @@ class DagFiles(Struct, frozen=True):
     @property
     def tasks(self) -> list[TaskLineage]:
         return [task for file in self.files for task in file.tasks]
+
+    @property
+    def schedules(self) -> list[Job]:
+        return [job for file in self.files for job in file.schedules]
 
     @property
     def unread(self) -> list[UnreadFile]:

@@ -187,6 +187,6 @@ def _link_details(checked: DatasetResult, link: Link) -> Iterator[tuple[str, str
     elif after and after.message != link.message and after.status != "out_of_scope":
         yield "repair", f"the repaired dataset would not link either: {after.message}"
     if checked.may_be_missing and link.reason == "no_asset":
-        yield "note", "this DAG writes it, and may be about to create it"
+        yield "note", "a task writes it, and may be about to create it"
     elif link.fix and not (after and after.status == "linked"):
         yield "fix", link.fix

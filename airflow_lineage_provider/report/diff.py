@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from airflow_lineage_provider.gaps import how_to_supply
-from airflow_lineage_provider.graph.breaking import Break, ChangeReview, Edge
+from airflow_lineage_provider.graph.breaking import ChangeReview, Edge
+from airflow_lineage_provider.graph.breaks import Break
 from airflow_lineage_provider.model import Job, Json
 from airflow_lineage_provider.model.json import dataset_json
 from airflow_lineage_provider.report import dag_files
@@ -16,6 +17,14 @@ from airflow_lineage_provider.report.terminal import count, line, printable
 # GitHub refuses a comment of more than 65,536 characters.
 _MARKDOWN_ROWS = 100
 _STAND_INS = 4
+_VERBS = {"fills": "writes", "deletes": "deletes from", "alters": "adds to"}
+_CAUSES = {
+    "unfilled": "is no longer written",
+    "undefined": "is created by no task",
+    "drops": "is dropped",
+    "renames": "is renamed",
+    "empties": "is emptied",
+}
 
 
 def document(review: ChangeReview) -> Json:
@@ -25,8 +34,9 @@ def document(review: ChangeReview) -> Json:
             dataset_json(each.dataset)
             | {
                 "column": each.column,
+                "cause": each.cause,
                 "readers": [
-                    {"name": job.name, "owners": list(owners_of(job)), "certain": job not in each.may_read}
+                    {"name": job.name, "owners": list(owners_of(job)), "certain": job.id not in each.may_read}
                     for job in each.readers
                 ],
             }
@@ -43,7 +53,7 @@ def lines(review: ChangeReview) -> Iterator[Text]:
         yield from (line((f"{sign} {edge.job} {_verb(edge)} {_subject(edge)}", style)) for edge in edges)
     for each in review.breaking:
         yield line()
-        yield line(("breaking", "bold red"), f"  {_subject(each)} is no longer written")
+        yield line(("breaking", "bold red"), f"  {_subject(each)} {_CAUSES[each.cause]}")
         yield from (line(f"  {_how(each, job)} {job.name}  ", (_owners(job), "dim")) for job in each.readers)
     yield from (line(("unknown", "yellow"), f"  {note}") for note in review.unknown)
     yield from dag_files.unread_lines(review.unread, None)
@@ -54,7 +64,7 @@ def lines(review: ChangeReview) -> Iterator[Text]:
 def summary(review: ChangeReview) -> str:
     unknown = f" {count(len(review.unknown), 'thing')} could not be compared." if review.unknown else ""
     unknown += f" {count(len(review.unread), 'DAG file')} could not be read." if review.unread else ""
-    if not (review.added or review.removed or review.rewired):
+    if not (review.added or review.removed or review.rewired or review.breaking):
         return f"No {'known ' * bool(unknown)}lineage changes.{unknown}"
     rewired = f", {len(review.rewired):,} rewired" if review.rewired else ""
     edges = f"{count(len(review.added), 'edge')} added, {len(review.removed):,} removed{rewired}"
@@ -64,11 +74,16 @@ def summary(review: ChangeReview) -> str:
 def markdown(review: ChangeReview) -> Iterator[str]:
     yield from ("### Lineage", "", summary(review))
     readers = [
-        (_code(_subject(each)), f"{_how(each, job)} {_code(job.name)}", _code(_owners(job)))
+        (
+            _code(_subject(each)),
+            f"{_how(each, job)} {_code(job.name)}",
+            _code(_owners(job)),
+            _CAUSES[each.cause],
+        )
         for each in review.breaking
         for job in each.readers
     ]
-    yield from _table("Breaking", ("No longer written", "Still", "Owners"), readers)
+    yield from _table("Breaking", ("Lost", "Still", "Owners", "Because it"), readers)
     edges = [
         (key.capitalize(), _code(edge.job), f"{_verb(edge)} {_code(_subject(edge))}")
         for key, _, _, some in _groups(review)
@@ -93,11 +108,12 @@ def _groups(review: ChangeReview) -> list[tuple[str, str, str, Sequence[Edge]]]:
 
 
 def _edge(edge: Edge) -> Json:
-    return {"job": edge.job, "side": edge.side, **dataset_json(edge.dataset), "column": edge.column}
+    kind = {} if edge.kind == "fills" else {"kind": edge.kind}
+    return {"job": edge.job, "side": edge.side, **dataset_json(edge.dataset), "column": edge.column, **kind}
 
 
 def _verb(edge: Edge) -> str:
-    return "reads" if edge.side == "input" else "writes"
+    return "reads" if edge.side == "input" else _VERBS.get(edge.kind, edge.kind)
 
 
 def _subject(about: Edge | Break) -> str:
@@ -105,7 +121,9 @@ def _subject(about: Edge | Break) -> str:
 
 
 def _how(broken: Break, job: Job) -> str:
-    return "perhaps read by" if job in broken.may_read else "read by"
+    if job.id in broken.may_read:
+        return "perhaps read by"
+    return "read by" if broken.dataset in job.inputs else "used by"
 
 
 def _owners(job: Job) -> str:

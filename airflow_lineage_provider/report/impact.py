@@ -25,6 +25,7 @@ def document(impact: Impact) -> Json:
             {"name": job.name, "origin": job.origin, "owners": list(owners_of(job)), "depth": depth}
             for job, depth in impact.jobs
         ],
+        "unseen_tasks": impact.unseen_tasks,
         "warnings": list(warnings(impact)),
     }
 
@@ -90,6 +91,11 @@ def warnings(impact: Impact) -> Iterator[str]:
     if not impact.is_column_known:
         advice = f"Did you mean {impact.close_column!r}?" if impact.close_column else "Check its spelling."
         yield f"No job's column lineage names {impact.column!r} in this dataset. {advice}"
+    if impact.unseen_tasks:
+        yield (
+            f"{count(impact.unseen_tasks, 'task')} could not be looked into, or only in part, so more may be "
+            "affected. `airflow-lineage coverage --tasks` lists each."
+        )
     yield from impact.unknown
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from airflow_lineage_provider.model import ColumnEdge, DatasetId, Json
+from airflow_lineage_provider.sql.effects import Effect
 
 UNKNOWN = "__unknown_until_run__"
 """Stands in SQL for text that only a run can know. A name that holds it gives a warning and no lineage."""
@@ -58,6 +59,11 @@ class SqlLineage:
     """The columns that are written in each output whose column lineage has no gap."""
     absent_columns: Sequence[str] = ()
     """The columns that the script reads or writes, but that the given schemas lack."""
+    effects: Sequence[Effect] = ()
+    """What is done to each stored table, with those that are only dropped or altered."""
+    used: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The columns of each stored table that the script depends on, whether or not they reach an output."""
+    merges_rows: bool = False
 
     @property
     def unknown_tables(self) -> SqlWarning | None:

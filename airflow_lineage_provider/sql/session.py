@@ -1,15 +1,21 @@
 """What the statements of a script have done so far."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from airflow_lineage_provider.model.job import EVERY_COLUMN, WriteKind
 from airflow_lineage_provider.redaction import mask_secrets, redact
+from airflow_lineage_provider.sql.effects import Effect
 from airflow_lineage_provider.sql.limits import Deadline
+from airflow_lineage_provider.sql.placeholders import is_nameless
 from airflow_lineage_provider.sql.resolve.names import Names, is_unknown
 from airflow_lineage_provider.sql.resolve.relations import (
     NOTHING,
     Field,
+    Item,
     Relation,
+    Rest,
+    SourceColumn,
     emptied,
     gap,
     merged,
@@ -46,7 +52,11 @@ class Session:
         self.is_procedural = False
         """Inside control flow, where a statement may not run."""
         self.written: dict[str, Written] = {}
-        self.savepoints: dict[str, dict[str, Written]] = {}
+        self.savepoints: dict[str, tuple[dict[str, Written], list[Effect]]] = {}
+        self.log: list[Effect] = []
+        self.used: dict[str, dict[str, None]] = {}
+        """The columns of each stored table that a statement names."""
+        self.merges_rows = False
         self.columns: dict[str, Sequence[str]] = {}
         self.generated: dict[str, Collection[str]] = {}
         """The columns that an INSERT with no list passes over."""
@@ -61,6 +71,22 @@ class Session:
     def warn(self, code: str, message: str) -> None:
         self.warnings[SqlWarning(code, mask_secrets(message))] = None
 
+    def note(self, table: Table, kind: WriteKind, *columns: str) -> None:
+        if table.name and not is_temporary(table):
+            names = (EVERY_COLUMN if not name or is_unknown(name) else name for name in columns)
+            self.log.append(Effect(table.name, kind, tuple(names)))
+
+    def use(self, items: Iterable[Item]) -> None:
+        """A statement depends on these, even if they reach no output."""
+        for item in items:
+            named = [(each.table, each.column) for each in item.sources if isinstance(each, SourceColumn)]
+            starred = [(table, EVERY_COLUMN) for table in item.tables] if isinstance(item, Rest) else []
+            for table, column in named + starred:
+                self.used.setdefault(table, {})[column] = None
+
+    def save(self, name: str) -> None:
+        self.savepoints[name] = dict(self.written), list(self.log)
+
     def table(self, parts: Sequence[str], *, is_new: bool = False, temporary: bool = False) -> Table:
         """The table that a name means now. A temporary one hides a stored one of its name."""
         if self._is_path(parts):
@@ -68,7 +94,12 @@ class Session:
         if parts[-1].startswith("#"):  # `tempdb..#z` is `#z`
             parts = parts[-1:]
         temporary |= parts[-1].startswith(("#", "@")) or parts[0].lower() in _TEMPORARY_SCHEMAS
-        table = Table(UNKNOWN) if any(map(is_unknown, parts)) else self.names.table(parts, is_new=is_new)
+        if any(map(is_nameless, parts)):
+            table = Table(UNKNOWN)
+        elif parts[0].lower().startswith(UNKNOWN):  # the template may give the schema and the database too
+            table = Table(".".join(parts))
+        else:
+            table = self.names.table(parts, is_new=is_new)
         # In some databases a temporary table is in the current schema, and in others it is in none.
         short = len(parts) == 1 or parts[0].lower() in _TEMPORARY_SCHEMAS
         keys = [f"\0{parts[-1].lower()}"] if short else []
@@ -80,7 +111,7 @@ class Session:
                 return Table(key, self.columns.get(key, ()))
         if temporary:
             return Table(keys[0])
-        if is_unknown(table.name):
+        if is_nameless(table.name):
             self.warn("unknown-table", _UNKNOWN_TABLE)
             return Table("")
         return Table(table.name, self.columns.setdefault(table.name, table.columns))
@@ -119,7 +150,10 @@ class Session:
         if uri := self._uri(location):
             self.written[uri] = Written()
 
-    def create(self, table: Table, content: Relation) -> None:
+    def create(self, table: Table, content: Relation, *, is_empty: bool = False) -> None:
+        self.note(table, "defines")
+        if not is_empty:
+            self.note(table, "fills", *_names(content))
         if table.name:
             self.passed.update(self._moments_of.pop(table.name, ()))
             self.written[table.name] = Written(content, content, True)
@@ -127,8 +161,14 @@ class Session:
             self.columns[table.name] = names if all(names) and not content.rests else ()
             self.generated.pop(table.name, None)
 
-    def write(self, table: Table, content: Relation, *, overwrites: bool = False) -> None:
+    def write(
+        self, table: Table, content: Relation, kind: WriteKind | None = "fills", *, overwrites: bool = False
+    ) -> None:
         """With `overwrites`, every row of these columns gets a new value."""
+        if kind:
+            # Rows that are made from the table's own are no new source of it.
+            origins = {getattr(each, "table", "") for each in content.everything() | content.rows}
+            self.note(table, "changes" if origins == {table.name} else kind, *_names(content))
         if table.name:
             old = self.written.get(table.name) or Written()
             held = old.held
@@ -147,7 +187,8 @@ class Session:
 
     def empty(self, table: Table) -> None:
         """TRUNCATE. What the table held no longer reaches its later readers."""
-        self.write(table, Relation())
+        self.write(table, Relation(), None)
+        self.note(table, "deletes" if self.is_procedural else "empties")
         if table.name and not self.is_procedural:
             old = self.written[table.name]
             self.written[table.name] = old._replace(held=emptied(old.held))
@@ -156,6 +197,7 @@ class Session:
         self.columns[table.name] = columns
 
     def add_column(self, table: Table, name: str) -> None:
+        self.note(table, "alters", name)
         if table.columns:
             self.reshape(table, list(dict.fromkeys([*table.columns, name])))
         if (old := self.written.get(table.name)) and old.is_created and not old.held.named(name):
@@ -164,6 +206,10 @@ class Session:
 
     def rename_column(self, table: Table, old: str, new: str | None) -> None:
         """With no new name, the column is dropped."""
+        self.note(table, "renames" if new else "drops", old)
+        if new:
+            self.note(table, "alters", new)
+            self.note(table, "fills" if self.is_made(table) else "changes", new)
         names = (new if name.lower() == old.lower() else name for name in table.columns)
         self.reshape(table, list(filter(None, names)))
         if written := self.written.get(table.name):
@@ -177,10 +223,12 @@ class Session:
             return written.held
         if table.name and not is_temporary(table):
             self.inputs[table.name] = None
+        self.use(self.relation(table).items)
         return merged(self.relation(table), written.held)
 
-    def drop(self, table: Table) -> None:
+    def drop(self, table: Table, kind: WriteKind = "drops") -> None:
         """A table that the script both makes and drops was temporary, whatever it was called."""
+        self.note(table, kind)
         self.columns[table.name] = ()
         if (gone := self.written.get(table.name)) and (gone.is_created or is_temporary(table)):
             del self.written[table.name]
@@ -193,11 +241,17 @@ class Session:
         return self.dialect.reads_files and ("/" in parts[-1] or parts[-1].endswith(endings))
 
     def _uri(self, location: str) -> str | None:
-        if "://" in location and not is_unknown(location):
+        if "://" in location and not is_nameless(location):
             return redact(location.partition("?")[0].replace("\0", ""))
         if location.upper() not in ("STDIN", "STDOUT"):
             self.warn("unknown-location", "a stage, a local file or a template hides where a file is")
         return None
+
+
+def _names(content: Relation) -> list[str]:
+    return [item.name if isinstance(item, Field) else EVERY_COLUMN for item in content.items] or [
+        EVERY_COLUMN
+    ]
 
 
 def _renamed(relation: Relation, old: str, new: str | None) -> Relation:

@@ -120,7 +120,11 @@ UNKNOWN = {
     "replaced": (into("mart.{{ ('a' ~ run_id).replace('_', '') }}"), READS, "only when the SQL runs"),
     "macro": (into("{{ pick() }}"), READS, "only when the SQL runs"),
     "filter": (into("{{ 'a' | picked }}"), READS, "only when the SQL runs"),
-    "run_branch": (into("{% if ds > '2025' %}a{% else %}b{% endif %}"), ([], []), "branch"),
+    "run_branch": (
+        into("{% if ds > '2025' %}a{% else %}b{% endif %}"),
+        (["shop.raw.orders"], ["shop.raw.b", "shop.raw.a"]),
+        "branch",
+    ),
     "no_file": ("Sql(task_id=ID, sql='sql/nope.sql')", ([], []), "'sql/nope.sql'"),
     "bad_jinja": (into("{{ params.tabel }}"), ([], []), "cannot be rendered"),
     "xcom": ("Sql(task_id=ID, sql=task(task_id='a')(lambda: 1)())", ([], []), "its SQL is known only"),

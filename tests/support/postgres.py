@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import psycopg2
@@ -32,6 +32,12 @@ def _administer(server, statement):
 @pytest.fixture(scope="session")
 def new_database():
     """Makes an empty database and returns its URL."""
+    with postgres_server() as make:
+        yield make
+
+
+@contextmanager
+def postgres_server():
     initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     if not initdb:
         unavailable("PostgreSQL is not installed")

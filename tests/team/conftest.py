@@ -9,7 +9,7 @@ from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator a
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider import datasets
-from airflow_lineage_provider.compat import DAG, BaseOperator as Task, task
+from airflow_lineage_provider.compat import DAG, Asset, BaseOperator as Task, task
 
 def table(name, *fields):
     database, schema, name = f"shop.{name}".split(".")

@@ -14,9 +14,14 @@ from airflow_lineage_provider.catalog.queries.team_graph import TeamGraph
 from airflow_lineage_provider.dagbag.git import folder_at
 from airflow_lineage_provider.dagbag.project import Project
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.graph.breaking import ChangeReview, review_change
+from airflow_lineage_provider.graph.breaking import ChangeReview, Version, review_change
+from airflow_lineage_provider.graph.breaks import Order
 from airflow_lineage_provider.graph.changes import comparable
-from airflow_lineage_provider.model import DagFiles
+from airflow_lineage_provider.graph.completion import superseded
+from airflow_lineage_provider.jinja import has_jinja
+from airflow_lineage_provider.linking import Linker
+from airflow_lineage_provider.model import DagFiles, Job
+from airflow_lineage_provider.model.json import dataset_json
 from airflow_lineage_provider.progress import Progress, no_progress
 from airflow_lineage_provider.report import diff as report
 
@@ -26,15 +31,15 @@ def diff(
     after: File | None = None,
     *,
     base: str | None = None,
-    fail_on: Literal["breaking"] | None = None,
+    fail_on: Literal["breaking", "unknown"] | None = None,
     html: File | None = None,
     catalog: str | None = None,
     catalog_conn_id: str | None = None,
     progress: Progress = no_progress,
 ) -> Answer:
     """Show what lineage a change adds, removes and breaks. Give two folders, or one and a git ref."""
-    if fail_on not in (None, "breaking"):
-        raise LineageError(f"fail_on is {fail_on!r}; use 'breaking'.")
+    if fail_on not in (None, "breaking", "unknown"):
+        raise LineageError(f"fail_on is {fail_on!r}; use 'breaking' or 'unknown'.")
     if (after is None) == (base is None):
         raise LineageError("Give two folders, or one folder and --base GIT_REF.")
     with ExitStack() as stack:
@@ -53,7 +58,7 @@ def diff(
         write_diff_page(Path(html), review)
     return Answer(
         lambda: report.document(review),
-        bool(fail_on and review.breaking),
+        bool((fail_on and review.breaking) or (fail_on == "unknown" and review.unknown)),
         report_notes(html),
         text=lambda: report.lines(review),
         markdown=lambda: map(Text, report.markdown(review)),
@@ -63,9 +68,26 @@ def diff(
 def run(catalog: Catalog, before: DagFiles, after: DagFiles) -> ChangeReview:
     if before.is_empty and after.is_empty:
         raise LineageError(f"Neither {after.folder} nor the folder that it is compared with holds a DAG.")
-    old, new, notes = comparable(before, after)
     with catalog.snapshot():
-        graph = TeamGraph(catalog.graph(), new, {(job.dag, job.task) for job in old}, old)
-        review = review_change(map(graph.as_nodes, old), map(graph.as_nodes, new), graph, notes)
+        reader, linker = catalog.graph(), Linker(catalog.inventory)
+        recorded = {(job.dag, job.task): job for job in reader.tasks()}
+        old, new, doubts = comparable(before, after, recorded)
+        graph = TeamGraph(reader, new, superseded(recorded.values(), before, after), old)
+        review = review_change(
+            Version(list(map(graph.as_nodes, old)), Order(before.tasks)),
+            Version(list(map(graph.as_nodes, new)), Order(after.tasks)),
+            graph,
+            [each.sentence + _last_run(graph, each.last_run) for each in doubts],
+            lambda name: not has_jinja(name.name) and linker.link(dataset_json(name)).reason == "no_asset",
+        )
     unread = {file.path: file.unread for side in (before, after) for file in side.files if file.unread}
     return replace(review, unread=list(unread.values()), stand_ins={**before.stand_ins, **after.stand_ins})
+
+
+def _last_run(graph: TeamGraph, ran: Job | None) -> str:
+    if not ran or not ran.outputs:
+        return ""
+    outputs = graph.as_nodes(ran).outputs
+    readers = {job.name for jobs in graph.users(outputs, "downstream").values() for job in jobs} - {ran.name}
+    read = f", which is read by {', '.join(sorted(readers))}" if readers else ""
+    return f" Its last run wrote {', '.join(map(str, outputs))}{read}."

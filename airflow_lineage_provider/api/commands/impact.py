@@ -9,8 +9,9 @@ from airflow_lineage_provider.api.answer import Answer, File, report_notes
 from airflow_lineage_provider.api.opening import direction_of, optional_catalog, read_files
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.queries.team_graph import TeamGraph
-from airflow_lineage_provider.graph import Direction
+from airflow_lineage_provider.graph import Direction, union
 from airflow_lineage_provider.graph.changes import not_known
+from airflow_lineage_provider.graph.completion import is_completed_by, superseded, with_assets
 from airflow_lineage_provider.graph.impact import Impact, find_impact
 from airflow_lineage_provider.model import DagFiles
 from airflow_lineage_provider.progress import Progress, no_progress
@@ -47,12 +48,22 @@ def impact(
 
 def run(catalog: Catalog, files: DagFiles, dataset: str, column: str | None, direction: Direction) -> Impact:
     with catalog.snapshot():
-        reader, tasks = catalog.graph(), files.tasks
-        ran = {(job.dag, job.task) for job in (reader.tasks() if tasks else ()) if job.datasets}
-        # A run has named in full what a file names only by its connection.
-        has_run = [(task, (task.job.dag, task.job.task) in ran) for task in tasks]
-        graph = TeamGraph(reader, [task.job if is_run else task.declared for task, is_run in has_run])
+        reader = catalog.graph()
+        recorded = {(job.dag, job.task): job for job in reader.tasks()}
+        outdated, schedules = superseded(recorded.values(), files), files.schedules
+        awaited = {each for job in schedules for each in job.inputs}
+        jobs, unseen = list(schedules), []
+        for task in files.tasks:
+            job, ran = task.declared, recorded.get((task.job.dag, task.job.task))
+            if ran and ran.datasets and is_completed_by(task, ran):
+                # A run has named in full what a file names only in part.
+                job = union([ran, task.job])
+            elif any(gap.hides_datasets for gap in job.gaps):
+                unseen.append(task)
+            jobs.append(with_assets(job, task, awaited))
+        graph = TeamGraph(reader, jobs, outdated)
         found = find_impact(graph, graph.find(dataset), column, direction)
+    blank = sum(not job.datasets and not job.exempt for key, job in recorded.items() if key not in outdated)
     unread = (f"{each.location} cannot be read: {each.cause.rstrip('.')}." for each in files.unread)
-    unknown = (note for task, is_run in has_run if not is_run for note in not_known(task))
-    return replace(found, unknown=[*unread, *dict.fromkeys(unknown)])
+    notes = dict.fromkeys(note for task in unseen for note in not_known(task))
+    return replace(found, unknown=[*unread, *notes], unseen_tasks=len(unseen) + blank)

@@ -3,22 +3,28 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from msgspec.structs import replace
-
 from airflow_lineage_provider.catalog.queries.graph import GraphReader
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.graph import Direction, union
-from airflow_lineage_provider.model import DatasetFacets, DatasetId, Job, JobId
-from airflow_lineage_provider.model.tree import dataset_id
+from airflow_lineage_provider.graph import DIRECTIONS, Direction
+from airflow_lineage_provider.graph.usage import renamed, tidied
+from airflow_lineage_provider.model import DatasetId, Job, JobId
+from airflow_lineage_provider.model.task import ASSETS
 from airflow_lineage_provider.redaction import redact
 
 _SHOWN = 10
 
 
+def _reworked(job: Job) -> set[DatasetId]:
+    """The datasets on which it depends, with those that it only updates or deletes from."""
+    return {each.dataset for each in job.reads} | {
+        each.dataset for each in job.writes if each.kind == "changes"
+    }
+
+
 class TeamGraph:
     """Gives jobs with each dataset as its node, whichever name a file or a run used for it.
 
-    :param tasks: What DAG files say. They are not stored.
+    :param tasks: What DAG files say, completed by their runs. They are not stored.
     :param outdated: The DAGs and tasks whose recorded runs do not count, as `(dag, task)`.
     :param named_by: Other jobs that are not in the graph, but whose names for datasets count.
     """
@@ -35,7 +41,8 @@ class TeamGraph:
         """The catalog's nodes that the files join, each with all of its group. The first is the node."""
         self._converted: dict[JobId, Job] = {}
         everything = (*tasks, *named_by)
-        aliases = [alias for job in everything for alias in reader.catalog.writer.intake.aliases(job)]
+        found = (alias for job in everything for alias in reader.catalog.writer.intake.aliases(job))
+        aliases = [alias for alias in found if alias[0].namespace != ASSETS]
         stored = reader.aliases.nodes(
             [name for alias in aliases for name in alias]
             + [each for job in everything for each in job.datasets]
@@ -44,65 +51,53 @@ class TeamGraph:
             first, second = (self._groups.get(stored[each], [stored[each]]) for each in (better, name))
             if first[0] != second[0]:
                 self._groups |= dict.fromkeys(first + second, first + second)
-        # A run may show what a file cannot, such as what a hook read, so the two add up.
-        recorded = (
-            {(job.dag, job.task): job for job in reader.tasks() if (job.dag, job.task) not in outdated}
-            if tasks
-            else {}
-        )
-        self._tasks = {
-            (job.dag, job.task): self.as_nodes(
-                union([recorded[job.dag, job.task], job]) if (job.dag, job.task) in recorded else job
-            )
-            for job in tasks
-        }
+        self._tasks = {(job.dag, job.task): self.as_nodes(job) for job in tasks}
         self._task_users: defaultdict[tuple[DatasetId, Direction], list[Job]] = defaultdict(list)
         for job in self._tasks.values():
-            for dataset in job.inputs:
+            for dataset in {*job.inputs, *_reworked(job)}:
                 self._task_users[dataset, "downstream"].append(job)
             for dataset in job.outputs:
                 self._task_users[dataset, "upstream"].append(job)
-        self._task_names = {name for job in tasks for name in job.datasets} | {
+        self._task_names = {name for job in tasks for name in job.datasets if name.namespace != ASSETS} | {
             better for _, better in aliases
         }
 
     def users(self, nodes: Sequence[DatasetId], direction: Direction) -> dict[DatasetId, list[Job]]:
         """The jobs that read each node (downstream) or write it (upstream)."""
         members = {member: node for node in nodes for member in self._groups.get(node, (node,))}
-        near = self._reader.neighbours(list(members), direction, None)
-        ids = {job for jobs in near.values() for job in jobs if isinstance(job, JobId)}
-        self._convert([self._reader.job(job) for job in ids - self._converted.keys()])
         found: dict[DatasetId, dict[JobId, Job]] = {
             node: {job.id: job for job in self._task_users.get((node, direction), ())} for node in nodes
         }
-        for member, node in members.items():
-            for job in (self._converted[each] for each in near.get(member, ()) if isinstance(each, JobId)):
-                if (job.dag, job.task) not in self._tasks and (job.dag, job.task) not in self._outdated:
-                    found[node][job.id] = job
+        for side in DIRECTIONS if direction == "downstream" else (direction,):
+            near = self._reader.neighbours(list(members), side, None)
+            ids = {job for jobs in near.values() for job in jobs if isinstance(job, JobId)}
+            self._convert([self._reader.job(job) for job in ids - self._converted.keys()])
+            for member, node in members.items():
+                for job in (
+                    self._converted[each] for each in near.get(member, ()) if isinstance(each, JobId)
+                ):
+                    is_current = (job.dag, job.task) not in self._tasks and (
+                        job.dag,
+                        job.task,
+                    ) not in self._outdated
+                    if is_current and (side == direction or node in _reworked(job)):
+                        found[node][job.id] = job
         return {node: list(jobs.values()) for node, jobs in found.items() if jobs}
 
     def as_nodes(self, job: Job) -> Job:
         """The job with its datasets' nodes in place of the names that it used."""
-        named = {*job.datasets, *(edge.source for edge in job.columns)} if job.columns else job.datasets
+        named = {
+            *job.datasets,
+            *(edge.source for edge in job.columns),
+            *(each.dataset for each in job.writes),
+        }
         node = {
-            name: self._groups.get(stored, (stored,))[0]
+            name: tidied(self._groups.get(stored, (stored,))[0])
             for name, stored in self._reader.aliases.nodes(named).items()
         }
         if all(name == better for name, better in node.items()):
             return job
-        return replace(
-            job,
-            inputs=tuple(dict.fromkeys(map(node.__getitem__, job.inputs))),
-            outputs=tuple(dict.fromkeys(map(node.__getitem__, job.outputs))),
-            columns=tuple(
-                replace(e, source=node[e.source], target=node.get(e.target, e.target)) for e in job.columns
-            ),
-            dataset_facets=tuple(
-                DatasetFacets(better.namespace, better.name, said.facets)
-                for said in job.dataset_facets
-                if (better := node.get(dataset_id(said)))
-            ),
-        )
+        return renamed(job, lambda name: node.get(name, name))
 
     def find(self, text: str) -> DatasetId:
         """The one dataset that the text names: with its namespace, without it, or by its last parts."""
@@ -138,7 +133,7 @@ class TeamGraph:
     def _nodes(self, names: Iterable[DatasetId]) -> list[DatasetId]:
         stored = self._reader.aliases.nodes(names).values()
         return sorted(
-            {self._groups.get(node, (node,))[0] for node in stored},
+            {tidied(self._groups.get(node, (node,))[0]) for node in stored},
             key=lambda node: (node.name, node.namespace),
         )
 

@@ -17,10 +17,11 @@ from airflow_lineage_provider.extraction.sql_review import SqlReviewer
 from airflow_lineage_provider.extraction.unknown import is_unknown
 from airflow_lineage_provider.faults import contained
 from airflow_lineage_provider.jinja import has_jinja
-from airflow_lineage_provider.model import SIDES, DatasetId, Gap, Side, TaskDataset
+from airflow_lineage_provider.model import SIDES, DatasetId, Gap, Read, Side, TaskDataset, Write
 from airflow_lineage_provider.model.tree import dataset_id, get, text_at
 from airflow_lineage_provider.redaction.values import redact_dataset
 from airflow_lineage_provider.sql import UNKNOWN, SqlWarning
+from airflow_lineage_provider.sql.placeholders import as_template, without_jinja
 from airflow_lineage_provider.validation.engine.steps import quoted
 from airflow_lineage_provider.validation.rules.columns import (
     COLUMN_NOT_IN_SCHEMA,
@@ -33,6 +34,8 @@ from airflow_lineage_provider.validation.rules.columns import (
 from airflow_lineage_provider.validation.rules.empty_values import CONNECTION_PREFIX
 
 _ARGUMENTS = ("conn_id", "database", "schema", "address")
+_TEMPLATE = "a part of a name is known only when the SQL runs"
+_BRANCHING = (gaps.RUN_ONLY.code, gaps.STAND_IN.code)
 _COLUMN_CODES = frozenset({SQL_COLUMNS_MISSING.code, SQL_COLUMNS_WRONG.code})
 
 Tables = dict[tuple[Side, DatasetId], Gap | None]
@@ -51,26 +54,62 @@ def _add_from_arguments(reading: TaskReading) -> None:
     absent: list[str] = []
     first_gap, policy = len(reading.gaps), reading.options.policy
     for written in sql_calls(reading.task):
-        call, gap = _rendered(reading, written)
-        if gap and any(script.strip() == UNKNOWN for script in call.sql):
-            reading.gaps.append(gap)
-            continue
-        sql = read_sql(call, reading.context.sql_contexts.for_call(call))
-        tables |= _add_lineage(reading, sql, call, gap)
-        absent += sql.lineage.absent_columns
+        for sql, call, gap in _readings(reading, written):
+            tables |= _add_lineage(reading, sql, call, gap)
+            absent += sql.lineage.absent_columns
     reading.datasets += _validated(reading, tables)
-    for gap in dict.fromkeys(reading.gaps[first_gap:]):
+    for gap in {each.message: each for each in reading.gaps[first_gap:]}.values():
         if gap.hides_datasets:
             message = f"not all of its tables were checked: {gap.message}"
             reading.problems += policy.finding(SQL_UNKNOWN, message, gap.fix)
     if absent:
-        message = f"its SQL names {some(map(quoted, absent))}, which the catalog's columns lack"
+        names = some(quoted(as_template(each)) for each in absent)
+        message = f"its SQL names {names}, which the catalog's columns lack"
         reading.problems += policy.finding(
             COLUMN_NOT_IN_SCHEMA, message, "mend the SQL, or sync the database"
         )
     if tables and not reading.options.repairs and not reports_lineage(reading.task):
         message = f"Airflow emits none of the tables that {reading.task.task_type} uses"
         reading.problems += policy.finding(SQL_NOT_REPORTED, message, "use the mode repair, which emits them")
+
+
+def _readings(reading: TaskReading, written: SqlCall) -> list[tuple[SqlReading, SqlCall, Gap | None]]:
+    """One, or one for each way through the branches that only a run decides."""
+    call, gap = _rendered(reading, written)
+    templates, contexts = reading.context.templates, reading.context.sql_contexts
+    reading.scripts += call.sql
+    if not gap or not any(map(_is_hidden, call.sql)):
+        return [(read_sql(call, contexts.for_call(call)), call, gap)]
+    with templates.keeping_jinja():
+        ways = [
+            [each.text for each in templates.branches(source, reading.task, "its SQL", written.params)]
+            if _is_hidden(script) and gap.code in _BRANCHING
+            else [script]
+            for source, script in zip(written.scripts, call.sql, strict=True)
+        ]
+    ways = [list(dict.fromkeys(each)) for each in ways]
+    if not all(ways) or any(_is_hidden(text) for each in ways for text in each):
+        reading.gaps.append(gap)
+        return []
+    calls = [
+        replace(call, sql=[each[min(number, len(each) - 1)] for each in ways])
+        for number in range(max(map(len, ways)))
+    ]
+    reading.scripts += (script for each in calls for script in each.sql)
+    found = [(read_sql(each, contexts.for_call(each)), each, gap) for each in calls]
+    # Two tests of one value may have been answered in ways that no run would.
+    parsed = [each for each in found if all(w.code != "sql-not-parsed" for w in each[0].lineage.warnings)]
+    named = [{*sql.lineage.inputs, *sql.lineage.outputs} for sql, _, _ in parsed]
+    if not parsed or any(each != named[0] for each in named):
+        reading.gaps.append(gap)
+        # A Variable has one value, so the tables of its other branches may never be used.
+        if gap.code == gaps.STAND_IN.code:
+            return [each for each, own in zip(parsed, named, strict=True) if own == set.intersection(*named)]
+    return [*parsed]
+
+
+def _is_hidden(script: str) -> bool:
+    return without_jinja(script).strip() == UNKNOWN
 
 
 def _add_from_event(reading: TaskReading, reported: Reported) -> None:
@@ -120,15 +159,16 @@ def _rendered(reading: TaskReading, call: SqlCall) -> tuple[SqlCall, Gap | None]
     found: list[Gap] = []
 
     def text(value: object, subject: str = "its SQL") -> str:
-        rendered = reading.context.templates.render(
-            value, reading.task, subject, call.params, may_be_file=subject == "its SQL"
-        )
+        with reading.context.templates.keeping_jinja():
+            rendered = reading.context.templates.render(
+                value, reading.task, subject, call.params, may_be_file=subject == "its SQL"
+            )
         found.extend(filter(None, [rendered.gap]))
         return rendered.text
 
     scripts = list(map(text, call.scripts))
     # A script that is wholly unknown hides the most, and a stand-in is what a user can supply.
-    if UNKNOWN not in scripts:
+    if not any(map(_is_hidden, scripts)):
         found.sort(key=lambda gap: gap.code != gaps.STAND_IN.code)
     destination = tuple(text(part, "its destination") for part in call.destination)
     arguments: dict[str, Any] = {
@@ -145,27 +185,52 @@ def _add_lineage(reading: TaskReading, sql: SqlReading, call: SqlCall, unrendere
     )
     if hiding:
         reading.gaps.append(_why_hidden(hiding, unrendered))
+    sides = [(side, name) for side in SIDES for name in getattr(lineage, side)]
     names: dict[str, DatasetId] = {}
-    for side in SIDES:
-        for name in getattr(lineage, side):
-            if dataset := sql.dataset(name):
-                names[name], tables[side, dataset] = dataset, None
-            elif is_unknown(call.conn_id) or not call.conn_id:
-                gap = unrendered or gaps.RUN_ONLY.gap("its connection is known only when the task runs")
-                reading.gaps.append(gap)
-            else:
-                names[name] = DatasetId(CONNECTION_PREFIX + call.conn_id, name)
-                gap = reading.context.sql_contexts.gap(call.conn_id, sql.sql_context)
-                tables[side, names[name]] = replace_fields(gap, hides=(side,))
+    for name in dict.fromkeys([*(name for _, name in sides), *(each.table for each in lineage.effects)]):
+        if dataset := _named(sql, call, name):
+            names[name] = dataset
+        else:
+            reading.gaps.append(
+                unrendered or gaps.RUN_ONLY.gap("its connection is known only when the task runs")
+            )
+    for side, name in (each for each in sides if each[1] in names):
+        gap = None
+        if is_unknown(name):
+            template = _why_hidden(SqlWarning("unknown-table", _TEMPLATE), unrendered)
+            reading.gaps.append(gap := replace_fields(template, hides=(side,)))
+        elif names[name].namespace.startswith(CONNECTION_PREFIX):
+            gap = replace_fields(
+                reading.context.sql_contexts.gap(call.conn_id, sql.sql_context), hides=(side,)
+            )
+        tables[side, names[name]] = gap
+    reading.writes += (
+        Write(names[each.table], each.kind, each.columns) for each in lineage.effects if each.table in names
+    )
+    reading.reads += (
+        Read(names[table], tuple(columns), lineage.merges_rows)
+        for table, columns in lineage.used.items()
+        if table in names
+    )
     _add_columns(reading, sql, names)
     return tables
+
+
+def _named(sql: SqlReading, call: SqlCall, name: str) -> DatasetId | None:
+    """A name that only a run can tell keeps its template, and one with no server has its connection's ID."""
+    dataset, namespace = sql.dataset(name), sql.sql_context.namespace
+    if not dataset and namespace and is_unknown(name) and "://" not in name:
+        dataset = DatasetId(namespace, name)
+    elif not dataset and call.conn_id and not is_unknown(call.conn_id):
+        dataset = DatasetId(CONNECTION_PREFIX + call.conn_id, name)
+    return dataset and DatasetId(*map(as_template, dataset))
 
 
 def _why_hidden(warning: SqlWarning, unrendered: Gap | None) -> Gap:
     if unrendered and unrendered.code == gaps.STAND_IN.code:
         return unrendered
     is_template = unrendered and warning.code in ("unknown-table", "unknown-location")
-    return (gaps.RUN_ONLY if is_template else gaps.UNKNOWN_SQL).gap(warning.message)
+    return (gaps.RUN_ONLY if is_template else gaps.UNKNOWN_SQL).gap(as_template(warning.message))
 
 
 def _add_columns(reading: TaskReading, sql: SqlReading, names: dict[str, DatasetId]) -> None:
@@ -180,7 +245,7 @@ def _add_columns(reading: TaskReading, sql: SqlReading, names: dict[str, Dataset
         elif "://" not in name:
             reading.columns[output] = []
             reading.written_columns.pop(output, None)
-            reading.gaps.append(gaps.UNKNOWN_COLUMNS.gap(sql.why_untraced(name), ("columns",)))
+            reading.gaps.append(gaps.UNKNOWN_COLUMNS.gap(as_template(sql.why_untraced(name)), ("columns",)))
 
 
 def _validated(reading: TaskReading, tables: Tables) -> Iterator[TaskDataset]:

@@ -107,11 +107,9 @@ class Values:
     def _value(self, node: Any, bound: Bound) -> Sources | None:
         """The sources of a node that is not simply made of its children."""
         if isinstance(node, exp.Star) or (isinstance(node, exp.Column) and node.is_star):
-            return (
-                NOTHING
-                if isinstance(node.parent, exp.Count)
-                else Relation(tuple(self.star(node))).everything()
-            )
+            items = [] if isinstance(node.parent, exp.Count) else self.star(node)
+            self.scope.session.use(items)
+            return Relation(tuple(items)).everything()
         if isinstance(node, exp.Column):
             is_free = node.parts[0].name.lower() not in bound
             is_word = is_keyword(node) and not self.scope.has_for_sure(node.name)

@@ -77,6 +77,7 @@ class FromClause:
             left = Relation(tuple(self._scope.star))
             using = [field.name for field in left.fields if member.relation.named(field.name)]
             if left.rests or member.relation.rests:
+                self._session.use([*left.items, *member.relation.items])
                 self._scope.rows |= gap("unknown-columns", "the columns of a NATURAL JOIN are not known")
         is_filter = join.kind in ("SEMI", "ANTI") and join.side != "RIGHT"
         self._scope.add(member, using, join.side, in_star=not is_filter)

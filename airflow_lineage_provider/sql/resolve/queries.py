@@ -63,6 +63,7 @@ class Queries:
             return self.values(node.expressions, scope)
         if isinstance(node, exp.Table):
             FromClause(self, scope).add(node)
+            self._session.use(scope.star)
             return Relation(tuple(scope.star), frozenset(scope.rows))
         for table in node.find_all(exp.Table):
             FromClause(self, Scope(self._session, outer, ctes)).add(table)
@@ -121,6 +122,7 @@ class Queries:
         relation = self.read(steps[-1].this, outer, ctes)
         for step in reversed(steps):
             other = self.read(step.expression, outer, ctes)
+            self._session.merges_rows |= bool(step.args.get("distinct")) or not isinstance(step, exp.Union)
             if isinstance(step, exp.Except):
                 rows = relation.rows | other.rows | through(other.everything(), "FILTER")
                 relation = Relation(relation.items, rows)
@@ -156,6 +158,9 @@ class Queries:
             if name_of(each) in ("window", "session_window"):  # it makes a column of its own name
                 scope.hide(Field(name_of(each), through(values.sources(each), "TRANSFORMATION")))
         items = [item for each in node.expressions for item in self.projected(each, values)]
+        self._session.merges_rows |= bool(args.get("distinct"))
+        if not _is_picked_from(node):
+            self._session.use(items)
         for key, clause in _FILTERS.items():
             values.restrict(args.get(key), "FILTER", clause)
         if (group := args.get("group")) and group.args.get("all"):
@@ -169,7 +174,7 @@ class Queries:
         if args.get("kind") == "VALUE" and not node.find_ancestor(exp.Func):
             items = fields_of(Relation(tuple(items)).everything())
         relation = Relation(tuple(items), frozenset(scope.rows))
-        return emptied(relation) if _has_no_rows(node) else relation
+        return emptied(relation) if has_no_rows(node) else relation
 
     def projected(self, node: Any, values: Values) -> list[Item]:
         if isinstance(node, exp.Star | exp.Column) and node.is_star:
@@ -231,6 +236,15 @@ def _by_name(union: Any, top: Relation, bottom: Relation) -> Relation:
     return Relation(tuple(without(both.items, lacking)), both.rows)
 
 
+def _is_picked_from(select: Any) -> bool:
+    """Whether its columns matter only where another query names them, so that a `*` depends on none."""
+    holder = select.parent
+    if select.args.get("distinct") or holder is None or holder.alias_column_names:
+        return False
+    is_table = isinstance(holder, exp.Subquery) and isinstance(holder.parent, exp.From | exp.Join)
+    return (is_table and not holder.args.get("pivots")) or isinstance(holder, exp.CTE | exp.Exists)
+
+
 def _may_use_outer_row(value: Any) -> bool:
     """A subquery is there for its own tables, so its value of one column, or of aggregates, is theirs."""
     columns = list(value.find_all(exp.Column))
@@ -238,7 +252,7 @@ def _may_use_outer_row(value: Any) -> bool:
     return len({each.name.lower() for each in columns}) > 1 and any(is_bare)
 
 
-def _has_no_rows(select: Any) -> bool:
+def has_no_rows(select: Any) -> bool:
     """`WHERE 1 = 0` or `LIMIT 0`, which is how a table's shape is copied."""
     limit, where = select.args.get("limit"), select.args.get("where")
     if limit and isinstance(limit.expression, exp.Literal) and limit.expression.name == "0":

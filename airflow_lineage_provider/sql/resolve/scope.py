@@ -1,6 +1,6 @@
 """Says which column a name means at one place in a query."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -10,7 +10,10 @@ from airflow_lineage_provider.sql.resolve.relations import (
     Field,
     Item,
     Relation,
+    Rest,
+    SourceColumn,
     Sources,
+    UnknownSource,
     gap,
     only,
     through,
@@ -56,6 +59,8 @@ class Scope:
         shared = []
         for name in using:
             left, right = self._among_members(name) or only([], name), member.relation.column(name)
+            self._use(left, name, self.members)
+            self._use(right, name, [member])
             self.rows |= through(left.sources | right.sources, "JOIN")
             # In an inner join the two are equal, and the standard takes the left one.
             sides = {"RIGHT": right.sources, "FULL": left.sources | right.sources}
@@ -85,6 +90,26 @@ class Scope:
         return None
 
     def column(self, parts: Sequence[str], is_quoted: bool = False) -> Field:
+        field = self._column(parts, is_quoted)
+        owner = self.member(parts[:-1]) if len(parts) > 1 else None
+        members = (each for scope in self._outwards() for each in scope.members)
+        self._use(field, parts[-1], [owner] if owner else members)
+        return field
+
+    def _use(self, field: Field, name: str, members: Iterable[Member]) -> None:
+        """A name that cannot be placed counts for each table that it may be meant for."""
+        self.session.use([field])
+        if unknown := [each for each in field.sources if isinstance(each, UnknownSource)]:
+            is_absent = any(each.absent_column == name for each in unknown)
+            for member in members:
+                self.session.use(member.relation.named(name) or member.relation.maybe(name))
+                if member.name[-1:] == (name.lower(),) or (is_unknown(name) and self.clause == "SELECT"):
+                    self.session.use(member.relation.items)
+                for item in member.relation.fields[:1] if is_absent else ():
+                    tables = (each.table for each in item.sources if isinstance(each, SourceColumn))
+                    self.session.use([Field(name, Rest(tuple(tables)).column(name))])
+
+    def _column(self, parts: Sequence[str], is_quoted: bool) -> Field:
         self.session.deadline.check()
         name = parts[-1]
         if any(map(is_unknown, parts)):

@@ -5,6 +5,7 @@ from typing import Any
 from sqlglot import exp
 
 from airflow_lineage_provider.sql.resolve.functions import may_write, name_of
+from airflow_lineage_provider.sql.resolve.queries import has_no_rows
 from airflow_lineage_provider.sql.resolve.relations import NOTHING, Field, Relation, emptied, merged
 from airflow_lineage_provider.sql.result import Table
 from airflow_lineage_provider.sql.session import Session, is_temporary
@@ -106,10 +107,11 @@ class Statements:
         else:
             content = self._read(source, node)
             content = content if dialect.copies_structure else content.renamed(columns)
+        is_empty = not source or has_no_rows(source)
         if node.kind == "TABLE" and any(
             isinstance(each, exp.WithDataProperty) and each.args.get("no") for each in properties
         ):
-            content = emptied(content)
+            content, is_empty = emptied(content), True
         if filled := next((each.this for each in properties if isinstance(each, exp.ToTableProperty)), None):
             session.write(self._table(filled), by_name(self._table(filled), content))
         elif session.into and source and not temporary:
@@ -118,9 +120,10 @@ class Statements:
             # It may be there already, with other columns and with rows, so it is not the script's own.
             table = self._table(node.this, True)
             session.reshape(table, table.columns or [field.name for field in content.fields])
-            session.write(table, Relation())
+            session.write(table, Relation(), None)
+            session.note(table, "defines", *[field.name for field in content.fields] or [""])
         else:
-            session.create(table := self._table(node.this, True, temporary), content)
+            session.create(table := self._table(node.this, True, temporary), content, is_empty=is_empty)
             if dialect.is_tsql:
                 session.generated[table.name] = [
                     self._names.spell(each) for each in listed if each.find(*_GENERATED)
@@ -165,7 +168,8 @@ class Statements:
             elif isinstance(action, exp.Drop) and action.kind == "COLUMN":
                 for each in action.args.get("tables") or [action.this]:
                     session.rename_column(table, self._names.spell(each), None)
-            elif action.find(exp.ColumnDef):
+            elif added := action.find(exp.ColumnDef):
+                session.note(table, "alters", self._names.spell(added))
                 session.reshape(table, ())
 
     def swap(self, one: Table, other: Table) -> None:
@@ -179,7 +183,7 @@ class Statements:
         if len(new) == 1 and not session.dialect.renames_across_schemas:
             new = [*old[:-1], *new]
         content = session.content(table)
-        session.drop(table)
+        session.drop(table, "renames")
         session.create(session.table(new, is_new=True, temporary=is_temporary(table)), content)
 
     def _copy(self, node: Any) -> None:

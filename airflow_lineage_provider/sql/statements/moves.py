@@ -58,7 +58,11 @@ class Moves:
             (index for index, token in enumerate(tokens) if word(token) in _BEFORE_LOCATIONS), len(tokens)
         )
         files = [self._session.read_file(each) for each in _uris(tokens[first:])]
-        if files and (start := created_name(tokens)) and is_temporary(table := self._table(tokens, start)):
+        if not files or not (start := created_name(tokens)):
+            return
+        start += 3 * (word(tokens[start]) == "IF")
+        self._session.note(table := self._table(tokens, start), "fills", "")
+        if is_temporary(table):
             self._session.create(
                 table, files[0] if len(files) == 1 and not table.columns else Relation.opaque(frozenset())
             )

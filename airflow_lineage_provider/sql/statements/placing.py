@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from airflow_lineage_provider.sql.resolve.relations import Field, Relation, SourceColumn, gap
+from airflow_lineage_provider.sql.resolve.relations import NOTHING, Field, Relation, SourceColumn, gap
 from airflow_lineage_provider.sql.result import Table
 from airflow_lineage_provider.sql.session import Session
 
@@ -30,7 +30,10 @@ def placed(
 ) -> Relation:
     """By position, in the statement's list or else in the table. `fixed` and `dynamic` are partitions."""
     if not any(item.sources for item in given.items) and not any(rest.tables for rest in given.rests):
-        return Relation((), given.rows)
+        names = list(listed or table.columns[: len(given.items)]) if not given.rests else []
+        return by_name(
+            table, Relation(tuple(Field(name, NOTHING) for name in names), given.rows), keep_others=True
+        )
     shown = table.name.lstrip("\0")
     if not listed and not table.columns:
         return _by_own_names(session, shown, given, dynamic)
@@ -46,6 +49,8 @@ def placed(
         sources = [field.sources for field in given.renamed(names).fields]
     if len(sources) > len(names) or (len(sources) < len(names) and not may_be_short):
         problem = f"{len(sources)} values are written to {len(names)} columns of {shown}"
+        if not listed and len(sources) > len(names):
+            session.note(table, "fills", f"number {len(sources)}")
         return Relation((), given.rows | gap("column-count", problem))
     return by_name(table, Relation(tuple(map(Field, names, sources)), given.rows), keep_others=True)
 

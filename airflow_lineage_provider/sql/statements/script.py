@@ -136,9 +136,10 @@ class _Script:
             {"TRAN", "TRANSACTION", "WORK"} & set(words)
         )
         if head == "START" or (head == "BEGIN" and (is_bare or is_named or "ISOLATION" in words)):
-            session.savepoints = {"": dict(session.written)}
+            session.savepoints = {}
+            session.save("")
         elif head in ("SAVEPOINT", "SAVE"):
-            session.savepoints[tokens[-1].text.lower()] = dict(session.written)
+            session.save(tokens[-1].text.lower())
         elif head == "COMMIT" or (head == "END" and is_bare and not session.is_procedural):
             session.savepoints = {}
         elif head in ("ROLLBACK", "ABORT"):
@@ -146,7 +147,7 @@ class _Script:
             saved = session.savepoints.get(name if "TO" in words or name in session.savepoints else "")
             # Inside control flow, it is what happens when something goes wrong.
             if saved is not None and not session.is_procedural:
-                session.written = dict(saved)
+                session.written, session.log = dict(saved[0]), list(saved[1])
         else:
             return False
         return True

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from airflow_lineage_provider.model.job import EVERY_COLUMN
 from airflow_lineage_provider.redaction import mask_secrets
+from airflow_lineage_provider.sql.effects import net_effects
 from airflow_lineage_provider.sql.resolve.names import is_unknown
 from airflow_lineage_provider.sql.resolve.relations import (
     Field,
@@ -73,7 +75,23 @@ def summarise(session: Session) -> SqlLineage:
         {name: session.columns[name] for name in (*inputs, *outputs) if session.columns.get(name)},
         traced,
         tuple(dict.fromkeys(filter(None, absent))),
+        net_effects(session.log, session.columns),
+        _used(session, edges),
+        session.merges_rows,
     )
+
+
+def _used(session: Session, edges: set[SqlEdge]) -> dict[str, list[str]]:
+    """A table that the script has made is no dependency of it."""
+    is_partial = any(each.code in ("sql-not-parsed", "unsupported-sql") for each in session.warnings)
+    used = {table: {EVERY_COLUMN} if is_partial else set() for table in session.inputs}
+    for edge in edges:
+        if edge.source in used:
+            used[edge.source].add(edge.source_column)
+    for table, columns in session.used.items():
+        if table == stored_name(table):
+            used.setdefault(table, set()).update(columns)
+    return {table: sorted(columns) for table, columns in used.items()}
 
 
 def _reaching(target: str, content: Relation) -> Iterator[tuple[str, Sources]]:

@@ -93,6 +93,7 @@ class Writes:
             self._session.empty(table)
         self._session.write(table, content)
         scope.add(self._as_member(target, table))
+        self._session.merges_rows |= bool(node.args.get("conflict"))
         if (conflict := node.args.get("conflict")) and conflict.expressions:
             self._upsert(conflict, query, table, content, scope)
 
@@ -183,10 +184,12 @@ class Writes:
     def _delete(self, target: Any, node: Any, scope: Scope, is_whole: bool) -> None:
         if self._is_cte(target, scope) and len(below := self._below(target, node)) == 1:
             self._set(below[0], [], scope)
+            self._session.note(below[0], "deletes")
         elif is_whole and not self._is_cte(target, scope):
             self._session.empty(self._target(target, scope))
         else:
-            self._set(self._target(target, scope), [], scope)
+            self._set(table := self._target(target, scope), [], scope)
+            self._session.note(table, "deletes")
 
     def _set_through(self, cte: Any, node: Any, fields: list[Field], scope: Scope) -> None:
         """A column of a CTE is set in the table that it is taken from."""
@@ -277,6 +280,8 @@ class Writes:
                 self._session.write(table, placed(self._session, table, names, row))
             elif isinstance(action, exp.Update):
                 self._set(table, [field for each in changes for _, field in self._assigned(each, sees)], sees)
+            elif action.name.upper() == "DELETE":
+                self._session.note(table, "deletes")
             self._set(table, [], sees)
 
     def _assigned(self, assignment: Any, scope: Scope) -> list[tuple[str, Field]]:
@@ -311,7 +316,7 @@ class Writes:
 
     def _set(self, table: Table, fields: Sequence[Field], scope: Scope, is_whole: bool = False) -> None:
         content = by_name(table, Relation(tuple(fields), frozenset(scope.rows)), keep_others=True)
-        self._session.write(table, content, overwrites=is_whole)
+        self._session.write(table, content, "changes" if fields else None, overwrites=is_whole)
 
     def _is_cte(self, node: Any, scope: Scope) -> bool:
         """Elsewhere the target is a table, even if a CTE has its name."""

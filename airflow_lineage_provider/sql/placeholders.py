@@ -1,0 +1,28 @@
+"""Carries the Jinja that only a run can render through SQL, as a word that any name or string may hold."""
+
+import re
+
+from airflow_lineage_provider.sql.result import UNKNOWN
+
+_PLACEHOLDER = re.compile(f"{UNKNOWN}x((?:[0-9a-f]{{2}})+)_", re.IGNORECASE)
+
+
+def placeholder(expression: str) -> str:
+    return f"{UNKNOWN}x{expression.encode(errors='replace').hex()}_"
+
+
+def as_template(name: str) -> str:
+    """With the Jinja that each placeholder stands for."""
+    return _PLACEHOLDER.sub(
+        lambda found: f"{{{{ {bytes.fromhex(found[1]).decode(errors='replace')} }}}}", name
+    )
+
+
+def without_jinja(text: str) -> str:
+    """With a plain `UNKNOWN` for each placeholder."""
+    return _PLACEHOLDER.sub(UNKNOWN, text)
+
+
+def is_nameless(name: str) -> bool:
+    """Whether a part of it is unknown, and not even a template."""
+    return UNKNOWN in _PLACEHOLDER.sub("", name).lower()

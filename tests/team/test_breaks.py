@@ -1,0 +1,95 @@
+"""Each case is a DAG of chained SQL tasks in a schema of its own, so that one `diff` answers them all."""
+
+import pytest
+
+from airflow_lineage_provider import api
+from tests.support.pipelines import Task, write_dags
+
+MAKE = "CREATE TABLE IF NOT EXISTS @sales (id int, net int)"
+FILL = "INSERT INTO @sales (id, net) SELECT id, net FROM @feed"
+LESS = "INSERT INTO @sales (id) SELECT id FROM @feed"
+TIDY = "DELETE FROM @sales WHERE id IS NULL"
+READ = "INSERT INTO @board (net) SELECT net FROM @sales"
+ELSEWHERE = FILL.replace("@sales", "@other")
+STAGE = "CREATE TABLE @sales AS SELECT id, net FROM @feed"
+DROP = "DROP TABLE IF EXISTS @sales"
+TABLE, COLUMN = [("sales", None)], [("sales", "net")]
+
+
+def into(name, sql=FILL):
+    return sql.replace("@sales", f"@{name}")
+
+
+CASES = {
+    "only a clean-up is left": ([FILL, TIDY, READ], [TIDY, READ], TABLE),
+    "only a truncation is left": ([f"TRUNCATE @sales; {FILL}", READ], ["TRUNCATE @sales", READ], TABLE),
+    "only the definition is left": ([MAKE, FILL, READ], [MAKE, READ], TABLE),
+    "only a copy of itself is left": ([FILL, READ], [FILL.replace("feed", "sales"), READ], TABLE),
+    "the definition goes": ([MAKE, FILL], [FILL], TABLE),
+    "a column goes beside a clean-up": ([FILL, TIDY, READ], [LESS, TIDY, READ], COLUMN),
+    "a column goes beside its definition": ([f"{MAKE}; {FILL}", READ], [f"{MAKE}; {LESS}", READ], COLUMN),
+    "a column goes from the definition": ([MAKE, FILL], [MAKE.replace(", net int", ""), FILL], COLUMN),
+    "an update takes over a column": (
+        [FILL, READ],
+        [LESS, "UPDATE @sales s SET net = f.net FROM @feed f WHERE f.id = s.id", READ],
+        [],
+    ),
+    "a drop before the reader": ([FILL, READ], [FILL, DROP, READ], TABLE),
+    "a drop that nothing undoes": ([FILL, READ], [FILL, READ, DROP], TABLE),
+    "a staging table is dropped at the end": ([STAGE, READ], [STAGE, READ, DROP], []),
+    "a staging table is dropped first": ([STAGE, READ], [DROP, STAGE, READ], []),
+    "a drop is rolled back": ([FILL, READ], [FILL, f"BEGIN; {DROP}; ROLLBACK", READ], []),
+    "a rename": ([FILL, READ], [FILL, "ALTER TABLE @sales RENAME TO old", READ], TABLE),
+    "a dropped column": ([FILL, READ], [FILL, "ALTER TABLE @sales DROP COLUMN net", READ], COLUMN),
+    "a late truncation": ([FILL, READ], [FILL, "TRUNCATE @sales", READ], TABLE),
+    "an early truncation": ([FILL, READ], ["TRUNCATE @sales", FILL, READ], []),
+    "another table and a call": ([FILL, READ], [f"{ELSEWHERE}; CALL note()", READ], TABLE),
+    "it no longer parses": ([FILL, READ], ["INSERT INTO @other (id) SELEC id FRM @feed", READ], TABLE),
+    "a repair goes": (["UPDATE @feed SET net = 0 WHERE net < 0", FILL], [FILL], []),
+    "a clean-up goes": ([FILL, TIDY, READ], [FILL, READ], []),
+    "a template that could be it": ([FILL, READ], [into("{{ run_id }}"), READ], []),
+    "a template that could not": ([FILL, READ], [into("sales_{{ ds }}"), READ], TABLE),
+    "one template": (
+        [into("a_{{ ds }}"), into("a_{{ds}}", READ)],
+        [into("b_{{ ds }}"), into("a_{{ds}}", READ)],
+        [("a_{{ ds }}", None)],
+    ),
+    "behind a branch": (
+        [FILL + "{% if ds > '2' %} WHERE id > 0{% endif %}", READ],
+        [ELSEWHERE + "{% if ds > '2' %} WHERE id > 0{% endif %}", READ],
+        TABLE,
+    ),
+    **{
+        reader: ([FILL, reader], [LESS, reader], COLUMN * is_broken)
+        for reader, is_broken in {
+            "SELECT max(net) FROM @sales": True,
+            "SELECT * FROM @sales": True,
+            "SELECT id FROM (SELECT id, net FROM @sales) s": True,
+            "SELECT 1 FROM @sales JOIN @feed USING (net)": True,
+            "DELETE FROM @sales WHERE net < 0": True,
+            "UPDATE @sales SET id = net": True,
+            "SELECT count(id) FROM @sales": False,
+            "SELECT count(*) FROM @sales": False,
+            "WITH s AS (SELECT * FROM @sales) SELECT id FROM s": False,
+        }.items()
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def answer(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("breaks")
+    versions = (
+        [[Task(f"t{n}", sql) for n, sql in enumerate(case[side])] for case in CASES.values()]
+        for side in (0, 1)
+    )
+    return api.diff(
+        *(write_dags(folder / name, each) for name, each in zip("ab", versions, strict=True))
+    ).json()
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_what_a_change_breaks(answer, name):
+    schema = f"shop.p{list(CASES).index(name)}."
+    found = [each for each in answer["breaking"] if each["name"].startswith(schema)]
+    assert [(each["name"].removeprefix(schema), each["column"]) for each in found] == CASES[name][2]
