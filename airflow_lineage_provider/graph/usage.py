@@ -38,9 +38,8 @@ class Usage:
         for read in job.reads:
             self.reads.setdefault(read.dataset, {}).update(_by_name(read.columns))
         for write in job.writes:
-            self.writes.setdefault(write.dataset, {}).setdefault(write.kind, {}).update(
-                _by_name(write.columns)
-            )
+            columns = write.columns or [EVERY_COLUMN] * (write.kind in ("fills", "defines", "changes"))
+            self.writes.setdefault(write.dataset, {}).setdefault(write.kind, {}).update(_by_name(columns))
         for dataset in set(job.inputs) - self.reads.keys():
             self.reads[dataset] = self._guessed(sources[dataset])
         self.may_create = set(job.outputs) - self.writes.keys()

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from airflow_lineage_provider.model import ColumnEdge, DatasetId, Json
+from airflow_lineage_provider.model import ColumnEdge, DatasetId, Json, WriteKind
 from airflow_lineage_provider.sql.effects import Effect
 
 UNKNOWN = "__unknown_until_run__"
@@ -64,6 +64,12 @@ class SqlLineage:
     used: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The columns of each stored table that the script depends on, whether or not they reach an output."""
     merges_rows: bool = False
+
+    @property
+    def kinds(self) -> dict[str, WriteKind]:
+        """The most that is done to each table."""
+        weakest_first = sorted(self.effects, key=lambda each: -get_args(WriteKind).index(each.kind))
+        return {each.table: each.kind for each in weakest_first}
 
     @property
     def unknown_tables(self) -> SqlWarning | None:

@@ -245,6 +245,7 @@ def test_the_gate_does_not_pass_what_cannot_link(tmp_path, cli):
         "shop.raw.nothing": ("unlinked", "no_asset"),
         "shop.mart.nope": ("unlinked", "no_asset"),
         "shop.raw.orders": ("linked", None),
+        "shop.mart.daily_{{ ds_nodash }}": ("out_of_scope", None),
         "exports/contacts": ("unlinked", "format"),
         "shop.mart.refundz": ("unlinked", "no_asset"),
     }
