@@ -16,7 +16,7 @@ from airflow_lineage_provider.report.diff import document
 from tests.support.pipelines import Task, judge_changes, judge_impact, write_dags
 from tests.support.postgres import postgres_server
 
-COUNT, SEED = 1000, int(os.environ.get("SEED", "2"))
+COUNT, SEED = int(os.environ.get("COUNT", "1000")), int(os.environ.get("SEED", "2"))
 
 
 def changes(connection, folder):
