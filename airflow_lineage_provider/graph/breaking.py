@@ -54,9 +54,9 @@ def review_change(
     after: Version,
     index: JobIndex,
     unknown: Sequence[str] = (),
-    is_absent: Callable[[DatasetId], bool] = lambda dataset: False,
+    is_crawled: Callable[[DatasetId], bool | None] = lambda dataset: None,
 ) -> ChangeReview:
-    """`index` has the jobs outside the files. `is_absent` says that a crawl did not find a dataset."""
+    """`index` has the jobs outside the files. `is_crawled` gives None where no crawl can tell."""
     was, now = ({job.id: Usage(job) for job in side.jobs} for side in (before, after))
     added, removed, rewired = list[Edge](), list[Edge](), list[Edge]()
     notes, touched = list(unknown), set[DatasetId]()
@@ -89,7 +89,15 @@ def review_change(
     tables = (
         _tables(datasets, [*side.values(), *others], own.order) for side, own in ((was, before), (now, after))
     )
-    breaking = [each for one, other in zip(*tables, strict=True) for each in _breaks(one, other, is_absent)]
+    pairs = list(zip(*tables, strict=True))
+    left = {
+        each.job.id
+        for one, _ in pairs
+        for each in one.users
+        if one.definers and one.dataset in each.writes
+        if each.job.id in now and one.dataset not in now[each.job.id].writes
+    }
+    breaking = [each for one, other in pairs for each in _breaks(one, other, is_crawled, left)]
     # A DAG that is listed for a table need not be listed again for that table's Asset.
     told = {job.id for each in breaking if each.dataset.namespace != ASSETS for job in each.readers}
     breaking = [
@@ -110,10 +118,15 @@ def _tables(datasets: Collection[DatasetId], jobs: Iterable[Usage], order: Order
     return [Table(dataset, users[dataset], order) for dataset in datasets]
 
 
-def _breaks(old: Table, new: Table, is_absent: Callable[[DatasetId], bool]) -> list[Break]:
+def _breaks(
+    old: Table, new: Table, is_crawled: Callable[[DatasetId], bool | None], left: Collection[JobId]
+) -> list[Break]:
+    """The jobs in `left` no longer write a table that a task creates. Their new one needs creating too."""
     failing = [each for each in new.needing_it() if each.job.reads or each.job.writes]
-    if failing and not old.users and not new.makers and is_absent(new.dataset):
-        return [new.broken("", None, failing, "undefined")]
+    if failing and not old.users and not new.makers and not (found := is_crawled(new.dataset)):
+        moved = [each for each in failing if each.job.id in left and new.dataset in each.writes]
+        if failing := moved if found is None else failing:
+            return [new.broken("", None, failing, "undefined")]
     return find_breaks(old, new)
 
 

@@ -76,6 +76,8 @@ class Table:
                 for key in remover.writes[self.dataset][kind] or [""]:
                     whole = self.readers if kind == "empties" else self.needing_it()
                     users = [*self.naming[key], *self.reading[EVERY_COLUMN]] if key else whole
+                    if key and kind == "drops":  # an INSERT with no list has a value for it
+                        users = [*users, *filter(self._fills_by_position, self.fillers)]
                     found.setdefault((kind, key), []).extend(
                         each for each in users if each is not remover and self._harms(remover, kind, each)
                     )
@@ -105,6 +107,9 @@ class Table:
         if precedes(user, remover):
             return not self.makers  # the next run needs it again
         return not any(precedes(remover, maker) and not precedes(user, maker) for maker in self.makers)
+
+    def _fills_by_position(self, user: Usage) -> bool:
+        return user not in self.makers and EVERY_COLUMN in user.written(self.dataset, "fills")
 
     def _doing(self, kind: WriteKind) -> list[Usage]:
         return [each for each in self.users if each.does(self.dataset, kind)]

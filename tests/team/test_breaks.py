@@ -26,6 +26,7 @@ CASES = {
     "only the definition is left": ([MAKE, FILL, READ], [MAKE, READ], TABLE),
     "only a copy of itself is left": ([FILL, READ], [FILL.replace("feed", "sales"), READ], TABLE),
     "the definition goes": ([MAKE, FILL], [FILL], TABLE),
+    "a write moves to a table that nothing creates": ([MAKE, FILL], [MAKE, ELSEWHERE], [("other", None)]),
     "a column goes beside a clean-up": ([FILL, TIDY, READ], [LESS, TIDY, READ], COLUMN),
     "a column goes beside its definition": ([f"{MAKE}; {FILL}", READ], [f"{MAKE}; {LESS}", READ], COLUMN),
     "a column goes from the definition": ([MAKE, FILL], [MAKE.replace(", net int", ""), FILL], COLUMN),

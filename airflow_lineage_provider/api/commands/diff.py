@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -20,7 +21,7 @@ from airflow_lineage_provider.graph.changes import comparable
 from airflow_lineage_provider.graph.completion import superseded
 from airflow_lineage_provider.jinja import has_jinja
 from airflow_lineage_provider.linking import Linker
-from airflow_lineage_provider.model import DagFiles, Job
+from airflow_lineage_provider.model import DagFiles, DatasetId, Job
 from airflow_lineage_provider.model.json import dataset_json
 from airflow_lineage_provider.progress import Progress, no_progress
 from airflow_lineage_provider.report import diff as report
@@ -78,10 +79,16 @@ def run(catalog: Catalog, before: DagFiles, after: DagFiles) -> ChangeReview:
             Version(list(map(graph.as_nodes, new)), Order(after.tasks)),
             graph,
             [each.sentence + _last_run(graph, each.last_run) for each in doubts],
-            lambda name: not has_jinja(name.name) and linker.link(dataset_json(name)).reason == "no_asset",
+            partial(_is_crawled, linker),
         )
     unread = {file.path: file.unread for side in (before, after) for file in side.files if file.unread}
     return replace(review, unread=list(unread.values()), stand_ins={**before.stand_ins, **after.stand_ins})
+
+
+def _is_crawled(linker: Linker, dataset: DatasetId) -> bool | None:
+    link = linker.link(dataset_json(dataset))
+    is_absent = link.reason == "no_asset" and not has_jinja(dataset.name)
+    return False if is_absent else link.status == "linked" or None
 
 
 def _last_run(graph: TeamGraph, ran: Job | None) -> str:
