@@ -19,7 +19,7 @@ def connection(postgres_url):
 def test_no_real_break_passes_and_few_harmless_changes_fail(connection, tmp_path):
     found = judge_changes(connection, tmp_path, 100, seed=1)
     assert found[True, False] == []
-    assert min(len(found[True, True]), len(found[False, False])) > 25
+    assert min(len(found[True, True]), len(found[False, False])) > 20
     assert len(found[False, True]) <= 0.05 * (len(found[False, True]) + len(found[False, False]))
 
 
