@@ -15,7 +15,17 @@ from airflow_lineage_provider.extraction.sql_operators import SqlCall, reports_l
 from airflow_lineage_provider.extraction.sql_reading import read_sql
 from airflow_lineage_provider.extraction.unknown import is_unknown
 from airflow_lineage_provider.jinja import STAND_IN, Mask, fill_holes, has_hole, has_jinja
-from airflow_lineage_provider.model import SIDES, DatasetId, Gap, KnownBy, Side, TaskDataset, WriteKind
+from airflow_lineage_provider.model import (
+    SIDES,
+    DatasetId,
+    Gap,
+    KnownBy,
+    Read,
+    Side,
+    TaskDataset,
+    Write,
+    WriteKind,
+)
 from airflow_lineage_provider.model.gap import Part
 from airflow_lineage_provider.model.tree import dataset_id
 from airflow_lineage_provider.naming import store_for
@@ -93,12 +103,23 @@ class Entries:
             self.add_gap(next((gap for _, gap in rendered if gap), gaps.UNKNOWN_SQL.gap(hiding.message)))
         for side in SIDES:
             for name in getattr(lineage, side):
-                whole, kind = sql.dataset(name), getattr(lineage, "kinds", {}).get(name, "fills")
+                whole, kind = sql.dataset(name), lineage.kinds.get(name, "fills")
                 if whole and ("://" in name or not self._is_open(entry.database, entry.schema)):
                     found: DatasetId | None = self._add(side, Dataset(*whole), kind)
                 else:
                     found = self._add_table(side, entry, name, kind)
                 names |= {name: found} if found else {}
+        reading.scripts += call.sql
+        reading.writes += (
+            Write(names[each.table], each.kind, each.columns)
+            for each in lineage.effects
+            if each.table in names
+        )
+        reading.reads += (
+            Read(names[table], tuple(columns), lineage.merges_rows)
+            for table, columns in lineage.used.items()
+            if table in names
+        )
         edges = lineage.edges(names.get)
         for name in (name for name in lineage.outputs if name in names and "://" not in name):
             if name in lineage.traced:
