@@ -114,4 +114,4 @@ def test_all_that_an_extractor_finds_is_recorded_and_under_repair_sent(location,
     assert [each.name for each in record("run", mode).outputs] == sent
     [job] = exported(location)
     assert (job["known_by"], job["fingerprint"]) == (["operator"], "print")
-    assert job["writes"] == [{"namespace": "s3://lake", "name": "found", "kind": "deletes"}]
+    assert job["writes"] == [{"dataset": {"namespace": "s3://lake", "name": "found"}, "kind": "deletes"}]
