@@ -73,7 +73,9 @@ class TaskSqlContexts:
         known += (
             name.removeprefix(_ENVIRONMENT).lower() for name in os.environ if name.startswith(_ENVIRONMENT)
         )
-        return next((name for name in (*known, *self.conn_ids) if is_typo(conn_id, name)), None)
+        alike = (name for name in (*known, *self.conn_ids) if is_typo(conn_id, name))
+        # `db` and `dw` are two names, where `db` and `bd` are one.
+        return next((name for name in alike if len(name) > 3 or set(name) == set(conn_id)), None)
 
     def in_namespace(self, namespace: str) -> SqlContext | None:
         """It finds the tables of every connection there, and has the defaults that they agree on."""
