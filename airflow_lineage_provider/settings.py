@@ -26,7 +26,7 @@ def config_file() -> Path:
 
 def option(key: str) -> str:
     """The value of a `[lineage_provider]` option, or its default."""
-    return _configured(SECTION, key) or str(OPTIONS[key]["default"])
+    return airflow_option(SECTION, key) or str(OPTIONS[key]["default"])
 
 
 def flag(key: str) -> bool:
@@ -74,7 +74,7 @@ def retention() -> "Retention":
 
 def job_namespace() -> str:
     """The namespace that Airflow's OpenLineage provider gives its jobs."""
-    return _configured("openlineage", "namespace") or os.environ.get("OPENLINEAGE_NAMESPACE") or "default"
+    return airflow_option("openlineage", "namespace") or os.environ.get("OPENLINEAGE_NAMESPACE") or "default"
 
 
 def policy(backend: str | None = None) -> "Policy":
@@ -103,7 +103,7 @@ def _mapping(key: str) -> dict[str, str]:
     return value
 
 
-def _configured(section: str, key: str) -> str:
+def airflow_option(section: str, key: str) -> str:
     """Importing Airflow takes seconds and writes to its home, so a command reads a plain value itself."""
     if "airflow" not in sys.modules:
         found = _plain_values(section)

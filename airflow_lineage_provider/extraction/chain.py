@@ -10,6 +10,7 @@ from airflow_lineage_provider import gaps, settings
 from airflow_lineage_provider.compat.tasks import given_arguments
 from airflow_lineage_provider.events.reader import with_lineage
 from airflow_lineage_provider.extraction.context import Context, Reported
+from airflow_lineage_provider.extraction.exemptions import exemption
 from airflow_lineage_provider.extraction.extractors import EXTRACTORS
 from airflow_lineage_provider.extraction.extractors.declared import add_listed
 from airflow_lineage_provider.extraction.fingerprint import fingerprint
@@ -69,6 +70,7 @@ def _result(reading: TaskReading) -> TaskLineage:
     job = task_job(task, settings.job_namespace(), context.owners)
     found = [*(each.gap for each in datasets if each.gap), *reading.gaps]
     known = [each for each in datasets if each.written or each.emitted]
+    job = replace(job, exempt=exemption(task, has_datasets=True)) if job.exempt and known else job
     if not (known or found or job.exempt or context.is_running):
         found.append(gaps.UNKNOWN_OPERATOR.gap("it declares no dataset"))
     job = replace(

@@ -138,7 +138,7 @@ class Templates:
         if text in self._too_slow:
             raise _TooSlowError
         environment = self._environment
-        with _limited(0 if self._is_running else self._seconds):
+        with _limited(self._seconds):
             return (environment.get_template(text) if is_file else self._template(text)).render(variables)
 
     def _template(self, source: str) -> Template:
