@@ -11,7 +11,7 @@ from tests.support.services import ROOT
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 EXTRAS = PROJECT["optional-dependencies"]
 SHIPPED = ("2.10.3", "2.11.0", "2.11.2", "3.0.6", "3.2.1", "3.3.1")
-UNDER_CONSTRAINTS = ("amazon", "atlan", "iceberg", "kafka", "postgres", "spark")
+UNDER_CONSTRAINTS = ("amazon", "iceberg", "kafka", "postgres", "spark")
 
 
 def pins(path):
