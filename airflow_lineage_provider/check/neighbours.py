@@ -1,17 +1,22 @@
 """Finds, by their words, the modules and templates that may depend on how a DAG file writes its datasets."""
 
 import ast
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from more_itertools import map_reduce
 
-_SUFFIXES = {".py", ".sql", ".hql", ".sh", ".bash", ".j2", ".jinja", ".jinja2", ".json", ".yaml", ".yml"}
-_SIDES = {"inlets", "outlets"}
+from airflow_lineage_provider.gaps import PROJECT_FILE
+
+_SIDES = {"inlets", "outlets", "get_inlet_defs", "get_outlet_defs"}
+_LARGEST = 1_000_000
+_COMPUTED_NAME = re.compile(r"(?:^|[_}/-]|%s)(\.\w+)$")
 _WORD = re.compile(r"\w+")
 
 
@@ -29,15 +34,18 @@ class _Uses(NamedTuple):
 
 
 class Neighbours:
-    """The files below the given folders, and below those of the given files. It reads them when asked."""
+    """The other files of the repositories that the given paths are in. It reads them when asked."""
 
     def __init__(self, paths: Iterable[str | Path]) -> None:
-        self._roots = {path if path.is_dir() else path.parent for path in map(Path, paths)}
+        self._roots = {_root(Path(path)) for path in paths}
         self._uses = cache(_uses)
 
     def reader_of_datasets(self, file: Path) -> Path | None:
-        """The file, or a module or template that it leads to, if that reads a task's inlets or outlets."""
-        reached, seen = [file], {file}
+        """A file that reads a task's inlets or outlets: this one, one that imports it, or one they name."""
+        reached = [file.parent.resolve() / file.name]
+        for each in reached:
+            reached += (other for other in self._importers.get(_name(each), ()) if other not in reached)
+        seen = set(reached)
         for each in reached:
             words, _, imports = self._uses(each)
             if words & _SIDES:
@@ -52,16 +60,36 @@ class Neighbours:
 
     def imports(self, file: Path, name: str) -> bool:
         """Whether another module may use that name of this file."""
-        others = (self._uses(each) for some in self._files.values() for each in some if each.suffix == ".py")
-        return any(
-            _name(file) in uses.imports and ("*" in uses.imports or any(name in some for some in uses))
-            for uses in others
-        )
+        others = map(self._uses, self._importers.get(_name(file), ()))
+        return any("*" in uses.imports or any(name in some for some in uses) for uses in others)
+
+    @cached_property
+    def _importers(self) -> dict[str, list[Path]]:
+        modules = (each for some in self._files.values() for each in some if each.suffix == ".py")
+        pairs = ((name, each) for each in modules for name in self._uses(each).imports)
+        return map_reduce(pairs, itemgetter(0), itemgetter(1))
 
     @cached_property
     def _files(self) -> dict[str, list[Path]]:
-        below = (file for root in self._roots for file in root.rglob("*") if is_own(file.relative_to(root)))
-        return map_reduce((file for file in below if file.suffix in _SUFFIXES and file.is_file()), _name)
+        """By name. A template also stands under its suffix, which is all that a computed name shows."""
+        files = [file for root in self._roots for file in _below(root) if file.stat().st_size < _LARGEST]
+        return map_reduce(files, _name) | map_reduce(
+            (each for each in files if each.suffix != ".py"), attrgetter("suffix")
+        )
+
+
+def _root(path: Path) -> Path:
+    """The top of the repository, or else the folder that holds the DAG folder, or else the path's own."""
+    folder = (path if path.is_dir() else path.parent).resolve()
+    folders = [folder, *folder.parents]
+    tops = (each for each in folders if (each / ".git").exists() or (each / PROJECT_FILE).exists())
+    return next(tops, None) or next((each.parent for each in folders if each.name == "dags"), folder)
+
+
+def _below(root: Path) -> Iterator[Path]:
+    for folder, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if is_own(Path(name)) and name != "node_modules"]
+        yield from filter(Path.is_file, (Path(folder, name) for name in names))
 
 
 def _name(file: Path) -> str:
@@ -80,7 +108,7 @@ def _uses(file: Path) -> _Uses:
                 case ast.Expr(value=ast.Constant() as docstring):
                     docstrings.add(docstring)
                 case ast.Constant(value=str(text)) if node not in docstrings:
-                    uses.words.update(_WORD.findall(text))
+                    uses.words.update(_WORD.findall(text), _COMPUTED_NAME.findall(text))
                 case ast.arg(arg=word) | ast.Attribute(attr=word, ctx=ast.Load()):
                     uses.words.add(word)
                 case ast.alias(name=path) | ast.ImportFrom(module=str(path)):

@@ -81,7 +81,7 @@ def rewrite_source(path: str, source: bytes, policy: Policy, is_imported: Callab
         )
         return result
     context = CodemodContext()
-    changed = wrapper.visit(_Rewriter(result, policy, context, TaskArguments(wrapper, is_imported)))
+    changed = wrapper.visit(_Rewriter(result, policy, context, wrapper, is_imported))
     if result.fixed:
         changed = AddImportsVisitor(context).transform_module(changed)
         result.after = RemoveImportsVisitor(context).transform_module(changed).bytes
@@ -92,11 +92,16 @@ class _Rewriter(cst.CSTTransformer):
     METADATA_DEPENDENCIES = (PositionProvider,)
 
     def __init__(
-        self, result: Rewrite, policy: Policy, context: CodemodContext, tasks: TaskArguments
+        self,
+        result: Rewrite,
+        policy: Policy,
+        context: CodemodContext,
+        wrapper: MetadataWrapper,
+        is_imported: Callable[[str], bool],
     ) -> None:
         super().__init__()
         self._result, self._policy, self._context = result, policy, context
-        self._tasks = tasks
+        self._tasks, self._is_imported = TaskArguments(wrapper, is_imported), is_imported
         self._values: dict[str, cst.BaseExpression] = {}
         """What each variable was last assigned."""
 
@@ -132,7 +137,9 @@ class _Rewriter(cst.CSTTransformer):
                 arguments[index] = arguments[index].with_changes(value=_string(new, arguments[index].value))
         if is_old and (found := self._old_class(repaired)):
             self._note(self._result.fixed, original_node, found)
-            RemoveImportsVisitor.remove_unused_import(self._context, *min(names).rsplit(".", 1))
+            module, name = min(names).rsplit(".", 1)
+            if not self._is_imported(name):
+                RemoveImportsVisitor.remove_unused_import(self._context, module, name)
             # The second version takes its facets by keyword only.
             arguments[2:] = [each if each.keyword else _by_keyword("facets", each) for each in arguments[2:]]
             return updated_node.with_changes(

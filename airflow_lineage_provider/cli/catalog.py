@@ -113,7 +113,9 @@ ACTIONS = {
         [
             repeated("--dag", "ID", "a DAG's tasks, runs, findings and results"),
             repeated("--job", "NAME", "one task, as DAG.TASK, or one ingested job"),
-            argument("--namespace", "NS", "the namespace of the jobs, where a name is in several"),
+            argument(
+                "--namespace", "NS", "the namespace of the jobs, where a name is in several", action="append"
+            ),
             repeated("--connection", "NAME", "a connection with its crawled assets"),
             repeated("--target", "NAME", "a delivery target, with what is pending for it"),
             catalog(),

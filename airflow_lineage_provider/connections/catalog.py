@@ -25,8 +25,9 @@ def shared_catalog_location(catalog: str | None = None, conn_id: str | None = No
     """Like `catalog_location`, for a run that must find what the run before it stored."""
     if catalog is None and not (conn_id or settings.option("catalog_conn_id") or settings.option("catalog")):
         # The option lists names or class paths, each perhaps after a team or an alias.
-        executors = re.findall(r"(\w+)\s*(?:[,;]|$)", settings.airflow_option("core", "executor"))
-        if spread := [name for name in executors if name not in _ONE_MACHINE]:
+        listed = re.split("[,;]", settings.airflow_option("core", "executor"))
+        executors = filter(None, (re.findall(r"\w+", each) for each in listed))
+        if spread := [words[-1] for words in executors if _ONE_MACHINE.isdisjoint(words)]:
             raise LineageError(
                 f"With {spread[0]}, each worker would have a default catalog of its own, so nothing would be "
                 "deprecated and pending events could be lost. Name a PostgreSQL catalog with the option "

@@ -1,8 +1,10 @@
 """Turns a builder's optional arguments into facets."""
 
 from collections.abc import Iterable, Mapping
+from enum import Enum
 from typing import Any, TypedDict
 
+import attrs
 from openlineage.client.event_v2 import Dataset
 from openlineage.client.facet_v2 import (
     DatasetFacet,
@@ -13,7 +15,7 @@ from openlineage.client.facet_v2 import (
 
 from airflow_lineage_provider.compat.client import Tag, TagsDatasetFacet
 from airflow_lineage_provider.model import DatasetId
-from airflow_lineage_provider.model.tree import is_node
+from airflow_lineage_provider.model.tree import is_node, with_fields
 from airflow_lineage_provider.producer import PRODUCER
 from airflow_lineage_provider.validation import repair_json, validate_json
 
@@ -52,6 +54,17 @@ def described(identity: DatasetId, details: Details, **own: DatasetFacet) -> Dat
     return dataset if (extra := details.get("facets")) is None else _with_facets(dataset, facets, extra)
 
 
+def _without_enums(value: Any) -> Any:
+    """Airflow 2 puts outlets into XCom, which takes no enum. An event has the same JSON either way."""
+    if isinstance(value, list):
+        return list(map(_without_enums, value))
+    if not attrs.has(type(value)):
+        return value.value if isinstance(value, Enum) else value
+    fields = attrs.asdict(value, recurse=False)
+    changed = {name: new for name, old in fields.items() if (new := _without_enums(old)) != old}
+    return with_fields(value, **changed) if changed else value
+
+
 def _with_facets(
     dataset: Dataset, facets: dict[str, DatasetFacet], extra: Mapping[str, DatasetFacet]
 ) -> Dataset:
@@ -61,6 +74,7 @@ def _with_facets(
         raise ValueError(
             "facets must map each key to a facet, such as {'storage': StorageDatasetFacet(...)}."
         )
+    extra = {key: _without_enums(facet) for key, facet in extra.items()}
     if twice := facets.keys() & extra.keys():
         raise ValueError(
             f"facets has {min(twice)!r}, which the other arguments already make. Give only one of them."

@@ -109,6 +109,8 @@ class Entries:
                 else:
                     found = self._add_table(side, entry, name, kind)
                 names |= {name: found} if found else {}
+        # A table that is only dropped or altered is no dataset, but the gate must hear of it.
+        names = {each.table: whole for each in lineage.effects if (whole := sql.dataset(each.table))} | names
         reading.scripts += call.sql
         reading.writes += (
             Write(names[each.table], each.kind, each.columns)

@@ -3,13 +3,14 @@
 Airflow's facets echo a task's Assets, its source code and its errors, and so whatever a name held.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from typing import Any
 
 from openlineage.client.generated.schema_dataset import SchemaDatasetFacet, SchemaDatasetFacetFields
 
-from airflow_lineage_provider.model.tree import get, list_at, map_strings, rewrite
+from airflow_lineage_provider.model.tree import get, list_at, map_strings, rewrite, text_at
 from airflow_lineage_provider.producer import FINDINGS_FACET
 from airflow_lineage_provider.redaction import (
     MASK,
@@ -22,6 +23,8 @@ from airflow_lineage_provider.redaction import (
 from airflow_lineage_provider.validation.rules.facet_fields import HOLDERS
 
 _FIELD = attrgetter("name", "type", "description", "fields")
+_CONF = "run", "facets", "*", "dagRun", "conf"
+_PAIR = re.compile(r"-{0,2}([\w.-]{1,80})[:=](\S+)")
 
 
 class LeakSearch:
@@ -43,7 +46,7 @@ class LeakSearch:
         return (
             any(redact(text) != text for text in _echoes(event, datasets))
             or _has_secret(own + self._unsearched(datasets))
-            or _has_secret_setting([get(facet, "dagRun", "conf") for facet in own])
+            or rewrite(event, _CONF, _masked) is not event
         )
 
     def _unsearched(self, datasets: Iterable[Any]) -> list[Any]:
@@ -60,11 +63,23 @@ class LeakSearch:
 def redact_event(event: Any) -> Any:
     """The states of a DAG's tasks stay, though a task's ID may read like the name of a secret."""
     path = "run", "facets", "airflowState"
-    return rewrite(redact_tree(event), path, lambda _: get(event, *path))
+    return rewrite(redact_tree(rewrite(event, _CONF, _masked)), path, lambda _: get(event, *path))
 
 
-def _has_secret_setting(settings: object) -> bool:
-    return map_strings(settings, lambda text, name: MASK if is_secret_key(name) else text) is not settings
+def _masked(value: Any, name: str = "") -> Any:
+    """In a run's `conf`, all that a secret's name or flag stands before goes, whatever its type."""
+    new = value
+    if value and value is not True and is_secret_key(name):
+        new = MASK
+    elif isinstance(value, dict):
+        labels = {"value": text_at(value, "name")}
+        new = {key: _masked(item, labels.get(key) or str(key)) for key, item in value.items()}
+    elif isinstance(value, list | tuple):
+        flags = (each[2:] if isinstance(each, str) and each.startswith("--") else "" for each in ("", *value))
+        new = type(value)(map(_masked, value, flags))
+    elif isinstance(value, str) and (pair := _PAIR.fullmatch(value)) and is_secret_key(pair[1]):
+        new = value[: pair.start(2)] + MASK
+    return value if new == value else new
 
 
 def _has_secret(facets: list[Any]) -> bool:

@@ -4,7 +4,7 @@ import re
 
 import msgspec
 
-_FLAG = re.compile(r"-(?<=\s-)-?[a-z]")
+_FLAG = re.compile(r"""-(?<=[\s"']-)-?[a-z]""")
 # ASCII is put into lower case many times as fast as other text.
 _TO_ASCII = bytes(range(128)).ljust(256, b"?")
 _pack = msgspec.msgpack.Encoder().encode

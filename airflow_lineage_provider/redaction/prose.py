@@ -21,7 +21,7 @@ _TOKEN_LENGTH = 20
 
 _WORD = r"""(?P<secret>[^\s'"\\]++)"""
 _PARAMETER = r"""=(?P<secret>[^\s&;'"\\)]++)"""
-_ARGUMENTS = r"(?:[^\n|;]|(?<=\\)\n){0,400}?\s"
+_ARGUMENTS = r"""(?:[^\n|;]|(?<=[\\,])\n){0,400}?(?:\s|(?<=[\s,])["'])"""
 _ORACLE_LOGIN = r"""\s*+(?:-\w++\s++)*+(?:userid=)?["']?[\w$#]++/(?P<secret>[^\s@]++)"""
 _ACCOUNT = r"""(?:create|alter|grant|connect\s++to)\s[^;]{0,200}?(?<!\sis)(?<!\sare)\s"""
 _NAME = rf"(?:{SECRET_ENDING}|(?<![a-z])token)"
@@ -47,16 +47,21 @@ _FORMS = (
     # Headers
     (
         "authorization",
-        r"""authorization\\?["']?\s*+[:=]\s*+\\?["']?(?:(?:basic|bearer|token|apikey|negotiate)\s++"""
+        r"""authorization\\?["']?\]?\s*+[:=]\s*+\\?["']?(?:(?:basic|bearer|token|apikey|negotiate)\s++"""
         rf"""|(?=[^\s'"]{{0,64}}[0-9])(?=[^\s'"]{{8}})){_WORD}""",
     ),
     ("bearer ", r"(?<![\w/])bearer (?=[\w.~+/-]{0,64}[0-9])(?P<secret>[\w.~+/=-]{20,}+)"),
     ("cookie", r"""cookie\\?["']?:\s*+\\?["']?(?P<secret>[\w.-]++=[^\n'"\\]++)"""),
     ("private key-----", r"begin [a-z ]{0,20}private key-----(?P<secret>(?:[^-]|-(?!----))++)"),
+    # A tag is all of its text, or an item of a list.
+    *(
+        (sign, rf"""(?<![^"']){_NAME}{sign}(?=[^\s'"]*[0-9])(?P<secret>[^\s'"/]{{6,}}+)(?![^"'])""")
+        for sign in ":="
+    ),
     # Commands
     (
         "curl",
-        rf"""curl\b{_ARGUMENTS}(?:-[a-z]{{0,4}}u\s*+|--(?:proxy-)?user[\s=]++)"""
+        rf"""curl\b{_ARGUMENTS}(?:-[a-z]{{0,4}}u|--(?:proxy-)?user(?![\w-]))(?:["'],)?[\s=]*+"""
         rf"""["']?[^\s:'"]{{0,128}}+:{_WORD}""",
     ),
     ("mysql", rf"\bmysql(?:dump|admin|import|sh)?\b{_ARGUMENTS}-p(?![0-9]{{1,5}}\b){VALUE}"),
@@ -72,6 +77,11 @@ _FORMS = (
         rf"""(?:getenv|putenv|get|setdefault|pop)\(\s*+\\?["'][\w.-]{{0,60}}?{_NAME}\\?["']\s*+,"""
         rf"(?:\s*+default\w*+\s*+=)?{_LITERAL}",
     ),
+    ("=", rf"{_NAME}_(?:prod(?:uction)?|dev|test|stag(?:e|ing)|uat|qa|old|new|[0-9]++)\s*+=(?!=){_LITERAL}"),
+    ("(", rf"{_NAME}\s*+=\s*+\( *+(?:\n|\\n){_LITERAL}"),
+    (" or ", rf"{_NAME}\s*+=[^\n=]{{1,120}}? or{_LITERAL}"),
+    (", ", rf"""\w, \w{{0,40}}?{_NAME} = [^\n,]{{1,80}}+,{_LITERAL}"""),
+    ("**", rf"\*\*{_NAME}(?:\*\*:|:\*\*) *+`?(?P<secret>(?=\S*[0-9!#$%&+@^~])[^\s`]{{6,}}+)"),
     (": ", rf"{_NAME}: [\w.|\[\] ]{{1,40}}+=(?!=){_LITERAL}"),
     *((mark, rf"{_NAME}\s*+=\s*+[rbuf]?{mark}(?P<secret>.{{1,4096}}?){mark}") for mark in ('"""', "'''")),
     *(

@@ -20,7 +20,9 @@ _SECRET = rf"[\w.-]{{0,40}}?(?:{SECRET_ENDING})"
 _PARAMETER = r"[\w.-]{0,40}?(?:token|signature|authorization)|sig|pass|key(?= ?= ?[^&;\s]{6})|auth|cookie"
 _NO_FOLDER = r"(?!(?<![^/])(?-i:[a-z_]++=[a-z_-]++/))"
 _USER = r"user(?:[ _]?(?:name|id))?|uid|login"
-_QUOTED = r"""\{(?:[^{}]|\}\})*+\}|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
+_QUOTED = (
+    r"""["]{3}(?s:.*?)"{3}|'{3}(?s:.*?)'{3}|\{(?:[^{}]|\}\})*+\}|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
+)
 
 # With no scheme, only a host after it tells `user:password@` from a name. An address, a time of day and
 # BigQuery's `project:table@1700000000` look much the same.
@@ -42,8 +44,9 @@ def redact(text: str) -> str:
         if not (has_marks and may_hold_secret(text)):
             return text
         # Taking one secret out can join what stood around it into another.
-        cleaned = _without_pairs(_without_logins(text) if "@" in text else text)
-        cleaned = mask_secrets(cleaned) if has_words else cleaned
+        # Masking comes first, since the name that shows a secret may itself be taken out.
+        cleaned = mask_secrets(text) if has_words else text
+        cleaned = _without_pairs(_without_logins(cleaned) if "@" in cleaned else cleaned)
         if cleaned == text:
             return text
         text = cleaned

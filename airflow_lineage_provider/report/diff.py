@@ -18,7 +18,7 @@ from airflow_lineage_provider.report.terminal import count, line, printable
 _MARKDOWN_ROWS = 100
 _STAND_INS = 4
 _VERBS = {"fills": "writes", "deletes": "deletes from", "alters": "adds to"}
-_CAUSES = {
+CAUSES = {
     "unfilled": "is no longer written",
     "undefined": "is created by no task",
     "drops": "is dropped",
@@ -53,7 +53,7 @@ def lines(review: ChangeReview) -> Iterator[Text]:
         yield from (line((f"{sign} {edge.job} {_verb(edge)} {_subject(edge)}", style)) for edge in edges)
     for each in review.breaking:
         yield line()
-        yield line(("breaking", "bold red"), f"  {_subject(each)} {_CAUSES[each.cause]}")
+        yield line(("breaking", "bold red"), f"  {_subject(each)} {CAUSES[each.cause]}")
         yield from (line(f"  {_how(each, job)} {job.name}  ", (_owners(job), "dim")) for job in each.readers)
     yield from (line(("unknown", "yellow"), f"  {note}") for note in review.unknown)
     yield from dag_files.unread_lines(review.unread, None)
@@ -78,7 +78,7 @@ def markdown(review: ChangeReview) -> Iterator[str]:
             _code(_subject(each)),
             f"{_how(each, job)} {_code(job.name)}",
             _code(_owners(job)),
-            _CAUSES[each.cause],
+            CAUSES[each.cause],
         )
         for each in review.breaking
         for job in each.readers

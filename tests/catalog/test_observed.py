@@ -6,15 +6,18 @@ from datetime import timedelta
 from itertools import permutations
 
 import pytest
+from msgspec.structs import replace
 from sqlalchemy import func, select
 
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.db import tables
 from airflow_lineage_provider.catalog.lineage import observed
 from airflow_lineage_provider.catalog.lineage.observed import Retention
+from airflow_lineage_provider.catalog.queries.nearby import NearestJobs
+from airflow_lineage_provider.model import Write
 from tests.support import shop
 from tests.support.catalog import export
-from tests.support.observed import START, seen, short
+from tests.support.observed import START, seen, short, table
 
 
 @pytest.fixture
@@ -173,3 +176,21 @@ def test_on_postgresql_recorders_wait_for_no_load_and_lose_nothing(postgres_url)
             list(map(step, threads))
         with Catalog(postgres_url) as reader:
             assert lineage(reader) == ["a>" + ",".join(f"p{index}" for index in range(8))]
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+def test_a_job_that_two_dags_start_keeps_its_runs_and_belongs_to_neither(catalog, at_once):
+    runs = [seen(hour, "a", "b", dag=dag) for hour, dag in ((3, "one"), (1, "two"), (4, "one"))]
+    runs = [replace(each, job=replace(each.job, name="app", origin="event", task=None)) for each in runs]
+    for some in [runs] if at_once else [[each] for each in runs]:
+        catalog.observed.record(some)
+    (job,) = export(catalog)["jobs"]
+    assert (job["dag"], len(job["runs"])) == (None, 3)
+
+
+def test_the_page_follows_a_job_that_updates_a_table_from_itself(catalog):
+    update, fill = seen(0, "", "a", task="update"), seen(0, "", "a", task="fill")
+    update = replace(update, job=replace(update.job, writes=(Write(table("a"), "changes"),)))
+    catalog.observed.record([update, fill])
+    users = NearestJobs(catalog.graph(), 10).users([table("a")], "downstream")
+    assert [job.task for job in users[table("a")]] == ["update"]

@@ -1,4 +1,5 @@
 import pytest
+from openlineage.client.facet_v2 import lifecycle_state_change_dataset as lifecycle
 from openlineage.client.facet_v2 import ownership_dataset, storage_dataset, symlinks_dataset
 from openlineage.client.generated import base
 from openlineage.client.serde import Serde
@@ -86,3 +87,10 @@ def test_a_bad_detail_is_named(details):
 def test_a_misspelt_argument_is_refused():
     with pytest.raises(TypeError, match="'owner'"):
         facets(owner="me")
+
+
+def test_a_facet_holds_no_enum_since_xcom_takes_none():
+    facet = lifecycle.LifecycleStateChangeDatasetFacet(lifecycle.LifecycleStateChange.OVERWRITE)
+    built = datasets.s3(bucket="lake", key="a", facets={"lifecycleStateChange": facet})
+    assert built.facets["lifecycleStateChange"].lifecycleStateChange == "OVERWRITE"
+    assert Serde.to_dict(built.facets["lifecycleStateChange"]) == Serde.to_dict(facet)

@@ -106,7 +106,7 @@ def test_the_header_of_a_mapping_file(start, secrets):
 
 @with_secrets
 def test_process_events(start, secrets):
-    run, events = start(), every_form(PROCESS_EVENT, secrets)
+    run, events = start(), [PROCESS_EVENT, *every_form(PROCESS_EVENT, secrets)]
     # A later event would replace what an earlier one says.
     texts = [
         json.dumps(event).replace('"Id": "p"', f'"Id": "p{n}"').replace('"id": "', f'"id": "{n} ')

@@ -8,7 +8,7 @@ from openlineage.client.generated.documentation_dataset import DocumentationData
 from openlineage.client.generated.schema_dataset import SchemaDatasetFacet
 from openlineage.client.generated.schema_dataset import SchemaDatasetFacetFields as Field
 
-from airflow_lineage_provider.listener.leaks import LeakSearch
+from airflow_lineage_provider.listener.leaks import LeakSearch, redact_event
 from airflow_lineage_provider.redaction import redact_tree
 
 
@@ -38,3 +38,20 @@ def test_a_facet_that_the_body_adds_to_a_declared_dataset_is_searched_too(facet)
     assert not search.finds(event)
     outlet.facets["added"] = facet
     assert search.finds(event)
+
+
+@pytest.mark.parametrize(
+    "conf",
+    [
+        {"password": 12345678},
+        {"credentials": {"user": "u", "value": "12345678"}},
+        {"auth": ["bob", "12345678"]},
+        {"args": ["--password", "12345678"]},
+        {"settings": [{"name": "api_key", "value": "12345678"}]},
+    ],
+)
+def test_whatever_stands_under_a_secrets_name_in_conf_goes(conf):
+    facet = {"dagRun": {"conf": conf | {"region": "eu", "args2": ["--limit", 5]}}}
+    cleaned = redact_event({"run": {"facets": {"airflowDagRun": facet}}})["run"]["facets"]["airflowDagRun"]
+    assert "12345678" not in str(cleaned)
+    assert (cleaned["dagRun"]["conf"]["region"], cleaned["dagRun"]["conf"]["args2"]) == ("eu", ["--limit", 5])

@@ -45,7 +45,11 @@ def test_kafka_and_a_file_give_the_same_records(kafka, options, cli, tmp_path):
     flags = ["--input-namespace", "db", "--topic-namespace", f"kafka://{kafka.servers}", "--replace-flows"]
     assert cli("receive", file, *flags, "--catalog", catalog, "--events", tmp_path / "other").code == 0
     for kind, number in [("processes", 2), ("datasets", 3)]:
-        assert exported(options["catalog"])[kind] == exported(catalog)[kind]
+        # What a terminal receives belongs to no DAG.
+        by_task, by_hand = (
+            [each | {"dag": None} for each in exported(at)[kind]] for at in (options["catalog"], catalog)
+        )
+        assert by_task == by_hand
         assert len(exported(catalog)[kind]) == number
 
 

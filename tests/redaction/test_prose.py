@@ -91,3 +91,7 @@ def test_the_escapes_of_json_disguise_nothing(payload):
 def test_text_that_repeats_the_start_of_a_form_does_not_stall(piece):
     text = piece * 20_000
     assert len(mask_secrets(text)) <= 2 * len(text)
+
+
+def test_a_password_that_is_assigned_with_its_user_is_masked():
+    assert "hunter2" not in mask_secrets('user, password = "bob", "hunter2"')

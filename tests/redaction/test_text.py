@@ -28,7 +28,7 @@ from airflow_lineage_provider.redaction import redact
         ),
         ("AccountName=acme;AccountKey=aHVudGVyMg==", "AccountName=acme"),
         ('{"host": "db", "password": "hun\\"ter2"}', '{"host": "db", }'),
-        ("authorization: bearer abc.def.ghi", "authorization: "),
+        ("authorization: bearer abc.def.ghi", "authorization: bearer ***"),
         ("https://maps.example.com/a?key=AIzaSyExample", "https://maps.example.com/a"),
         ("host=db password=ab/cd", "host=db "),
         ("jdbc:teradata://db/PASSWORD=ab/cd", "jdbc:teradata://db/"),

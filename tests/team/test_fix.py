@@ -197,3 +197,28 @@ def test_a_link_and_the_files_mode_stay(tmp_path):
         0o750,
         True,
     )
+
+
+BASH = """from airflow.operators.bash import BashOperator
+{}
+t = BashOperator(task_id="t", bash_command={}, outlets=["s3://lake/a"])
+"""
+
+
+@pytest.mark.parametrize(
+    ("head", "script", "other", "text", "is_left"),
+    [
+        ("from common.io import run", "'ls'", "common/io.py", "def run(outlets): ...", True),
+        ("from common.io import run", "'ls'", "common/io.py", "def run(t): t.get_outlet_defs()", True),
+        ("from common.io import run", "'ls'", "common/io.py", "def run(): ...", False),
+        ("", "'ls'", "main.py", "from team.d import t\nprint('ls ' + t.outlets[0])", True),
+        ("", "'job.txt'", "job.txt", "ls {{ outlets[0] }}", True),
+        ("N = 'a'", "f'copy_{N}.sh'", "copy_a.sh", "ls {{ outlets[0] }}", True),
+    ],
+)
+def test_a_file_given_alone_is_left_for_a_reader_elsewhere(tmp_path, head, script, other, text, is_left):
+    for name, content in {"team/d.py": BASH.format(head, script), other: text}.items():
+        (tmp_path / "dags" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "dags" / name).write_text(content)
+    (rewrite,) = command.run([tmp_path / "dags/team/d.py"])
+    assert (bool(rewrite.left), bool(rewrite.fixed)) == (is_left, not is_left)

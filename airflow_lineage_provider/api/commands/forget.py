@@ -17,7 +17,7 @@ def forget(
     job: str | Sequence[str] | None = None,
     connection: str | Sequence[str] | None = None,
     target: str | Sequence[str] | None = None,
-    namespace: str | None = None,
+    namespace: str | Sequence[str] | None = None,
     catalog: str | None = None,
     catalog_conn_id: str | None = None,
 ) -> Answer:
@@ -32,9 +32,15 @@ def forget(
         raise LineageError("Say what to forget: give --dag, --job, --connection or --target.")
     if namespace is not None and not jobs:
         raise LineageError("--namespace says which job is meant, so it needs --job.")
+    if len(namespaces := set(always_iterable(namespace))) > 1:
+        raise LineageError("Give one --namespace at a time. Nothing was forgotten.")
     with Catalog(catalog_location(catalog, catalog_conn_id)) as opened:
         gone = opened.forget(
-            dags=dags, jobs=jobs, connections=connections, targets=targets, namespace=namespace
+            dags=dags,
+            jobs=jobs,
+            connections=connections,
+            targets=targets,
+            namespace=min(namespaces, default=None),
         )
     parts = [count(number, what.removesuffix("s")) for what, number in gone.items() if number]
     return Answer(lambda: gone, text=lambda: [line(f"Forgot {' and '.join(parts)}.")])

@@ -206,7 +206,12 @@ def read_catalog_file(path: str | Path) -> CatalogFile:
             getattr(whole, section).extend(getattr(part, section))
     _check(whole, path)
     for section in CatalogFile.__struct_fields__:
-        setattr(whole, section, [_redacted(entry) for entry in getattr(whole, section)])
+        try:
+            setattr(whole, section, [_redacted(entry) for entry in getattr(whole, section)])
+        except msgspec.ValidationError:
+            raise LineageError(
+                f"{path}: a name under `{section}` is only a credential. Give it a name."
+            ) from None
     return whole
 
 

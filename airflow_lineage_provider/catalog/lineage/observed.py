@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from more_itertools import chunked, map_reduce
+from msgspec.structs import replace
 from sqlalchemy import select
 
 from airflow_lineage_provider.catalog.db import rows, tables
@@ -136,12 +137,14 @@ class ObservedJobs:
     def _record(self, by_job: Mapping[int, list[Observation]], keep: int) -> dict[int, Outcome]:
         query = select(_jobs.id, _jobs.dag_id, _jobs.body, _jobs.last_run, _jobs.digest, _jobs.newest_index)
         stored = {}
+        dags = {key: {seen.job.dag for seen in some} for key, some in by_job.items()}
         for key, dag, *row in self._database.rows(query.where(among(_jobs.id, by_job))):
             # `a.b` + `c` and `a` + `b.c` are one job's name, and one DAG must not show the other's runs.
-            if dag and any(seen.job.dag not in (None, dag) for seen in by_job[key]):
+            if dag and any(seen.job.task and seen.job.dag != dag for seen in by_job[key]):
                 self.forget(_jobs.id == key)
             else:
                 stored[key] = row
+                dags[key].add(dag)
         earlier, histories = self._advance(by_job, {key: row[-1] for key, row in stored.items()}, keep)
         outcomes: dict[int, Outcome] = {}
         created, last_runs, marks, now = {}, {}, [], _now()
@@ -151,6 +154,8 @@ class ObservedJobs:
             before = last_run and rows.decode_run(last_run)
             last_runs[key] = max([*history.runs.values(), *filter(None, [before])], key=lambda run: run.at)
             job = history.job(old if old and before and before.at > latest.run.at else latest.job)
+            # A job that several DAGs start, such as a Spark application, belongs to none.
+            job = replace(job, dag=None) if len(dags[key]) > 1 and not job.task else job
             index = newest.map_index if (newest := history.newest()) else -1
             was_mapped, is_mapped = was is not None and was >= 0, index >= 0
             kept = without_lineage(job) if is_mapped else job

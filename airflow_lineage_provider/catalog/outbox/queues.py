@@ -66,6 +66,10 @@ class Queue:
         query = select(func.sum(_pending.events)).where(_pending.queue_id == self.key)
         return int(self._database.values(query)[0] or 0)
 
+    def job_keys(self) -> list[int]:
+        own = _pending.queue_id == self.key, ~_pending.is_dataset
+        return self._database.values(select(_pending.record_id).where(*own))
+
     def pages(self, size: int) -> Iterator[PendingPage]:
         """The changed jobs, each page with the source's records of the datasets in it.
 

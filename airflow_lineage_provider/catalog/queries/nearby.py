@@ -7,7 +7,7 @@ from sqlalchemy import select
 from airflow_lineage_provider.catalog.db import rows, tables
 from airflow_lineage_provider.catalog.db.database import among
 from airflow_lineage_provider.catalog.queries.graph import GraphReader
-from airflow_lineage_provider.catalog.queries.team_graph import TeamGraph
+from airflow_lineage_provider.catalog.queries.team_graph import TeamGraph, reworked
 from airflow_lineage_provider.graph import Direction
 from airflow_lineage_provider.model import DatasetId, Job, JobId, Run, keys
 
@@ -25,13 +25,21 @@ class NearestJobs:
     def users(self, nodes: Sequence[DatasetId], direction: Direction) -> dict[DatasetId, list[Job]]:
         reader, room = self._reader, self._limit - len(self._jobs)
         users = reader.user_keys(nodes, direction)
-        new = sorted({key for listed in users.values() for key in listed} - self._jobs.keys())
+        # A job that updates a table from itself depends on it, though it only writes it.
+        writers = reader.user_keys(nodes if direction == "downstream" else (), "upstream")
+        new = sorted(
+            {key for listed in (*users.values(), *writers.values()) for key in listed} - self._jobs.keys()
+        )
         self.is_cut |= len(new) > room
         jobs = {key: reader.job(job) for key, job in reader.read_jobs(new[:room]).items()}
         reader.aliases.nodes(
             dataset for job in jobs.values() for dataset in job.datasets
         )  # one query for all
         self._jobs |= {key: self._graph.as_nodes(job) for key, job in jobs.items()}
+        for node, listed in writers.items():
+            users[node].update(
+                key for key in listed if key in self._jobs and node in reworked(self._jobs[key])
+            )
         return {
             node: [self._jobs[key] for key in listed if key in self._jobs] for node, listed in users.items()
         }

@@ -14,7 +14,7 @@ from airflow_lineage_provider.redaction import redact
 _SHOWN = 10
 
 
-def _reworked(job: Job) -> set[DatasetId]:
+def reworked(job: Job) -> set[DatasetId]:
     """The datasets on which it depends, with those that it only updates or deletes from."""
     return {each.dataset for each in job.reads} | {
         each.dataset for each in job.writes if each.kind == "changes"
@@ -54,7 +54,7 @@ class TeamGraph:
         self._tasks = {(job.dag, job.task): self.as_nodes(job) for job in tasks}
         self._task_users: defaultdict[tuple[DatasetId, Direction], list[Job]] = defaultdict(list)
         for job in self._tasks.values():
-            for dataset in {*job.inputs, *_reworked(job)}:
+            for dataset in {*job.inputs, *reworked(job)}:
                 self._task_users[dataset, "downstream"].append(job)
             for dataset in job.outputs:
                 self._task_users[dataset, "upstream"].append(job)
@@ -80,7 +80,7 @@ class TeamGraph:
                         job.dag,
                         job.task,
                     ) not in self._outdated
-                    if is_current and (side == direction or node in _reworked(job)):
+                    if is_current and (side == direction or node in reworked(job)):
                         found[node][job.id] = job
         return {node: list(jobs.values()) for node, jobs in found.items() if jobs}
 

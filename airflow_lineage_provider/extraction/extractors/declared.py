@@ -1,5 +1,6 @@
 """The inlets and outlets that a task declares."""
 
+import dataclasses
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -21,6 +22,7 @@ from airflow_lineage_provider.model import SIDES, DatasetId, Side, TaskDataset
 from airflow_lineage_provider.model.tree import dataset_id
 from airflow_lineage_provider.validation import CREDENTIALS, Policy, repair
 from airflow_lineage_provider.validation.engine.declared import DROPPED_BY_AIRFLOW
+from airflow_lineage_provider.validation.engine.identity import UNRENDERED_JINJA
 
 ARGUMENTS: dict[Side, str] = {"inputs": "inlets", "outputs": "outlets"}
 
@@ -68,7 +70,13 @@ def _objects(task: Any, side: Side, appended: Iterable[object] = ()) -> tuple[Li
 def _inherit(context: Context, position: str, outlet: object, upstream: Any) -> TaskDataset:
     """Its Jinja means what it does in the task that declares it, and its findings are that task's."""
     dataset = TaskValidator(upstream, context).written(outlet, position, "inputs")
-    return replace(dataset, findings=(), remaining=())
+    # A name that only the other task's own run can render, as with a map index, is lost here alone.
+    lost = tuple(
+        dataclasses.replace(each, severity="warning")
+        for each in dataset.remaining
+        if context.run and each.code == UNRENDERED_JINJA.code
+    )
+    return replace(dataset, findings=lost, remaining=lost)
 
 
 def _never_emitted(dataset: TaskDataset, policy: Policy) -> TaskDataset:

@@ -42,4 +42,7 @@ def diff_view(review: ChangeReview) -> Json:
         "is_partial": bool(review.unknown or review.unread),
         "text": report.summary(review),
     }
-    return report.document(review) | {"verdict": verdict, "graph": sketch(canvas, list(canvas.nodes))}
+    document = report.document(review)
+    for each in document["breaking"]:
+        each["because"] = report.CAUSES[each["cause"]]
+    return document | {"verdict": verdict, "graph": sketch(canvas, list(canvas.nodes))}

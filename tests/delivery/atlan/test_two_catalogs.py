@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.delivery.atlan.tenant import CONNECTIONS, ETL, KAFKA, row
+from tests.delivery.atlan.tenant import CONNECTIONS, ETL, KAFKA, Tenant, row
 from tests.ingest.process_events.events import event, write_lines
+from tests.support.backend import serving
 from tests.support.mappings import Loader
 
 TO_ATLAN = ("--atlan-conn-id=atlan", f"--connection={ETL}")
@@ -58,3 +59,22 @@ def test_a_receiver_that_moves_leaves_the_other_catalogs_processes(atlan, push, 
     receive(second, "B", ETL)
     receive(second, "B", KAFKA)
     assert [each[0] for each in atlan.lineage()] == ["A", "B"]
+
+
+def test_having_written_to_another_tenant_gives_no_right_here(atlan, push, second, monkeypatch):
+    push([row("A", "B"), row("B", "X")])
+    before = atlan.state()
+    with serving(Tenant()) as dev:
+        monkeypatch.setenv("AIRFLOW_CONN_DEV", dev.connection())
+        for rows in ([row("A", "B"), row("C", "D")], [row("C", "D")]):
+            second(rows, "--atlan-conn-id=dev", f"--connection={ETL}", events=False)
+    assert (second.run(rows, *TO_ATLAN, events=False).code, atlan.state()) == (2, before)
+
+
+def test_a_process_that_a_catalog_once_had_is_no_longer_its_own(atlan, push, second):
+    second([row("C", "D")], *TO_ATLAN, events=False)
+    second([], *TO_ATLAN, "--allow-mass-deprecation", events=False)
+    push([row("C", "D")])
+    before = atlan.lineage()
+    second([row("E", "F")], *TO_ATLAN, "--reconcile", events=False)
+    assert set(before) < set(atlan.lineage())

@@ -70,15 +70,19 @@ class Comparison:
         return self._instance.plan(self._planned, {each.id: each for each in self._contents.datasets()})
 
     def _spare_others(self) -> None:
-        """A catalog keeps every job that it ever had, so a process that it does not know is not its own."""
-        name, kind = self._source.name, self._target.name.partition(":")[0]
-        has_written = any(each.startswith(f"{kind}:") for each in self._catalog.outbox(name).queues())
-        others = self._instance.disown(self._catalog.owned(name).job_dags() if has_written else ())
+        """A process is this catalog's own if it has the job, or has yet to take it out of this target."""
+        name = self._source.name
+        queue = self._catalog.outbox(name).queues().get(self._target.name)
+        own = {*self._catalog.owned(name).active_keys(), *queue.job_keys()} if queue else ()
+        others = self._instance.disown(own)
         found = (
             f"Atlan has processes with the instance ID {name!r} that this catalog did not make ({others:,})."
         )
-        advice = "If they are this file's own, as after a lost catalog, run once with --adopt (adopt=True)."
-        if others and not has_written:
+        advice = (
+            "If they are this file's, as after a lost catalog, a forgotten target or a new connection ID, "
+            "run once with --adopt (adopt=True)."
+        )
+        if others and not queue:
             raise LineageError(f"{found} If another workflow made them, choose another ID. {advice}")
         if others and self._target.inventory:
             self._target.inventory.warn(f"{found} They are left alone. {advice}")

@@ -17,11 +17,15 @@ function reader({ name, owners, certain }) {
   return el("div", {}, name, " ", el("span", { class: "muted" }, owners.join(", ") || "no owner", doubt));
 }
 
-const BREAKING = { "No longer written": subject, "Still read by": (row) => row.readers.map(reader) };
+const BREAKING = {
+  Lost: subject,
+  "Because it": (row) => row.because,
+  "Still used by": (row) => row.readers.map(reader),
+};
 const EDGES = {
   Change: (row) => badge(row.change, row.change === "changed" ? "Rewired" : undefined),
   Job: (row) => row.job,
-  Edge: (row) => (row.side === "input" ? "Reads" : "Writes"),
+  Edge: (row) => (row.side === "input" ? "Reads" : `Writes${row.kind ? ` (${row.kind})` : ""}`),
   Dataset: subject,
 };
 
