@@ -78,7 +78,7 @@ _FORMS = (
         rf"(?:\s*+default\w*+\s*+=)?{_LITERAL}",
     ),
     ("=", rf"{_NAME}_(?:prod(?:uction)?|dev|test|stag(?:e|ing)|uat|qa|old|new|[0-9]++)\s*+=(?!=){_LITERAL}"),
-    ("(", rf"{_NAME}\s*+=\s*+\( *+(?:\n|\\n){_LITERAL}"),
+    ("(", rf"{_NAME}\s*+=\s*+\( *+(?:\\n)?{_LITERAL}"),
     (" or ", rf"{_NAME}\s*+=[^\n=]{{1,120}}? or{_LITERAL}"),
     (", ", rf"""\w, \w{{0,40}}?{_NAME} = [^\n,]{{1,80}}+,{_LITERAL}"""),
     ("**", rf"\*\*{_NAME}(?:\*\*:|:\*\*) *+`?(?P<secret>(?=\S*[0-9!#$%&+@^~])[^\s`]{{6,}}+)"),

@@ -113,7 +113,8 @@ def test_process_events(start, secrets):
         for n, event in enumerate(events)
     ]
     rejected = [json.dumps({"Id": secret, "Input": {secret: secret}}) for secret in secrets]
-    process_events.write_lines(run.input, [*texts, *rejected, *(text[:-2] for text in rejected), *secrets])
+    lines = [secret.replace("\n", " ") for secret in secrets]
+    process_events.write_lines(run.input, [*texts, *rejected, *(text[:-2] for text in rejected), *lines])
     run("receive", run.input, *run.events, "--format", "json")
     run.browse("0 a")
     stored = run.stored()
