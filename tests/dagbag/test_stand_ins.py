@@ -218,3 +218,9 @@ def test_a_name_is_no_secret_for_looking_like_one(repository, monkeypatch):
     monkeypatch.setenv("AIRFLOW_VAR_TOKEN_TABLE", "raw.tokens")
     repository.dag('Sql(task_id="t", conn_id="db", sql="DELETE FROM " + Variable.get("token_table"))')
     assert repository.outputs() == {"t": (["postgres://warehouse:5432/shop.raw.tokens"], [])}
+
+
+def test_a_submodule_that_is_not_checked_out_gets_a_stand_in(repository):
+    repository.write("shared_utils/.keep", "")
+    repository.dag(LITERAL, "from shared_utils.alerts.slack import notify")
+    assert repository.outputs() == {"literal": KNOWN}

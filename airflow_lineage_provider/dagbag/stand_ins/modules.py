@@ -4,6 +4,7 @@ import builtins
 import sys
 import traceback
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -47,7 +48,9 @@ def install(usage: Usage) -> None:
 
 def _is_own_module(module: object) -> bool:
     own = getattr(module, "__dict__", {})
-    return is_own(own.get("__file__")) or all(map(is_own, own.get("__path__") or [None]))
+    # A folder with no code is a git submodule that is not checked out.
+    folders = (each for each in own.get("__path__") or () if is_own(each))
+    return is_own(own.get("__file__")) or any(any(Path(each).rglob("*.py")) for each in folders)
 
 
 def _has(module: object, name: str) -> bool:
