@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import NamedTuple
+from warnings import catch_warnings
 
 from more_itertools import map_reduce
 
@@ -100,7 +101,7 @@ def _name(file: Path) -> str:
 
 def _uses(file: Path) -> _Uses:
     uses, docstrings = _Uses(set(), set(), set()), set()
-    with suppress(OSError, SyntaxError, ValueError, RecursionError):
+    with suppress(OSError, SyntaxError, ValueError, RecursionError), catch_warnings(action="ignore"):
         if file.suffix != ".py":
             return uses._replace(words=set(_WORD.findall(file.read_text("utf-8", "replace"))))
         for node in ast.walk(ast.parse(file.read_bytes())):

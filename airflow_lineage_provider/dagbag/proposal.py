@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import cache
 from itertools import chain
 from pathlib import Path
+from warnings import catch_warnings
 
 from msgspec.structs import replace
 
@@ -139,7 +140,7 @@ def _draft(key: str, name: str, uses: list[list[str]]) -> Iterator[str]:
 
 
 def _calls(file: str) -> list[ast.Call]:
-    with suppress(OSError, SyntaxError, ValueError):
+    with suppress(OSError, SyntaxError, ValueError), catch_warnings(action="ignore"):
         return [node for node in ast.walk(ast.parse(Path(file).read_bytes())) if isinstance(node, ast.Call)]
     return []
 

@@ -51,7 +51,7 @@ def test_a_dag_that_is_scheduled_on_an_asset_reads_it(cli, dag):
     asset = 'Asset("s3://lake/sales")'
     for folder, outlets in (("before", asset), ("after", 'datasets.s3(bucket="lake", key="sales")')):
         dag(f'Task(task_id="w", outlets=[{outlets}])', folder)
-        dag('Task(task_id="r")', folder, "waiting", f'schedule={asset} | Asset("other")')
+        dag('Task(task_id="r")', folder, "waiting", f'schedule={asset} | Asset("other"), catchup=False')
     found = cli("diff", "before", "after", "--format=json").json
     assert broken(found) == [("s3://lake/sales", None, ["waiting"])]
     found = cli("impact", "s3://lake/sales", "--dags", "before", "--format=json").json

@@ -112,6 +112,10 @@ class Value(str):
         self._note_branch()
         return dict(other)
 
+    def __str__(self) -> str:
+        """A library, such as pathlib, may need a text that is of no subclass."""
+        return self if own_caller() else super().__str__()
+
     def __reduce_ex__(self, _: object) -> tuple[Any, ...]:
         return str, (str.__str__(self),)
 
@@ -128,7 +132,7 @@ class Value(str):
         return None
 
     __ror__ = __or__
-    __str__ = __deepcopy__ = __copy__ = __enter__ = __rrshift__ = __rlshift__ = _same
+    __deepcopy__ = __copy__ = __enter__ = __rrshift__ = __rlshift__ = _same
     __rshift__ = __lshift__ = _other
     __sub__ = __rsub__ = __mul__ = __rmul__ = __mod__ = __truediv__ = __floordiv__ = __neg__ = _derived
     __exit__ = __setitem__ = __delitem__ = __instancecheck__ = __subclasscheck__ = _nothing
