@@ -48,10 +48,10 @@ def test_a_task_that_left_the_files_is_no_writer_and_no_reader(cli, dag):
 
 
 def test_a_dag_that_is_scheduled_on_an_asset_reads_it(cli, dag):
-    asset = 'Asset("s3://lake/sales")'
+    asset, start = 'Asset("s3://lake/sales")', '__import__("datetime").datetime(2025, 1, 1)'
     for folder, outlets in (("before", asset), ("after", 'datasets.s3(bucket="lake", key="sales")')):
         dag(f'Task(task_id="w", outlets=[{outlets}])', folder)
-        dag('Task(task_id="r")', folder, "waiting", f'schedule={asset} | Asset("other"), catchup=False')
+        dag('Task(task_id="r")', folder, "waiting", f'schedule={asset} | Asset("other"), start_date={start}')
     found = cli("diff", "before", "after", "--format=json").json
     assert broken(found) == [("s3://lake/sales", None, ["waiting"])]
     found = cli("impact", "s3://lake/sales", "--dags", "before", "--format=json").json
