@@ -11,7 +11,6 @@ from datetime import UTC, datetime, timedelta
 from msgspec.structs import replace
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.history.coverage import store_coverage
 from airflow_lineage_provider.check.collector import DatasetCollector
 from airflow_lineage_provider.ingest.result import IngestResult
 from airflow_lineage_provider.model import (
@@ -113,8 +112,8 @@ def _report_coverage(catalog: Catalog, jobs: Iterable[Job]) -> None:
     ]
     catalog.coverage.store_tasks("coverage", NOW, tasks)
     days = [(NOW.date() - timedelta(days=age), age) for age in range(30)]
-    store_coverage(
-        catalog, [DayCoverage(day, dag, 40, 0, 28 - age // 3) for day, age in days for dag in DAGS]
+    catalog.coverage.store_days(
+        [DayCoverage(day, dag, 40, 0, 28 - age // 3) for day, age in days for dag in DAGS]
     )
 
 

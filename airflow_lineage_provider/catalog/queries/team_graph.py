@@ -109,6 +109,9 @@ class TeamGraph:
         ]
         found = self._nodes([*in_files, *self._reader.named(text)])
         found = [node for node in found if text in (str(node), node.name)] or found
+        # An Asset that Airflow does not convert to a dataset still starts DAGs.
+        if not found and (asset := DatasetId(ASSETS, text), "downstream") in self._task_users:
+            return asset
         if len(found) == 1:
             return found[0]
         if found:
