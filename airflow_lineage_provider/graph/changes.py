@@ -21,7 +21,7 @@ _HIDING_NOTHING_KNOWN = (gaps.UNKNOWN_OPERATOR.code, gaps.UNRESOLVED_CONNECTION.
 _OF_TEMPLATES = (gaps.RUN_ONLY.code, gaps.STAND_IN.code, gaps.SLOW_TEMPLATE.code)
 
 
-class Doubt(NamedTuple):
+class UnknownChange(NamedTuple):
     """A part of a change that cannot be known."""
 
     sentence: str
@@ -30,12 +30,12 @@ class Doubt(NamedTuple):
 
 def comparable(
     before: DagFiles, after: DagFiles, recorded: Mapping[TaskKey, Job]
-) -> tuple[list[Job], list[Job], list[Doubt]]:
+) -> tuple[list[Job], list[Job], list[UnknownChange]]:
     """The jobs before and after. A recorded run adds what the earlier file does not show."""
     _refuse_new_failures(before, after)
     was, now = ({task.job.id: task for task in side.tasks} for side in (before, after))
     notes = [*_unseen(before, was, after, now), *_unseen(after, now, before, was), *_hidden(before, after)]
-    doubts, earlier = list(map(Doubt, notes)), _earlier_selves(was, now)
+    unknown_changes, earlier = list(map(UnknownChange, notes)), _earlier_selves(was, now)
     awaited = {each for side in (before, after) for job in side.schedules for each in job.inputs}
     old, new = (
         {key: with_assets(task.declared, task, awaited) for key, task in side.items()} for side in (was, now)
@@ -47,7 +47,7 @@ def comparable(
     for old_key, key in pairs:
         first, second = was[old_key] if old_key else None, now[key] if key else None
         ran = recorded.get((first.job.dag, first.job.task)) if first else None
-        doubts += (Doubt(note, ran) for note in _notes(first, second))
+        unknown_changes += (UnknownChange(note, ran) for note in _notes(first, second))
         if first and second:
             old[first.job.id], new[second.job.id] = _aligned(
                 first, old[first.job.id], second, new[second.job.id]
@@ -65,7 +65,7 @@ def comparable(
     return (
         [*old.values(), *before.schedules],
         [*new.values(), *kept, *after.schedules],
-        sorted(doubts, key=lambda each: each.sentence),
+        sorted(unknown_changes, key=lambda each: each.sentence),
     )
 
 

@@ -72,13 +72,13 @@ def run(catalog: Catalog, before: DagFiles, after: DagFiles) -> ChangeReview:
     with catalog.snapshot():
         reader, linker = catalog.graph(), Linker(catalog.inventory)
         recorded = {(job.dag, job.task): job for job in reader.tasks()}
-        old, new, doubts = comparable(before, after, recorded)
+        old, new, unknown_changes = comparable(before, after, recorded)
         graph = TeamGraph(reader, new, superseded(recorded.values(), before, after), old)
         review = review_change(
             Version(list(map(graph.as_nodes, old)), Order(before.tasks)),
             Version(list(map(graph.as_nodes, new)), Order(after.tasks)),
             graph,
-            [each.sentence + _last_run(graph, each.last_run) for each in doubts],
+            [each.sentence + _last_run(graph, each.last_run) for each in unknown_changes],
             partial(_is_crawled, linker),
         )
     unread = {file.path: file.unread for side in (before, after) for file in side.files if file.unread}
