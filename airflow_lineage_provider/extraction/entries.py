@@ -20,10 +20,8 @@ from airflow_lineage_provider.model import (
     DatasetId,
     Gap,
     KnownBy,
-    Read,
     Side,
     TaskDataset,
-    Write,
     WriteKind,
 )
 from airflow_lineage_provider.model.gap import Part
@@ -96,10 +94,7 @@ class Entries:
         call = replace(self._call(entry), sql=[text for text, _ in rendered])
         sql = read_sql(call, self._sql_context(entry), None, seconds)
         lineage, names = sql.lineage, dict[str, DatasetId]()
-        hiding = lineage.unknown_tables or next(
-            (w for w in lineage.warnings if w.code == "unknown-location"), None
-        )
-        if hiding:
+        if hiding := lineage.unknown_datasets:
             self.add_gap(next((gap for _, gap in rendered if gap), gaps.UNKNOWN_SQL.gap(hiding.message)))
         for side in SIDES:
             for name in getattr(lineage, side):
@@ -112,16 +107,7 @@ class Entries:
         # A table that is only dropped or altered is no dataset, but the gate must hear of it.
         names = {each.table: whole for each in lineage.effects if (whole := sql.dataset(each.table))} | names
         reading.scripts += call.sql
-        reading.writes += (
-            Write(names[each.table], each.kind, each.columns)
-            for each in lineage.effects
-            if each.table in names
-        )
-        reading.reads += (
-            Read(names[table], tuple(columns), lineage.merges_rows)
-            for table, columns in lineage.used.items()
-            if table in names
-        )
+        reading.add_effects(lineage, names)
         edges = lineage.edges(names.get)
         for name in (name for name in lineage.outputs if name in names and "://" not in name):
             if name in lineage.traced:

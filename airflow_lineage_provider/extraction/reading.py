@@ -1,5 +1,6 @@
 """One task while it is read: what the extractors are given, and what they have found so far."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,6 +8,7 @@ from airflow_lineage_provider.extraction.context import Context, Reported
 from airflow_lineage_provider.extraction.options import Options
 from airflow_lineage_provider.extraction.validator import TaskValidator
 from airflow_lineage_provider.model import ColumnEdge, DatasetId, Finding, Gap, Read, TaskDataset, Write
+from airflow_lineage_provider.sql.result import SqlLineage
 
 
 @dataclass
@@ -29,3 +31,16 @@ class TaskReading:
     problems: list[Finding] = field(default_factory=list)
     has_all_tables: bool = False
     """Whether the event was given every table of the task's SQL."""
+
+    def add_effects(self, lineage: SqlLineage, names: Mapping[str, DatasetId]) -> None:
+        """Note what some SQL does to each of these tables, and which of their columns it depends on."""
+        self.writes += (
+            Write(names[each.table], each.kind, each.columns)
+            for each in lineage.effects
+            if each.table in names
+        )
+        self.reads += (
+            Read(names[table], tuple(columns), lineage.merges_rows)
+            for table, columns in lineage.used.items()
+            if table in names
+        )

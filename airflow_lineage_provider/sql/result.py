@@ -76,6 +76,12 @@ class SqlLineage:
         """Why the script may read or write more tables than are listed."""
         return next((each for each in self.warnings if each.code in _HIDING_TABLES), None)
 
+    @property
+    def unknown_datasets(self) -> SqlWarning | None:
+        """Why it may use more tables, or else more files, than are listed."""
+        of_files = (each for each in self.warnings if each.code == "unknown-location")
+        return self.unknown_tables or next(of_files, None)
+
     def edges(self, dataset_of: Callable[[str], DatasetId | None]) -> tuple[ColumnEdge, ...]:
         """The model's edges, between the tables that stand for a dataset."""
         datasets = {name: dataset_of(name) for name in (*self.inputs, *self.outputs)}

@@ -17,7 +17,7 @@ from airflow_lineage_provider.extraction.sql_review import SqlReviewer
 from airflow_lineage_provider.extraction.unknown import is_unknown
 from airflow_lineage_provider.faults import contained
 from airflow_lineage_provider.jinja import has_jinja
-from airflow_lineage_provider.model import SIDES, DatasetId, Gap, Read, Side, TaskDataset, Write
+from airflow_lineage_provider.model import SIDES, DatasetId, Gap, Side, TaskDataset
 from airflow_lineage_provider.model.tree import dataset_id, get, text_at
 from airflow_lineage_provider.redaction.values import redact_dataset
 from airflow_lineage_provider.sql import UNKNOWN, SqlWarning
@@ -180,10 +180,7 @@ def _rendered(reading: TaskReading, call: SqlCall) -> tuple[SqlCall, Gap | None]
 def _add_lineage(reading: TaskReading, sql: SqlReading, call: SqlCall, unrendered: Gap | None) -> Tables:
     """Add one call's column edges and gaps, and return its tables."""
     lineage, tables = sql.lineage, Tables()
-    hiding = lineage.unknown_tables or next(
-        (w for w in lineage.warnings if w.code == "unknown-location"), None
-    )
-    if hiding:
+    if hiding := lineage.unknown_datasets:
         reading.gaps.append(_why_hidden(hiding, unrendered))
     sides = [(side, name) for side in SIDES for name in getattr(lineage, side)]
     names: dict[str, DatasetId] = {}
@@ -204,14 +201,7 @@ def _add_lineage(reading: TaskReading, sql: SqlReading, call: SqlCall, unrendere
                 reading.context.sql_contexts.gap(call.conn_id, sql.sql_context), hides=(side,)
             )
         tables[side, names[name]] = gap
-    reading.writes += (
-        Write(names[each.table], each.kind, each.columns) for each in lineage.effects if each.table in names
-    )
-    reading.reads += (
-        Read(names[table], tuple(columns), lineage.merges_rows)
-        for table, columns in lineage.used.items()
-        if table in names
-    )
+    reading.add_effects(lineage, names)
     _add_columns(reading, sql, names)
     return tables
 
