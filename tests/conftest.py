@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import tempfile
@@ -22,6 +23,9 @@ os.environ.update(
     AWS_DEFAULT_REGION="us-east-1",
     AWS_ENDPOINT_URL="http://127.0.0.1:9",
 )
+
+# With thousands of tests and Airflow in memory, the default threshold costs a seventh of the run.
+gc.set_threshold(50_000)
 
 SLOW_FIXTURES = {"new_airflow", "chromium", "rentgen"}
 

@@ -75,9 +75,13 @@ class Airflow:
         with closing(sqlite3.connect(self.home / "airflow.db")) as database:
             return sorted(database.execute(f"SELECT dag_id, task_id, map_index, {columns} FROM {table}"))
 
+    def command(self, *args):
+        return [self.bin / "python", "-P", Path(__file__).with_name("airflow_main.py"), *args]
+
     def cli(self, *args, **env):
-        command = [self.bin / "python", "-P", Path(__file__).with_name("airflow_main.py"), *args]
-        return subprocess.run(command, env=self.environment(**env), capture_output=True, text=True)
+        return subprocess.run(
+            self.command(*args), env=self.environment(**env), capture_output=True, text=True
+        )
 
     def run(self, dag_id, source, *args, **env):
         """`airflow dags test` on a DAG file or source text. Keyword arguments are environment variables."""

@@ -52,7 +52,7 @@ def api_server(airflow, prefix="", **env):
         "PYTHONPATH": str(ROOT),
     } | env
     server = ApiServer(url, env, airflow.home / "api-server.log")
-    command = [airflow.bin / "airflow", "api-server", "--host", "127.0.0.1", "--port", port, "--workers", 1]
+    command = airflow.command("api-server", "--host", "127.0.0.1", "--port", port, "--workers", 1)
     with running(command, server.log, env=airflow.environment(**env)) as process:
 
         def answers():

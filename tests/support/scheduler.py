@@ -22,7 +22,7 @@ class Deployment:
     @contextmanager
     def service(self, name, *args, label=None, **env):
         log = self.airflow.home / f"{label or name}.log"
-        command = [self.airflow.bin / "airflow", name, *args]
+        command = self.airflow.command(name, *args)
         with running(command, log, env=self.airflow.environment(**self.server.env, **env)) as process:
             self._processes[log] = process
             yield

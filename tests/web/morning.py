@@ -47,7 +47,7 @@ def morning(airflow):
     shutil.copy(Path(__file__).parent / "dags" / "teams.py", airflow.dags)
     for command in (
         [airflow.bin / "python", "-m", fab.__name__],
-        [airflow.bin / "airflow", "dags", "reserialize"],
+        airflow.command("dags", "reserialize"),
     ):
         done = subprocess.run(command, env=airflow.environment(), capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr

@@ -53,7 +53,7 @@ def test_create_update_archive_kill_restore_and_a_lost_catalog(airflow, aws, atl
             running.kill()
 
     atlan.after = kill_at_the_first_restored_table
-    command = [airflow.bin / "airflow", "dags", "test", "killed"]
+    command = airflow.command("dags", "test", "killed")
     with subprocess.Popen(
         command, env=airflow.environment(), stdout=PIPE, stderr=STDOUT, text=True
     ) as running:
