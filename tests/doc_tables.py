@@ -85,7 +85,8 @@ def _rules(severity):
         if rule.severity == severity and not rule.backend:
             mended = not isinstance(rule.bad, str) and repair_json(as_json(rule.bad)) == as_json(rule.good)
             mended = mended or rule.code in ("dropped-by-airflow", "namespace-alias")
-            yield f"`{rule.code}`", rule.summary, _example(rule.bad), _example(rule.good), "yes" * mended
+            wrong, right = _example(rule.bad, rule.good), _example(rule.good, rule.bad)
+            yield f"`{rule.code}`", rule.summary, wrong, right, "yes" * mended
 
 
 def _backend_rules():
@@ -95,14 +96,17 @@ def _backend_rules():
             yield f"`{rule.code}`", rule.severity, rule.summary, rule.source
 
 
-def _example(example):
+def _example(example, other):
+    """Without the facets that the other example has too."""
     if isinstance(example, str):
         return example
     if isinstance(example, tuple):
         return "<br>".join(f"`{text if text and text == text.strip() else repr(text)}`" for text in example)
+    same = other["facets"] if isinstance(other, dict) else {}
     return "<br>".join(
         f"{key}: `{json.dumps({name: value for name, value in facet.items() if name[0] != '_'})}`"
         for key, facet in example["facets"].items()
+        if facet != same.get(key)
     )
 
 

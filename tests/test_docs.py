@@ -15,7 +15,7 @@ from tests.support.services import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SELF_CONTAINED = {"README.md": [1, 0], "loader.md": [0, 0], "catalog.md": [0, 0, 0]}
-"""The pages whose commands need no service, with the exit code of each."""
+"""The pages whose commands are run, with the exit code of each that needs no Airflow connection."""
 
 pytestmark = pytest.mark.newest
 
@@ -66,9 +66,8 @@ def test_commands_run(page, scratch):
         "AIRFLOW_HOME": str(scratch),
         "PATH": f"{sys.prefix}/bin{os.pathsep}{os.environ['PATH']}",
     }
-    done = [
-        subprocess.run(line, shell=True, env=env, capture_output=True, text=True) for line in commands(page)
-    ]
+    local = [line for line in commands(page) if "--conn-id" not in line]
+    done = [subprocess.run(line, shell=True, env=env, capture_output=True, text=True) for line in local]
     assert [result.returncode for result in done] == SELF_CONTAINED[page.name], done
     assert not any("Traceback" in result.stderr for result in done)
 
