@@ -89,7 +89,7 @@ def store_report(
             existing[row.dag_id] = set()
     catalog.gone.update(existing, settings.job_namespace(), at)
     tasks = [task for task in report.document(found)["tasks"] if task["dag"] in dags]
-    catalog.coverage.store_tasks(reporter, at, tasks, is_whole)
+    catalog.coverage.store_tasks(reporter, at, tasks, is_whole, settings.job_namespace())
 
     with catalog.snapshot():
         known = report.document(Coverage(known_tasks(catalog).tasks()))
@@ -98,7 +98,7 @@ def store_report(
         for each in known["dags"]
     ]
     catalog.coverage.store_days(days, settings.number("retention_days"))
-    catalog.coverage.store_tasks(FROM_RUNS, at, known["tasks"])
+    catalog.coverage.store_tasks(FROM_RUNS, at, known["tasks"], namespace=settings.job_namespace())
 
 
 def _file(row: TaskRow) -> str:

@@ -13,6 +13,7 @@ from airflow_lineage_provider.catalog.history.findings import Findings
 from airflow_lineage_provider.catalog.history.gone import GoneTasks
 from airflow_lineage_provider.catalog.history.results import History
 from airflow_lineage_provider.catalog.inventory.assets import Inventory
+from airflow_lineage_provider.catalog.lineage.aliases import upgrade_aliases
 from airflow_lineage_provider.catalog.lineage.job_writer import JobWriter
 from airflow_lineage_provider.catalog.lineage.load_cache import LoadCache
 from airflow_lineage_provider.catalog.lineage.observed import ObservedJobs
@@ -69,6 +70,8 @@ class Catalog:
     def _fill_new_columns(self, earlier_format: str) -> None:
         if earlier_format < "0002":
             self.writer.index_all()
+        else:
+            upgrade_aliases(self)
         self.history.index_all()
         for source in self.sources():
             self.owned(source).record_kept_namespaces()

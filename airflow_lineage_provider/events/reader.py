@@ -112,10 +112,13 @@ def read_job(event: Any) -> Job:
         list_at(event, "inputs"),
         outputs,
     )
-    # The old name may well be used again for another table, so a rename is an edge and not an alias.
-    renamed = (get(each, "facets", "lifecycleStateChange", "previousIdentifier") for each in outputs)
-    earlier = [old for each in renamed if each and all(old := dataset_id(each)) and old not in job.outputs]
-    return replace(job, inputs=(*job.inputs, *earlier)) if earlier else job
+    earlier = (old for each in outputs if (old := _earlier_name(each)) and old not in job.inputs)
+    return replace(job, inputs=(*job.inputs, *earlier))
+
+
+def _earlier_name(output: Any) -> DatasetId | None:
+    old = dataset_id(get(output, "facets", "lifecycleStateChange", "previousIdentifier"))
+    return old if all(old) and old != dataset_id(output) else None
 
 
 def _owners(*holders: Any) -> tuple[str, ...]:
@@ -187,6 +190,9 @@ def _kept_facets(dataset: Any, name: DatasetId) -> DatasetFacets | None:
         if (facet := get(given, key))
         if (kept := {field: _plain(value) for field in fields if (value := get(facet, field))})
     }
+    if given and (old := _earlier_name(dataset)):
+        earlier = {"namespace": old.namespace, "name": old.name}
+        facets["lifecycleStateChange"] = {"lifecycleStateChange": "RENAME", "previousIdentifier": earlier}
     return DatasetFacets(name.namespace, name.name, facets) if facets else None
 
 

@@ -13,6 +13,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from more_itertools import map_reduce
 from msgspec.structs import replace
 
+from airflow_lineage_provider.graph.renames import renames
 from airflow_lineage_provider.graph.union import union
 from airflow_lineage_provider.model import DatasetId, Job, Run
 from airflow_lineage_provider.model.job import Flow
@@ -49,7 +50,8 @@ def work(run: Run, job: Job) -> Hashable:
 
 def side_by_side(jobs: Sequence[Job]) -> Job:
     """The lineage of several runs as one job's, in which each keeps its own edges."""
-    whole, flows = union(jobs), set(map(_flow, jobs)) if len(jobs) > 1 else ()
+    whole = union(jobs)
+    flows = {flow for job in jobs for flow in _flows(job)} if len(jobs) > 1 or renames(whole) else ()
     if len({job.fingerprint for job in jobs}) > 1:
         # Some runs are older than a change to the task, so no version of it has all this lineage.
         whole = replace(whole, fingerprint="", fingerprint_parts=())
@@ -58,6 +60,13 @@ def side_by_side(jobs: Sequence[Job]) -> Job:
 
 def _effect(job: Job) -> int:
     return 2 if job.outputs else 1 if job.inputs else 0
+
+
+def _flows(job: Job) -> list[Flow]:
+    """A table's old name feeds only its new one."""
+    moved, whole = dict(renames(job)), _flow(job)
+    rest = Flow(tuple(each for each in whole.inputs if each not in moved), whole.outputs)
+    return [rest, *(Flow((old,), (new,)) for old, new in renames(job))]
 
 
 def _flow(job: Job) -> Flow:

@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from airflow_lineage_provider.catalog import Catalog, Retention
-from airflow_lineage_provider.catalog.forget import forget_replaced
+from airflow_lineage_provider.catalog.one_off import forget_replaced
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.events.reader import read_observation
 from airflow_lineage_provider.files.json_items import Item, read_items
@@ -58,7 +58,8 @@ def ingest_events(
     """
     reader = _Reader(catalog, policy or Policy())
     outcomes = catalog.observed.record(counting(reader.read(paths), "Recording events", progress), retention)
-    replaced = forget_replaced(catalog, {name for _, name in reader.faults.names}, steady_name)
+    names = reader.queries | {name for _, name in reader.faults.names}
+    replaced = forget_replaced(catalog, names, steady_name, retention) if names else ()
     reader.result.jobs.update(outcome for key, outcome in outcomes.items() if key not in replaced)
     reader.result.unfinished = len(reader.started - reader.ended)
     return reader.result
@@ -84,6 +85,7 @@ class _Reader:
         self.result = Ingested()
         self.started: set[int] = set()
         self.ended: set[int] = set()
+        self.queries: set[str] = set()
         self.faults = JobFaults(policy)
         self._sources = catalog.sources()
         # Most datasets repeat to the letter, in each event of a run and in every run.
@@ -110,6 +112,11 @@ class _Reader:
         seen = read_observation(item.value)
         if "\\u0000" in item.text:
             require_storable(seen.job)
+        is_trinos = text_at(item.value, "job", "facets", "jobType", "integration").upper() == "TRINO"
+        if is_trinos and steady_name(name := seen.job.name) == name:
+            # Trino can be set to give many queries one name, such as their user's. None replaces another.
+            seen = replace(seen, job=replace(seen.job, name=f"{name} {seen.run.id}"))
+            self.queries.add(steady_name(seen.job.name))
         self.result.events += 1
         is_open = seen.run.state == "running" and not seen.run.is_continuous
         (self.started if is_open else self.ended).add(hash(text_at(item.value, "run", "runId")))

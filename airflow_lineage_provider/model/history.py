@@ -40,6 +40,8 @@ class Run(Struct, frozen=True, omit_defaults=True):
     """The ID of the outermost run that it is a part of, unless it is a task's."""
     is_provisional: bool = False
     """A test, or a run that gave a time in the future. It counts as older than all others."""
+    repeats_since: datetime | None = None
+    """Where each run has a job name of its own, when the first job that did the same work ran."""
 
     @property
     def gives_lineage(self) -> bool:

@@ -25,6 +25,7 @@ from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.report.html.page import render
 from airflow_lineage_provider.web import ROUTE, graph_views, history_views, search_views, team_views
 from airflow_lineage_provider.web.metadata import AirflowMetadata
+from airflow_lineage_provider.web.states import show_last_runs
 from airflow_lineage_provider.web.views import Metadata
 
 log = logging.getLogger(__name__)
@@ -83,13 +84,15 @@ def metadata() -> Iterator[Metadata]:
         yield AirflowMetadata(session)
 
 
-def _follow(airflow: Metadata) -> None:
-    """Tell the catalog which tasks Airflow has. The commands then leave out what has gone, too."""
+def _follow(airflow: Metadata) -> bool:
+    """Tell the catalog which tasks Airflow has. It needs to write, and so can fail, only if they differ."""
     try:
         with Catalog(catalog_location(), policy=settings.policy(), wait=2) as catalog:
             catalog.gone.update(airflow.dags, settings.job_namespace(), datetime.now(UTC))
     except (LineageError, OSError) as error:
-        log.warning("Tasks that have gone may still be counted on the Lineage page. %s", error)
+        log.warning("The Lineage page cannot tell the catalog which tasks have gone. %s", error)
+        return False
+    return True
 
 
 @app.exception_handler(HTTPException)
@@ -127,8 +130,7 @@ def _endpoint(path: str, view: Callable[..., object]) -> Callable[..., Response]
 
     def answer(dags: set[str] | None, airflow: Metadata, **parameters: Any) -> Response:
         parameters |= {"airflow": airflow} if "airflow" in given else {}
-        if path in _FIRST_VIEWS and settings.has_catalog():
-            _follow(airflow)
+        basis = {"is_behind": settings.has_catalog() and not _follow(airflow)} if path in _FIRST_VIEWS else {}
         try:
             # A catalog that was named must exist. Until the default one does, it reads as an empty one.
             catalog = Catalog(catalog_location()) if settings.has_catalog() else Catalog.in_memory()
@@ -140,7 +142,10 @@ def _endpoint(path: str, view: Callable[..., object]) -> Callable[..., Response]
         if isinstance(found, str):
             name = {"Content-Disposition": 'attachment; filename="impact.csv"'}
             return Response(found.encode(errors="replace"), 200, _HEADERS | name, "text/csv")
-        return _json({"detail": _NOT_FOUND}, 404) if found is None else _json(found)
+        if not isinstance(found, dict):
+            return _json({"detail": _NOT_FOUND}, 404)
+        show_last_runs(found, airflow)
+        return _json(found | basis)
 
     own = [
         Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=Annotated[Any, Depends(give)])

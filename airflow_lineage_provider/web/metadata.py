@@ -1,19 +1,23 @@
 """Reads Airflow's own database, which of all this package only the page can do on Airflow 3."""
 
+import os
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property
+from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
 from airflow.models.dag import DagModel
 from airflow.models.dag_version import DagVersion
+from airflow.models.dagbundle import DagBundleModel
 from airflow.models.dagrun import DagRun
 from airflow.models.errors import ParseImportError
 from airflow.models.log import Log
 from airflow.models.serialized_dag import SerializedDagModel
 from airflow.models.taskinstance import TaskInstance
 from airflow.models.taskinstancehistory import TaskInstanceHistory
-from more_itertools import chunked
+from more_itertools import chunked, map_reduce
 from sqlalchemy import func, select, tuple_
 
 from airflow_lineage_provider.catalog import Task
@@ -28,6 +32,9 @@ _KINDS = {
     "LineageCoverageOperator": "coverage",
 }
 _BATCH = 200
+_ONE_PARSE = timedelta(seconds=10)
+"""A DAG has left its file if another of that file was stored so much later."""
+_PATIENCE = timedelta(days=3)
 # Airflow 3.1 gives the whole path of a file whose DAG cannot be serialised.
 _IS_BROKEN = (ParseImportError.bundle_name == DagModel.bundle_name) & (
     ParseImportError.filename.in_([DagModel.relative_fileloc, DagModel.fileloc])
@@ -41,17 +48,43 @@ class AirflowMetadata(Metadata):
         self._session = session
 
     @cached_property
+    def _listed(self) -> list[Any]:
+        names = ("dag_id", "is_stale", "last_parsed_time", "bundle_name", "fileloc", "relative_fileloc")
+        is_broken = select(1).where(_IS_BROKEN).exists().label("is_broken")
+        query = select(*(getattr(DagModel, name) for name in names), is_broken, DagBundleModel.active)
+        return list(
+            self._session.execute(
+                query.outerjoin(DagBundleModel, DagBundleModel.name == DagModel.bundle_name)
+            )
+        )
+
+    @cached_property
+    def _in_doubt(self) -> dict[str, str]:
+        """The stale DAGs that may be back, with their files. A killed parse leaves no import error."""
+        listed = [each for each in self._listed if each.last_parsed_time and each.fileloc]
+        recent = datetime.now(UTC) - _PATIENCE
+        parsed = map_reduce(listed, attrgetter("fileloc"), attrgetter("last_parsed_time"), max)
+        # An API server may have no DAG files.
+        is_seen = cache(
+            lambda bundle: any(each.bundle_name == bundle and _exists(each.fileloc) for each in listed)
+        )
+        return {
+            each.dag_id: each.relative_fileloc or each.fileloc
+            for each in listed
+            if each.is_stale and each.active and not each.is_broken and each.last_parsed_time > recent
+            if parsed[each.fileloc] - each.last_parsed_time < _ONE_PARSE
+            if _exists(each.fileloc) or not is_seen(each.bundle_name)
+        }
+
+    @cached_property
     def dags(self) -> dict[str, dict[str, str | None]]:  # type: ignore[override]
-        run = self._session.execute
-        # Airflow also calls a DAG stale while its file cannot be imported.
-        query = select(DagModel.dag_id, DagModel.is_stale, select(1).where(_IS_BROKEN).exists())
-        listed = {dag: (is_stale, is_broken) for dag, is_stale, is_broken in run(query)}
+        stale = {each.dag_id: each.is_stale for each in self._listed}
         # Any other DAG that is not listed may be another Airflow's.
-        deleted = run(select(Log.dag_id).where(Log.event.in_(["delete_dag", "cli_dag_delete"])).distinct())
-        gone = [dag for (dag,) in deleted if dag not in listed]
-        gone += [dag for dag, (is_stale, is_broken) in listed.items() if is_stale and not is_broken]
-        live = {dag: tasks for dag, tasks in self._last_versions() if dag in listed and not listed[dag][0]}
-        return live | {dag: {} for dag in gone}
+        deleted = select(Log.dag_id).where(Log.event.in_(["delete_dag", "cli_dag_delete"])).distinct()
+        gone = set(self._session.scalars(deleted)) - stale.keys()
+        gone |= {each.dag_id for each in self._listed if each.is_stale and not each.is_broken}
+        live = {dag: tasks for dag, tasks in self._last_versions() if not stale.get(dag, True)}
+        return live | {dag: {} for dag in gone - self._in_doubt.keys()}
 
     def _last_versions(self) -> Iterator[tuple[str, dict[str, str | None]]]:
         model, run = SerializedDagModel, self._session.execute
@@ -69,9 +102,8 @@ class AirflowMetadata(Metadata):
 
     def broken_files(self, dag_ids: Collection[str] | None) -> list[str]:
         query = select(ParseImportError.filename, DagModel.dag_id).outerjoin(DagModel, _IS_BROKEN)
-        return sorted(
-            {file for file, dag in self._session.execute(query) if dag_ids is None or dag in dag_ids}
-        )
+        files = (*self._session.execute(query), *((file, dag) for dag, file in self._in_doubt.items()))
+        return sorted({file for file, dag in files if dag_ids is None or dag in dag_ids})
 
     def last_runs(self, tasks: Collection[Task]) -> list[Instance]:
         task, found = (TaskInstance.dag_id, TaskInstance.task_id), list[Instance]()
@@ -104,6 +136,11 @@ class AirflowMetadata(Metadata):
     def _read(self, query: Any) -> list[Instance]:
         rows = self._session.execute(query)
         return [Instance(TaskRun(*row[:5]), row.state or "cleared", row.updated_at) for row in rows]
+
+
+def _exists(file: str) -> bool:
+    """A DAG's file may be inside a ZIP file."""
+    return any(map(os.path.isfile, (Path(file), *Path(file).parents)))
 
 
 def _instances(table: Any) -> Any:

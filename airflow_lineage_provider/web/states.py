@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from more_itertools import map_reduce
 
+from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Catalog, Stored, Task
-from airflow_lineage_provider.model import keys
+from airflow_lineage_provider.model import Json, Run, keys
+from airflow_lineage_provider.model.json import run_json
 from airflow_lineage_provider.web.views import Dags, Instance, Metadata
 
 _URGENCY = {"failed": 0, "partial": 1, "success": 3, "skipped": 4}
@@ -43,7 +45,9 @@ def latest(
                 kind_of[dag, name] = kind
             elif kind != "":
                 kind_of.pop((dag, name), None)
-    wanted = kind_of.keys() & {only} if only else kind_of.keys() - catalog.gone.tasks()
+    wanted = (
+        kind_of.keys() & {only} if only else kind_of.keys() - catalog.gone.tasks(settings.job_namespace())
+    )
     instances, found = map_reduce(airflow.last_runs(wanted), lambda each: each.task), []
     for task in sorted(wanted):
         outcomes = _outcomes(kind_of[task], stored.get(task, ()), instances.get(task, ()))
@@ -51,6 +55,17 @@ def latest(
         if task in stored or any(each.state == "failed" for each in outcomes):
             found.append(sorted(outcomes, key=_urgency))
     return sorted(found, key=lambda outcomes: _urgency(outcomes[0]))
+
+
+def show_last_runs(answer: Json, airflow: Metadata) -> None:
+    """Give the tasks among a view's nodes or rows their last run in Airflow, which a recording may lack."""
+    listed, namespace = (*answer.get("nodes", {}).values(), *answer.get("rows", ())), settings.job_namespace()
+    jobs = (each for each in listed if isinstance(each, dict) and each.get("origin") == "task")
+    own = {(job["dag"], job["task"]): job for job in jobs if job.get("namespace") == namespace}
+    for task, instances in map_reduce(airflow.last_runs(own), lambda each: each.task).items():
+        run, state, at = min(instances, key=lambda each: _URGENCY.get(each.state, 2))
+        last = Run(run.run_id, "running", at, try_number=run.try_number, map_index=run.map_index)
+        own[task]["last_run"] = run_json(last) | {"state": state}
 
 
 def _outcomes(kind: str, results: Sequence[Stored], instances: Sequence[Instance]) -> list[Outcome]:

@@ -41,7 +41,7 @@ def test_a_task_leaves_with_all_that_is_known_of_it_and_comes_back_whole(catalog
     assert (names(catalog), catalog.findings.read()) == (["orders.other", "stock.load"], [])
     assert catalog.graph().datasets("", 0, 9) == [table("kept")]
     catalog.gone.update({"orders": ["other", "load", "draft"], "stock": ["load"]}, "default", soon(2))
-    assert (export(catalog), catalog.gone.tasks()) == (before, set())
+    assert (export(catalog), catalog.gone.tasks("default")) == (before, set())
     catalog.observed.record([seen(2, "in0", "new", map_index=0, map_length=1)])
     assert catalog.graph().datasets("out", 0, 9) == []
 
@@ -65,6 +65,28 @@ def test_another_airflows_task_stays_and_nothing_is_written_without_a_change(cat
     assert [job.namespace for job in catalog.graph(["orders"]).tasks()] == ["staging"]
 
 
+def test_two_airflows_with_one_dag_id_do_not_disturb_each_other(catalog):
+    run = seen(1, "theirs", task="other")
+    catalog.observed.record([replace(run, job=replace(run.job, namespace="staging"))])
+    theirs = {"dag": "orders", "task": "trial", "status": "missing", "owners": []}
+    catalog.coverage.store_tasks("report", START, [theirs], namespace="staging")
+    before = export(catalog)
+    assert sorted(row.task_id for row in catalog.coverage.tasks(None)) == ["draft", "trial"]
+
+    def follow(minute, ours, theirs):
+        catalog.gone.update({"orders": ours.split()}, "default", soon(minute))
+        catalog.gone.update({"orders": theirs.split()}, "staging", soon(minute))
+        return [job.namespace for job in catalog.graph().tasks() if job.task == "other"]
+
+    assert (follow(1, "load other draft", "other trial"), export(catalog)) == (["default", "staging"], before)
+    assert follow(2, "load draft", "other trial") == ["staging"]
+    writes = catalog.database.writes
+    assert (follow(3, "load draft", "other trial"), catalog.database.writes) == (["staging"], writes)
+    assert follow(4, "load draft", "trial") == []
+    assert follow(5, "load other draft", "trial") == ["default"]
+    assert (follow(6, "load other draft", "other trial"), export(catalog)) == (["default", "staging"], before)
+
+
 def test_a_task_that_has_run_again_keeps_that_run(catalog):
     catalog.gone.update({"orders": []}, "default", soon())
     catalog.observed.record([seen(2, writes="new", task="other")])
@@ -77,7 +99,7 @@ def test_what_has_gone_is_forgotten_on_request_or_in_time(catalog):
     assert catalog.forget(dags=["stock"])["results"] == 1
     catalog.gone.update({"orders": ["other", "draft"]}, "default", soon())
     catalog.gone.update({"orders": ["draft"]}, "default", soon(401 * 24 * 60))
-    assert catalog.gone.tasks() == {("orders", "other")}
+    assert catalog.gone.tasks("default") == {("orders", "other")}
 
 
 @pytest.mark.parametrize("state", ["failed", "skipped", "success"])

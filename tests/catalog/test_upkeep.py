@@ -8,8 +8,8 @@ import pytest
 from msgspec import inspect
 from msgspec.structs import replace
 
-from airflow_lineage_provider.catalog import Catalog, import_file
-from airflow_lineage_provider.model import DatasetId, Job, keys
+from airflow_lineage_provider.catalog import DEFAULT_TARGET, Catalog, import_file
+from airflow_lineage_provider.model import DatasetId, Job, LineageSource, keys
 from airflow_lineage_provider.model.history import DayCoverage
 from tests.ingest.process_events.events import event, write_lines
 from tests.support import shop
@@ -65,6 +65,15 @@ def test_a_dag_that_only_a_report_knows_is_backed_up_and_forgotten(catalog, forg
         assert copy.coverage.tasks(None) == []
     assert forget("--dag=draft").code == 0
     assert (catalog.coverage.tasks(None), catalog.coverage.days()) == ([], days)
+
+
+@pytest.mark.parametrize("targets", [[DEFAULT_TARGET], ["first", "second"]])
+def test_a_backup_keeps_which_targets_nothing_uses(catalog, tmp_path, targets):
+    with catalog.unit_of_work(LineageSource("sheet")):
+        queues = [catalog.outbox("sheet").add(name, False) for name in targets]
+    catalog.outbox("sheet").note_used(queues[1:])
+    with restored(catalog, tmp_path) as copy:
+        assert [each.idle for each in copy.backlogs()] == [targets[:1]]
 
 
 def filled(kind):

@@ -1,20 +1,30 @@
 """One table is one node with its names, owners and columns, and two tables are two."""
 
 import json
+import re
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from uuid import UUID
 
 import pytest
 
 from airflow_lineage_provider import datasets
 from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.catalog.lineage.job_update import alias_row
 from airflow_lineage_provider.catalog.queries.team_graph import TeamGraph
 from airflow_lineage_provider.check.inspection import inspect
 from airflow_lineage_provider.events.reader import with_lineage
-from airflow_lineage_provider.model import DatasetId, Job, Observation
+from airflow_lineage_provider.model import DatasetId, Job, JobId, Observation, keys
+from airflow_lineage_provider.model.tree import dataset_id
 from airflow_lineage_provider.report.html.nodes import describe
+from tests.compatibility.write_catalog import CATALOGS
 from tests.support.observed import event, seen
 
 KAFKA, SNOWFLAKE, TRINO = "kafka://broker:9092", "snowflake://acme-prod", "trino://query:8080"
 STAMP = {"_producer": "https://example.com/p", "_schemaURL": "https://example.com/s"}
+BATCH = {"processingType": "BATCH"}
 STREAM = {"jobType": STAMP | {"processingType": "STREAMING", "integration": "FLINK", "jobType": "JOB"}}
 
 
@@ -101,6 +111,35 @@ def test_shards_are_one_node_only_while_a_job_names_their_wildcard(graph):
     )
 
 
+def test_an_upgrade_joins_what_is_stored_and_keeps_what_a_policy_had_joined(
+    graph, catalog_location, tmp_path
+):
+    written = [named(SNOWFLAKE, "d.s.orders"), named("bigquery", "p.d.hits_20250301"), named(KAFKA, "views")]
+    read = [named("snowflake://old", "D.S.Orders"), named("bigquery", "p.d.hits_*"), named(KAFKA, "bids")]
+    for n, sides in enumerate(zip(written, read, strict=True)):
+        graph.ingest(
+            event("COMPLETE", [f"in{n}"], sides[:1], f"w{n}"),
+            event("COMPLETE", sides[1:], [f"out{n}"], f"r{n}"),
+        )
+    today = Path(catalog_location).rename(tmp_path / "today.db")
+    shutil.copy(CATALOGS / "0002/catalog.db", catalog_location)
+    local = DatasetId(KAFKA, "default_catalog.default_database.t")
+    joined = {
+        "w2": (written[2], local),
+        "r2": (read[2], local),
+        "r0": (read[0], DatasetId(SNOWFLAKE, "D.S.Orders")),
+    }
+    with closing(sqlite3.connect(catalog_location)) as old, old:
+        old.execute("ATTACH ? AS today", [str(today)])
+        for table in ("lineage_process", "lineage_dataset", "lineage_flow"):
+            columns = ", ".join(row[1] for row in old.execute(f"PRAGMA main.table_info({table})"))
+            old.execute(f"INSERT INTO main.{table} SELECT {columns} FROM today.{table}")
+        for job, (name, better) in joined.items():
+            row = alias_row(keys.job_key(JobId("", job, "spark")), (dataset_id(name), better))
+            old.execute("INSERT INTO main.lineage_alias VALUES (?, ?, ?, ?, ?, ?, ?)", row[:7])
+    assert [f"out{n}" in graph.fed(f"in{n}") for n in range(3)] == [True, True, False]
+
+
 def test_a_dag_file_meets_an_event_in_another_case_and_keeps_its_spelling():
     theirs, ours, alone = (
         DatasetId("mssql://db:1433", f"Shop.dbo.{name}") for name in ("ORDERS", "Orders", "Days")
@@ -129,17 +168,63 @@ def test_topics_are_not_joined_through_the_table_names_of_flink_jobs(graph):
     assert (graph.fed("views"), graph.fed("bids"), graph.checked()) == ({"views_out"}, {"bids_out"}, [])
 
 
-def test_lineage_passes_through_a_rename_and_a_name_that_is_used_again_stays_apart(graph):
-    def rename(old, new):
-        change = {"lifecycleStateChange": "RENAME", "previousIdentifier": named("s3://lake", old)}
-        return event("COMPLETE", [], [named("s3://lake", new, lifecycleStateChange=change)], job=f"to_{new}")
+def steps(text):
+    """Each step is a run, an hour after the last: `job: a>b` reads and writes, and `job: a=b` renames."""
+    for hour, step in enumerate(text.split(", ")):
+        job, _, moves = step.partition(": ")
+        inputs, outputs = [], []
+        for move in moves.split():
+            old, sign, new = re.split("([>=])", move)
+            change = {"lifecycleStateChange": "RENAME", "previousIdentifier": named(SNOWFLAKE, f"d.s.{old}")}
+            inputs += [named(SNOWFLAKE, f"d.s.{old}")] * (sign == ">")
+            outputs += [
+                named(SNOWFLAKE, f"d.s.{new}", **{"lifecycleStateChange": change} if sign == "=" else {})
+            ]
+        yield event(
+            "COMPLETE", inputs, outputs, job=job.replace("#", f"2025030{hour}"), run=f"{hour}", hour=hour
+        )
 
-    graph.ingest(
-        *chain(named("s3://lake", "next"), named("s3://lake", "live")),
-        rename("live", "backup"),
-        rename("next", "live"),
-    )
-    assert (graph.fed("first"), graph.fed("backup")) == ({"next", "live", "backup", "last"}, set())
+
+@pytest.mark.parametrize(
+    ("runs", "names", "fed"),
+    [
+        ("fill: raw>a, move: a=b, use: b>end", "b a", "b end"),
+        ("fill: raw>A, use: a>end, move: a=b, use: B>end", "B b A a", "B end"),
+        ("fill: raw>a, move: a=c, again: c=b, use: b>end", "b c a", "b end"),
+        ("fill: raw>a, move: a=b c=d", "b a", "b"),
+        ("fill: raw>a, move: a=b, fill: raw>a", "b", "a b"),
+        ("fill: raw>a, move: a=b, fill: raw>a, move: a=b, use: b>end", "b", "a b end"),
+        ("fill#: raw>a, move#: a=b, fill#: raw>a, move#: a=b", "b", "a b"),
+        ("use: b>end, fill: raw>a, move: a=b, use: b>end", "b", "a b end"),
+        ("use#: b>end, fill: raw>a, move: a=b, use#: b>end", "b", "a b end"),
+        ("fill: raw>a, out: b=old, in: a=b", "b", "a b old"),
+        ("fill: raw>a, swap: b=old a=b c=d", "b", "a b old"),
+        ("fill: raw>a, move: a=b, other: x>a", "b", "a b"),
+        ("both: raw>a a=b", "b", "a b"),
+    ],
+)
+def test_a_renamed_table_is_one_node_and_one_that_takes_anothers_place_is_not(graph, runs, names, fed):
+    for each in steps(runs):
+        graph.ingest(each)
+    node = graph.node("d.s.b")
+    assert [each["name"][4:] for each in (node, *node["aliases"])] == names.split()
+    assert graph.fed("raw") == set(fed.split())
+
+
+@pytest.mark.parametrize("catalog_location", ["postgres_url"], indirect=True)
+def test_a_column_passes_through_a_rename_as_itself(graph):
+    fill, move, use = steps("fill: raw>a, move: a=b, use: b>end")
+    for each in fill, use:
+        source = {key: each["inputs"][0][key] for key in ("namespace", "name")}
+        fields = {name: {"inputFields": [source | {"field": name}]} for name in ("id", "total")}
+        each["outputs"][0]["facets"]["columnLineage"] = {"fields": fields}
+    graph.ingest(use, move, fill)
+    found = graph.ask("impact", "raw", "--column", "total")
+    assert [(each["name"], each["columns"]) for each in found["datasets"]] == [
+        ("d.s.b", ["total"]),
+        ("d.s.end", ["total"]),
+    ]
+    assert [each["name"] for each in found["jobs"]] == ["fill", "use"]
 
 
 def test_a_stream_that_names_no_output_has_a_warning(graph):
@@ -147,23 +232,44 @@ def test_a_stream_that_names_no_output_has_a_warning(graph):
     assert graph.checked() == graph.found() == ["stream-without-output"]
 
 
-def test_a_query_replaces_the_earlier_ones_that_did_its_work(graph):
-    def query(day, source, target, minute=0):
-        name = f"202503{day:02}_02{minute:02}00_0004{day}_ab1cd"
-        sides = ([named(TRINO, f"hive.dw.{each}") for each in side.split()] for side in (source, target))
-        return event("COMPLETE", *sides, job=name, run=name, hour=24 * day + minute / 60)
-
-    queries = [query(1, "retired", "sales"), query(1, "other", "costs", 1), query(1, "sales", "", 2)]
-    queries += [query(2, "north", "sales"), query(2, "south", "sales", 1), query(2, "sales", "", 2)]
-    assert graph.ingest(*queries)["jobs"] == {"created": 4, "updated": 0, "unchanged": 0}
-    assert graph.checked().count("job-name-varies") == 1
-    assert set(graph.found()) == {"job-name-varies"}
-    assert graph.ingest(queries[0])["jobs"]["created"] == 0
-    sources = graph.ask("impact", "sales", "--direction", "upstream")["datasets"]
-    assert ([each["name"] for each in sources], graph.fed("other")) == (
-        ["hive.dw.north", "hive.dw.south"],
-        {"costs"},
+def query(hour, source, target="sales", name=None):
+    sides = ([named(TRINO, f"hive.dw.{each}") for each in side.split()] for side in (source, target))
+    name, kind = name or f"20250301_020000_{hour:05}_ab1cd", {"integration": "TRINO", "jobType": "QUERY"}
+    return event(
+        "COMPLETE", *sides, job=name, run=str(UUID(int=hour)), hour=hour, jobType=STAMP | kind | BATCH
     )
+
+
+@pytest.mark.parametrize(
+    ("hours", "left"),
+    [
+        ({"east": [0], "west": [13]}, "east west"),
+        ({"east": [0], "west": [500]}, "east west"),
+        ({"daily": [0], "hourly": [1, 2, 14, 23]}, "daily hourly"),
+        ({"weekly": [1], "daily": [0, 24, 48, 72]}, "daily weekly"),
+        ({"weekly": [0, 168], "daily": [170, 194, 218, 242]}, "daily weekly"),
+        ({"retired": [0, 168], "daily": [170, 194, 340]}, "daily"),
+        ({"retired": [0], "north": [24, 48], "south": [25, 49]}, "north south"),
+        ({"in_20250301": [0], "in_20250302": [24], "in_20250303": [25]}, "in_20250302 in_20250303"),
+    ],
+)
+@pytest.mark.parametrize(("name", "is_one_file"), [(None, True), (None, False), ("ann", False)])
+def test_a_query_goes_only_once_another_has_taken_its_turn(graph, hours, left, name, is_one_file):
+    queries = sorted((hour, source) for source, own in hours.items() for hour in own)
+    events = [query(*each, name=name) for each in queries]
+    for some in [events] if is_one_file else ([each] for each in events):
+        graph.ingest(*some)
+    before = graph.ask("impact", "sales", "--direction", "upstream")
+    assert sorted(each["name"][8:] for each in before["datasets"]) == left.split()
+    assert len(before["jobs"]) == len(left.split())
+    assert graph.ingest(*events)["jobs"]["created"] == 0
+    assert graph.ask("impact", "sales", "--direction", "upstream") == before
+
+
+def test_repeated_queries_are_one_job_with_a_warning(graph):
+    queries = [query(0, "other", "costs"), query(1, "sales", ""), query(2, "raw"), query(25, "sales", "")]
+    assert graph.ingest(*queries)["jobs"] == {"created": 3, "updated": 0, "unchanged": 0}
+    assert (graph.checked().count("job-name-varies"), set(graph.found())) == (1, {"job-name-varies"})
 
 
 @pytest.mark.parametrize("reads", [[], ["sales"]])

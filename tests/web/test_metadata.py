@@ -1,6 +1,7 @@
 """The page's queries, on the tables of the installed Airflow in SQLite."""
 
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from sqlalchemy import create_engine
@@ -32,21 +33,44 @@ def add(session, model, **values):
     session.execute(model.__table__.insert().values(**values))
 
 
+def add_dag(web, session, dag, file, age=timedelta(minutes=5), is_stale=True, bundle="dags"):
+    limits = dict.fromkeys(
+        ("max_active_tasks", "max_consecutive_failed_dag_runs", "has_task_concurrency_limits"), 0
+    )
+    required = limits | ({"timetable_type": ""} if hasattr(web.DagModel, "timetable_type") else {})
+    where = {"bundle_name": bundle, "fileloc": str(file), "relative_fileloc": file.name}
+    parsed = datetime.now(UTC) - age
+    add(session, web.DagModel, dag_id=dag, is_stale=is_stale, last_parsed_time=parsed, **where, **required)
+
+
 @pytest.mark.parametrize("file", ["orders.py", "/dags/orders.py"])
 def test_a_stale_dag_has_gone_unless_its_file_has_an_import_error(web, session, file):
-    limits = {
-        "max_active_tasks": 1,
-        "max_consecutive_failed_dag_runs": 0,
-        "has_task_concurrency_limits": False,
-    }
-    required = limits | ({"timetable_type": ""} if hasattr(web.DagModel, "timetable_type") else {})
     for dag in ("orders", "stock"):
-        where = {"bundle_name": "dags", "fileloc": f"/dags/{dag}.py", "relative_fileloc": f"{dag}.py"}
-        add(session, web.DagModel, dag_id=dag, is_stale=True, **where, **required)
+        add_dag(web, session, dag, Path(f"/dags/{dag}.py"), timedelta(9))
     add(session, web.ParseImportError, bundle_name="dags", filename=file)
     airflow = web.AirflowMetadata(session)
     assert airflow.dags == {"stock": {}}
     assert (airflow.broken_files(["orders"]), airflow.broken_files(["stock"])) == ([file], [])
+
+
+@pytest.mark.parametrize("has_files", [True, False])
+def test_a_dag_whose_parse_was_killed_stays_and_its_file_is_named(web, session, tmp_path, has_files):
+    for bundle in ("dags", "retired"):
+        add(session, web.DagBundleModel, name=bundle, active=bundle == "dags")
+    for name in ("slow.py", "edited.py", "emptied.py", "pack.zip") if has_files else ():
+        (tmp_path / name).touch()
+    add_dag(web, session, "slow", tmp_path / "slow.py")
+    add_dag(web, session, "slow_too", tmp_path / "slow.py", timedelta(minutes=5, seconds=1))
+    add_dag(web, session, "zipped", tmp_path / "pack.zip/zipped.py")
+    add_dag(web, session, "deleted", tmp_path / "deleted.py")
+    add_dag(web, session, "old_name", tmp_path / "edited.py")
+    add_dag(web, session, "new_name", tmp_path / "edited.py", timedelta(0), is_stale=False)
+    add_dag(web, session, "emptied", tmp_path / "emptied.py", timedelta(4))
+    add_dag(web, session, "unbundled", tmp_path / "slow.py", bundle="retired")
+    airflow = web.AirflowMetadata(session)
+    assert airflow.dags.keys() == {"old_name", "emptied", "unbundled", *["deleted"] * has_files}
+    assert airflow.broken_files(None) == [*["deleted.py"] * (not has_files), "slow.py", "zipped.py"]
+    assert airflow.broken_files(["zipped"]) == ["zipped.py"]
 
 
 def test_a_tasks_last_run_is_the_newest_that_has_come_to_it(web, session):

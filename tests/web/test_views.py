@@ -10,6 +10,7 @@ from airflow_lineage_provider.api.commands import coverage
 from airflow_lineage_provider.catalog import Catalog, import_file
 from airflow_lineage_provider.model import Activity, TaskRun, Write, keys
 from airflow_lineage_provider.web import graph_views, history_views, team_views
+from airflow_lineage_provider.web.states import show_last_runs
 from airflow_lineage_provider.web.views import Instance, Metadata
 from tests.support import shop
 from tests.support.mappings import DB
@@ -76,6 +77,23 @@ def test_where_airflow_has_forgotten_a_mapped_task_its_last_stored_run_counts(ca
         check(catalog, passed, run, index)
     (row,) = history_views.checks(catalog, None, Metadata())["rows"]
     assert (row["state"], row["failed_indexes"], row["indexes"]) == ("failed", 1, 2)
+
+
+@pytest.mark.parametrize("state", ["failed", "upstream_failed", "cleared"])
+def test_a_tasks_node_has_airflows_last_run_and_another_airflows_has_its_own(catalog, state):
+    run = seen(1, "a", task="check")
+    catalog.observed.record([run, replace(run, job=replace(run.job, namespace="staging"))])
+    key = keys.dataset_key(table("a"))
+    for answer in (
+        graph_views.around(catalog, None, "d", key),
+        graph_views.neighbours(catalog, None, "d", key),
+    ):
+        show_last_runs(answer, Airflow(state))
+        jobs = [each for each in answer.get("rows") or answer["nodes"].values() if each["kind"] == "process"]
+        assert {job["namespace"]: (job["last_run"]["id"], job["last_run"]["state"]) for job in jobs} == {
+            "default": ("monday", state),
+            "staging": ("run1", "success"),
+        }
 
 
 def report(catalog, *tasks, at=START + timedelta(hours=5)):

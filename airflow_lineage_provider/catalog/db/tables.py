@@ -140,6 +140,8 @@ aliases = Table(
     Column("from_name", Text, nullable=False),
     Column("to_namespace", Text, nullable=False),
     Column("to_name", Text, nullable=False),
+    # A rename joins its names only while the runs show that they are one table's.
+    Column("is_rename", Boolean),
     Index("lineage_alias_from", "from_id"),
     Index("lineage_alias_to", "to_id"),
 )
@@ -201,6 +203,8 @@ task_coverage = Table(
     Column("owners", Text, nullable=False),
     Column("body", Text, nullable=False),
     Column("operator", Text),
+    # The job namespace of the Airflow that made the report. Format 0002 did not note it.
+    Column("namespace", Text),
 )
 
 # The tasks that their DAG no longer has. `body` is a recorded one's job and history, for when it comes back.
@@ -209,6 +213,7 @@ gone = Table(
     metadata,
     Column("dag_id", Text, primary_key=True),
     Column("task_id", Text, primary_key=True),
+    Column("namespace", Text, primary_key=True),
     Column("at", BigInteger, nullable=False),
     Column("body", Text),
 )

@@ -21,7 +21,7 @@ from airflow_lineage_provider.model import Connection, Job, Json, LineageSource,
 from airflow_lineage_provider.model.json import dataset_json, job_json, run_json
 
 _jobs, _datasets, _pending = tables.jobs.c, tables.datasets.c, tables.pending.c
-_defined = tables.crawled_definitions.c
+_defined, _queues = tables.crawled_definitions.c, tables.queues.c
 
 
 def export_text(catalog: Catalog) -> Generator[str, None, None]:
@@ -41,7 +41,7 @@ def export_text(catalog: Catalog) -> Generator[str, None, None]:
             "coverage": map(to_builtins, catalog.coverage.days()),
             "coverage_report": catalog.coverage.reported(),
         }
-        if gone := peekable(catalog.observed.set_aside(sorted(catalog.gone.tasks()))):
+        if gone := peekable(catalog.observed.set_aside()):
             sections["gone"] = (_with_history(*each) for each in gone)
         yield from json_pieces(Members(sections.items()))
         yield "\n"
@@ -66,10 +66,13 @@ def _connection(catalog: Catalog, connection: Connection) -> Members:
 
 def _instance(catalog: Catalog, source: LineageSource) -> Json:
     entry: Json = to_builtins(source)
-    queues = catalog.outbox(source.name).queues()
+    query = select(_queues.target, _queues.removes, _queues.is_idle).order_by(_queues.target)
+    queues = catalog.database.rows(query.where(_queues.owner_id == keys.key(source.name)))
     # An import gives an instance with no `targets` one queue, which its usual target then takes.
-    if list(queues) not in ([UNCLAIMED], [DEFAULT_TARGET]):
-        entry["targets"] = [{"name": queue.target, "removes": queue.removes} for queue in queues.values()]
+    if len(queues) != 1 or queues[0].is_idle or queues[0].target not in (UNCLAIMED, DEFAULT_TARGET):
+        entry["targets"] = [
+            {"name": name, "removes": removes, "is_idle": bool(is_idle)} for name, removes, is_idle in queues
+        ]
     return entry
 
 

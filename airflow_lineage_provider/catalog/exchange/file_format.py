@@ -12,6 +12,7 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import replace
 
+from airflow_lineage_provider.catalog.outbox.queues import UNCLAIMED
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.documents import read_documents
 from airflow_lineage_provider.model import (
@@ -99,13 +100,14 @@ class ProcessEntry(Job, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return replace(_narrowed(self, Job), origin=None, source=None, namespace=None, dag=None, task=None)
 
 
-class TargetEntry(Struct, forbid_unknown_fields=True):
+class TargetEntry(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     removes: bool = False
+    is_idle: bool = False
 
 
 class InstanceEntry(LineageSource, frozen=True):
-    targets: tuple[TargetEntry, ...] | None = None
+    targets: tuple[TargetEntry, ...] = (TargetEntry(UNCLAIMED),)
 
     def source(self) -> LineageSource:
         return _narrowed(self, LineageSource)
@@ -174,6 +176,7 @@ class ReportedTask(Struct, forbid_unknown_fields=True):
     reporter: Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
     reported_at: datetime
     task: dict[str, Any]
+    namespace: str | None = None
 
     def __post_init__(self) -> None:
         msgspec.convert(self.task, _Reported)
@@ -273,7 +276,8 @@ def _column_texts(file: CatalogFile) -> Iterator[str | None]:
     yield from (
         each.task.get(key) for each in file.coverage_report for key in ("dag", "task", "status", "operator")
     )
-    yield from (entry.task for entry in file.gone)
+    yield from (each.namespace for each in file.coverage_report)
+    yield from (text for entry in file.gone for text in (entry.task, entry.namespace))
     yield from (name for entry in file.connections for name in entry.definitions)
     yield from (rejection.dag_id for rejection in file.rejected_events)
     for activity in file.history:

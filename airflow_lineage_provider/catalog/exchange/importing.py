@@ -19,12 +19,11 @@ from airflow_lineage_provider.catalog.exchange.file_format import (
     InstanceEntry,
     JobEntry,
     ProcessEntry,
-    TargetEntry,
     read_catalog_file,
 )
 from airflow_lineage_provider.catalog.facade import Catalog
+from airflow_lineage_provider.catalog.history.coverage import task_row
 from airflow_lineage_provider.catalog.history.results import MAX_ACTIVITY
-from airflow_lineage_provider.catalog.outbox.queues import UNCLAIMED
 from airflow_lineage_provider.graph.runs import RunHistory, finding_key, run_key
 from airflow_lineage_provider.model import DatasetRecord, LineageSource, Status, keys
 
@@ -73,7 +72,8 @@ def store(catalog: Catalog, file: CatalogFile) -> Imported:
         _store_observed(catalog, file.jobs)
         catalog.coverage.store_days(file.coverage)
         catalog.coverage.restore(
-            (each.reporter, each.reported_at, each.task) for each in file.coverage_report
+            task_row(each.task, each.reporter, round(each.reported_at.timestamp() * 1000), each.namespace)
+            for each in file.coverage_report
         )
         catalog.history.reject(reversed(file.rejected_events))
         known = set(map(to_json, catalog.history.activity())) if file.history else set()
@@ -100,9 +100,9 @@ def _store_owned(catalog: Catalog, file: CatalogFile) -> int:
     entries |= {entry.name: entry for entry in file.instances}
     for name in entries.keys() - known.keys():
         rows.write_source(database, entries[name].source())
-        targets = entries[name].targets
-        for target in [TargetEntry(UNCLAIMED)] if targets is None else targets:
-            catalog.outbox(name).add(target.name, target.removes)
+        outbox, targets = catalog.outbox(name), entries[name].targets
+        added = [(outbox.add(each.name, each.removes), each.is_idle) for each in targets]
+        outbox.note_used([queue for queue, is_idle in added if not is_idle])
     for some in chunked(file.datasets, BATCH):
         database.insert(
             tables.datasets, [_dataset_row(entry.owner, entry.record(), entry.dag) for entry in some]
@@ -178,7 +178,9 @@ def _store_observed(catalog: Catalog, entries: list[JobEntry], *, have_gone: boo
             }
             catalog.observed.restore({key: job for key, (job, _) in new.items()}, histories, connection)
             if have_gone:
-                tasks = {(job.dag or "", job.task or ""): key for key, (job, _) in new.items()}
+                tasks = {
+                    (job.dag or "", job.task or "", job.id.namespace): key for key, (job, _) in new.items()
+                }
                 catalog.gone.set_aside(tasks, rows.milliseconds(datetime.now(UTC)))
 
 

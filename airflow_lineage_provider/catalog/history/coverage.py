@@ -34,11 +34,12 @@ class TaskRow(NamedTuple):
     owners: str
     body: str
     operator: str | None
+    namespace: str | None
 
 
-def task_row(task: Json, reporter: int = 0, at: int = 0) -> TaskRow:
+def task_row(task: Json, reporter: int = 0, at: int = 0, namespace: str | None = None) -> TaskRow:
     """From one of the `tasks` of a coverage document."""
-    about = task["status"], to_json(task["owners"]), to_json(task), task.get("operator")
+    about = task["status"], to_json(task["owners"]), to_json(task), task.get("operator"), namespace
     return TaskRow(task["dag"] or "", task["task"] or "", reporter, at, *about)
 
 
@@ -85,19 +86,28 @@ class CoverageReports:
             by_day[day].update({key: dags * totals[key] for key in _COUNTS})
         return [{"day": date.fromordinal(_EPOCH + day).isoformat(), **by_day[day]} for day in sorted(by_day)]
 
-    def store_tasks(self, reporter: str, at: datetime, tasks: Iterable[Json], is_whole: bool = True) -> None:
-        """Replace what any report said of these tasks' DAGs, and if it is whole, all of the reporter's last.
+    def store_tasks(
+        self,
+        reporter: str,
+        at: datetime,
+        tasks: Iterable[Json],
+        is_whole: bool = True,
+        namespace: str = "default",
+    ) -> None:
+        """Replace what this Airflow's reports said of the tasks' DAGs, and what another's said of the tasks.
 
-        What is known `FROM_RUNS` replaces nothing that a file told.
+        A whole report replaces all of its reporter's last. `FROM_RUNS` replaces nothing that a file told.
         """
         key, database = keys.key(reporter), self._database
-        listed = [task_row(task, key, rows.milliseconds(at)) for task in tasks]
+        listed = [task_row(task, key, rows.milliseconds(at), namespace) for task in tasks]
+        own = delete(tables.task_coverage).where(func.coalesce(_tasks.namespace, namespace) == namespace)
         with self._database.writing():
             if is_whole:
-                database.execute(delete(tables.task_coverage).where(_tasks.reporter == key))
-            others = set(database.values(select(_tasks.dag_id).distinct()))
-            for dag in others.intersection(row.dag_id for row in listed if reporter != FROM_RUNS):
-                database.execute(delete(tables.task_coverage).where(_tasks.dag_id == dag))
+                database.execute(own.where(_tasks.reporter == key))
+            others = set(database.values(select(_tasks.dag_id).distinct()) if reporter != FROM_RUNS else ())
+            for dag in others.intersection(row.dag_id for row in listed):
+                database.execute(own.where(_tasks.dag_id == dag))
+            database.delete(tables.task_coverage, [row[:2] for row in listed if row.dag_id in others])
             database.insert(tables.task_coverage, listed)
 
     def reported(self) -> Iterator[Json]:
@@ -107,18 +117,19 @@ class CoverageReports:
             yield {
                 "reporter": str(row.reporter),
                 "reported_at": moment,
+                "namespace": row.namespace,
                 "task": msgspec.json.decode(row.body),
             }
 
-    def restore(self, tasks: Iterable[tuple[int, datetime, Json]]) -> None:
+    def restore(self, tasks: Iterable[TaskRow]) -> None:
         """Store what `reported` gave, for the DAGs that no stored report speaks of."""
         known = set(self._database.values(select(_tasks.dag_id).distinct()))
-        listed = (task_row(task, reporter, round(at.timestamp() * 1000)) for reporter, at, task in tasks)
-        self._database.insert(tables.task_coverage, [row for row in listed if row.dag_id not in known])
+        self._database.insert(tables.task_coverage, [row for row in tasks if row.dag_id not in known])
 
     def tasks(self, dag_ids: Collection[str] | None, reporter: str | None = None) -> list[TaskRow]:
         """The reported tasks of these DAGs that have not gone, or those of one reporter."""
         has_gone = select(_gone.at).where(_gone.dag_id == _tasks.dag_id, _gone.task_id == _tasks.task_id)
+        has_gone = has_gone.where(_gone.namespace == func.coalesce(_tasks.namespace, _gone.namespace))
         query = select(tables.task_coverage).where(~has_gone.exists(), *tables.of_dags(_tasks, dag_ids))
         query = query if reporter is None else query.where(_tasks.reporter == keys.key(reporter))
         found, from_runs = map(TaskRow._make, self._database.rows(query)), keys.key(FROM_RUNS)

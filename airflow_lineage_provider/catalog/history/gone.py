@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from more_itertools import chunked
-from sqlalchemy import delete, literal, select
+from sqlalchemy import delete, func, literal, select
 
 from airflow_lineage_provider.catalog.db import rows, tables
 from airflow_lineage_provider.catalog.db.database import Database, among, to_json
@@ -30,8 +30,10 @@ class GoneTasks:
     def __init__(self, database: Database, observed: ObservedJobs) -> None:
         self._database, self._observed = database, observed
 
-    def tasks(self) -> set[Task]:
-        return set(map(tuple, self._database.rows(select(_gone.dag_id, _gone.task_id))))
+    def tasks(self, namespace: str) -> set[Task]:
+        """Those of one Airflow. Another may share the catalog, and have a DAG with the same ID."""
+        query = select(_gone.dag_id, _gone.task_id).where(_gone.namespace == namespace)
+        return set(map(tuple, self._database.rows(query)))
 
     def update(self, dags: Mapping[str, Collection[str]], namespace: str, at: datetime) -> None:
         """Take in all the tasks that these DAGs had at that time. What the catalog has heard since stands.
@@ -43,9 +45,11 @@ class GoneTasks:
         for some in map(set, chunked(chain(*self._changes(dags, namespace, now)), 500)):
             with self._database.writing_jobs(_job_key(task, namespace) for task in some):
                 leaving, back = self._changes(dags, namespace, now)
-                self.set_aside({task: leaving[task] for task in some & leaving.keys()}, now)
-                self._observed.bring_back(some.intersection(back))
-                self._database.delete(tables.gone, list(some.intersection(back)))
+                self.set_aside({(*task, namespace): leaving[task] for task in some & leaving.keys()}, now)
+                self._observed.bring_back(
+                    returning := [(*task, namespace) for task in some.intersection(back)]
+                )
+                self._database.delete(tables.gone, returning)
                 self._database.execute(expired)
 
     def _changes(
@@ -56,6 +60,8 @@ class GoneTasks:
 
         def times(columns: Any, at: Any) -> dict[Task, int]:
             query = select(columns.dag_id, columns.task_id, at).where(*tables.of_dags(columns, only))
+            if "namespace" in columns:
+                query = query.where(func.coalesce(columns.namespace, namespace) == namespace)
             return {(dag, task): time for dag, task, time in self._database.rows(query.distinct())}
 
         def has_gone(task: Task) -> bool:
@@ -64,7 +70,6 @@ class GoneTasks:
         gone, jobs = times(_gone, _gone.at), dict[Task, int]()
         heard = times(tables.activity.c, literal(0)) | times(_reported, _reported.reported_at)
         for task, key, at in recorded_tasks(self._database, only):
-            # Another Airflow may share the catalog.
             if has_gone(task) and key == _job_key(task, namespace):
                 jobs[task], heard[task] = key, max(at, heard.get(task, 0))
         absent = (task for task, at in heard.items() if at <= now and has_gone(task))
@@ -73,7 +78,7 @@ class GoneTasks:
             [task for task, at in gone.items() if at <= now and task[1] in dags.get(task[0], ())],
         )
 
-    def set_aside(self, leaving: Mapping[Task, int | None], now: int) -> None:
+    def set_aside(self, leaving: Mapping[tuple[str, str, str], int | None], now: int) -> None:
         wanted = list(filter(None, leaving.values()))
         stored = self._database.rows(select(_jobs.id, _jobs.body).where(among(_jobs.id, wanted)))
         jobs = self._observed.completed({key: rows.decode_job(body) for key, body in stored})

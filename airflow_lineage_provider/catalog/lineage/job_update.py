@@ -8,6 +8,7 @@ from sqlalchemy import Table, select
 
 from airflow_lineage_provider.catalog.db import rows, tables
 from airflow_lineage_provider.catalog.db.database import Database, to_json
+from airflow_lineage_provider.graph.renames import Rename
 from airflow_lineage_provider.model import ColumnEdge, DatasetDetails, DatasetId, DatasetRecord, Job, keys
 from airflow_lineage_provider.model.keys import dataset_key
 from airflow_lineage_provider.model.tree import dataset_id
@@ -22,7 +23,7 @@ def rows_of(key: int, job: Job, aliases: Sequence[Alias]) -> dict[Table, set[Row
         tables.flows: set(flow_rows(key, job)),
         tables.datasets: set(dataset_rows(key, job)),
         tables.column_edges: {(key, keys.key(to_json(row)), *row) for row in map(edge_row, job.columns)},
-        tables.aliases: {alias_row(key, *alias) for alias in aliases},
+        tables.aliases: {alias_row(key, alias) for alias in aliases},
     }
 
 
@@ -61,5 +62,5 @@ def edge_row(edge: ColumnEdge) -> Row:
     return dataset_key(edge.source), edge.source_column, dataset_key(edge.target), edge.target_column
 
 
-def alias_row(key: int, name: DatasetId, better: DatasetId) -> Row:
-    return key, dataset_key(name), dataset_key(better), *name, *better
+def alias_row(key: int, alias: Alias) -> Row:
+    return key, *map(dataset_key, alias), *alias[0], *alias[1], isinstance(alias, Rename)

@@ -8,7 +8,7 @@ from sqlalchemy import delete, select, update
 
 from airflow_lineage_provider.catalog.db import rows, tables
 from airflow_lineage_provider.catalog.db.database import Database, among, to_json
-from airflow_lineage_provider.catalog.lineage.aliases import wildcards
+from airflow_lineage_provider.catalog.lineage.aliases import implied
 from airflow_lineage_provider.catalog.lineage.job_update import (
     Alias,
     alias_row,
@@ -40,7 +40,7 @@ class JobWriter:
         return Intake(self._policy)
 
     def aliases(self, job: Job) -> list[Alias]:
-        return [*self.intake.aliases(job), *wildcards(job)]
+        return [*self.intake.aliases(job), *implied(job)]
 
     def add_owned(
         self,
@@ -127,9 +127,7 @@ class JobWriter:
             for key, job in jobs.items()
             for position, edge in enumerate(job.columns)
         ]
-        aliases = [
-            alias_row(key, name, better) for key, job in jobs.items() for name, better in self.aliases(job)
-        ]
+        aliases = [alias_row(key, alias) for key, job in jobs.items() for alias in self.aliases(job)]
         self._database.insert(tables.flows, [row for each in jobs.items() for row in flow_rows(*each)])
         self._database.insert(tables.column_edges, columns)
         self._database.insert(tables.aliases, aliases)

@@ -55,7 +55,7 @@ class ObservedJobs:
                 with self._database.writing_jobs(some):
                     # A run adds to its task's history, even if that was set aside.
                     jobs = (own[0].job for own in some.values())
-                    self.bring_back((job.dag, job.task) for job in jobs if job.task)
+                    self.bring_back((job.dag, job.task, job.id.namespace) for job in jobs if job.task)
                     for key, outcome in self._record(some, max(retention.runs, 1)).items():
                         if outcomes.get(key, "unchanged") == "unchanged":
                             outcomes[key] = outcome
@@ -139,17 +139,20 @@ class ObservedJobs:
         )
         self._write_histories({}, histories)
 
-    def set_aside(self, tasks: Iterable[tuple[str | None, str | None]]) -> Iterator[tuple[Job, RunHistory]]:
-        for dag, task in tasks:
-            query = select(_gone.body).where(_gone.dag_id == dag, _gone.task_id == task)
-            for body in filter(None, self._database.values(query)):
-                yield msgspec.json.decode(body, type=tuple[Job, RunHistory])
-
-    def bring_back(self, tasks: Iterable[tuple[str | None, str | None]]) -> None:
+    def bring_back(self, tasks: Iterable[tuple[str | None, str | None, str]]) -> None:
         """Store again the jobs of the tasks that were set aside, unless they have been recorded since."""
-        for job, history in self.set_aside(tasks):
-            if not self._database.values(select(_jobs.id).where(_jobs.id == (key := keys.job_key(job.id)))):
-                self.restore({key: job}, {key: history})
+        for dag, task, namespace in tasks:
+            own = _gone.namespace == namespace, _gone.dag_id == dag, _gone.task_id == task
+            for job, history in self.set_aside(*own):
+                if not self._database.values(
+                    select(_jobs.id).where(_jobs.id == (key := keys.job_key(job.id)))
+                ):
+                    self.restore({key: job}, {key: history})
+
+    def set_aside(self, *conditions: Any) -> Iterator[tuple[Job, RunHistory]]:
+        query = select(_gone.body).where(_gone.body.is_not(None), *conditions)
+        for body in self._database.values(query.order_by(*tables.gone.primary_key)):
+            yield msgspec.json.decode(body, type=tuple[Job, RunHistory])
 
     def _next_batch(self, waiting: Iterator[Observation]) -> list[Observation]:
         """A batch rewrites a job's history, so it is at least as large. A long run then takes linear time."""

@@ -13,6 +13,7 @@ from airflow_lineage_provider.catalog.db import rows, tables
 from airflow_lineage_provider.catalog.db.database import among
 from airflow_lineage_provider.catalog.lineage.aliases import IN_FORCE, Aliases
 from airflow_lineage_provider.graph import DIRECTIONS, Direction, Node, Trace, neighbourhood, walk
+from airflow_lineage_provider.graph.renames import renames
 from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, JobId, Json, Origin, Run, keys
 from airflow_lineage_provider.model.keys import dataset_key
 
@@ -49,7 +50,7 @@ class GraphReader:
         self.readable = tables.of_dags(_jobs, dag_ids)
         declared = select(_jobs.id).where(_jobs.id == _aliases.job_id, *self.readable)
         self.readable_aliases = [IN_FORCE, *([declared.exists()] if self.readable else [])]
-        self.aliases = Aliases(self._database, *self.readable_aliases)
+        self.aliases = Aliases(catalog, *self.readable_aliases)
         self.last_runs: dict[JobId, Run] = {}
         """Of the observed jobs that have been read."""
         self._read: dict[JobId, Job] = {}
@@ -181,6 +182,11 @@ class GraphReader:
                     job = replace(
                         job, origin=source.kind, source=source.name, namespace=source.job_namespace, dag=dag
                     )
+                if self.aliases.names(old for old, _ in renames(job)):
+                    read = (
+                        each for each in job.inputs if (dataset_key(each), key) not in self.aliases.retired
+                    )
+                    job = replace(job, inputs=tuple(read))
                 self._ids[key], self._read[job.id] = job.id, job
                 if last_run:
                     self.last_runs[job.id] = rows.decode_run(last_run)
@@ -271,7 +277,8 @@ class GraphReader:
             among(_flows.dataset_id, node_of), _flows.is_output == (direction == "upstream"), *self.readable
         )
         for dataset, job in self._database.rows(query) if nodes else ():
-            found[node_of[dataset]].add(job)
+            if (dataset, job) not in self.aliases.retired:
+                found[node_of[dataset]].add(job)
         return found
 
     def node_by_key(self, nodes: Iterable[DatasetId]) -> dict[int, DatasetId]:

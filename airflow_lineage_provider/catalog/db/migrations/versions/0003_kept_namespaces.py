@@ -18,6 +18,7 @@ ordered = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 def upgrade() -> None:
     op.add_column("lineage_owner", sa.Column("kept_namespaces", sa.Text))
     op.add_column("lineage_dataset", sa.Column("dag_id", sa.Text))
+    op.add_column("lineage_alias", sa.Column("is_rename", sa.Boolean))
     op.execute("DELETE FROM lineage_memo")
     op.create_table(
         "lineage_crawled_definition",
@@ -31,7 +32,8 @@ def upgrade() -> None:
 
 def _follow_airflow() -> None:
     """The results' tries are filled in afterwards, by `History.index_all`."""
-    op.add_column("lineage_task_coverage", sa.Column("operator", sa.Text))
+    for name in ("operator", "namespace"):
+        op.add_column("lineage_task_coverage", sa.Column(name, sa.Text))
     op.add_column("lineage_queue", sa.Column("is_idle", sa.Boolean))
     op.add_column("lineage_activity", sa.Column("try_number", sa.Integer))
     op.drop_index("lineage_activity_task", "lineage_activity")
@@ -45,6 +47,7 @@ def _follow_airflow() -> None:
         "lineage_gone",
         sa.Column("dag_id", sa.Text, primary_key=True),
         sa.Column("task_id", sa.Text, primary_key=True),
+        sa.Column("namespace", sa.Text, primary_key=True),
         sa.Column("at", sa.BigInteger, nullable=False),
         sa.Column("body", sa.Text),
     )

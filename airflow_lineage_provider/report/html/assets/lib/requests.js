@@ -2,6 +2,8 @@
 
 import { addressText } from "./address.js";
 import { outsideLink } from "./airflow.js";
+import { el } from "./dom.js";
+import { note } from "./parts.js";
 
 /** A link to the view that is open, which works for anyone who may see it. */
 export function sharedLink() {
@@ -12,8 +14,18 @@ function apiUrl(path, query = {}) {
   return `api/${path}?${new URLSearchParams(Object.entries(query).filter(([, value]) => value != null))}`;
 }
 
+const behind = note(
+  el("b", {}, "These figures are out of date. "),
+  "Tasks have left Airflow or come back, and the catalog is locked or read-only, so it has not followed. ",
+  "Press Refresh to try again. The API server's log has the cause.",
+);
+
+/** A tab's first answer says whether the catalog has Airflow's tasks. Until it has, every view says so. */
 export async function ask(path, query = {}) {
-  return (await request(path, query)).json();
+  const answer = await (await request(path, query)).json();
+  if (answer.is_behind) document.getElementById("main").prepend(behind);
+  if (answer.is_behind === false) behind.remove();
+  return answer;
 }
 
 /** An error has the response's `status`, and may have a `remedy` to show beside its message. */

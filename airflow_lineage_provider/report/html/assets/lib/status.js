@@ -31,6 +31,8 @@ export const STATUSES = {
   success: { label: "Last run succeeded", tone: "good", icon: "play" },
   failed: { label: "Last run failed", tone: "bad", icon: "cross" },
   running: { label: "Running", tone: "job", icon: "clock" },
+  upstream_failed: { label: "Upstream failed", tone: "warn", icon: "alert" },
+  waiting: { label: "Waiting to run", tone: "job", icon: "clock" },
   skipped: { label: "Last run skipped", tone: "plain", icon: "slash" },
 
   added: { label: "Added", tone: "good", icon: "plus" },
@@ -54,7 +56,11 @@ export const ORIGINS = {
 
 /** A key of STATUSES. With no catalog to link to, a dataset has only its findings. */
 export function statusOf(node) {
-  if (node.kind === "process") return node.change ?? node.last_run?.state ?? "process";
+  if (node.kind === "process") {
+    // Airflow has many states for a task that is queued, cleared, deferred or due for another try.
+    const state = node.change ?? node.last_run?.state ?? "process";
+    return state in STATUSES ? state : "waiting";
+  }
   if (node.change === "deprecated") return node.change;
   if (!node.findings) return node.is_broken ? "unwritten" : "dataset";
   const verdict = node.link?.status;

@@ -29,7 +29,7 @@ const PARTS = new Intl.ListFormat("en-GB");
 /** A file with no `message` is one that Airflow cannot import. */
 export function unreadNote(files) {
   const entry = ({ where, message }) =>
-    el("li", {}, code(where), ": ", message ?? "Airflow cannot import it");
+    el("li", {}, code(where), ": ", message ?? "Airflow has failed to parse it");
   const rest = files.slice(FILES_NAMED);
   return files.length > 0 && note(
     el("b", {}, `${plural(files.length, "DAG file")} cannot be read.`),
