@@ -8,11 +8,16 @@ SECTION = "lineage_provider"
 
 
 def _option(
-    description: str, *, default: str = "", example: str | None = None, kind: str = "string"
+    description: str,
+    *,
+    default: str = "",
+    example: str | None = None,
+    kind: str = "string",
+    since: str = "0.1.0",
 ) -> dict[str, Any]:
     return {
         "description": description,
-        "version_added": "0.1.0",
+        "version_added": since,
         "type": kind,
         "example": example,
         "default": default,
@@ -32,6 +37,7 @@ OPTIONS = {
         "its last event. The tag and the param `lineage_capture` do that for one DAG or task.",
         default="False",
         kind="boolean",
+        since="0.2.0",
     ),
     "keep_declared": _option(
         "Keep a task's declared inlets and outlets in its events when an extractor or a hook reports other "
@@ -63,12 +69,16 @@ OPTIONS = {
         kind="integer",
     ),
     "import_timeout": _option(
-        "How many seconds a command waits for one DAG file to be imported.", default="60", kind="integer"
+        "How many seconds a command waits for one DAG file to be imported.",
+        default="60",
+        kind="integer",
+        since="0.2.0",
     ),
     "template_timeout": _option(
         "How many seconds of processor time a template may take when it is rendered before its task runs.",
         default="2",
         kind="integer",
+        since="0.2.0",
     ),
     "catalog": {
         **_option(
