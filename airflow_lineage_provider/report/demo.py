@@ -32,6 +32,12 @@ def document(loads: Sequence[Json], events: Sequence[Json], check: Json) -> Json
         "unlinked": _with_status(check, "unlinked"),
         "repaired": [finding for finding in findings if finding["repaired"]],
         "blocked": [finding for finding in findings if finding["task"] in failed and not finding["repaired"]],
+        "captured": [
+            {"task": event["job"]["name"], "source": f"{each['name']}.{each['field']}", "target": target}
+            for event in events
+            if (event["job"]["name"], event["eventType"]) == ("board.publish", "COMPLETE")
+            for target, each in _column_edges(event)
+        ],
         "event_count": len(events),
     }
 
@@ -59,6 +65,10 @@ def lines(demo: Json) -> Iterator[Text]:
     for dataset in demo["unlinked"]:
         yield line(f"  {dataset['dataset']}  ", (dataset["reason"], "red"))
         yield line(f"    {dataset['message']}")
+
+    yield from _heading("Captured from a Python task", "green", "  its psql is a script that runs no SQL")
+    for edge in demo["captured"]:
+        yield line(f"  {edge['task']}  {edge['source']} -> {edge['target']}")
 
     yield from _team(demo)
     yield line()
@@ -88,6 +98,12 @@ def _team(demo: Json) -> Iterator[Text]:
 def _heading(title: str, style: str = "", note: str = "") -> Iterator[Text]:
     yield line()
     yield line((title, f"bold {style}"), (note, "dim"))
+
+
+def _column_edges(event: Json) -> Iterator[tuple[str, Json]]:
+    for output in event["outputs"]:
+        for column, sources in output["facets"]["columnLineage"]["fields"].items():
+            yield from ((f"{output['name']}.{column}", each) for each in sources["inputFields"])
 
 
 def _with_status(check: Json, status: str) -> list[Json]:

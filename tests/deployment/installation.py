@@ -24,10 +24,14 @@ ACCOUNT = {
     },
     "repaired errors": {"glue-fused-arn", "redshift-jdbc-namespace"},
     "blocked": [("lineage_mistakes.invoice", "placeholder")],
-    "coverage": 66.7,
+    "captured": {
+        "shop.reports.board.day": "shop.mart.revenue.day",
+        "shop.reports.board.eur": "shop.mart.revenue.amount",
+    },
+    "coverage": 71.4,
     "impact": {"prod.finance.revenue": ["revenue"], "marts.daily_sales": None, "table/sales/refunds": None},
     "breaking": [("prod.public.orders", "amount")],
-    "broken by dbt": ([("shop.mart.revenue", "amount", "shop.export")], []),
+    "broken by dbt": ([("shop.mart.revenue", "amount", job) for job in ("board.publish", "shop.export")], []),
 }
 
 
@@ -75,6 +79,7 @@ def account(demo):
         "unlinked": {each["dataset"]: each["reason"] for each in demo["unlinked"]},
         "repaired errors": {each["code"] for each in demo["repaired"] if each["severity"] == "error"},
         "blocked": [(each["task"], each["code"]) for each in demo["blocked"]],
+        "captured": {each["target"]: each["source"] for each in demo["captured"]},
         "coverage": demo["coverage"]["summary"]["percent"],
         "impact": {each["name"]: each["columns"] for each in demo["impact"]["datasets"]},
         "broken by dbt": (

@@ -1,0 +1,1 @@
+select day, sum(total) as amount from {{ source('staging', 'orders') }} group by day

@@ -1,0 +1,4 @@
+sources:
+  - name: staging
+    tables:
+      - name: orders
