@@ -8,7 +8,6 @@ from pathlib import Path
 from airflow_lineage_provider import datasets, gaps
 from airflow_lineage_provider.extraction.operator_rules import provider_rules
 from airflow_lineage_provider.naming import stores
-from airflow_lineage_provider.rule_templates import compiled
 from airflow_lineage_provider.validation import RULES, repair_json
 from tests import reference_pages
 
@@ -27,10 +26,10 @@ def regenerated(page):
         "errors": lambda: _rules("error"),
         "warnings": lambda: _rules("warning"),
         "backends": _backend_rules,
-        "transfers": _transfers,
         "gaps": lambda: [("Code", "Meaning"), *((f"`{kind.code}`", kind.meaning) for kind in gaps.KINDS)],
     }
     parts = {
+        "transfers": _transfers,
         "commands": reference_pages.commands,
         "operators": reference_pages.operator_classes,
         "python": reference_pages.functions,
@@ -58,16 +57,17 @@ def _builders():
 
 
 def _transfers():
-    yield "Operator", "Reads", "Writes"
-    for name, rule in sorted(provider_rules().items(), key=lambda item: item[0].lower()):
-        yield f"`{name}`", _arguments([*rule.inputs, *rule.sql_entries]), _arguments(rule.outputs)
-
-
-def _arguments(entries):
-    """The arguments that name the datasets of one side."""
-    sources = (getattr(entry, key, None) or "" for entry in entries for key in ("uri", "table", "text"))
-    names = (name for source in sources for name in sorted(compiled(source)[1] - {"connection"}))
-    return ", ".join(f"`{name}`" for name in dict.fromkeys(names)) or "-"
+    sides = {
+        name: (bool(rule.inputs or rule.sql_entries), bool(rule.outputs))
+        for name, rule in provider_rules().items()
+    }
+    for which, wanted in (
+        ("what they read and write", (True, True)),
+        ("only what they read", (True, False)),
+        ("only what they write", (False, True)),
+    ):
+        names = sorted((f"`{name}`" for name in sides if sides[name] == wanted), key=str.lower)
+        yield f"- These name {which}: {', '.join(names)}."
 
 
 def _signature(name):

@@ -14,8 +14,8 @@ from tests.doc_tables import regenerated
 from tests.support.services import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
-SELF_CONTAINED = {"README.md": [1, 0], "loader.md": [0, 0], "catalog.md": [0, 0, 0]}
-"""The pages whose commands are run, with the exit code of each that needs no Airflow connection."""
+SELF_CONTAINED = {"loader.md": [0, 0], "catalog.md": [0, 0, 0]}
+"""The pages whose commands need no service, with the exit code of each."""
 
 pytestmark = pytest.mark.newest
 

@@ -1,4 +1,4 @@
-"""The README's DAG and the example DAGs, unchanged, on whichever Airflow this is."""
+"""The example DAGs, unchanged, on whichever Airflow this is."""
 
 import json
 import pkgutil
@@ -12,11 +12,11 @@ import pytest
 
 import airflow_lineage_provider
 from airflow_lineage_provider.compat.features import FEATURES, HAS_PLUGIN_PAGES
+from airflow_lineage_provider.producer import VERSION
 from tests.deployment.installation import ACCOUNT, account, output
 from tests.support.browser import card, expect
 from tests.support.cli import COMMAND
 from tests.support.services import ROOT
-from tests.support.spec import names
 
 EXAMPLES = ROOT / "example_dags"
 
@@ -50,14 +50,6 @@ def test_every_example_imports(cli):
     assert problems == []
 
 
-def test_the_readmes_dag_runs(airflow):
-    (source,) = re.findall(r"^```python\n(.*?)^```$", (ROOT / "README.md").read_text(), re.M | re.S)
-    run = airflow.run("orders", source)
-    assert run.states == {"load": "success"}
-    outputs = names(run.event("load", "COMPLETE")["outputs"])
-    assert outputs == [("postgres://db:5432", "shop.public.orders")]
-
-
 def test_every_module_imports():
     # These need a vendor's SDK, Airflow's API server, or a migration under way.
     special = ("acceldata", "__main__", "migrations.env", *(() if HAS_PLUGIN_PAGES else (".web.",)))
@@ -72,6 +64,12 @@ def test_the_builders_and_the_transformer_load_without_airflow():
     program = "import sys, airflow_lineage_provider.datasets, airflow_lineage_provider.transformer"
     done = subprocess.run([sys.executable, "-c", f"{program}; sys.exit('airflow' in sys.modules)"])
     assert done.returncode == 0
+
+
+def test_the_manual_names_this_release():
+    install, upgrading = ((ROOT / "docs" / f"{name}.md").read_text() for name in ("install", "upgrading"))
+    assert set(re.findall(r"provider(?:-|\S*==)(\d[\d.]+)", install)) == {VERSION}
+    assert re.findall(r"(?m)^## (.*)", upgrading)[0] == VERSION
 
 
 def test_the_install_page_lists_what_an_old_airflow_lacks():
