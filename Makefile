@@ -36,7 +36,7 @@ test: .venvs/newest/ready
 	$(DEV)/pytest -n 2 --dist worksteal -q -m "not slow"
 
 # Schedulers, browsers, backends and install checks.
-test-slow: $(patsubst %,.venvs/%/ready,newest airflow-3.0.6 airflow-3.1.8 rentgen)
+test-slow: $(patsubst %,.venvs/%/ready,newest airflow-3.0.6 airflow-3.1.8 rentgen dbt)
 	$(DEV)/$(PYTEST) -m slow
 
 # One release, as in `make test-2.11.2`.
@@ -68,7 +68,7 @@ lint: .venvs/newest/ready
 docs: .venvs/newest/ready
 	$(DEV)/python -m tests.doc_tables
 
-environments: $(patsubst %,.venvs/%/ready,newest $(IN_CI:%=airflow-%) airflow-3.1.8 rentgen)
+environments: $(patsubst %,.venvs/%/ready,newest $(IN_CI:%=airflow-%) airflow-3.1.8 rentgen dbt)
 
 # Resolves the pins again after a change to pyproject.toml or to an .in file.
 COMPILE = $(UV) pip compile --quiet --no-header --no-annotate --python-version $(call python,$1) \
