@@ -49,13 +49,13 @@ def sql_lineage(
     texts = [sql] if isinstance(sql, str) else list(sql.values()) if isinstance(sql, Mapping) else sql
     files = [f" of {name}" for name in sql] if isinstance(sql, Mapping) else [""] * len(texts)
     names = Names(dialect_named(dialect), default_database, default_schema, schemas or {}, definitions)
-    session = Session(names, Deadline(seconds), into, strict=strict, assume_columns=assume_columns)
+    session = Session(names, Deadline(seconds), strict=strict, assume_columns=assume_columns)
     scripts = Scripts(session)
     try:
         if sum(map(len, texts)) > MAX_CHARACTERS:
             raise TooLargeError(f"the SQL has more than {MAX_CHARACTERS:,} characters")
         for of_file, text in zip(files, texts, strict=True):
-            session.of_file = of_file
+            session.body.into, session.body.of_file = into, of_file
             scripts.run(text)
         return summarise(session)
     except TooLargeError as error:

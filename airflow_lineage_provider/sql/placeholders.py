@@ -13,9 +13,7 @@ def placeholder(expression: str) -> str:
 
 def as_template(name: str) -> str:
     """With the Jinja that each placeholder stands for."""
-    return _PLACEHOLDER.sub(
-        lambda found: f"{{{{ {bytes.fromhex(found[1]).decode(errors='replace')} }}}}", name
-    )
+    return _PLACEHOLDER.sub(lambda m: f"{{{{ {bytes.fromhex(m[1]).decode(errors='replace')} }}}}", name)
 
 
 def without_jinja(text: str) -> str:
@@ -23,6 +21,10 @@ def without_jinja(text: str) -> str:
     return _PLACEHOLDER.sub(UNKNOWN, text)
 
 
+def is_unknown(name: str) -> bool:
+    return UNKNOWN in name.lower()
+
+
 def is_nameless(name: str) -> bool:
     """Whether a part of it is unknown, and not even a template."""
-    return UNKNOWN in _PLACEHOLDER.sub("", name).lower()
+    return is_unknown(_PLACEHOLDER.sub("", name))

@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterator
 
 from sqlglot.tokens import Token, TokenType
 
-from airflow_lineage_provider.sql.parse.parser import TEMPORARY_WORDS, created_name, name_at
-from airflow_lineage_provider.sql.parse.splitting import word
-from airflow_lineage_provider.sql.resolve.relations import Relation, Sources
+from airflow_lineage_provider.sql.parse.tokens import TEMPORARY_WORDS, created_name, name_at, word
+from airflow_lineage_provider.sql.resolve.relations import Relation
+from airflow_lineage_provider.sql.resolve.sources import Sources
 from airflow_lineage_provider.sql.session import Session
+
+Parts = Callable[[list[Token]], list[str]]
 
 _NAMES = (TokenType.VAR, TokenType.IDENTIFIER)
 _VERBS = ("INSERT", "MERGE", "CREATE", "UPDATE", "DELETE", "SELECT", "WITH")
 
 
-def extract_tables(
-    tokens: list[Token], session: Session, parts: Callable[[list[Token]], list[str]], why: Sources
-) -> None:
+def extract_tables(tokens: list[Token], session: Session, parts: Parts, why: Sources) -> None:
     words = [word(token) for token in tokens]
     if words[0] not in _VERBS:
         return
@@ -29,22 +29,18 @@ def extract_tables(
         name = name_at(tokens, start)
         is_call = words[start + len(name) : start + len(name) + 1] == ["("]
         may_be_path = len(name) == 3 and session.dialect.has_paths and words[start - 1] == "JOIN"
-        if (
-            tokens[start].token_type in _NAMES
-            and not is_call
-            and not may_be_path
-            and name[0].text.lower() not in own
-        ):
+        is_name = tokens[start].token_type in _NAMES and name[0].text.lower() not in own
+        if is_name and not is_call and not may_be_path:
             session.read(parts(name))
     if words[0] == "CREATE" and (start := created_name(tokens) or 0):
         # Its later readers must not take a temporary table for a stored one.
         temporary = not TEMPORARY_WORDS.isdisjoint(words[:start])
         table = session.table(parts(name_at(tokens, start)), is_new=True, temporary=temporary)
-        session.create(table, Relation.opaque(why))
+        session.tables.create(table, Relation.opaque(why))
     elif words[0] in ("INSERT", "MERGE") and words[1] in ("INTO", "OVERWRITE"):
         start = 2 + (words[2] in ("INTO", "TABLE"))
         if tokens[start].token_type in _NAMES and words[start] not in ("DIRECTORY", "LOCAL", "FUNCTION"):
-            session.write(session.table(parts(name_at(tokens, start))), Relation(rows=why))
+            session.tables.write(session.table(parts(name_at(tokens, start))), Relation(rows=why))
 
 
 def _sources(words: list[str]) -> Iterator[int]:

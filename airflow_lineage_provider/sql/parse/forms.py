@@ -5,8 +5,7 @@ import re
 from sqlglot.tokens import Token, TokenType
 
 from airflow_lineage_provider.sql.dialects import Dialect, word_set
-from airflow_lineage_provider.sql.parse.parser import created_name, name_at
-from airflow_lineage_provider.sql.parse.splitting import word
+from airflow_lineage_provider.sql.parse.tokens import created_name, name_at, word
 
 _NO_LINEAGE = word_set(
     "ANALYZE ANALYSE VACUUM GRANT REVOKE COMMENT SHOW DESCRIBE DESC EXPLAIN LOCK UNLOCK OPTIMIZE REFRESH "
@@ -47,8 +46,5 @@ def may_use_tables(tokens: list[Token], dialect: Dialect) -> bool:
 def is_bare_call(tokens: list[Token]) -> bool:
     """PL/SQL calls a procedure by its name alone."""
     rest = tokens[len(name_at(tokens, 0)) :]
-    return (
-        tokens[0].token_type is TokenType.VAR
-        and word(tokens[0]) not in _NO_LINEAGE
-        and (not rest or word(rest[0]) == "(")
-    )
+    is_name = tokens[0].token_type is TokenType.VAR and word(tokens[0]) not in _NO_LINEAGE
+    return is_name and (not rest or word(rest[0]) == "(")

@@ -13,13 +13,12 @@ from sqlglot.tokens import Token, TokenType
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.sql.limits import Deadline
 from airflow_lineage_provider.sql.parse.rewrites import clarified, rewritten
-from airflow_lineage_provider.sql.parse.splitting import nesting, word
+from airflow_lineage_provider.sql.parse.tokens import TEMPORARY_WORDS, created_name, name_at, nesting, word
 from airflow_lineage_provider.sql.session import Session
 
 _OF_DATES = re.compile(r"^(DATE|TIME).*(ADD|SUB|DIFF|TRUNC|BIN)$")
 _TIMED_STEPS = ("_parse_table_parts", "_parse_types")
 _MAX_REWRITES = 6
-TEMPORARY_WORDS = frozenset({"TEMP", "TEMPORARY", "VOLATILE"})
 
 
 def tokenized(sql: str, session: Session) -> list[Token]:
@@ -48,27 +47,6 @@ def parse(tokens: list[Token], sql: str, session: Session) -> list[Any]:
     return []
 
 
-def name_at(tokens: list[Token], start: int) -> list[Token]:
-    """The tokens of the dotted name that starts here."""
-    end = start + 1
-    while end < len(tokens) and (
-        TokenType.DOT in (tokens[end].token_type, tokens[end - 1].token_type)
-        or (tokens[end].start == tokens[end - 1].end + 1 and tokens[end].text not in "(),")
-    ):
-        end += 1
-    return tokens[start:end]
-
-
-def created_name(tokens: list[Token]) -> int | None:
-    """Where the name starts in CREATE TABLE or CREATE VIEW."""
-    words = [word(token) for token in tokens[:24]]
-    kind = next((index for index, each in enumerate(words) if each in ("TABLE", "VIEW")), None)
-    if kind is None:
-        return None
-    start = kind + (4 if words[kind + 1 : kind + 3] == ["IF", "NOT"] else 1)
-    return start if start < len(tokens) and not tokens[start].token_type.name.endswith("STRING") else None
-
-
 def _parse(tokens: list[Token], sql: str, session: Session) -> Any:
     syntax = session.dialect.syntax
     is_common = session.dialect.has_common_update and tokens[0].token_type is TokenType.UPDATE
@@ -76,12 +54,8 @@ def _parse(tokens: list[Token], sql: str, session: Session) -> Any:
     parser = _timed(Parser if is_common else syntax.parser_class, has_plain_units)(dialect=syntax)
     with suppress(AttributeError):
         parser.deadline = session.deadline
-    logger = logging.getLogger("sqlglot")
-
-    def quiet(record: logging.LogRecord) -> bool:
-        """Its warnings quote the SQL, which may hold a secret."""
-        return False
-
+    # Its warnings quote the SQL, which may hold a secret. This filter passes no record.
+    logger, quiet = logging.getLogger("sqlglot"), logging.Filter("nothing")
     logger.addFilter(quiet)
     try:
         tree = parser.parse(tokens, sql)[0]
@@ -106,11 +80,8 @@ def _timed(parser: Any, has_plain_units: bool) -> Any:
         return run
 
     # It takes one argument of these functions for a unit such as DAY, even where that may be a column.
-    functions = {
-        name: each
-        for name, each in parser.FUNCTIONS.items()
-        if not has_plain_units or not _OF_DATES.search(name)
-    }
+    left_out = set(filter(_OF_DATES.search, parser.FUNCTIONS if has_plain_units else ()))
+    functions = {name: each for name, each in parser.FUNCTIONS.items() if name not in left_out}
     if missing := [name for name in _TIMED_STEPS if not hasattr(parser, name)]:
         raise LineageError(
             f"This release of sqlglot has no {missing[0]}, so no SQL can be read. Install an older one."
@@ -129,7 +100,7 @@ def _without_options(tokens: list[Token]) -> list[Token] | None:
     start = created_name(tokens)
     if start is None:
         return None
-    name, words = name_at(tokens, start), [word(token) for token in tokens]
+    name, words = name_at(tokens, start), [*map(word, tokens)]
     is_temporary = not TEMPORARY_WORDS.isdisjoint(words[:start])
     kind = Token(TokenType.VIEW, "VIEW") if "VIEW" in words[:start] else Token(TokenType.TABLE, "TABLE")
     head = [tokens[0], *[Token(TokenType.TEMPORARY, "TEMPORARY")] * is_temporary, kind, *name]
@@ -143,11 +114,7 @@ def _without_options(tokens: list[Token]) -> list[Token] | None:
             if index == after or not depth or is_name or (depth == 1 and words[index] == ","):
                 columns.append(token)
             has_list = bool(depth)
-        elif (
-            not depth
-            and words[index] == "AS"
-            and words[index + 1 : index + 2] in (["SELECT"], ["WITH"], ["("])
-        ):
+        elif not depth and words[index : index + 2] in (["AS", "SELECT"], ["AS", "WITH"], ["AS", "("]):
             return [*head, *columns, *tokens[index:]]
         elif not depth and words[index] in ("SELECT", "CLONE", "PIVOT", "EXECUTE"):
             return None

@@ -7,23 +7,21 @@ from typing import NamedTuple
 
 from sqlglot.tokens import Token, TokenType
 
-from airflow_lineage_provider.sql.parse.splitting import nesting
-
-Group = Callable[[int], str]
+from airflow_lineage_provider.sql.parse.tokens import is_string, nesting
 
 
 class _Rule(NamedTuple):
     """A pattern sees one space between words, and `_` in place of what is quoted or in brackets."""
 
     pattern: str
-    replacement: str | Callable[[Group], str] = ""
+    replacement: str | Callable[[list[str]], str] = ""
     sees_into_brackets: bool = False
 
 
-def _inserts(group: Group) -> str:
+def _inserts(group: list[str]) -> str:
     """The first of Hive's several inserts from one source, and then the others."""
-    others = group(5) and f"; {group(1)}{group(2)}{group(5)}"
-    return f"{group(1)}{group(3)} {group(2)}{group(4)}{others}"
+    others = group[5] and f"; {group[1]}{group[2]}{group[5]}"
+    return f"{group[1]}{group[3]} {group[2]}{group[4]}{others}"
 
 
 _NAME = r"[\w#@$.-]++"
@@ -42,7 +40,7 @@ _FAILING = (
     _Rule(rf"^DELETE FROM ({_NAME} FROM )", "DELETE {1}"),
     _Rule(
         rf"^((?>.*? OUTPUT )(?>.*? INTO ))({_NAME})",
-        lambda group: f"{group(1)}[{group(2).replace('[', '').replace(']', '')}]",
+        lambda group: f"{group[1]}[{group[2].replace('[', '').replace(']', '')}]",
     ),
     _Rule(r"\bGROUP BY (?=WINDOW ?\()", "GROUP BY NULL, ", sees_into_brackets=True),
     _Rule(r" MINUS (?=SELECT|\()", " EXCEPT ", sees_into_brackets=True),
@@ -108,12 +106,12 @@ _MISREAD = {
     ),
     "REPLACE": _Rule(
         r"^REPLACE (?:(?=VIEW |TABLE )()|(?:INTO )?(\S))",
-        lambda group: f"INSERT INTO {group(2)}" if group(2) else "CREATE ",
+        lambda group: f"INSERT INTO {group[2]}" if group[2] else "CREATE ",
     ),
     "ALTER": _Rule(
         rf"^ALTER TABLE ({_NAME}) (?:ON CLUSTER \S+ )?"
         r"(?:DELETE\b|(?:DROP|TRUNCATE) (?:IF EXISTS )?(PARTITION)\b.*)",
-        lambda group: f"DELETE FROM {group(1)}{group(2) and ' WHERE 1 = 0'}",
+        lambda group: f"DELETE FROM {group[1]}{group[2] and ' WHERE 1 = 0'}",
     ),
     "USING": _Rule(rf"^DELETE FROM ({_NAME}(?: ?, ?{_NAME})++) USING ", "DELETE {1} FROM "),
     "RENAME": _Rule(
@@ -152,10 +150,7 @@ def _applied(rules: Sequence[_Rule], tokens: list[Token], sql: str) -> str | Non
         for match in re.finditer(rule.pattern, deep if rule.sees_into_brackets else shallow, re.IGNORECASE):
             groups = [text[slice(*match.span(number))] for number in range(match.re.groups + 1)]
             new = rule.replacement
-            pieces += [
-                text[done : match.start()],
-                new(groups.__getitem__) if callable(new) else new.format(*groups),
-            ]
+            pieces += [text[done : match.start()], new(groups) if callable(new) else new.format(*groups)]
             done = match.end()
         if pieces and (changed := "".join([*pieces, text[done:]])) != text:
             return changed
@@ -168,7 +163,7 @@ def _texts(tokens: list[Token], sql: str) -> tuple[str, str, str]:
     depth, end = 0, tokens[0].start
     for token in tokens:
         own = sql[max(token.start, end) : token.end + 1]
-        if token.token_type.name.endswith("STRING"):
+        if is_string(token):
             seen = "'" + "_" * (len(own) - 2) + "'"
         elif token.token_type is TokenType.IDENTIFIER:
             seen = "_" * len(own)

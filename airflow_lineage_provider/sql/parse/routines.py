@@ -8,16 +8,14 @@ from sqlglot.tokens import Token
 
 from airflow_lineage_provider.sql.definitions import name_parts
 from airflow_lineage_provider.sql.dialects import Dialect, word_set
-from airflow_lineage_provider.sql.parse.parser import name_at
-from airflow_lineage_provider.sql.parse.splitting import (
-    CONTROL,
-    STARTS,
+from airflow_lineage_provider.sql.parse.splitting import CONTROL, STARTS, routine, routine_end
+from airflow_lineage_provider.sql.parse.tokens import (
     bracketed,
     is_string,
+    name_at,
     outermost,
-    routine,
-    routine_end,
     split_at,
+    text_of,
     word,
 )
 
@@ -98,13 +96,8 @@ def members(
 
 def qualifiers(name: list[Token], dialect: Dialect) -> tuple[str, ...]:
     """All the parts of a name but the last, as the database stores them."""
-    return tuple(
-        dialect.fold(each.text) if word(each) else each.text for each in name[:-1] if word(each) != "."
-    )
-
-
-def text_of(tokens: list[Token], sql: str) -> str:
-    return sql[tokens[0].start : tokens[-1].end + 1] if tokens else ""
+    parts = (each for each in name[:-1] if word(each) != ".")
+    return tuple(dialect.fold(each.text) if word(each) else each.text for each in parts)
 
 
 def _opens_body(tokens: list[Token], index: int, dialect: Dialect) -> bool:

@@ -1,12 +1,13 @@
 """Cuts a script's tokens into statements, and takes them out of the control flow around them."""
 
 from collections.abc import Iterator
-from itertools import accumulate, islice, pairwise
+from itertools import pairwise
 
 from sqlglot.tokens import Token, TokenType
 
 from airflow_lineage_provider.sql.dialects import Dialect, word_set
 from airflow_lineage_provider.sql.limits import MAX_DEPTH, Deadline, TooLargeError
+from airflow_lineage_provider.sql.parse.tokens import nesting, word
 
 CONTROL = word_set(
     "BEGIN END IF ELSE ELSEIF ELSIF WHILE LOOP FOR FOREACH FORALL REPEAT UNTIL "
@@ -21,38 +22,6 @@ STARTS = _WRITES | _OTHERS | {"SELECT", "WITH"}
 _TSQL_STARTS = _OTHERS | word_set(
     "BEGIN END IF ELSE WHILE DECLARE GO PRINT RETURN OPEN FETCH CLOSE DEALLOCATE THROW RAISERROR BULK GRANT"
 )
-_STEPS = {TokenType.L_PAREN: 1, TokenType.L_BRACKET: 1, TokenType.R_PAREN: -1, TokenType.R_BRACKET: -1}
-_QUOTED = ("STRING", "IDENTIFIER")
-
-
-def word(token: Token) -> str:
-    """A token's first word in upper case. Quoted text has none."""
-    return "" if token.token_type.name.endswith(_QUOTED) else token.text.upper().partition(" ")[0]
-
-
-def is_string(token: Token) -> bool:
-    return token.token_type.name.endswith("STRING")
-
-
-def nesting(token: Token) -> int:
-    return (token.token_type is TokenType.L_PAREN) - (token.token_type is TokenType.R_PAREN)
-
-
-def outermost(tokens: list[Token]) -> list[int]:
-    """The positions of the tokens outside round and square brackets, and of the brackets that open there."""
-    depths = accumulate((_STEPS.get(each.token_type, 0) for each in tokens), initial=0)
-    return [index for index, depth in enumerate(islice(depths, len(tokens))) if not depth]
-
-
-def bracketed(tokens: list[Token], start: int) -> list[Token]:
-    """What stands in the brackets that open here."""
-    depths = accumulate(nesting(tokens[index]) for index in range(start, len(tokens)))
-    return tokens[start + 1 : next((end for end, depth in enumerate(depths, start) if depth <= 0), None)]
-
-
-def split_at(tokens: list[Token], separator: str) -> list[list[Token]]:
-    cuts = [-1, *(index for index in outermost(tokens) if word(tokens[index]) == separator), len(tokens)]
-    return [tokens[start + 1 : end] for start, end in pairwise(cuts) if start + 1 < end]
 
 
 def routine(tokens: list[Token]) -> str | None:

@@ -1,36 +1,27 @@
 """Finds the columns that a value is computed from, and how."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import zip_longest
 from typing import Any
 
 from sqlglot import exp
 
-from airflow_lineage_provider.sql.resolve import stars
-from airflow_lineage_provider.sql.resolve.functions import (
-    implied_name,
-    is_keyword,
-    keys_taken,
-    method_receiver,
-    name_of,
-)
-from airflow_lineage_provider.sql.resolve.relations import (
+from airflow_lineage_provider.sql.resolve import functions, stars
+from airflow_lineage_provider.sql.resolve.functions import name_of
+from airflow_lineage_provider.sql.resolve.relations import Field, Item, Relation, leading, struct_of
+from airflow_lineage_provider.sql.resolve.scope import Scope
+from airflow_lineage_provider.sql.resolve.sources import (
     NOTHING,
-    Field,
-    Item,
-    Relation,
     Sources,
+    field_of,
     gap,
     joined,
-    leading,
     stronger,
     through,
+    whole,
 )
-from airflow_lineage_provider.sql.resolve.scope import Scope
-from airflow_lineage_provider.sql.resolve.structs import field_of, struct_of, whole
 
-ReadQuery = Callable[[Any, Scope], Relation]
 Bound = frozenset[str]
 """The names that a lambda or a comprehension has bound."""
 
@@ -51,9 +42,8 @@ _PASSING = (
 class Values:
     """Reads the expressions of one scope. The row columns of their subqueries are added to it."""
 
-    def __init__(self, scope: Scope, read_query: ReadQuery) -> None:
-        self.scope, self._read_query, self._spell = scope, read_query, scope.session.names.spell
-        self._dialect = scope.session.dialect
+    def __init__(self, scope: Scope) -> None:
+        self.scope, self._spell, self._dialect = scope, scope.session.names.spell, scope.session.dialect
 
     def field(self, node: Any) -> Field:
         """An item of a SELECT list, with the name that it gives its column."""
@@ -67,7 +57,7 @@ class Values:
         if isinstance(inner, exp.Column) and not inner.is_star:
             found = self._column(inner)
         else:
-            found = Field(implied_name(inner, self.scope.session.names), self.sources(inner))
+            found = Field(functions.implied_name(inner, self.scope.session.names), self.sources(inner))
         if definition:
             self.scope.definitions[own] = definition
         alias = node.args.get("alias")
@@ -78,7 +68,8 @@ class Values:
         """Note the columns of a clause that decides on rows."""
         if isinstance(node, exp.Expression):
             before, self.scope.clause = self.scope.clause, clause or subtype
-            self.scope.rows |= through(whole(self.sources(node)), subtype)
+            sources = whole(self.sources(node))  # a subquery in it adds row columns of its own
+            self.scope.rows |= through(sources, subtype)
             self.scope.clause = before
 
     def sources(self, root: Any, bound: Bound = frozenset()) -> Sources:
@@ -101,6 +92,10 @@ class Values:
             ]
         return frozenset(found)
 
+    def computed(self, nodes: Iterable[Any], bound: Bound = frozenset()) -> Sources:
+        """The sources of a value that some function makes of these."""
+        return through(whole(joined(self.sources(each, bound) for each in nodes)), "TRANSFORMATION")
+
     def star(self, node: Any) -> list[Item]:
         return stars.expanded(node, self.scope, self.field)
 
@@ -108,28 +103,24 @@ class Values:
         """The sources of a node that is not simply made of its children."""
         if isinstance(node, exp.Star) or (isinstance(node, exp.Column) and node.is_star):
             items = [] if isinstance(node.parent, exp.Count) else self.star(node)
-            self.scope.session.use(items)
-            return Relation(tuple(items)).everything()
+            self.scope.session.tables.use(items)
+            return Relation(items).everything()
         if isinstance(node, exp.Column):
             is_free = node.parts[0].name.lower() not in bound
-            is_word = is_keyword(node) and not self.scope.has_for_sure(node.name)
+            is_word = functions.is_keyword(node) and not self.scope.has_for_sure(node.name)
             return self._column(node).sources if is_free and not is_word else NOTHING
         if isinstance(node, exp.PositionalColumn) or self._is_numbered(node):
             return self._numbered(self.scope.star, int(node.name)).sources
         if isinstance(node, exp.Parameter | exp.Placeholder) and self._is_filled(str(node.name)):
             return gap("unsupported-sql", f"a table's value is not followed through the variable {node.name}")
-        if isinstance(node, exp.Anonymous) and self.scope.session.called.get(name_of(node)):
-            own = joined(self.sources(each, bound) for each in node.expressions)
-            return through(whole(own), "TRANSFORMATION") | gap(
-                "unsupported-sql", f"columns are not followed through {name_of(node)}"
-            )
+        if isinstance(node, exp.Anonymous) and self.scope.session.called.get(name := name_of(node)):
+            lost = gap("unsupported-sql", f"columns are not followed through {name}")
+            return self.computed(node.expressions, bound) | lost
         if isinstance(node, _OPAQUE):
             return NOTHING
         if isinstance(node, exp.Query):
             return self._subquery(node)
-        if isinstance(node, exp.Struct) or (
-            isinstance(node, exp.Func) and name_of(node) in _BUILDING_STRUCTS
-        ):
+        if isinstance(node, exp.Func) and (type(node) is exp.Struct or name_of(node) in _BUILDING_STRUCTS):
             return struct_of(self._members(node, bound))
         if isinstance(node, exp.Array) and node.expressions and isinstance(node.expressions[0], exp.Struct):
             return self._structs(node.expressions, bound)
@@ -138,30 +129,25 @@ class Values:
             and name_of(node.this) in ("struct", "row")
             and node.to.is_type("struct")
         ):
-            members = Relation(tuple(self._members(node.this, bound)))
-            return struct_of(members.renamed([each.name for each in node.to.expressions]).items)
-        if keys := keys_taken(node):
+            return self._struct(node.this, [each.name for each in node.to.expressions], bound)
+        if keys := functions.keys_taken(node):
             return reduce(field_of, keys, self.sources(node.this, bound))
-        if isinstance(node, exp.Dot) and (parts := method_receiver(node, self._dialect)):
-            own = (
-                NOTHING
-                if parts[0].name.lower() in bound
-                else self.scope.column(list(map(self._spell, parts))).sources
-            )
+        if isinstance(node, exp.Dot) and (parts := functions.method_receiver(node, self._dialect)):
+            is_bound = parts[0].name.lower() in bound
+            own = NOTHING if is_bound else self.scope.column(list(map(self._spell, parts))).sources
             return through(whole(own | self.sources(node.expression, bound)), "TRANSFORMATION")
         return None
 
     def _is_filled(self, variable: str) -> bool:
-        return self.scope.clause in ("SELECT", "VALUE") and variable.lower() in self.scope.session.filled
+        return self.scope.clause in ("SELECT", "VALUE") and variable.lower() in self.scope.session.body.filled
 
     def _subquery(self, node: Any) -> Sources:
-        relation = self._read_query(node, self.scope)
-        self.scope.rows |= relation.rows
+        relation = self.scope.subquery(node)
         query, is_test = node.unnest(), isinstance(node.parent, exp.Exists)
         source = query.args["from_"].this if query.args.get("from_") else None
         if isinstance(source, exp.Unnest) and (is_test or not relation.everything()):
             # It counts or searches an array of this row, so the array is what it is computed from.
-            return through(whole(joined(map(self.sources, source.expressions))), "TRANSFORMATION")
+            return self.computed(source.expressions)
         if is_test:
             return NOTHING
         return struct_of(relation.items) if query.args.get("kind") == "STRUCT" else relation.everything()
@@ -186,16 +172,17 @@ class Values:
             return Field(self._spell(key), self.sources(value, bound))
         return Field("", self.sources(key, bound) | self.sources(value, bound))
 
+    def _struct(self, struct: Any, names: list[str], bound: Bound) -> Sources:
+        return struct_of(Relation(self._members(struct, bound)).renamed(names).items)
+
     def _structs(self, elements: list[Any], bound: Bound) -> Sources:
         """In an array, the first struct names the fields of all."""
-        first = Relation(tuple(self._members(elements[0], bound)))
-        names = [field.name for field in leading(first.items)]
-        return struct_of(first.items) | joined(
-            struct_of(Relation(tuple(self._members(each, bound))).renamed(names).items)
-            if isinstance(each, exp.Struct | exp.Tuple)
-            else self.sources(each, bound)
-            for each in elements[1:]
-        )
+        first = list(self._members(elements[0], bound))
+        names, found = [field.name for field in leading(first)], struct_of(first)
+        for each in elements[1:]:
+            is_struct = isinstance(each, exp.Struct | exp.Tuple)
+            found |= self._struct(each, names, bound) if is_struct else self.sources(each, bound)
+        return found
 
     def _column(self, node: Any) -> Field:
         if self._is_numbered(node.this):
@@ -218,7 +205,7 @@ class Values:
     def _numbered(self, items: Sequence[Item], number: int) -> Field:
         if known := leading(items)[number - 1 : number]:
             return Field("", known[0].sources)
-        return Field("", Relation(tuple(items)).rests[0].gap if leading(items) != list(items) else NOTHING)
+        return Field("", Relation(items).rests[0].gap if leading(items) != list(items) else NOTHING)
 
     def _children(self, node: Any) -> Iterator[tuple[Any, str]]:
         if isinstance(node, exp.Window):

@@ -1,43 +1,30 @@
 """Puts the tables, subqueries and functions of a FROM clause into its scope."""
 
-from typing import Any, Protocol
+from typing import Any
 
 from sqlglot import exp
 
 from airflow_lineage_provider.sql.resolve.expressions import Values
+from airflow_lineage_provider.sql.resolve.names import is_identifier_call
 from airflow_lineage_provider.sql.resolve.pivots import matched, pivoted
-from airflow_lineage_provider.sql.resolve.relations import Field, Relation, gap, through
+from airflow_lineage_provider.sql.resolve.relations import Field, Relation
 from airflow_lineage_provider.sql.resolve.scope import Member, Scope
-from airflow_lineage_provider.sql.resolve.structs import whole
+from airflow_lineage_provider.sql.resolve.sources import gap, through, whole
 from airflow_lineage_provider.sql.resolve.table_functions import TableFunctions
 
 
-class Subqueries(Protocol):
-    """Reads a query that stands inside the clause."""
-
-    def read(self, node: Any, outer: Scope | None, ctes: Any) -> Relation: ...
-
-    def subquery(self, node: Any, scope: Scope) -> Relation: ...
-
-
 class FromClause:
-    def __init__(self, queries: Subqueries, scope: Scope) -> None:
-        self._queries, self._scope, self._session = queries, scope, scope.session
-        self._values, self._names = Values(scope, queries.subquery), scope.session.names
+    def __init__(self, scope: Scope) -> None:
+        self._scope, self._session, self._names = scope, scope.session, scope.session.names
+        self._values = Values(scope)
 
     def add(self, node: Any, join: Any = None) -> None:
         """Add one item, and those that are joined to it."""
         while isinstance(node, exp.Final | exp.Stream):
             node = node.this
-        inner = node.this if isinstance(node, exp.Subquery) else None
-        if (
-            inner is not None
-            and not node.alias
-            and not node.args.get("pivots")
-            and _is_join(inner)
-            and not (join and join.args.get("using"))
-        ):
-            self.add(inner)
+        is_bare = isinstance(node, exp.Subquery) and not node.alias and not node.args.get("pivots")
+        if is_bare and _is_join(node.this) and not (join and join.args.get("using")):
+            self.add(node.this)
         else:
             self._join(self._turned(self._member(node), node), join)
         for each in node.args.get("joins") or ():
@@ -74,33 +61,27 @@ class FromClause:
             return
         using = [self._names.spell(each) for each in join.args.get("using") or ()]
         if join.method == "NATURAL":
-            left = Relation(tuple(self._scope.star))
+            left = Relation(self._scope.star)
             using = [field.name for field in left.fields if member.relation.named(field.name)]
             if left.rests or member.relation.rests:
-                self._session.use([*left.items, *member.relation.items])
+                self._session.tables.use([*left.items, *member.relation.items])
                 self._scope.rows |= gap("unknown-columns", "the columns of a NATURAL JOIN are not known")
         is_filter = join.kind in ("SEMI", "ANTI") and join.side != "RIGHT"
         self._scope.add(member, using, join.side, in_star=not is_filter)
 
     def _member(self, node: Any) -> Member:
-        alias = node.args.get("alias")
         name: tuple[str, ...] = (node.alias.lower(),) if node.alias else ()
-        columns = [self._names.spell(each) for each in (alias.args.get("columns") if alias else None) or ()]
+        columns = self._names.alias_columns(node)
         inner = node.this if isinstance(node, exp.Lateral | exp.Table | exp.TableFromRows) else node
         if isinstance(node, exp.MatchRecognize):
-            scope = Scope(self._session, None, self._scope.ctes)
-            FromClause(self._queries, scope).add(node.this)
-            return Member(name, matched(node, Values(scope, self._queries.subquery)))
-        if isinstance(node, exp.Pivot) and isinstance(
-            node.this, exp.AtIndex
-        ):  # Redshift's UNPIVOT of an object
-            return self._member(node.this)
+            FromClause(scope := self._scope.apart()).add(node.this)
+            return Member(name, matched(node, Values(scope)))
+        if isinstance(node, exp.Pivot) and isinstance(node.this, exp.AtIndex):
+            return self._member(node.this)  # Redshift's UNPIVOT of an object
         if isinstance(node, exp.AtIndex):
             element = through(self._values.sources(node.this), "TRANSFORMATION")
-            fields = (
-                Field(node.this.alias, element),
-                Field(self._names.spell(node.expression), whole(element)),
-            )
+            position = Field(self._names.spell(node.expression), whole(element))
+            fields = Field(node.this.alias, element), position
             return Member((node.this.alias.lower(),), Relation(fields), is_value=True)
         if isinstance(node, exp.TableFromRows) and isinstance(inner, exp.Literal):
             return self._table(exp.to_table(inner.name, dialect=self._session.dialect.syntax), name, columns)
@@ -108,11 +89,11 @@ class FromClause:
             return self._table(node, name, columns)
         if isinstance(inner, exp.Subquery | exp.Select | exp.SetOperation | exp.Values):
             sees = self._scope if isinstance(node, exp.Lateral) else self._scope.outer
-            relation = self._queries.read(inner, sees, self._scope.ctes)
+            relation = self._scope.read(inner, sees, self._scope.ctes)
             if isinstance(inner, exp.Values) and (stem := self._session.dialect.values_column):
                 relation = relation.renamed([f"{stem}{n + 1}" for n in range(len(relation.items))])
             return Member(name or (inner.alias.lower(),), relation.renamed(columns))
-        if isinstance(inner, exp.Unnest) and inner is not node and not alias:
+        if isinstance(inner, exp.Unnest) and inner is not node and not node.args.get("alias"):
             return self._member(inner)
         return TableFunctions(self._values).member(inner or node, name, columns)
 
@@ -126,9 +107,7 @@ class FromClause:
         if parts[-1].lower() == "dual" and len(parts) == 1:
             return Member(name, Relation())
         # In Redshift, `JOIN sales.returns ON ...` means the schema, even if `sales` is an alias too.
-        is_matched = node.parent is not None and isinstance(
-            node.parent.args.get("on"), exp.Binary | exp.Paren
-        )
+        is_matched = node.parent and isinstance(node.parent.args.get("on"), exp.Binary | exp.Paren)
         dialect = self._session.dialect
         is_path = len(parts) > 1 and dialect.has_paths and (dialect.prefers_paths or not is_matched)
         if is_path and (owner := self._scope.member(parts[:1])) and owner.name == (parts[0].lower(),):
@@ -138,16 +117,12 @@ class FromClause:
 
     def _turned(self, member: Member, node: Any) -> Member:
         for pivot in node.args.get("pivots") or ():
-            scope = Scope(self._session, None, self._scope.ctes)
-            scope.add(member)
-            turned = self._pivot(pivot, scope)
+            turned = self._pivot(pivot, self._scope.apart(member))
             member = Member(turned.name or member.name, turned.relation)
         return member
 
     def _pivot(self, pivot: Any, scope: Scope) -> Member:
-        relation = pivoted(pivot, Values(scope, self._queries.subquery))
-        alias = pivot.args.get("alias")
-        columns = [self._names.spell(each) for each in alias.columns] if alias else []
+        relation, columns = pivoted(pivot, Values(scope)), self._names.alias_columns(pivot)
         return Member((pivot.alias.lower(),) if pivot.alias else (), relation.renamed(columns))
 
 
@@ -157,9 +132,6 @@ def _is_join(node: Any) -> bool:
 
 
 def _is_call(table: Any) -> bool:
-    this = table.this
-    if type(this).__name__ == "DynamicIdentifier" or table.name.upper() == "IDENTIFIER":
+    if is_identifier_call(table.this) or table.name.upper() == "IDENTIFIER":
         return False
-    if isinstance(this, exp.Anonymous) and this.name.upper() == "IDENTIFIER":
-        return False
-    return this is None or isinstance(this, exp.Func | exp.Query | exp.Values)
+    return table.this is None or isinstance(table.this, exp.Func | exp.Query | exp.Values)

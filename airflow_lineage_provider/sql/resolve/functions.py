@@ -71,12 +71,10 @@ def is_keyword(column: Any) -> bool:
     if word in _NORMAL_FORMS:
         return name_of(call).startswith("normalize")
     name = name_of(call).replace("_", "")
-    if word in _TYPES and name in _TAKING_TYPES:
+    if name == "pgdatepart" or (word in _TYPES and name in _TAKING_TYPES):
         return bool(column.index == 0)
     if isinstance(call, exp.Extract):
         return bool(column.arg_key == "this")
-    if name == "pgdatepart":
-        return bool(column.index == 0)
     if word not in _DATE_PARTS or name not in _TAKING_DATE_PARTS:
         return False
     if not isinstance(call, exp.Anonymous):
@@ -123,9 +121,8 @@ def is_built_in(name: Sequence[str], dialect: Dialect) -> bool:
         return own.startswith("st_") or bool(is_system and not dialect.is_postgres)
     parser = dialect.syntax.parser_class
     is_parsed = own.upper() in parser.FUNCTIONS or own.upper() in parser.FUNCTION_PARSERS
-    return (
-        (is_parsed and schema in ([], ["pg_catalog"])) or own in _BUILT_IN or bool(_FAMILIES.fullmatch(own))
-    )
+    is_listed = own in _BUILT_IN or bool(_FAMILIES.fullmatch(own))
+    return is_listed or (is_parsed and schema in ([], ["pg_catalog"]))
 
 
 def implied_name(node: Any, names: Names) -> str:
@@ -144,11 +141,8 @@ def implied_name(node: Any, names: Names) -> str:
     if not dialect.is_postgres or not isinstance(node, exp.Func):
         return ""
     name = name_of(node)
-    return (
-        name
-        if isinstance(node, exp.Anonymous) or name in _NAMED_AFTER_THEMSELVES
-        else _OTHER_NAMES.get(name, "")
-    )
+    is_own = isinstance(node, exp.Anonymous) or name in _NAMED_AFTER_THEMSELVES
+    return name if is_own else _OTHER_NAMES.get(name, "")
 
 
 def keys_taken(node: Any) -> list[str]:
@@ -189,9 +183,8 @@ def result_columns(call: Any, alias: str, names: Names) -> list[str]:
     if alias and names.dialect.is_postgres and _OF_ONE_COLUMN.search(name):
         return [alias]
     declared = call.find_all(exp.ColumnDef, exp.JSONColumnDef, exp.OpenJSONColumnDef, bfs=False)
-    return [names.spell(each.this) for each in declared if each.this] or list(
-        map(names.dialect.fold, _COLUMNS.get(name, ()))
-    )
+    listed = [names.spell(each.this) for each in declared if each.this]
+    return listed or list(map(names.dialect.fold, _COLUMNS.get(name, ())))
 
 
 def stacked_arguments(call: Any, width: int) -> list[list[Any]] | None:

@@ -14,8 +14,10 @@ from airflow_lineage_provider.sql.dialects import Dialect
 from airflow_lineage_provider.sql.result import UNKNOWN, FindTable, Table
 
 
-def is_unknown(name: str) -> bool:
-    return UNKNOWN in name.lower()
+def is_identifier_call(node: Any) -> bool:
+    """`IDENTIFIER('name')`, for which only a newer sqlglot has a class."""
+    is_call = isinstance(node, exp.Anonymous) and node.name.upper() == "IDENTIFIER"
+    return is_call or type(node).__name__ == "DynamicIdentifier"
 
 
 def _top_level(columns: Sequence[str]) -> list[str]:
@@ -55,12 +57,15 @@ class Names:
         keeps_case = node.args.get("quoted") and (not self.dialect.folds_quoted or "/" in name)
         return name if keeps_case else self.dialect.fold(name)
 
+    def alias_columns(self, node: Any) -> list[str]:
+        """Those of `AS name (a, b)`."""
+        alias = node.args.get("alias")
+        return list(map(self.spell, (alias and alias.args.get("columns")) or ()))
+
     def parts(self, table: Any) -> list[str]:
         """The parts of a table's name as written. One that is not a plain name is UNKNOWN."""
         this = table.this
-        if type(this).__name__ == "DynamicIdentifier" or (
-            isinstance(this, exp.Anonymous) and this.name.upper() == "IDENTIFIER"
-        ):
+        if is_identifier_call(this):
             given = this.expressions[0] if this.expressions else this.this
             if not isinstance(given, exp.Literal):
                 return [UNKNOWN]

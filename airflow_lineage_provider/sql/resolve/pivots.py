@@ -5,17 +5,9 @@ from typing import Any
 from sqlglot import exp
 
 from airflow_lineage_provider.sql.resolve.expressions import Values
-from airflow_lineage_provider.sql.resolve.relations import (
-    Field,
-    Item,
-    Relation,
-    Rest,
-    gap,
-    joined,
-    through,
-    without,
-)
+from airflow_lineage_provider.sql.resolve.relations import Field, Relation, Rest, without
 from airflow_lineage_provider.sql.resolve.scope import Member
+from airflow_lineage_provider.sql.resolve.sources import NOTHING, gap, joined, through
 
 
 def pivoted(pivot: Any, values: Values) -> Relation:
@@ -26,16 +18,16 @@ def pivoted(pivot: Any, values: Values) -> Relation:
     used = [column.name for column in pivot.find_all(exp.Column)]
     if pivot.args.get("unpivot"):
         listed = [column.name for each in fields[0].expressions for column in each.find_all(exp.Column)]
-        return Relation((*without(scope.star, listed), *_unpivoted(pivot, values)), frozenset(scope.rows))
+        return Relation((*without(scope.star, listed), *_unpivoted(pivot, values)), scope.rows)
     keys = through(joined(values.sources(each.this) for each in fields), "CONDITIONAL")
     totals = [values.sources(each) | keys for each in pivot.expressions]
     names = pivot.args.get("columns") or []
     kept = without(scope.star, used)
     if not names or any(each.args.get("query") or each.find(exp.PivotAny) for each in fields):
         unknown = gap("unknown-columns", "the columns of a PIVOT are known only when it runs")
-        return Relation((*kept, *Relation.opaque(unknown).items), frozenset(scope.rows))
+        return Relation((*kept, Rest(sources=unknown)), scope.rows)
     made = [Field(scope.session.names.spell(name), totals[i % len(totals)]) for i, name in enumerate(names)]
-    return Relation((*kept, *made), frozenset(scope.rows))
+    return Relation((*kept, *made), scope.rows)
 
 
 def _unpivoted(pivot: Any, values: Values) -> list[Field]:
@@ -46,9 +38,8 @@ def _unpivoted(pivot: Any, values: Values) -> list[Field]:
         Field(spell(name), through(joined(values.sources(group[i]) for group in groups), "TRANSFORMATION"))
         for i, name in enumerate(names)
     ]
-    label = Field(spell(listing.this), frozenset())
-    dialect = values.scope.session.dialect
-    return [*made, label] if dialect.unpivots_values_first else [label, *made]
+    label = Field(spell(listing.this), NOTHING)
+    return [*made, label] if values.scope.session.dialect.unpivots_values_first else [label, *made]
 
 
 def _members(node: Any) -> list[Any]:
@@ -57,16 +48,16 @@ def _members(node: Any) -> list[Any]:
 
 def matched(clause: Any, values: Values) -> Relation:
     """MATCH_RECOGNIZE. Each variable of its pattern stands for rows of the one source."""
-    scope, source = values.scope, Relation(tuple(values.scope.star))
+    scope, source = values.scope, Relation(values.scope.star)
     variables = {column.table.lower() for column in clause.find_all(exp.Column)} - {""}
     scope.members += [Member((name,), source) for name in variables if not scope.member([name])]
     for each in clause.args.get("define") or ():
         values.restrict(each.this, "FILTER")
     values.restrict(clause.args.get("order"), "SORT")
-    items: list[Item] = [values.field(each) for each in clause.args.get("partition_by") or ()]
-    items += [values.field(each.this) for each in clause.args.get("measures") or ()]
-    if clause.text("rows").upper().startswith("ALL"):
-        # Databases differ in the order of the columns, so only their names are given.
-        others = without(source.items, [item.name for item in items if isinstance(item, Field)])
-        items = [Rest(), *others, *items, Rest()]
-    return Relation(tuple(items), frozenset(scope.rows))
+    fields = [values.field(each) for each in clause.args.get("partition_by") or ()]
+    fields += [values.field(each.this) for each in clause.args.get("measures") or ()]
+    if not clause.text("rows").upper().startswith("ALL"):
+        return Relation(fields, scope.rows)
+    # Databases differ in the order of the columns, so only their names are given.
+    others = without(source.items, [field.name for field in fields])
+    return Relation([Rest(), *others, *fields, Rest()], scope.rows)

@@ -3,7 +3,7 @@
 sqlglot's own `lineage` needs the schema of every table, and keeps no row columns.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
@@ -18,20 +18,14 @@ from airflow_lineage_provider.sql.resolve.relations import (
     Item,
     Relation,
     Rest,
-    emptied,
-    gap,
+    fields_of,
     leading,
-    merged,
-    stacked,
-    through,
     without,
 )
-from airflow_lineage_provider.sql.resolve.scope import Member, Scope
-from airflow_lineage_provider.sql.resolve.structs import fields_of
+from airflow_lineage_provider.sql.resolve.scope import Ctes, Member, Scope
+from airflow_lineage_provider.sql.resolve.sources import gap, through
 from airflow_lineage_provider.sql.resolve.table_functions import TableFunctions
 from airflow_lineage_provider.sql.session import Session
-
-Ctes = Mapping[str, Relation]
 
 _FILTERS = {"prewhere": "", "where": "", "connect": "", "having": "HAVING", "qualify": "HAVING"}
 _ORDERS = ("order", "sort", "cluster", "distribute")
@@ -41,11 +35,8 @@ class Queries:
     """`write` runs an INSERT, UPDATE, DELETE or MERGE inside a WITH, and gives what it returns."""
 
     def __init__(self, session: Session, write: Callable[[Any, Ctes], Relation]) -> None:
-        self._session, self._write, self._spell = session, write, session.names.spell
+        self._session, self._tables, self._write = session, session.tables, write
         self._definitions: dict[str, Any] = {}
-
-    def subquery(self, node: Any, scope: Scope) -> Relation:
-        return self.read(node, scope, scope.ctes)
 
     def read(self, node: Any, outer: Scope | None, ctes: Ctes) -> Relation:
         self._session.deadline.check()
@@ -56,17 +47,17 @@ class Queries:
             return self.read(node.this, outer, ctes)
         if isinstance(node, exp.SetOperation):
             return self._set_operation(node, outer, ctes)
-        scope = Scope(self._session, outer, ctes)
+        scope = Scope(self._session, self.read, outer, ctes)
         if isinstance(node, exp.Select):
             return self.select(node, scope)
         if isinstance(node, exp.Values):
             return self.values(node.expressions, scope)
         if isinstance(node, exp.Table):
-            FromClause(self, scope).add(node)
-            self._session.use(scope.star)
-            return Relation(tuple(scope.star), frozenset(scope.rows))
+            FromClause(scope).add(node)
+            self._tables.use(scope.star)
+            return Relation(scope.star, scope.rows)
         for table in node.find_all(exp.Table):
-            FromClause(self, Scope(self._session, outer, ctes)).add(table)
+            FromClause(scope.apart(outer=outer)).add(table)
         return Relation.opaque(gap("unsupported-sql", f"columns are not followed through {node.key.upper()}"))
 
     def with_ctes(self, node: Any, outer: Scope | None, ctes: Ctes) -> Ctes:
@@ -74,22 +65,16 @@ class Queries:
         if not clause:
             return ctes
         known = dict(ctes)
-        # These dialects have no word for it, or do not need the word.
-        dialect = self._session.dialect
-        may_recur = clause.args.get("recursive") or dialect.always_recurs
+        is_recursive = clause.args.get("recursive")
         for cte in clause.expressions:
             if cte.args.get("scalar"):
                 self._definitions[cte.alias.lower()] = cte.this
                 continue
             name, body = cte.alias.lower(), cte.this.unnest()
-            columns = [self._spell(each) for each in cte.args["alias"].columns]
-            is_outer = name in ctes and not clause.args.get("recursive")
-            if (
-                may_recur
-                and not is_outer
-                and isinstance(body, exp.Union)
-                and _mentions(body.expression, name)
-            ):
+            columns = self._session.names.alias_columns(cte)
+            # Some dialects have no word for it, or do not need the word.
+            may_recur = is_recursive or (self._session.dialect.always_recurs and name not in ctes)
+            if may_recur and isinstance(body, exp.Union) and _mentions(body.expression, name):
                 self._recur(name, body, columns, outer, known)
             else:
                 known[name] = self.read(cte.this, outer, known).renamed(columns)
@@ -108,12 +93,10 @@ class Queries:
             relation = self.read(body, outer, known).renamed(columns)
 
     def values(self, rows: list[Any], scope: Scope) -> Relation:
-        values = Values(scope, self.subquery)
-        relations = (
-            Relation(tuple(Field("", values.sources(each)) for each in cells))
-            for cells in (row.expressions if isinstance(row, exp.Tuple) else [row] for row in rows)
-        )
-        return Relation(reduce(stacked, relations).items, frozenset(scope.rows))
+        sources = Values(scope).sources
+        listed = (row.expressions if isinstance(row, exp.Tuple) else [row] for row in rows)
+        relations = (Relation(Field("", sources(each)) for each in cells) for cells in listed)
+        return Relation(reduce(Relation.stacked, relations).items, scope.rows)
 
     def _set_operation(self, node: Any, outer: Scope | None, ctes: Ctes) -> Relation:
         steps = [node]
@@ -122,21 +105,21 @@ class Queries:
         relation = self.read(steps[-1].this, outer, ctes)
         for step in reversed(steps):
             other = self.read(step.expression, outer, ctes)
-            self._session.merges_rows |= bool(step.args.get("distinct")) or not isinstance(step, exp.Union)
+            self._tables.merges_rows |= bool(step.args.get("distinct")) or not isinstance(step, exp.Union)
             if isinstance(step, exp.Except):
                 rows = relation.rows | other.rows | through(other.everything(), "FILTER")
                 relation = Relation(relation.items, rows)
             elif step.args.get("by_name"):
                 relation = _by_name(step, relation, other)
             else:
-                relation = stacked(relation, other)
-        scope = Scope(self._session, None, ctes)
+                relation = relation.stacked(other)
+        scope = Scope(self._session, self.read, None, ctes)
         scope.add(Member((), relation))
-        self._keys(node.args.get("order"), "SORT", list(relation.items), Values(scope, self.subquery))
-        return Relation(relation.items, frozenset(scope.rows))
+        _keys(node.args.get("order"), "SORT", list(relation.items), Values(scope))
+        return Relation(relation.items, scope.rows)
 
     def select(self, node: Any, scope: Scope) -> Relation:
-        values, tables, args = Values(scope, self.subquery), FromClause(self, scope), node.args
+        values, tables, args = Values(scope), FromClause(scope), node.args
         if args.get("from_"):
             tables.add(args["from_"].this)
         # Hive's LATERAL VIEW may stand before a join that uses it, or after one that it uses.
@@ -157,83 +140,81 @@ class Queries:
         for each in args["group"].expressions if args.get("group") and self._session.dialect.is_hive else ():
             if name_of(each) in ("window", "session_window"):  # it makes a column of its own name
                 scope.hide(Field(name_of(each), through(values.sources(each), "TRANSFORMATION")))
-        items = [item for each in node.expressions for item in self.projected(each, values)]
-        self._session.merges_rows |= bool(args.get("distinct"))
+        items = [item for each in node.expressions for item in projected(each, values)]
+        self._tables.merges_rows |= bool(args.get("distinct"))
         if not _is_picked_from(node):
-            self._session.use(items)
+            self._tables.use(items)
         for key, clause in _FILTERS.items():
             values.restrict(args.get(key), "FILTER", clause)
         if (group := args.get("group")) and group.args.get("all"):
             for each in node.expressions:
                 if not each.find(exp.AggFunc, exp.Window):
                     values.restrict(each, "GROUP_BY", "SELECT")
-        self._keys(group, "GROUP_BY", items, values)
-        self._keys(args.get("distinct") and args["distinct"].args.get("on"), "GROUP_BY", items, values)
+        _keys(group, "GROUP_BY", items, values)
+        _keys(args.get("distinct") and args["distinct"].args.get("on"), "GROUP_BY", items, values)
         for key in _ORDERS:
-            self._keys(args.get(key), "SORT", items, values)
+            _keys(args.get(key), "SORT", items, values)
         if args.get("kind") == "VALUE" and not node.find_ancestor(exp.Func):
-            items = fields_of(Relation(tuple(items)).everything())
-        relation = Relation(tuple(items), frozenset(scope.rows))
-        return emptied(relation) if has_no_rows(node) else relation
+            items = fields_of(Relation(items).everything())
+        relation = Relation(items, scope.rows)
+        return relation.emptied() if has_no_rows(node) else relation
 
-    def projected(self, node: Any, values: Values) -> list[Item]:
-        if isinstance(node, exp.Star | exp.Column) and node.is_star:
-            return values.star(node)
-        if isinstance(node, exp.Dot) and node.is_star:
-            return stars.modified(
-                fields_of(values.sources(node.this)), node.expression, values.scope, values.field
-            )
-        if isinstance(node, exp.ILike) and node.this.is_star:
-            return stars.like(values.star(node.this), node.expression.name)
-        if isinstance(node, exp.Aliases):
-            return [*TableFunctions(values).generated(node.this, list(map(self._spell, node.expressions)))]
-        if isinstance(node, exp.Posexplode):
-            return [*TableFunctions(values).generated(node, ["pos", "col"])]
-        if isinstance(node, exp.Func) and name_of(node) in ("inline", "stack", "json_tuple"):
-            return [Rest(sources=gap("unknown-columns", f"the columns of {name_of(node)} have no aliases"))]
-        if node.find(exp.Columns, exp.Apply, exp.QueryTransform):
-            return [
-                Rest(
-                    sources=gap(
-                        "unsupported-sql", "columns that a pattern or a script picks are not followed"
-                    )
-                )
-            ]
-        values.scope.clause = "SELECT"
-        if values.scope.outer and _may_use_outer_row(node):
-            values.scope.clause = "VALUE"
-        field = values.field(node)
-        if node.alias:
-            values.scope.aliases[field.name.lower()] = field
-        return [field]
 
-    def _keys(self, clause: Any, subtype: str, items: list[Item], values: Values) -> None:
-        """The keys of GROUP BY or ORDER BY, where a number is a position in the SELECT list."""
-        for each in clause.iter_expressions() if clause else ():
-            key = each.this if isinstance(each, exp.Ordered) else each
-            if isinstance(key, exp.Literal) and key.is_int:
-                for field in leading(items)[int(key.name) - 1 : int(key.name)]:
-                    values.scope.rows |= through(field.sources, subtype)
-            elif key.name.upper() != "ALL":
-                selected = Relation(tuple(items)).named(key.name) if isinstance(key, exp.Column) else []
-                if subtype == "SORT" and len(selected) == 1 and not key.table:
-                    values.scope.rows |= through(selected[0].sources, subtype)
-                else:
-                    values.restrict(key, subtype)
+def projected(node: Any, values: Values) -> list[Item]:
+    if isinstance(node, exp.Star | exp.Column) and node.is_star:
+        return values.star(node)
+    if isinstance(node, exp.Dot) and node.is_star:
+        fields = fields_of(values.sources(node.this))
+        return stars.modified(fields, node.expression, values.scope, values.field)
+    if isinstance(node, exp.ILike) and node.this.is_star:
+        return stars.like(values.star(node.this), node.expression.name)
+    if isinstance(node, exp.Aliases):
+        names = list(map(values.scope.session.names.spell, node.expressions))
+        return [*TableFunctions(values).generated(node.this, names)]
+    if isinstance(node, exp.Posexplode):
+        return [*TableFunctions(values).generated(node, ["pos", "col"])]
+    if isinstance(node, exp.Func) and name_of(node) in ("inline", "stack", "json_tuple"):
+        return [Rest(sources=gap("unknown-columns", f"the columns of {name_of(node)} have no aliases"))]
+    if node.find(exp.Columns, exp.Apply, exp.QueryTransform):
+        problem = "columns that a pattern or a script picks are not followed"
+        return [Rest(sources=gap("unsupported-sql", problem))]
+    values.scope.clause = "VALUE" if values.scope.outer and _may_use_outer_row(node) else "SELECT"
+    field = values.field(node)
+    if node.alias:
+        values.scope.aliases[field.name.lower()] = field
+    return [field]
+
+
+def _may_use_outer_row(value: Any) -> bool:
+    """A subquery is there for its own tables, so its value of one column, or of aggregates, is theirs."""
+    columns = list(value.find_all(exp.Column))
+    is_bare = (not isinstance(each.find_ancestor(exp.AggFunc, exp.Select), exp.AggFunc) for each in columns)
+    return len({each.name.lower() for each in columns}) > 1 and any(is_bare)
+
+
+def _keys(clause: Any, subtype: str, items: list[Item], values: Values) -> None:
+    """The keys of GROUP BY or ORDER BY, where a number is a position in the SELECT list."""
+    for each in clause.iter_expressions() if clause else ():
+        key = each.this if isinstance(each, exp.Ordered) else each
+        if isinstance(key, exp.Literal) and key.is_int:
+            for field in leading(items)[int(key.name) - 1 : int(key.name)]:
+                values.scope.rows |= through(field.sources, subtype)
+        elif key.name.upper() != "ALL":
+            selected = Relation(items).named(key.name) if isinstance(key, exp.Column) else []
+            if subtype == "SORT" and len(selected) == 1 and not key.table:
+                values.scope.rows |= through(selected[0].sources, subtype)
+            else:
+                values.restrict(key, subtype)
 
 
 def _by_name(union: Any, top: Relation, bottom: Relation) -> Relation:
     """UNION BY NAME. BigQuery's may keep only some of the columns."""
-    both = merged(top, bottom)
+    both = top.merged(bottom)
     if listed := union.args.get("on"):
-        return Relation(tuple(both.column(each.name) for each in listed), both.rows)
+        return Relation((both.column(each.name) for each in listed), both.rows)
     sides = {"LEFT": [top], "INNER": [top, bottom]}.get(union.side or union.kind, [])
-    lacking = [
-        field.name
-        for field in both.fields
-        if not all(side.named(field.name) or side.maybe(field.name) for side in sides)
-    ]
-    return Relation(tuple(without(both.items, lacking)), both.rows)
+    lacking = [each.name for each in both.fields if not all(side.candidates(each.name) for side in sides)]
+    return Relation(without(both.items, lacking), both.rows)
 
 
 def _is_picked_from(select: Any) -> bool:
@@ -243,13 +224,6 @@ def _is_picked_from(select: Any) -> bool:
         return False
     is_table = isinstance(holder, exp.Subquery) and isinstance(holder.parent, exp.From | exp.Join)
     return (is_table and not holder.args.get("pivots")) or isinstance(holder, exp.CTE | exp.Exists)
-
-
-def _may_use_outer_row(value: Any) -> bool:
-    """A subquery is there for its own tables, so its value of one column, or of aggregates, is theirs."""
-    columns = list(value.find_all(exp.Column))
-    is_bare = (not isinstance(each.find_ancestor(exp.AggFunc, exp.Select), exp.AggFunc) for each in columns)
-    return len({each.name.lower() for each in columns}) > 1 and any(is_bare)
 
 
 def has_no_rows(select: Any) -> bool:

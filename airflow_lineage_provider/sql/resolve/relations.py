@@ -6,69 +6,32 @@ from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
+from more_itertools import map_reduce
+
 from airflow_lineage_provider.sql.limits import MAX_WIDTH, TooLargeError
+from airflow_lineage_provider.sql.resolve.sources import (
+    NOTHING,
+    SourceColumn,
+    Sources,
+    UnknownSource,
+    columns_in,
+    field_of,
+    gap,
+    gaps_in,
+    joined,
+    stored_name,
+    through,
+    whole,
+)
 from airflow_lineage_provider.sql.result import Table
 
-# Along a chain of steps, the later one in this list names the whole.
-_STRENGTH = {
-    subtype: rank
-    for rank, subtype in enumerate(("IDENTITY", "TRANSFORMATION", "AGGREGATION", "CONDITIONAL", "WINDOW"))
-}
-_OF_ROWS = len(_STRENGTH)
-
-
-class SourceColumn(NamedTuple):
-    table: str
-    column: str
-    subtype: str = "IDENTITY"
-    path: tuple[str, ...] = ()
-    """The field that it fills, if the value is a struct that the SQL builds, or an array of them."""
-
-
-class UnknownSource(NamedTuple):
-    """Takes the place of a source that is not known. It becomes a warning if it reaches an output."""
-
-    code: str
-    message: str
-    absent_column: str = ""
-
-
-Sources = frozenset[SourceColumn | UnknownSource]
-NOTHING: Sources = frozenset()
-
-
-def stored_name(table: str) -> str:
-    """A table that the script has made is read as it is at that moment, under its name and a number."""
-    return table.partition("\0")[0]
+_MAX_PATH = 8
+_UNMATCHED = "a * over unknown columns hides which columns of a UNION are matched"
 
 
 def check_width(columns: Sized) -> None:
     if len(columns) > MAX_WIDTH:
         raise TooLargeError(f"a query has more than {MAX_WIDTH:,} columns")
-
-
-def gap(code: str, message: str) -> Sources:
-    return frozenset([UnknownSource(code, message)])
-
-
-def through(sources: Sources, subtype: str) -> Sources:
-    """The sources after one more step."""
-    if subtype == "IDENTITY":
-        return sources
-    return frozenset(
-        each
-        if isinstance(each, UnknownSource)
-        else SourceColumn(each.table, each.column, stronger(each.subtype, subtype), each.path)
-        for each in sources
-    )
-
-
-def stronger(first: str, second: str) -> str:
-    return second if _STRENGTH.get(second, _OF_ROWS) > _STRENGTH.get(first, _OF_ROWS) else first
-
-
-def joined(many: Iterable[Sources]) -> Sources:
-    return NOTHING.union(*many)
 
 
 class Field(NamedTuple):
@@ -91,9 +54,7 @@ class Rest(NamedTuple):
 
     @property
     def gap(self) -> Sources:
-        if not self.tables and (
-            own := frozenset(each for each in self.sources if isinstance(each, UnknownSource))
-        ):
+        if not self.tables and (own := gaps_in(self.sources)):
             return own
         what = " and ".join(map(stored_name, self.tables)) or "a function or a file"
         return gap("unknown-columns", f"the columns of {what} are not known, so * cannot be expanded")
@@ -102,19 +63,25 @@ class Rest(NamedTuple):
 Item = Field | Rest
 
 
-@dataclass(frozen=True)
+@dataclass(init=False)
 class Relation:
-    items: tuple[Item, ...] = ()
-    rows: Sources = NOTHING
+    items: tuple[Item, ...]
+    rows: Sources
     """The columns that filter, join, group or sort it."""
 
-    def __post_init__(self) -> None:
+    def __init__(self, items: Iterable[Item] = (), rows: Sources = NOTHING) -> None:
+        self.items, self.rows = tuple(items), rows
         check_width(self.items)
 
     @classmethod
     def of(cls, table: Table) -> "Relation":
         fields = tuple(Field(name, frozenset([SourceColumn(table.name, name)])) for name in table.columns)
         return cls(fields or (Rest((table.name,)),))
+
+    @classmethod
+    def blank(cls, names: Iterable[str], rows: Sources = NOTHING) -> "Relation":
+        """Columns that come from no other."""
+        return cls((Field(name, NOTHING) for name in names), rows)
 
     @classmethod
     def opaque(cls, sources: Sources) -> "Relation":
@@ -130,10 +97,11 @@ class Relation:
 
     @cached_property
     def _by_name(self) -> dict[str, list[Field]]:
-        found: dict[str, list[Field]] = {}
-        for field in self.fields:
-            found.setdefault(field.name.lower(), []).append(field)
-        return found
+        return map_reduce(self.fields, lambda field: field.name.lower())
+
+    @property
+    def has_sources(self) -> bool:
+        return any(item.sources for item in self.items) or any(rest.tables for rest in self.rests)
 
     def named(self, name: str) -> list[Field]:
         """The fields of this name. Case counts only where it tells two apart."""
@@ -144,8 +112,11 @@ class Relation:
         """What the name would be in each stretch of unknown columns that may hold it."""
         return [Field(name, rest.column(name)) for rest in self.rests if name.lower() not in rest.without]
 
+    def candidates(self, name: str) -> list[Field]:
+        return self.named(name) or self.maybe(name)
+
     def column(self, name: str) -> Field:
-        return only(self.named(name) or self.maybe(name), name)
+        return only(self.candidates(name), name)
 
     def everything(self) -> Sources:
         return joined(item.sources if isinstance(item, Field) else item.gap for item in self.items)
@@ -168,21 +139,48 @@ class Relation:
             return Relation((*fields, *self.items[len(names) :]), self.rows)
         rest = self.rests[0]
         fields += [Field(name, rest.gap if rest.tables else rest.sources) for name in names[len(known) :]]
-        return Relation(tuple(fields), self.rows)
+        return Relation(fields, self.rows)
+
+    def emptied(self) -> "Relation":
+        """Its columns, with no rows."""
+        return Relation(Field(e.name, NOTHING) if isinstance(e, Field) else Rest() for e in self.items)
+
+    def stacked(self, bottom: "Relation") -> "Relation":
+        """The rows of both, with columns matched by position."""
+        rows, width = self.rows | bottom.rows, len(self.items)
+        if self.rests and not bottom.has_sources:
+            return Relation(self.items, rows)
+        if self.rests:
+            lost = gap("unknown-columns", _UNMATCHED)
+            below = [field.sources for field in leading(bottom.items)][: len(leading(self.items))]
+            below += [lost] * (width - len(below))
+        elif len(below := bottom.by_position(width)) != width:
+            below = [gap("column-count", "the sides of a UNION differ in their number of columns")] * width
+        pairs = zip(self.items, below, strict=True)
+        return Relation((item._replace(sources=item.sources | more) for item, more in pairs), rows)
+
+    def merged(self, bottom: "Relation") -> "Relation":
+        """The rows of both, with columns matched by name."""
+
+        def widened(field: Field, other: Relation) -> Field:
+            found = other.candidates(field.name)
+            return Field(field.name, field.sources | only(found, field.name).sources) if found else field
+
+        kept = self.fields if bottom.rests else self.items
+        items = [widened(item, bottom) if isinstance(item, Field) else item for item in kept]
+        items += [widened(field, self) for field in bottom.fields if not self.named(field.name)]
+        if len(self.rests) == len(bottom.rests) == 1:
+            one, other = self.rests[0], bottom.rests[0]
+            tables = tuple(dict.fromkeys(one.tables + other.tables))
+            items.append(Rest(tables, one.sources | other.sources, one.without | other.without))
+        elif bottom.rests:
+            items += self.rests + bottom.rests
+        return Relation(items, self.rows | bottom.rows)
 
 
 def leading(items: Sequence[Item]) -> list[Field]:
     """The fields whose positions are known."""
-    return [
-        item for item in takewhile(lambda item: isinstance(item, Field), items) if isinstance(item, Field)
-    ]
-
-
-def emptied(relation: Relation) -> Relation:
-    """Its columns, with no rows."""
-    return Relation(
-        tuple(Field(item.name, NOTHING) if isinstance(item, Field) else Rest() for item in relation.items)
-    )
+    return Relation(takewhile(lambda item: isinstance(item, Field), items)).fields
 
 
 def only(candidates: Sequence[Field], name: str) -> Field:
@@ -204,44 +202,29 @@ def without(items: Iterable[Item], names: Iterable[str]) -> list[Item]:
     ]
 
 
-def stacked(top: Relation, bottom: Relation) -> Relation:
-    """The rows of both, with columns matched by position."""
-    rows = top.rows | bottom.rows
-    if top.rests and not any(item.sources or getattr(item, "tables", ()) for item in bottom.items):
-        return Relation(top.items, rows)
-    if top.rests:
-        lost = gap("unknown-columns", "a * over unknown columns hides which columns of a UNION are matched")
-        below = [field.sources for field in leading(bottom.items)][: len(leading(top.items))]
-        below += [lost] * (len(top.items) - len(below))
-    elif len(below := bottom.by_position(len(top.items))) != len(top.items):
-        below = [gap("column-count", "the sides of a UNION differ in their number of columns")] * len(
-            top.items
-        )
-    pairs = zip(top.items, below, strict=True)
-    return Relation(tuple(item._replace(sources=item.sources | more) for item, more in pairs), rows)
+def struct_of(items: Iterable[Item]) -> Sources:
+    """Its fields stay apart. Each also leaves a source with no table, for its name and its position."""
+    found: set[SourceColumn | UnknownSource] = set()
+    for position, item in enumerate(items):
+        if isinstance(item, Rest):
+            found |= item.gap
+            continue
+        own = through(item.sources, "TRANSFORMATION")
+        found.add(SourceColumn("", f"{position:06}", path=(item.name,)))
+        found.update(each._replace(path=(item.name, *each.path)[:_MAX_PATH]) for each in columns_in(own))
+        found |= gaps_in(own)
+        check_width(found)
+    return frozenset(found)
 
 
-def merged(top: Relation, bottom: Relation) -> Relation:
-    """The rows of both, with columns matched by name."""
-
-    def more(relation: Relation, name: str) -> Sources:
-        found = relation.named(name) or relation.maybe(name)
-        return only(found, name).sources if found else NOTHING
-
-    items: list[Item] = [
-        Field(item.name, item.sources | more(bottom, item.name)) if isinstance(item, Field) else item
-        for item in top.items
-        if isinstance(item, Field) or not bottom.rests
-    ]
-    items += [
-        Field(field.name, field.sources | more(top, field.name))
-        for field in bottom.fields
-        if not top.named(field.name)
-    ]
-    if len(top.rests) == len(bottom.rests) == 1:
-        one, other = top.rests[0], bottom.rests[0]
-        tables = tuple(dict.fromkeys(one.tables + other.tables))
-        items.append(Rest(tables, one.sources | other.sources, one.without | other.without))
-    elif bottom.rests:
-        items += top.rests + bottom.rests
-    return Relation(tuple(items), top.rows | bottom.rows)
+def fields_of(struct: Sources) -> list[Item]:
+    """What `struct.*` gives."""
+    marks = (each for each in columns_in(struct) if not each.table and len(each.path) == 1)
+    positions = sorted({(each.column, each.path[0]) for each in marks})
+    is_known = len(dict(positions)) == len({name for _, name in positions}) == len(positions) > 0
+    if not is_known or gaps_in(struct):
+        sources = through(whole(struct), "TRANSFORMATION")
+        if len({each.column.lower() for each in columns_in(sources)}) > 1:
+            sources = gap("unknown-columns", "which column fills which field of a struct is not known")
+        return [Rest(sources=sources)]
+    return [Field(name, field_of(struct, name)) for _, name in positions]

@@ -1,29 +1,34 @@
 """Says which column a name means at one place in a query."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
-from airflow_lineage_provider.sql.resolve.names import is_unknown
+from airflow_lineage_provider.sql.placeholders import is_unknown
 from airflow_lineage_provider.sql.resolve.relations import (
-    NOTHING,
     Field,
     Item,
     Relation,
     Rest,
-    SourceColumn,
-    Sources,
-    UnknownSource,
-    gap,
     only,
-    through,
+    struct_of,
     without,
 )
-from airflow_lineage_provider.sql.resolve.structs import field_of, struct_of
+from airflow_lineage_provider.sql.resolve.sources import (
+    NOTHING,
+    Sources,
+    columns_in,
+    field_of,
+    gap,
+    gaps_in,
+    through,
+)
 from airflow_lineage_provider.sql.session import Session
 
+Ctes = Mapping[str, Relation]
+ReadQuery = Callable[[Any, "Scope | None", Ctes], Relation]
+
 _OF_ROWS = ("rowid", "ctid", "tableoid", "ora_rowscn")
-_ALIAS_FIRST = ("SORT",)
 _ALIAS_LIKELY = ("GROUP_BY", "HAVING")
 
 
@@ -40,11 +45,11 @@ class Member(NamedTuple):
 
 
 class Scope:
-    def __init__(self, session: Session, outer: "Scope | None", ctes: Mapping[str, Relation]) -> None:
-        self.session, self.outer, self.ctes = session, outer, ctes
+    def __init__(self, session: Session, read: ReadQuery, outer: "Scope | None", ctes: Ctes) -> None:
+        self.session, self.read, self.outer, self.ctes = session, read, outer, ctes
         self.members: list[Member] = []
         self.star: list[Item] = []
-        self.rows: set[Any] = set()
+        self.rows = NOTHING
         self.aliases: dict[str, Field] = {}
         self.windows: dict[str, Any] = {}
         self.clause = "SELECT"
@@ -54,6 +59,19 @@ class Scope:
         self._shared: dict[str, Field] = {}
         """The columns of USING, and the elements of ARRAY JOIN, which hide those of the members."""
         self._used: set[str] = set()
+
+    def apart(self, *members: Member, outer: "Scope | None" = None) -> "Scope":
+        """Another scope, with the same CTEs and only these members."""
+        scope = Scope(self.session, self.read, outer, self.ctes)
+        for member in members:
+            scope.add(member)
+        return scope
+
+    def subquery(self, node: Any) -> Relation:
+        """Its row columns decide on this scope's rows too."""
+        relation = self.read(node, self, self.ctes)
+        self.rows |= relation.rows
+        return relation
 
     def add(self, member: Member, using: Sequence[str] = (), side: str = "", in_star: bool = True) -> None:
         shared = []
@@ -98,16 +116,16 @@ class Scope:
 
     def _use(self, field: Field, name: str, members: Iterable[Member]) -> None:
         """A name that cannot be placed counts for each table that it may be meant for."""
-        self.session.use([field])
-        if unknown := [each for each in field.sources if isinstance(each, UnknownSource)]:
+        self.session.tables.use([field])
+        if unknown := gaps_in(field.sources):
             is_absent = any(each.absent_column == name for each in unknown)
             for member in members:
-                self.session.use(member.relation.named(name) or member.relation.maybe(name))
+                self.session.tables.use(member.relation.candidates(name))
                 if member.name[-1:] == (name.lower(),) or (is_unknown(name) and self.clause == "SELECT"):
-                    self.session.use(member.relation.items)
+                    self.session.tables.use(member.relation.items)
                 for item in member.relation.fields[:1] if is_absent else ():
-                    tables = (each.table for each in item.sources if isinstance(each, SourceColumn))
-                    self.session.use([Field(name, Rest(tuple(tables)).column(name))])
+                    tables = tuple(each.table for each in columns_in(item.sources))
+                    self.session.tables.use(Relation([Rest(tables)]).maybe(name))
 
     def _column(self, parts: Sequence[str], is_quoted: bool) -> Field:
         self.session.deadline.check()
@@ -126,7 +144,7 @@ class Scope:
                 return _inside(field, parts[length + 1 :])
         if name.lower() in ("nextval", "currval"):
             return Field(name, NOTHING)
-        if parts[0].lower() in self.session.variables:
+        if parts[0].lower() in self.session.body.variables:
             return _inside(self._bare(parts[0], is_quoted), parts[1:])
         is_column = any(each.relation.named(parts[0]) for scope in self._outwards() for each in scope.members)
         if is_column or self.session.dialect.has_structs:
@@ -144,7 +162,7 @@ class Scope:
     def _bare(self, name: str, is_quoted: bool) -> Field:
         key, dialect = name.lower(), self.session.dialect
         alias = self.aliases.get(key)
-        if alias and self.clause in _ALIAS_FIRST:
+        if alias and self.clause == "SORT":
             return alias
         if self.has_for_sure(name):
             return self._among_members(name) or only([], name)
@@ -153,12 +171,10 @@ class Scope:
         if key.startswith("$") and key[1:].isdigit():  # a bind parameter
             return Field(name, NOTHING)
         found = self._among_members(name)
-        if key in self.session.variables and not dialect.is_tsql:
-            is_sure = self.session.prefers_variables or not any(
-                s._among_members(name) for s in self._outwards()
-            )
+        if key in self.session.body.variables and not dialect.is_tsql:
+            is_sure = self.session.body.prefers_variables or not self._may_have(name)
             unsure = gap("unknown-column", f"{name} may be a variable of the script")
-            return Field(name, NOTHING if is_sure and key in self.session.values else unsure)
+            return Field(name, NOTHING if is_sure and key in self.session.body.values else unsure)
         if alias and key not in self._used:
             if found is None or self.clause in _ALIAS_LIKELY:
                 return alias
@@ -179,20 +195,23 @@ class Scope:
 
     def _may_be_outer(self, name: str) -> bool:
         if self.outer and not self.session.assume_columns:
-            return any(scope._among_members(name) for scope in self.outer._outwards())
+            return self.outer._may_have(name)
         if not self.outer or self.clause == "SELECT":
             return False
-        return (
-            bool(self.outer._among_members(name)) if self.clause == "VALUE" else self.outer.has_for_sure(name)
-        )
+        if self.clause == "VALUE":
+            return bool(self.outer._among_members(name))
+        return self.outer.has_for_sure(name)
+
+    def _may_have(self, name: str) -> bool:
+        return any(scope._among_members(name) for scope in self._outwards())
 
     def _elsewhere(self, name: str, is_quoted: bool) -> Field:
         """A name that no table of this query has: a column of an outer query, or a field of an array."""
         arrays = [each for each in self.members if each.is_value]
         if self.outer:
             is_sure = any(scope.has_for_sure(name) for scope in self.outer._outwards())
-            may_be = any(scope._among_members(name) for scope in self.outer._outwards())
-            if is_sure or not arrays or (may_be and not any(each.is_open for each in arrays)):
+            may_be = self.outer._may_have(name) and not any(each.is_open for each in arrays)
+            if is_sure or may_be or not arrays:
                 return self.outer._bare(name, is_quoted)
         arrays = [each for each in arrays if each.is_open] or arrays
         return only([_inside(each.relation.fields[0], [name]) for each in arrays], name)
@@ -208,10 +227,8 @@ class Scope:
         return only(found, name) if found else None
 
     def _outwards(self) -> Iterator["Scope"]:
-        scope: Scope | None = self
-        while scope:
-            yield scope
-            scope = scope.outer
+        yield self
+        yield from self.outer._outwards() if self.outer else ()
 
 
 def _inside(struct: Field, path: Sequence[str]) -> Field:

@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlglot import exp
 
-from airflow_lineage_provider.sql.resolve.relations import Field, Item, Relation, Rest, gap, without
+from airflow_lineage_provider.sql.resolve.relations import Field, Item, Relation, Rest, fields_of, without
 from airflow_lineage_provider.sql.resolve.scope import Scope
-from airflow_lineage_provider.sql.resolve.structs import fields_of
+from airflow_lineage_provider.sql.resolve.sources import gap
 
 _LIKE_AS_GLOB = str.maketrans({"%": "*", "_": "?", "*": "[*]", "?": "[?]", "[": "[[]"})
 
@@ -18,11 +18,10 @@ def expanded(node: Any, scope: Scope, read_field: Callable[[Any], Field]) -> lis
     items, star, spell = list(scope.star), node, scope.session.names.spell
     if isinstance(node, exp.Column):
         star, qualifier = node.this, [spell(part) for part in node.parts[:-1]]
-        member = scope.member(qualifier)
-        is_table = member is not None and not member.is_value
-        items = (
-            list(member.relation.items) if member and is_table else fields_of(scope.column(qualifier).sources)
-        )
+        if (member := scope.member(qualifier)) and not member.is_value:
+            items = list(member.relation.items)
+        else:
+            items = fields_of(scope.column(qualifier).sources)
     return modified(items, star, scope, read_field)
 
 
@@ -34,7 +33,7 @@ def modified(items: list[Item], star: Any, scope: Scope, read_field: Callable[[A
     for each in star.args.get("replace") or ():
         new = read_field(each)
         items = _swapped(items, new.name, new)
-    relation, spell = Relation(tuple(items)), scope.session.names.spell
+    relation, spell = Relation(items), scope.session.names.spell
     for each in star.args.get("rename") or ():
         old = relation.column(spell(each.this))
         items = _swapped(items, old.name, Field(spell(each.args["alias"]), old.sources))
@@ -60,11 +59,9 @@ def _except(items: list[Item], column: Any, scope: Scope) -> list[Item]:
 
 
 def _swapped(items: list[Item], name: str, new: Field) -> list[Item]:
-    positions = [
-        i for i, item in enumerate(items) if isinstance(item, Field) and item.name.lower() == name.lower()
-    ]
-    if positions:
-        return [*items[: positions[0]], new, *items[positions[0] + 1 :]]
+    for index, item in enumerate(items):
+        if isinstance(item, Field) and item.name.lower() == name.lower():
+            return [*items[:index], new, *items[index + 1 :]]
     # Its position is somewhere among the unknown columns, so it goes between two stretches of them.
     kept = without(items, [name])
     position = next((i for i, item in enumerate(kept) if isinstance(item, Rest)), None)

@@ -5,75 +5,76 @@ from typing import Any
 
 from sqlglot import exp
 
-from airflow_lineage_provider.sql.resolve.relations import NOTHING, Field, Relation, without
+from airflow_lineage_provider.sql.resolve.relations import Field, Relation, without
+from airflow_lineage_provider.sql.resolve.sources import NOTHING
 from airflow_lineage_provider.sql.result import Table
-from airflow_lineage_provider.sql.session import Session, Written, is_temporary
+from airflow_lineage_provider.sql.session import Session
+from airflow_lineage_provider.sql.tables import Tables, Written, is_temporary
 
 
 def alter(session: Session, node: Any, read: Callable[[Any], Relation]) -> None:
+    tables, spell = session.tables, session.names.spell
     for action in node.args.get("actions") or ():
-        table = session.table(session.names.parts(node.this))
+        table = session.table_of(node.this)
         if isinstance(action, exp.AlterRename):
             rename(session, session.names.parts(node.this), session.names.parts(action.this))
         elif isinstance(action, exp.SwapTable):
-            swap(session, table, session.table(session.names.parts(action.this)))
+            swap(tables, table, session.table_of(action.this))
         elif isinstance(action, exp.Query):
-            session.create(table, read(action))
+            tables.create(table, read(action))
         elif isinstance(action, exp.ColumnDef) and not action.args.get("position"):
-            add_column(session, table, session.names.spell(action))
+            _add_column(tables, table, spell(action))
         elif isinstance(action, exp.RenameColumn):
-            rename_column(
-                session, table, session.names.spell(action.this), session.names.spell(action.args["to"])
-            )
+            rename_column(tables, table, spell(action.this), spell(action.args["to"]))
         elif isinstance(action, exp.Drop) and action.kind == "COLUMN":
             for each in action.args.get("tables") or [action.this]:
-                rename_column(session, table, session.names.spell(each), None)
+                rename_column(tables, table, spell(each), None)
         elif added := action.find(exp.ColumnDef):
-            session.note(table, "alters", session.names.spell(added))
-            session.columns[table.name] = ()
+            tables.note(table, "alters", spell(added))
+            tables.columns[table.name] = ()
 
 
-def swap(session: Session, one: Table, other: Table) -> None:
-    first, second = session.content(one), session.content(other)
-    session.create(one, second)
-    session.create(other, first)
+def swap(tables: Tables, one: Table, other: Table) -> None:
+    first, second = tables.content(one), tables.content(other)
+    tables.create(one, second)
+    tables.create(other, first)
 
 
 def rename(session: Session, old: list[str], new: list[str]) -> None:
     table = session.table(old)
     if len(new) == 1 and not session.dialect.renames_across_schemas:
         new = [*old[:-1], *new]
-    content = session.content(table)
-    session.drop(table, "renames")
-    session.create(session.table(new, is_new=True, temporary=is_temporary(table)), content)
+    content = session.tables.content(table)
+    session.tables.drop(table, "renames")
+    session.tables.create(session.table(new, is_new=True, temporary=is_temporary(table)), content)
 
 
-def add_column(session: Session, table: Table, name: str) -> None:
-    session.note(table, "alters", name)
+def _add_column(tables: Tables, table: Table, name: str) -> None:
+    tables.note(table, "alters", name)
     if table.columns:
-        session.columns[table.name] = list(dict.fromkeys([*table.columns, name]))
-    if (old := session.written.get(table.name)) and old.is_created and not old.held.named(name):
+        tables.columns[table.name] = list(dict.fromkeys([*table.columns, name]))
+    if (old := tables.written.get(table.name)) and old.is_created and not old.held.named(name):
         held = Relation((*without(old.held.items, [name]), Field(name, NOTHING)), old.held.rows)
-        session.written[table.name] = old._replace(held=held)
+        tables.written[table.name] = old._replace(held=held)
 
 
-def rename_column(session: Session, table: Table, old: str, new: str | None) -> None:
+def rename_column(tables: Tables, table: Table, old: str, new: str | None) -> None:
     """With no new name, the column is dropped."""
-    session.note(table, "renames" if new else "drops", old)
+    tables.note(table, "renames" if new else "drops", old)
     if new:
-        session.note(table, "alters", new)
-        session.note(table, "fills" if session.is_made(table) else "changes", new)
+        tables.note(table, "alters", new)
+        tables.note(table, "fills" if tables.is_made(table) else "changes", new)
     names = (new if name.lower() == old.lower() else name for name in table.columns)
-    session.columns[table.name] = list(filter(None, names))
-    if written := session.written.get(table.name):
+    tables.columns[table.name] = list(filter(None, names))
+    if written := tables.written.get(table.name):
         content, held = (_renamed(each, old, new) for each in (written.content, written.held))
-        session.written[table.name] = Written(content, held, written.is_created)
+        tables.written[table.name] = Written(content, held, written.is_created)
 
 
-def extend(session: Session, table: Table) -> None:
+def extend(tables: Tables, table: Table) -> None:
     """It gets a partition or a child, whose rows its readers will see."""
-    session.write(table, Relation(), None)
-    session.note(table, "alters")
+    tables.write(table, Relation(), None)
+    tables.note(table, "alters")
 
 
 def _renamed(relation: Relation, old: str, new: str | None) -> Relation:

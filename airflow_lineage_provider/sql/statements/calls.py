@@ -15,9 +15,10 @@ from airflow_lineage_provider.sql.limits import TooLargeError
 from airflow_lineage_provider.sql.parse.clients import prepared
 from airflow_lineage_provider.sql.parse.parser import tokenized
 from airflow_lineage_provider.sql.parse.routines import Routine, members, qualifiers, read_routine
-from airflow_lineage_provider.sql.parse.splitting import bracketed, split_at, statements, word
+from airflow_lineage_provider.sql.parse.splitting import statements
+from airflow_lineage_provider.sql.parse.tokens import bracketed, split_at, word
+from airflow_lineage_provider.sql.placeholders import is_unknown
 from airflow_lineage_provider.sql.resolve.functions import functions_in, is_built_in
-from airflow_lineage_provider.sql.resolve.names import is_unknown
 from airflow_lineage_provider.sql.result import UNKNOWN
 from airflow_lineage_provider.sql.session import Session
 from airflow_lineage_provider.sql.statements.variables import folded, is_constant
@@ -89,9 +90,9 @@ class Calls:
 
     def _miss(self, name: tuple[str, ...]) -> None:
         session = self._session
-        is_method = name[0] in session.variables or (name[1:] and session.dialect.has_methods)
+        is_method = name[0] in session.body.variables or (name[1:] and session.dialect.has_methods)
         # A view's function is left out, since it may be of any extension.
-        if not (is_method or session.into or is_built_in(name, session.dialect)):
+        if not (is_method or session.body.into or is_built_in(name, session.dialect)):
             self._missed.add(name[-1])
             session.miss(f"what {'.'.join(name)} reads and writes is not known")
 
@@ -132,17 +133,18 @@ class Calls:
             return
         if len(self._running) >= _MAX_CALLS:
             raise TooLargeError(f"routines call each other more than {_MAX_CALLS} deep")
-        before = len(session.reads), len(session.warnings)
+        before = len(session.tables.reads), len(session.warnings)
         is_block = bool(re.search(r"(?i)\bBEGIN\b(?!\s+ATOMIC)", routine.body))
         conflicts = _CONFLICTS.search(routine.body)
         self._running.append((routine, values))
         try:
-            of_file = f" of {shown}" if shown else session.of_file
+            of_file = f" of {shown}" if shown else session.body.of_file
             with session.inside(of_file, keeps_path=not (routine.search_path or routine.home)):
-                session.variables = {*routine.parameters, *routine.inherited * is_block}
-                session.values, session.filled = values.copy(), set(routine.parameters) - set(values)
-                session.is_procedural |= is_block
-                session.prefers_variables = is_block and session.dialect.prefers_variables and not conflicts
+                body = session.body
+                body.variables = {*routine.parameters, *routine.inherited * is_block}
+                body.values, body.filled = values.copy(), set(routine.parameters) - set(values)
+                body.is_procedural |= is_block
+                body.prefers_variables = is_block and session.dialect.prefers_variables and not conflicts
                 if routine.search_path:
                     session.names.search(routine.search_path)
                 elif routine.home:
@@ -150,7 +152,7 @@ class Calls:
                 self._run_body(prepared(_CONFLICTS.sub("", routine.body), session.dialect, has_binds=False))
         finally:
             self._running.pop()
-        session.called[routine.name[-1]] = before != (len(session.reads), len(session.warnings))
+        session.called[routine.name[-1]] = before != (len(session.tables.reads), len(session.warnings))
 
     def _bound(self, routine: Routine, arguments: Arguments) -> dict[str, str]:
         """The text of each parameter whose value is from no table."""
@@ -170,9 +172,8 @@ class Calls:
         # A package's specification comes before its body, which uses what it declares.
         for package in sorted(names.defined("package", name[:-1]), key=lambda each: len(each.sql)):
             self._routines(package)
-        own = (
-            each for each in self._own.get(name[-1], ()) if each.name[-len(name) :] == name[-len(each.name) :]
-        )
+        alike = self._own.get(name[-1], ())
+        own = (each for each in alike if each.name[-len(name) :] == name[-len(each.name) :])
         found = [("", each) for each in own] or [
             (each.source, routine)
             for each in names.defined("routine", name)

@@ -5,7 +5,7 @@ from typing import Any
 from sqlglot import exp
 
 from airflow_lineage_provider.sql.resolve.queries import has_no_rows
-from airflow_lineage_provider.sql.resolve.relations import NOTHING, Field, Relation, emptied, merged
+from airflow_lineage_provider.sql.resolve.relations import Relation
 from airflow_lineage_provider.sql.result import Table
 from airflow_lineage_provider.sql.session import Session
 from airflow_lineage_provider.sql.statements.alters import alter
@@ -23,7 +23,8 @@ _GENERATED = (
 
 class Statements:
     def __init__(self, session: Session) -> None:
-        self._session, self._names = session, session.names
+        self._session, self._names, self._tables = session, session.names, session.tables
+        self._table = session.table_of
 
     def run(self, node: Any) -> bool:
         """Do a parsed statement. Returns whether it is of a kind that is understood."""
@@ -33,7 +34,8 @@ class Statements:
         elif isinstance(node, exp.Query | exp.Values | exp.Pivot):
             self._select(node)
         elif isinstance(node, exp.Create):
-            self._create(node)
+            if node.kind in _KINDS:
+                self._create(node)
         elif isinstance(node, exp.Alter):
             if node.args.get("kind") in _KINDS:
                 alter(self._session, node, self._read)
@@ -41,13 +43,14 @@ class Statements:
             self._copy(node)
         elif isinstance(node, exp.Drop):
             for each in node.args.get("tables") or [node.this] if node.kind in _KINDS else ():
-                self._session.drop(self._table(each))
+                self._tables.drop(self._table(each))
         elif isinstance(node, exp.TruncateTable):
             for each in node.expressions:
-                self._session.empty(self._table(each))
+                self._tables.empty(self._table(each))
         elif isinstance(node, exp.Cache):
             if node.expression:
-                self._session.create(self._table(node.this, True, True), self._read(node.expression))
+                table = self._table(node.this, is_new=True, temporary=True)
+                self._tables.create(table, self._read(node.expression))
         elif isinstance(node, exp.Export):
             self._read(node.this)
             options = node.args["options"].expressions
@@ -60,21 +63,18 @@ class Statements:
         queries = self._writes.queries
         return queries.read(query, None, queries.with_ctes(holder, None, {}) if holder else {})
 
-    def _table(self, node: Any, is_new: bool = False, temporary: bool = False) -> Table:
-        node = node.this if isinstance(node, exp.Schema) else node
-        return self._session.table(self._names.parts(node), is_new=is_new, temporary=temporary)
-
     def _select(self, node: Any) -> None:
         content, first = self._read(node), node
         while isinstance(first, exp.SetOperation | exp.Subquery):
             first = first.this
-        into, dialect = first.args.get("into"), self._session.dialect
+        into, dialect, body = first.args.get("into"), self._session.dialect, self._session.body
         # Elsewhere, and inside a block of PL/pgSQL, INTO fills variables.
-        makes_table = dialect.is_tsql or (dialect.selects_into_tables and not self._session.is_procedural)
+        makes_table = dialect.is_tsql or (dialect.selects_into_tables and not body.is_procedural)
         if into and makes_table and isinstance(into.this, exp.Table):
-            self._session.create(self._table(into.this, True, bool(into.args.get("temporary"))), content)
-        elif self._session.into and not into:
-            self._define(self._session.into, content)
+            table = self._table(into.this, is_new=True, temporary=bool(into.args.get("temporary")))
+            self._tables.create(table, content)
+        elif body.into and not into:
+            self._define(body.into, content)
 
     def refresh(self, view: Table, trees: list[Any]) -> bool:
         """Fill a view from the query of its CREATE. Returns whether there is one."""
@@ -83,67 +83,61 @@ class Statements:
         self._writes = Writes(self._session)
         listed = node.this.expressions if isinstance(node.this, exp.Schema) else []
         content = self._read(node.expression, node).renamed([*map(self._names.spell, listed)])
-        self._session.write(view, by_name(view, content))
+        self._tables.write(view, by_name(view, content))
         return True
 
     def _define(self, table: Table, content: Relation) -> None:
         if table.columns and (content.rests or len(content.items) == len(table.columns)):
             content = placed(self._session, table, table.columns, content)
         # A view of `*` keeps the columns that it was made with, when its table has gained more.
-        self._session.create(table, by_name(table, content))
+        self._tables.create(table, by_name(table, content))
 
     def _create(self, node: Any) -> None:
-        if node.kind not in _KINDS:
-            return
-        session, dialect = self._session, self._session.dialect
-        if node.args.get("exists") and session.is_made(self._table(node.this)):
+        session, dialect, spell = self._session, self._session.dialect, self._names.spell
+        if node.args.get("exists") and self._tables.is_made(self._table(node.this)):
             return
         properties = node.args["properties"].expressions if node.args.get("properties") else []
         listed = node.this.expressions if isinstance(node.this, exp.Schema) else []
-        columns = [
-            self._names.spell(each) for each in listed if isinstance(each, exp.Identifier | exp.ColumnDef)
-        ]
+        columns = [spell(each) for each in listed if isinstance(each, exp.Identifier | exp.ColumnDef)]
         temporary = any(isinstance(each, _TEMPORARY) or _is_volatile(each) for each in properties)
         source = node.args["clone"].this if node.args.get("clone") else node.expression
         if dialect.copies_structure and isinstance(source, exp.Table) and not node.args.get("clone"):
-            source, content = None, _empty(list(self._table(source).columns))
+            source, content = None, Relation.blank(self._table(source).columns)
         elif not source:
             content = self._declared([*listed, *properties])
         elif dialect.has_mysql_writes and node.kind == "TABLE":
             given = self._read(source, node)  # it matches them by name, and puts the others first
-            content = merged(_empty([name for name in columns if not given.named(name)]), given)
+            content = Relation.blank(name for name in columns if not given.named(name)).merged(given)
         else:
-            start, content = len(session.reads), self._read(source, node)
-            session.under_views.update(session.reads[start:] if node.kind == "VIEW" and not temporary else ())
+            start, content = len(self._tables.reads), self._read(source, node)
+            if node.kind == "VIEW" and not temporary:
+                self._tables.under_views.update(self._tables.reads[start:])
             content = content if dialect.copies_structure else content.renamed(columns)
         is_empty = not source or has_no_rows(source)
-        if node.kind == "TABLE" and any(
-            isinstance(each, exp.WithDataProperty) and each.args.get("no") for each in properties
-        ):
-            content, is_empty = emptied(content), True
+        with_data = (each for each in properties if isinstance(each, exp.WithDataProperty))
+        if node.kind == "TABLE" and any(each.args.get("no") for each in with_data):
+            content, is_empty = content.emptied(), True
         if filled := next((each.this for each in properties if isinstance(each, exp.ToTableProperty)), None):
-            session.write(self._table(filled), by_name(self._table(filled), content))
-        elif session.into and source and not temporary:
-            self._define(session.into, content)
+            self._tables.write(self._table(filled), by_name(self._table(filled), content))
+        elif session.body.into and source and not temporary:
+            self._define(session.body.into, content)
         elif node.args.get("exists") and not source and not temporary:
             # It may be there already, with other columns and with rows, so it is not the script's own.
-            table = self._table(node.this, True)
-            session.columns[table.name] = table.columns or [field.name for field in content.fields]
-            session.write(table, Relation(), None)
-            session.note(table, "defines", *[field.name for field in content.fields] or [""])
+            table = self._table(node.this, is_new=True)
+            self._tables.columns[table.name] = table.columns or [field.name for field in content.fields]
+            self._tables.write(table, Relation(), None)
+            self._tables.note(table, "defines", *[field.name for field in content.fields] or [""])
         else:
-            session.create(table := self._table(node.this, True, temporary), content, is_empty=is_empty)
+            table = self._table(node.this, is_new=True, temporary=temporary)
+            self._tables.create(table, content, is_empty=is_empty)
             if dialect.is_tsql:
-                session.generated[table.name] = [
-                    self._names.spell(each) for each in listed if each.find(*_GENERATED)
-                ]
+                generated = (each for each in listed if each.find(*_GENERATED))
+                self._tables.generated[table.name] = list(map(spell, generated))
 
     def _declared(self, parts: list[Any]) -> Relation:
-        columns: list[str] = []
+        columns, is_tsql = list[str](), self._session.dialect.is_tsql
         for each in parts:
-            if isinstance(each, exp.Identifier | exp.ColumnDef) and not (
-                self._session.dialect.is_tsql and _is_index(each)
-            ):
+            if isinstance(each, exp.Identifier | exp.ColumnDef) and not (is_tsql and _is_index(each)):
                 columns.append(self._names.spell(each))
             elif isinstance(each, exp.LikeProperty):
                 if not (copied := self._table(each.this).columns):
@@ -154,7 +148,7 @@ class Statements:
             elif isinstance(each, exp.PartitionedByProperty) and self._session.dialect.is_hive:
                 typed = (part for part in each.this.expressions if isinstance(part, exp.ColumnDef))
                 columns += map(self._names.spell, typed)
-        return _empty(list(dict.fromkeys(columns)))
+        return Relation.blank(dict.fromkeys(columns))
 
     def _copy(self, node: Any) -> None:
         target, files = node.this, node.args.get("files") or []
@@ -171,19 +165,13 @@ class Statements:
                     self._read(each)
                 else:
                     self._session.read_file(each.name)
-            self._session.write(table, Relation())
+            self._tables.write(table, Relation())
 
 
 def _is_index(part: Any) -> bool:
     """sqlglot reads T-SQL's `INDEX name (...)` as a column."""
-    return (
-        isinstance(part, exp.ColumnDef) and part.name.upper() == "INDEX" and not part.this.args.get("quoted")
-    )
+    return isinstance(part, exp.ColumnDef) and part.name.upper() == "INDEX" and not part.this.quoted
 
 
 def _is_volatile(option: Any) -> bool:
     return isinstance(option, exp.StabilityProperty) and option.name == "VOLATILE"
-
-
-def _empty(columns: list[str]) -> Relation:
-    return Relation(tuple(Field(name, NOTHING) for name in columns))

@@ -1,23 +1,34 @@
 """Statements that load, refresh or rename tables, in forms for which sqlglot has no tree."""
 
 import re
+from collections.abc import Iterable
+from itertools import dropwhile
 
 from sqlglot.tokens import Token
 
 from airflow_lineage_provider.sql.definitions import Definition, definitions_in
 from airflow_lineage_provider.sql.dialects import word_set
 from airflow_lineage_provider.sql.parse.clients import prepared
-from airflow_lineage_provider.sql.parse.parser import TEMPORARY_WORDS, created_name, name_at, parse, tokenized
-from airflow_lineage_provider.sql.parse.routines import text_of
-from airflow_lineage_provider.sql.parse.splitting import bracketed, split_at, word
+from airflow_lineage_provider.sql.parse.parser import parse, tokenized
+from airflow_lineage_provider.sql.parse.tokens import (
+    TEMPORARY_WORDS,
+    bracketed,
+    created_name,
+    name_at,
+    split_at,
+    text_of,
+    word,
+)
 from airflow_lineage_provider.sql.placeholders import is_nameless
-from airflow_lineage_provider.sql.resolve.relations import Relation, gap
+from airflow_lineage_provider.sql.resolve.relations import Relation
+from airflow_lineage_provider.sql.resolve.sources import NOTHING, gap
 from airflow_lineage_provider.sql.result import Table
-from airflow_lineage_provider.sql.session import Session, is_temporary
+from airflow_lineage_provider.sql.session import Session
 from airflow_lineage_provider.sql.statements.alters import extend, rename, rename_column, swap
 from airflow_lineage_provider.sql.statements.calls import Calls
 from airflow_lineage_provider.sql.statements.definitions import Statements
 from airflow_lineage_provider.sql.statements.placing import by_name
+from airflow_lineage_provider.sql.tables import is_temporary
 
 _MOVING_DATA = word_set("RENAME SWAP EXCHANGE SWITCH ATTACH FROM SELECT")
 _CHANGING_COLUMNS = word_set("ADD DROP CHANGE MODIFY REPLACE")
@@ -37,6 +48,7 @@ _REFRESHES = [
 class Moves:
     def __init__(self, sql: str, session: Session, statements: Statements, calls: Calls) -> None:
         self._sql, self._session, self._statements, self._calls = sql, session, statements, calls
+        self._tables = session.tables
 
     def run(self, tokens: list[Token], words: list[str]) -> bool:
         """Returns whether the statement is one of these. `words` are its first few."""
@@ -50,7 +62,7 @@ class Moves:
                 rename(self._session, self.parts(old), self.parts(new))
                 start += len(old) + len(new) + 2
         elif words[:2] == ["EXCHANGE", "TABLES"]:
-            swap(self._session, self._table(tokens, 2), self._table(tokens, 3 + len(name_at(tokens, 2))))
+            swap(self._tables, self._table(tokens, 2), self._table(tokens, 3 + len(name_at(tokens, 2))))
         elif found := next((m for each in _REFRESHES if (m := each.match(self._text(tokens, words)))), None):
             for name in found[1].split(","):
                 self._refresh(self._session.names.parsed(name), has_rows=word(tokens[-2]) != "NO")
@@ -62,7 +74,7 @@ class Moves:
                 rename(self._session, self._session.names.parsed(old_name), [new_name])
             elif kind[0].upper() == "COLUMN":
                 *table, column = self._session.names.parsed(old_name)
-                rename_column(self._session, self._session.table(table), column, new_name)
+                rename_column(self._tables, self._session.table(table), column, new_name)
         else:
             return False
         return True
@@ -71,32 +83,28 @@ class Moves:
         """An ALTER that was not parsed. Returns whether it is sure to move no data."""
         words, start = set(map(word, tokens)), created_name(tokens)
         if start and words & _CHANGING_COLUMNS and ("COLUMN" in words or not words & _NOT_COLUMNS):
-            self._session.columns[self._table(tokens, start + (word(tokens[start]) == "IF") * 2).name] = ()
-        return not words & (
-            _MOVING_DATA - {"RENAME"} if words & (_NOT_COLUMNS - {"PARTITION"}) else _MOVING_DATA
-        )
+            self._tables.columns[self._table(tokens, start + (word(tokens[start]) == "IF") * 2).name] = ()
+        is_of_no_column = words & (_NOT_COLUMNS - {"PARTITION"})
+        return not words & (_MOVING_DATA - {"RENAME"} if is_of_no_column else _MOVING_DATA)
 
     def attach_files(self, tokens: list[Token]) -> None:
         """The files behind a table that a CREATE with no query declares."""
-        first = next(
-            (index for index, token in enumerate(tokens) if word(token) in _BEFORE_LOCATIONS), len(tokens)
-        )
-        files = [self._session.read_file(each) for each in _uris(tokens[first:])]
+        rest = dropwhile(lambda token: word(token) not in _BEFORE_LOCATIONS, tokens)
+        files = [self._session.read_file(each) for each in _uris(rest)]
         if not files or not (start := created_name(tokens)):
             return
         start += 3 * (word(tokens[start]) == "IF")
-        self._session.note(table := self._table(tokens, start), "fills", "")
+        self._tables.note(table := self._table(tokens, start), "fills", "")
         if is_temporary(table):
-            self._session.create(
-                table, files[0] if len(files) == 1 and not table.columns else Relation.opaque(frozenset())
-            )
+            is_plain = len(files) == 1 and not table.columns
+            self._tables.create(table, files[0] if is_plain else Relation.opaque(NOTHING))
 
     def attach_parents(self, tokens: list[Token]) -> None:
         """Those of INHERITS. The tree lacks them if some option could not be parsed."""
         words = [*map(word, tokens)]
         if "INHERITS" in words and TEMPORARY_WORDS.isdisjoint(words[:3]):
             for name in split_at(bracketed(tokens, words.index("INHERITS") + 1), ","):
-                extend(self._session, self._table(name, 0))
+                extend(self._tables, self._table(name, 0))
 
     def parts(self, name: list[Token]) -> list[str]:
         return self._session.names.parsed(text_of(name, self._sql))
@@ -108,16 +116,16 @@ class Moves:
     def _refresh(self, parts: list[str], *, has_rows: bool) -> None:
         session = self._session
         view, found = session.table(parts), session.names.defined("view", parts)
-        if session.is_made(view):
+        if self._tables.is_made(view):
             return
-        session.empty(view)
+        self._tables.empty(view)
         session.definitions.update(dict.fromkeys(found))
         texts = set({each.source: each.sql.strip() for each in found}.values())
         sql = prepared(texts.pop(), session.dialect, has_binds=False) if len(texts) == 1 else ""
         if has_rows and not (sql and self._fill(view, sql)):
             problem = f"the definition of {view.name or 'a view'} is not known, or is not understood"
             session.miss(problem, "unknown-table", ("inputs",))
-            session.write(view, Relation(rows=gap("unknown-table", problem)))
+            self._tables.write(view, Relation(rows=gap("unknown-table", problem)))
 
     def _fill(self, view: Table, sql: str) -> bool:
         session = self._session
@@ -133,14 +141,15 @@ class Moves:
         start += {"IF": 4, "PARTITION": 2}.get(words[start + 1], 1)
         own = self.parts(name_at(tokens, start))
         if "PARTITION" not in words:
-            session.create(session.table(own, is_new=True), session.read(parts))
+            self._tables.create(session.table(own, is_new=True), session.read(parts))
         elif "ATTACH" in words:
-            session.write(table := session.table(parts), by_name(table, session.content(session.table(own))))
+            table, content = session.table(parts), self._tables.content(session.table(own))
+            self._tables.write(table, by_name(table, content))
         else:
-            extend(session, session.table(parts))
+            extend(self._tables, session.table(parts))
         if not any(map(is_nameless, own)):
             whole = session.table(parts, is_new=True).name.split(".")
-            session.aliases[session.table(own, is_new=True).name] = [*whole[: -len(parts)], *parts]
+            self._tables.aliases[session.table(own, is_new=True).name] = [*whole[: -len(parts)], *parts]
 
     def _load(self, tokens: list[Token]) -> None:
         words = [word(token) for token in tokens]
@@ -150,13 +159,13 @@ class Moves:
         for location in _uris(tokens) or [""]:
             self._session.read_file(location)
         table = self._session.table(self.parts(name_at(tokens, start)), temporary="TEMP" in words[:start])
-        self._session.write(table, Relation())
+        self._tables.write(table, Relation())
 
     def _table(self, tokens: list[Token], start: int) -> Table:
         return self._session.table(self.parts(name_at(tokens, start)))
 
 
-def _uris(tokens: list[Token]) -> list[str]:
+def _uris(tokens: Iterable[Token]) -> list[str]:
     """The first run of URIs. A later one is some other option's, such as a schema's."""
     found: list[str] = []
     for token in tokens:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from airflow_lineage_provider.sql.resolve.relations import NOTHING, Field, Relation, SourceColumn, gap
+from airflow_lineage_provider.sql.resolve.relations import Field, Relation
+from airflow_lineage_provider.sql.resolve.sources import columns_in, gap
 from airflow_lineage_provider.sql.result import Table
 from airflow_lineage_provider.sql.session import Session
 
@@ -15,9 +16,9 @@ def by_name(table: Table, given: Relation, *, keep_others: bool = False) -> Rela
     if keep_others:
         fields = [Field(stored.column(each.name).name, each.sources) for each in given.fields]
     else:
-        found = (name for name in table.columns if given.named(name) or given.maybe(name))
+        found = (name for name in table.columns if given.candidates(name))
         fields = [Field(name, given.column(name).sources) for name in found]
-    return Relation(tuple(fields), given.rows)
+    return Relation(fields, given.rows)
 
 
 def placed(
@@ -29,15 +30,13 @@ def placed(
     dynamic: Sequence[str] = (),
 ) -> Relation:
     """By position, in the statement's list or else in the table. `fixed` and `dynamic` are partitions."""
-    if not any(item.sources for item in given.items) and not any(rest.tables for rest in given.rests):
+    if not given.has_sources:
         names = list(listed or table.columns[: len(given.items)]) if not given.rests else []
-        return by_name(
-            table, Relation(tuple(Field(name, NOTHING) for name in names), given.rows), keep_others=True
-        )
+        return by_name(table, Relation.blank(names, given.rows), keep_others=True)
     shown = table.name.lstrip("\0")
     if not listed and not table.columns:
         return _by_own_names(session, shown, given, dynamic)
-    generated = () if listed else session.generated.get(table.name, ())
+    generated = () if listed else session.tables.generated.get(table.name, ())
     partitions = {name.lower() for name in (*fixed, *dynamic, *generated)}
     names = [name for name in listed or table.columns if name.lower() not in partitions] + list(dynamic)
     if listed and {name.lower() for name in dynamic} <= {name.lower() for name in listed}:
@@ -50,25 +49,24 @@ def placed(
     if len(sources) > len(names) or (len(sources) < len(names) and not may_be_short):
         problem = f"{len(sources)} values are written to {len(names)} columns of {shown}"
         if not listed and len(sources) > len(names):
-            session.note(table, "fills", f"number {len(sources)}")
+            session.tables.note(table, "fills", f"number {len(sources)}")
         return Relation((), given.rows | gap("column-count", problem))
-    return by_name(table, Relation(tuple(map(Field, names, sources)), given.rows), keep_others=True)
+    return by_name(table, Relation(map(Field, names, sources), given.rows), keep_others=True)
 
 
 def _by_own_names(session: Session, table: str, given: Relation, dynamic: Sequence[str]) -> Relation:
     problem = f"the columns of {table} are not known and the INSERT lists none"
     if not session.assume_columns or not (given.rests or any(field.name for field in given.fields)):
         return Relation((), given.rows | gap("unknown-columns", problem))
-    if any(isinstance(each, SourceColumn) for field in given.fields if field.name for each in field.sources):
+    if any(columns_in(field.sources) for field in given.fields if field.name):
         session.warn("assumed-columns", f"{problem}, so they are taken to have the names in its SELECT")
     items = list(given.items)
-    for offset, name in enumerate(reversed(dynamic[: len(items)]), 1):
-        if not given.rests:
-            items[-offset] = Field(name, items[-offset].sources)
-    relation = Relation(tuple(items))
+    for offset, name in enumerate(reversed(() if given.rests else dynamic[: len(items)]), 1):
+        items[-offset] = Field(name, items[-offset].sources)
+    relation = Relation(items)
     # Two columns of one name cannot both be right.
     unique = [
         Field("", item.sources) if isinstance(item, Field) and len(relation.named(item.name)) > 1 else item
         for item in items
     ]
-    return Relation(tuple(unique), given.rows)
+    return Relation(unique, given.rows)

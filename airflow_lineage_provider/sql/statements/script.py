@@ -14,22 +14,20 @@ from airflow_lineage_provider.sql.limits import TooLargeError
 from airflow_lineage_provider.sql.parse.clients import prepared
 from airflow_lineage_provider.sql.parse.fallback import extract_tables
 from airflow_lineage_provider.sql.parse.forms import is_bare_call, is_passed_over, may_use_tables
-from airflow_lineage_provider.sql.parse.parser import name_at, parse, tokenized
-from airflow_lineage_provider.sql.parse.routines import Routine, read_routine, text_of
-from airflow_lineage_provider.sql.parse.splitting import (
-    CONTROL,
-    STARTS,
+from airflow_lineage_provider.sql.parse.parser import parse, tokenized
+from airflow_lineage_provider.sql.parse.routines import Routine, read_routine
+from airflow_lineage_provider.sql.parse.splitting import CONTROL, STARTS, routine, routine_end, statements
+from airflow_lineage_provider.sql.parse.tokens import (
     bracketed,
     is_string,
+    name_at,
     outermost,
-    routine,
-    routine_end,
     split_at,
-    statements,
+    text_of,
     word,
 )
 from airflow_lineage_provider.sql.placeholders import is_nameless
-from airflow_lineage_provider.sql.resolve.relations import gap
+from airflow_lineage_provider.sql.resolve.sources import gap
 from airflow_lineage_provider.sql.result import UNKNOWN
 from airflow_lineage_provider.sql.session import Session
 from airflow_lineage_provider.sql.statements import state, variables
@@ -61,33 +59,31 @@ class Scripts:
         try:
             tokens = tokenized(sql, session)
         except SqlglotError:
-            session.warn(
-                "sql-not-parsed", f"the SQL{session.of_file} has a quote or a comment that is not closed"
-            )
+            problem = f"the SQL{session.body.of_file} has a quote or a comment that is not closed"
+            session.warn("sql-not-parsed", problem)
             return
         if "{%" in sql and any(sql.startswith("{%", token.start) for token in tokens):
-            session.warn(
-                "dynamic-sql", "the SQL is a template whose statements are known only when it is rendered"
-            )
-            return
-        _Script(sql, self, list(statements(tokens, session.dialect, session.deadline))).run_all()
+            problem = "the SQL is a template whose statements are known only when it is rendered"
+            session.warn("dynamic-sql", problem)
+        else:
+            _Script(sql, self).run_all(list(statements(tokens, session.dialect, session.deadline)))
 
 
 class _Script:
-    def __init__(self, sql: str, scripts: Scripts, pieces: list[list[Token]]) -> None:
-        self._sql, self._scripts, self._pieces = sql, scripts, pieces
-        self._session, self._calls = scripts.session, scripts.calls
+    def __init__(self, sql: str, scripts: Scripts) -> None:
+        self._sql, self._scripts, self._session, self._calls = sql, scripts, scripts.session, scripts.calls
+        self._body = scripts.session.body
         self._statements = Statements(self._session)
         self._moves = Moves(sql, self._session, self._statements, self._calls)
         self._is_declaring = False
-        self._changes = Counter(self._session.values.keys())
+        self._changes = Counter(self._body.values.keys())
 
-    def run_all(self) -> None:
-        session = self._session
-        self._changes.update(name for each in self._pieces for name in variables.changed(each))
-        session.values = {name: text for name, text in session.values.items() if self._changes[name] == 1}
-        for each in self._pieces:
-            session.deadline.check()
+    def run_all(self, pieces: list[list[Token]]) -> None:
+        self._changes.update(name for each in pieces for name in variables.changed(each))
+        known = self._body.values.items()
+        self._body.values = {name: text for name, text in known if self._changes[name] == 1}
+        for each in pieces:
+            self._session.deadline.check()
             self.run(each)
 
     def run(self, tokens: list[Token]) -> None:
@@ -102,8 +98,9 @@ class _Script:
 
     def _run(self, tokens: list[Token]) -> bool:
         session, words = self._session, [word(token) for token in tokens[:4]]
-        head, is_bare = words[0], session.dialect.is_plsql and session.is_procedural and is_bare_call(tokens)
-        session.filled.update([*variables.filled(tokens, session.filled)])
+        head = words[0]
+        is_bare = session.dialect.is_plsql and self._body.is_procedural and is_bare_call(tokens)
+        self._body.filled.update([*variables.filled(tokens, self._body.filled)])
         is_locking = head in ("LOCK", "LOCKING") and session.dialect.name == "teradata"
         if is_locking or (head == "EXPLAIN" and _ANALYZE.match(self._sql, tokens[0].start)):
             return self._run(tokens[next(i for i in outermost(tokens) if word(tokens[i]) in STARTS) :])
@@ -120,9 +117,8 @@ class _Script:
         elif self._moves.run(tokens, words):
             pass
         elif head == "PERFORM":
-            self._scripts.run_prepared(
-                "\n" * (tokens[0].line - 1) + f"SELECT {text_of(tokens[1:], self._sql)}"
-            )
+            lines_before = "\n" * (tokens[0].line - 1)
+            self._scripts.run_prepared(f"{lines_before}SELECT {text_of(tokens[1:], self._sql)}")
         elif head in _CALLS or is_bare:
             self._call(tokens[head in _CALLS :], head)
         elif head == "UNLOAD":
@@ -135,16 +131,15 @@ class _Script:
         return True
 
     def _line(self, tokens: list[Token]) -> str:
-        return f"line {tokens[0].line}{self._session.of_file}"
+        return f"line {tokens[0].line}{self._body.of_file}"
 
     def _is_declaration(self, tokens: list[Token]) -> bool:
         """Or an assignment. The query of a cursor comes as a statement of its own."""
         top = [word(tokens[index]) for index in outermost(tokens)]
         if top[0] in ("SELECT", "WITH", "INSERT", "UPDATE"):
             return False
-        return self._is_declaring or (
-            self._session.is_procedural and (":=" in top or (top[1:2] in (["="], ["."]) and "=" in top))
-        )
+        is_assignment = ":=" in top or (top[1:2] in (["="], ["."]) and "=" in top)
+        return self._is_declaring or (self._body.is_procedural and is_assignment)
 
     def _define(self, tokens: list[Token]) -> None:
         session, found = self._session, read_routine(tokens, self._sql, self._session.dialect)
@@ -158,7 +153,7 @@ class _Script:
                 session.warn("dynamic-sql", "the body of a trigger is not read")
         elif found.body is not None or word(tokens[0]) in ("CREATE", "REPLACE"):
             is_nested = word(tokens[0]) == found.kind
-            found = found._replace(inherited=tuple(session.variables)) if is_nested else found
+            found = found._replace(inherited=tuple(self._body.variables)) if is_nested else found
             for each in self._calls.define(found):
                 is_external = each.body is None and each.kind == "FUNCTION"
                 # A pipe loads by itself, so no call of it will ever be seen.
@@ -184,7 +179,7 @@ class _Script:
             if not self._calls.call(name, arguments) and not parts[0].startswith(_HARMLESS_CALLS):
                 session.miss(f"what the call on {self._line(tokens)} reads and writes is not known")
             for each in rest:  # it may be an OUT parameter
-                session.values.pop(each.text.lower(), None)
+                self._body.values.pop(each.text.lower(), None)
 
     def _execute(self, tokens: list[Token]) -> None:
         """SQL that is built as it runs. It is read as far as its text is sure."""
@@ -195,24 +190,20 @@ class _Script:
         if is_nameless(text) or "(NULL)" in text:  # `%s` was taken for a bind parameter
             session.warn("dynamic-sql", f"the SQL on {self._line(tokens)} is built as it runs")
         if not text.lstrip().startswith(UNKNOWN):
-            with session.inside(session.of_file, keeps_path=not session.dialect.is_tsql):
+            with session.inside(self._body.of_file, keeps_path=not session.dialect.is_tsql):
                 self._scripts.run_prepared(prepared(text, session.dialect))
 
     def _statement(self, tokens: list[Token]) -> bool:
         if has_calls := word(tokens[0]) not in ("CREATE", "ALTER") or "SELECT" in map(word, tokens):
             self._calls.within(tokens)
-        if self._session.is_procedural and not self._session.dialect.is_tsql:
+        if self._body.is_procedural and not self._session.dialect.is_tsql:
             tokens = variables.without_into(tokens)
         trees = parse(tokens, self._sql, self._session)
         is_read = bool(trees) and all([self._statements.run(tree) for tree in trees])  # noqa: C419 (each must run)
         for tree in trees if is_read and has_calls else ():
             self._calls.left_in(tree)
-        if (
-            is_read
-            and isinstance(trees[0], exp.Create)
-            and not trees[0].expression
-            and not trees[0].args.get("clone")
-        ):
+        created = trees[0] if is_read and isinstance(trees[0], exp.Create) else None
+        if created and not created.expression and not created.args.get("clone"):
             self._moves.attach_files(tokens)
             self._moves.attach_parents(tokens)
         return is_read or (word(tokens[0]) == "ALTER" and self._moves.alter(tokens))
@@ -234,14 +225,13 @@ class _Script:
             return
         if head in ("BEGIN", "DECLARE"):
             # In a block, one word declares many variables. Outside one, PostgreSQL's declares a cursor.
-            is_block = session.is_procedural or dialect.client != "psql"
+            is_block = self._body.is_procedural or dialect.client != "psql"
             self._is_declaring = head == "DECLARE" and dialect.declares_blocks and is_block
-        session.variables.update(("sqlcode", "sqlerrm", "sqlstate") if head == "EXCEPTION" else ())
-        session.is_procedural |= head in CONTROL and head not in ("GO", "DECLARE")
-        if not dialect.is_tsql and (
-            self._is_declaring or head in ("DECLARE", "LET") or head.startswith("FOR")
-        ):
-            session.variables.update(variables.declared(tokens, self._is_declaring))
+        self._body.variables.update(("sqlcode", "sqlerrm", "sqlstate") if head == "EXCEPTION" else ())
+        self._body.is_procedural |= head in CONTROL and head not in ("GO", "DECLARE")
+        declares = self._is_declaring or head in ("DECLARE", "LET") or head.startswith("FOR")
+        if declares and not dialect.is_tsql:
+            self._body.variables.update(variables.declared(tokens, self._is_declaring))
         if head == "DECLARE" and words[3:5] == ["TABLE", "("]:
             self.run([Token(TokenType.CREATE, "CREATE"), tokens[3], *tokens[1:3], *tokens[4:]])
         elif head == "OPEN" and "FOR" in words and words[words.index("FOR") + 1] not in (*_QUERIES, "("):
@@ -251,7 +241,7 @@ class _Script:
         name, value = variables.assignment(tokens) or ("", [])
         if self._changes[name] == 1 and variables.is_constant(value, session):
             text = variables.folded(value, session)
-            session.values[name] = text if len(text) <= _LONGEST_VALUE else UNKNOWN
+            self._body.values[name] = text if len(text) <= _LONGEST_VALUE else UNKNOWN
 
     def _embedded(self, tokens: list[Token]) -> None:
         """Run the queries and the calls that stand inside another statement."""

@@ -7,9 +7,7 @@ from itertools import dropwhile
 
 from sqlglot.tokens import Token, TokenType
 
-from airflow_lineage_provider.sql.parse.parser import name_at
-from airflow_lineage_provider.sql.parse.routines import text_of
-from airflow_lineage_provider.sql.parse.splitting import bracketed, is_string, split_at, word
+from airflow_lineage_provider.sql.parse.tokens import bracketed, is_string, name_at, split_at, text_of, word
 from airflow_lineage_provider.sql.resolve.names import Names
 from airflow_lineage_provider.sql.result import UNKNOWN
 from airflow_lineage_provider.sql.session import Session
@@ -18,26 +16,25 @@ from airflow_lineage_provider.sql.statements.variables import folded
 
 def transaction(words: list[str], tokens: list[Token], sql: str, session: Session) -> bool:
     head, names = words[0], session.names
-    ends = head in ("COMMIT", "ROLLBACK", "ABORT") or (head == "END" and not session.is_procedural)
+    ends = head in ("COMMIT", "ROLLBACK", "ABORT") or (head == "END" and not session.body.is_procedural)
     if ends and "TO" not in words and names.lasting_path is not None:
         names.search_path, names.lasting_path = names.lasting_path, None
     # A bare BEGIN before a statement opens a block. Before a semicolon, it opens a transaction.
     is_bare = len(tokens) == 1 and sql[tokens[0].end + 1 :][:80].lstrip().startswith(";")
     is_named = "TRANSACTION" in tokens[0].text.upper() or bool({"TRAN", "TRANSACTION", "WORK"} & set(words))
     if head == "START" or (head == "BEGIN" and (is_bare or is_named or "ISOLATION" in words)):
-        session.savepoints = {}
-        session.save("")
+        session.savepoints = {"": (session.tables.saved(), names.search_path)}
     elif head in ("SAVEPOINT", "SAVE"):
-        session.save(tokens[-1].text.lower())
-    elif head == "COMMIT" or (head == "END" and is_bare and not session.is_procedural):
+        session.savepoints[tokens[-1].text.lower()] = session.tables.saved(), names.search_path
+    elif head == "COMMIT" or (head == "END" and is_bare and not session.body.is_procedural):
         session.savepoints = {}
     elif head in ("ROLLBACK", "ABORT"):
         name = tokens[-1].text.lower()
         saved = session.savepoints.get(name if "TO" in words or name in session.savepoints else "")
         # Inside control flow, it is what happens when something goes wrong.
-        if saved is not None and not session.is_procedural:
-            session.written, session.log = dict(saved[0]), list(saved[1])
-            names.search_path = saved[2] if session.dialect.is_postgres else names.search_path
+        if saved is not None and not session.body.is_procedural:
+            session.tables.restore(saved[0])
+            names.search_path = saved[1] if session.dialect.is_postgres else names.search_path
     else:
         return False
     return True
@@ -56,9 +53,7 @@ def defaults(words: list[str], tokens: list[Token], sql: str, session: Session) 
         _search([path], names, is_local=word(given[2][0]) == "TRUE")
     elif words[0] in ("RESET", "DISCARD") and words[1:] in (["SEARCH_PATH"], ["ALL"]):
         names.search_path, names.lasting_path = names.first_path, None
-    elif (
-        names.dialect.uses_databases and (made := _made_current(tokens)) and "CLONE" not in map(word, tokens)
-    ):
+    elif names.dialect.uses_databases and (made := _made_current(tokens)):
         names.use(word(tokens[made - 1]), _named(tokens[made:], sql, session))
     elif (
         words[0] == "SET"
@@ -103,4 +98,5 @@ def _made_current(tokens: list[Token]) -> int | None:
     words = [word(token) for token in tokens[:6]]
     rest = list(dropwhile(("CREATE", "OR", "REPLACE", "TRANSIENT").__contains__, words))
     is_one = words[0] == "CREATE" and rest[1:] and rest[0] in ("SCHEMA", "DATABASE")
-    return len(words) - len(rest) + 1 if is_one and rest[1] not in ("IF", "ROLE") else None
+    is_new = is_one and rest[1] not in ("IF", "ROLE") and "CLONE" not in map(word, tokens)
+    return len(words) - len(rest) + 1 if is_new else None

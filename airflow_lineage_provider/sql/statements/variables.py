@@ -8,14 +8,7 @@ from itertools import count
 from sqlglot.tokens import Token, TokenType
 
 from airflow_lineage_provider.sql.dialects import word_set
-from airflow_lineage_provider.sql.parse.splitting import (
-    bracketed,
-    is_string,
-    nesting,
-    outermost,
-    split_at,
-    word,
-)
+from airflow_lineage_provider.sql.parse.tokens import bracketed, is_string, nesting, outermost, split_at, word
 from airflow_lineage_provider.sql.placeholders import is_nameless
 from airflow_lineage_provider.sql.result import UNKNOWN
 from airflow_lineage_provider.sql.session import Session
@@ -35,9 +28,8 @@ def declared(tokens: list[Token], is_declaring: bool) -> Iterator[str]:
             is_next = True
         elif current == "CURSOR":  # its parameters
             starts = [index for index, each in enumerate(tokens[:5]) if word(each) == "("]
-            yield from (
-                each[0].text.lower() for at in starts for each in split_at(bracketed(tokens, at), ",")
-            )
+            listed = (each for start in starts for each in split_at(bracketed(tokens, start), ","))
+            yield from (each[0].text.lower() for each in listed)
         elif is_next and current not in ("OR", "REPLACE", "VARIABLE", "VAR"):
             is_next = False
             yield token.text.lower()
@@ -109,10 +101,8 @@ def is_constant(tokens: list[Token], session: Session) -> bool:
         is_type = (index and word(tokens[index - 1]) in ("::", "AS")) or (
             name in ("date", "timestamp") and any(map(is_string, following))
         )
-        is_fixed = (
-            word(token) in _NO_COLUMNS or name in session.values or name in session.dialect.pseudo_columns
-        )
-        if not (is_call or is_type or is_fixed):
+        is_fixed = name in session.body.values or name in session.dialect.pseudo_columns
+        if not (is_call or is_type or is_fixed or word(token) in _NO_COLUMNS):
             return False
     return True
 
@@ -120,7 +110,7 @@ def is_constant(tokens: list[Token], session: Session) -> bool:
 def folded(tokens: list[Token], session: Session) -> str:
     """The text that an expression gives, with `UNKNOWN` for each piece that only a run can tell."""
     if tokens[1:] and not tokens[2:] and word(tokens[0]) in _MARKS:
-        return session.values.get(tokens[1].text.lower(), UNKNOWN)
+        return session.body.values.get(tokens[1].text.lower(), UNKNOWN)
     words = [word(tokens[index]) for index in outermost(tokens)]
     if len(pieces := split_at(tokens, "+" if session.dialect.is_tsql else "||")) > 1 and "CASE" not in words:
         texts = [folded(each, session) for each in pieces]
@@ -138,7 +128,7 @@ def folded(tokens: list[Token], session: Session) -> str:
     if len(tokens) != 1:
         return UNKNOWN
     is_literal = is_string(tokens[0]) or tokens[0].token_type is TokenType.NUMBER
-    return tokens[0].text if is_literal else session.values.get(tokens[0].text.lower(), UNKNOWN)
+    return tokens[0].text if is_literal else session.body.values.get(tokens[0].text.lower(), UNKNOWN)
 
 
 def _applied(function: str, texts: list[str], literals: list[str]) -> str:
@@ -155,6 +145,5 @@ def _applied(function: str, texts: list[str], literals: list[str]) -> str:
 
     if function == "FORMAT":
         return _FORMAT.sub(argument, texts[0])
-    return {"CONCAT": "".join(texts), "QUOTE_IDENT": names[0], "QUOTE_LITERAL": literals[0]}.get(
-        function, UNKNOWN
-    )
+    results = {"CONCAT": "".join(texts), "QUOTE_IDENT": names[0], "QUOTE_LITERAL": literals[0]}
+    return results.get(function, UNKNOWN)
