@@ -9,6 +9,8 @@ _HOLE = re.compile(f"[{chr(_FIRST)}-{chr(_LAST)}]")
 _OPENER = re.compile(r"\{[{%#]")
 _CLOSERS = {"{{": "}}", "{%": "%}", "{#": "#}"}
 
+UNKNOWN = "__unknown_until_run__"
+"""Stands in SQL for text that only a run can know. A name that holds it gives a warning and no lineage."""
 
 STAND_IN = re.compile(r"standin[0-9a-f]{8}", re.IGNORECASE)
 """The text of a stand-in. It is valid in any ID or name, and survives a change of case or of punctuation."""

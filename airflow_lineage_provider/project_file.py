@@ -3,19 +3,16 @@
 import re
 import tomllib
 from collections.abc import Iterator
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from jinja2 import TemplateSyntaxError
 from msgspec.structs import asdict, replace
 
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.text import read_text
 from airflow_lineage_provider.gaps import PROJECT_FILE
 from airflow_lineage_provider.model import WriteKind
-from airflow_lineage_provider.rule_templates import compiled
 
 
 class Entry(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -121,6 +118,8 @@ def read_project_file(path: Path) -> ProjectFile:
 
 def _check_key(where: str, key: str, keys: tuple[str, ...]) -> None:
     if key not in keys:
+        from difflib import get_close_matches
+
         close = get_close_matches(key, keys, 1)
         advice = f"Did you mean `{close[0]}`?" if close else f"The keys are {', '.join(keys)}."
         raise LineageError(f"{where} has the unknown key `{key}`. {advice}")
@@ -155,6 +154,10 @@ def _rules(path: Path, text: str, tables: list[Any], first_line: int) -> Iterato
 
 
 def _faults(rule: OperatorRule) -> Iterator[str]:
+    from jinja2 import TemplateSyntaxError
+
+    from airflow_lineage_provider.rule_templates import compiled
+
     entries: tuple[DatasetEntry | SqlEntry, ...] = (*rule.inputs, *rule.outputs, *rule.sql_entries)
     if bool(rule.classes) == bool(rule.callable):
         yield "needs either `class` or `callable`"

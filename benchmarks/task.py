@@ -125,7 +125,9 @@ class Bench:
         count = TASKS * len(TARGETS_MS)
         with self.scheduler(setup):
             sql(self.database, f"UPDATE dag SET is_paused = false WHERE dag_id = '{setup}'")
-            wait_for(lambda: sum(map(len, self.milliseconds(setup).values())) == count, setup, 100 + 20 * count)
+            wait_for(
+                lambda: sum(map(len, self.milliseconds(setup).values())) == count, setup, 100 + 20 * count
+            )
         # A task that failed, or lost its event, would look cheap.
         events = [each for each in read_events(self.airflow.events_file) if each["eventType"] == "COMPLETE"]
         assert sum(each["job"]["name"].startswith(f"{setup}.") for each in events) == count

@@ -5,12 +5,13 @@ from __future__ import annotations
 import inspect
 import sys
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
 from . import journal
+from .imports import when_imported
 
 _FRAMES = "polars pyarrow.csv pyarrow.dataset pyarrow.feather pyarrow.json pyarrow.orc pyarrow.parquet pandas"
 _UNFOLLOWED = (
@@ -37,11 +38,8 @@ _patched: set[str] = set()
 
 
 def install() -> None:
-    if not any(isinstance(each, _Finder) for each in sys.meta_path):
-        sys.meta_path.insert(0, _Finder())
     for name in LIBRARIES:
-        if module := sys.modules.get(name):
-            _patch(name, module)
+        when_imported(name, partial(_patch, name))
 
 
 def observe(
@@ -114,34 +112,3 @@ def _patch(name: str, module: ModuleType) -> None:
             import_module(f"{__package__}.libraries.{LIBRARIES[name]}").patch(module)
         except Exception as error:  # noqa: BLE001 - it would fail the task's import
             journal.fault(f"this release of {name}", error)
-
-
-class _Finder:
-    def __init__(self) -> None:
-        self._finding: set[str] = set()
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name not in LIBRARIES or name in self._finding:
-            return None
-        self._finding.add(name)
-        try:
-            finders = [each for each in sys.meta_path if hasattr(each, "find_spec")]
-            spec: Any = next(filter(None, (each.find_spec(name, path, target) for each in finders)), None)
-        finally:
-            self._finding.discard(name)
-        if spec and hasattr(spec.loader, "exec_module"):
-            spec.loader = _Loader(spec.loader)
-        return spec
-
-
-class _Loader:
-    def __init__(self, loader: Any) -> None:
-        self._loader = loader
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._loader, name)
-
-    def exec_module(self, module: Any) -> None:
-        module.__loader__ = module.__spec__.loader = self._loader
-        self._loader.exec_module(module)
-        _patch(module.__spec__.name, module)

@@ -1,29 +1,45 @@
-"""Stores connections, jobs, runs and findings in SQLite or PostgreSQL. `Catalog` leads to each subject."""
+"""Stores connections, jobs, runs and findings in SQLite or PostgreSQL. `Catalog` leads to each subject.
 
-from airflow_lineage_provider.catalog.db.database import BATCH, by_length, to_json
-from airflow_lineage_provider.catalog.db.engines import MissingCatalogError
-from airflow_lineage_provider.catalog.exchange.exporting import export_text
-from airflow_lineage_provider.catalog.exchange.file_format import read_catalog_file
-from airflow_lineage_provider.catalog.exchange.importing import (
-    import_file,
-    is_catalog_file,
-    open_for_reading,
-    store,
+The exports are lazy, since each task that is recorded imports this package, and needs little of it.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+_HOMES = (
+    "db.engines db.database lineage.observed recorder facade exchange.importing exchange.exporting "
+    "history.coverage history.gone history.reader history.results lineage.owned outbox.queues"
 )
-from airflow_lineage_provider.catalog.facade import Catalog
-from airflow_lineage_provider.catalog.history.coverage import FROM_RUNS, TaskRow, task_row
-from airflow_lineage_provider.catalog.history.gone import Task
-from airflow_lineage_provider.catalog.history.reader import HistoryReader, Stored
-from airflow_lineage_provider.catalog.history.results import MAX_REJECTIONS
-from airflow_lineage_provider.catalog.inventory.assets import Inventory
-from airflow_lineage_provider.catalog.lineage.observed import Retention
-from airflow_lineage_provider.catalog.lineage.owned import OwnedRecords, job_hash
-from airflow_lineage_provider.catalog.lineage.unit_of_work import FindCrawled, UnitOfWork
-from airflow_lineage_provider.catalog.outbox.queues import (
-    DEFAULT_TARGET,
-    RUN_EVENTS,
-    PendingChange,
-    PendingPage,
-    Queue,
-    QueueOwner,
-)
+"""The first module that has a name gives it."""
+
+if TYPE_CHECKING:
+    from airflow_lineage_provider.catalog.db.database import BATCH, by_length, to_json
+    from airflow_lineage_provider.catalog.db.engines import MissingCatalogError, is_catalog_file
+    from airflow_lineage_provider.catalog.exchange.exporting import export_text
+    from airflow_lineage_provider.catalog.exchange.file_format import read_catalog_file
+    from airflow_lineage_provider.catalog.exchange.importing import import_file, open_for_reading, store
+    from airflow_lineage_provider.catalog.facade import Catalog
+    from airflow_lineage_provider.catalog.history.coverage import FROM_RUNS, TaskRow, task_row
+    from airflow_lineage_provider.catalog.history.gone import Task
+    from airflow_lineage_provider.catalog.history.reader import HistoryReader, Stored
+    from airflow_lineage_provider.catalog.history.results import MAX_REJECTIONS
+    from airflow_lineage_provider.catalog.inventory.assets import Inventory
+    from airflow_lineage_provider.catalog.lineage.observed import Retention
+    from airflow_lineage_provider.catalog.lineage.owned import OwnedRecords, job_hash
+    from airflow_lineage_provider.catalog.lineage.unit_of_work import FindCrawled, UnitOfWork
+    from airflow_lineage_provider.catalog.outbox.queues import (
+        DEFAULT_TARGET,
+        RUN_EVENTS,
+        PendingChange,
+        PendingPage,
+        Queue,
+        QueueOwner,
+    )
+    from airflow_lineage_provider.catalog.recorder import Recorder
+else:
+
+    def __getattr__(name: str) -> Any:
+        for home in () if name.startswith("_") else _HOMES.split():
+            if name in (names := vars(import_module(f"{__name__}.{home}"))):
+                return names[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -52,6 +52,7 @@ def _import_airflow(environment: dict[str, str]) -> None:
     sys.modules["airflow_local_settings"] = None  # type: ignore[assignment]
     for module in _PRELOADED:
         import_module(module)
+    import_module("airflow_lineage_provider.extraction.extractors").import_extractors()
     airflow.skip_deployment_checks()
     airflow.warm_up()
     del sys.modules["airflow_local_settings"]

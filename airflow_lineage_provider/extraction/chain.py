@@ -9,17 +9,10 @@ from msgspec.structs import replace
 from airflow_lineage_provider import gaps, settings
 from airflow_lineage_provider.compat.tasks import given_arguments
 from airflow_lineage_provider.events.reader import with_lineage
-from airflow_lineage_provider.extraction.arguments import (
-    airflow_classes,
-    operator_class,
-    overrides_execute,
-    python_callable,
-)
 from airflow_lineage_provider.extraction.context import Context, Reported
 from airflow_lineage_provider.extraction.exemptions import exemption
-from airflow_lineage_provider.extraction.extractors import EXTRACTORS
+from airflow_lineage_provider.extraction.extractors import add_lineage
 from airflow_lineage_provider.extraction.extractors.declared import add_listed
-from airflow_lineage_provider.extraction.fingerprint import with_fingerprint
 from airflow_lineage_provider.extraction.jobs import task_job
 from airflow_lineage_provider.extraction.merge import event_sides
 from airflow_lineage_provider.extraction.reading import TaskReading
@@ -30,7 +23,6 @@ from airflow_lineage_provider.model import (
     DatasetFacets,
     DatasetId,
     Finding,
-    Gap,
     Job,
     KnownBy,
     TaskDataset,
@@ -51,8 +43,7 @@ def extract(task: Any, context: Context, reported: Reported | None = None) -> Ta
     """
     reading = TaskReading(task, context, context.options(task), TaskValidator(task, context), reported)
     reading.is_own = reported is None or reported.is_own
-    for add in EXTRACTORS:
-        add(reading)
+    add_lineage(reading)
     has_others = any(each.known_by != "declared" for each in reading.datasets)
     if not reading.options.keep_declared and (reported.replaces_declared if reported else has_others):
         reading.datasets = list(map(_without_declared, reading.datasets))
@@ -84,10 +75,11 @@ def _result(reading: TaskReading) -> TaskLineage:
         if not job.exempt and not context.is_running:
             found.append(gaps.UNKNOWN_OPERATOR.gap("it declares no dataset"))
     if not context.is_running:
-        job, found = (
-            with_fingerprint(job, task, reading.routines),
-            [_with_capture(gap, reading) for gap in found],
-        )
+        from airflow_lineage_provider.extraction.extractors.capture import with_capture_as_fix
+        from airflow_lineage_provider.extraction.fingerprint import with_fingerprint
+
+        job = with_fingerprint(job, task, reading.routines)
+        found = [with_capture_as_fix(gap, reading) for gap in found]
     job = replace(job, known_by=_ways(reading, known), gaps=tuple(dict.fromkeys(found)))
     emitted = declared = _with_datasets(job, reading, [(each, each.emitted) for each in datasets])
     if any(map(_is_only_declared, datasets)) or not all(_is_whole(each.dataset) for each in reading.writes):
@@ -95,23 +87,6 @@ def _result(reading: TaskReading) -> TaskLineage:
         declared = _with_datasets(job, reading, forms, with_partial=True)
     problems = (*reading.problems, *reading.options.problems, *_mistyped_connections(reading))
     return TaskLineage(emitted, declared, tuple(datasets), problems, unseen=frozenset(reading.unseen))
-
-
-def _with_capture(gap: Gap, reading: TaskReading) -> Gap:
-    """Capture is the next step where a team's own Python runs on the worker."""
-    task, bases = reading.task, [each.__name__ for each in airflow_classes(reading.task)]
-    if gap.code == gaps.UNKNOWN_COMMAND.code:
-        is_seen = "BashOperator" in bases and "python" in str(given_arguments(task).get("bash_command"))
-    else:
-        is_python = "PythonOperator" in bases or (python_callable(task) and "BashOperator" in bases)
-        is_own = overrides_execute(task, object) and not hasattr(operator_class(task), "stand_in")
-        is_seen = gap.code in (gaps.UNKNOWN_OPERATOR.code, gaps.OWN_CODE.code) and bool(is_python or is_own)
-    switch = (
-        "capture is on, so" if reading.options.captures else "add the tag lineage_capture to its DAG, and"
-    )
-    return (
-        replace(gap, fix=f"{switch} let it run where the listener records; or {gap.fix}") if is_seen else gap
-    )
 
 
 def _ways(reading: TaskReading, known: Sequence[TaskDataset]) -> tuple[KnownBy, ...]:

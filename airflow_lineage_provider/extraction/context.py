@@ -6,19 +6,19 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from airflow_lineage_provider.budget import Budget
-from airflow_lineage_provider.connections.tables import ConnectionTables
 from airflow_lineage_provider.extraction.jobs import dag_owners
 from airflow_lineage_provider.extraction.lookups import Lookups
 from airflow_lineage_provider.extraction.options import Options, options_for
-from airflow_lineage_provider.extraction.sql_contexts import TaskSqlContexts
 from airflow_lineage_provider.extraction.sql_operators import SqlCall
-from airflow_lineage_provider.extraction.templates import Templates
 from airflow_lineage_provider.model import Side, TaskDataset
 from airflow_lineage_provider.validation import Policy
 
 if TYPE_CHECKING:
     from airflow_lineage_provider.catalog import Catalog
+    from airflow_lineage_provider.connections.tables import ConnectionTables
     from airflow_lineage_provider.extraction.captured import Captured
+    from airflow_lineage_provider.extraction.sql_contexts import TaskSqlContexts
+    from airflow_lineage_provider.extraction.templates import Templates
 
 
 @dataclass
@@ -44,10 +44,12 @@ class Context:
     budget: Budget | None = None
     """That of the running task. With None, each connection has one of its own."""
     _options: dict[str, Options] = field(default_factory=dict)
-    _tables: dict[str, ConnectionTables] = field(default_factory=dict)
+    _tables: dict[str, "ConnectionTables"] = field(default_factory=dict)
 
-    def tables(self, conn_id: str) -> ConnectionTables:
+    def tables(self, conn_id: str) -> "ConnectionTables":
         """Only in a run. It waits for the database no longer than the budget allows."""
+        from airflow_lineage_provider.connections.tables import ConnectionTables
+
         if conn_id not in self._tables:
             self._tables[conn_id] = ConnectionTables(conn_id, (self.budget or Budget()).wait)
         return self._tables[conn_id]
@@ -64,11 +66,15 @@ class Context:
         return dag_owners(self.dag)
 
     @cached_property
-    def templates(self) -> Templates:
+    def templates(self) -> "Templates":
+        from airflow_lineage_provider.extraction.templates import Templates
+
         return Templates(self.dag, self.run, self.lookups, is_running=self.is_running)
 
     @cached_property
-    def sql_contexts(self) -> TaskSqlContexts:
+    def sql_contexts(self) -> "TaskSqlContexts":
+        from airflow_lineage_provider.extraction.sql_contexts import TaskSqlContexts
+
         return TaskSqlContexts(self.catalog, None if self.run else self.lookups, asks_airflow=bool(self.run))
 
 

@@ -2,6 +2,8 @@
 
 import ast
 import inspect
+import linecache
+import os
 import re
 import sys
 import sysconfig
@@ -13,7 +15,7 @@ from enum import Enum
 from functools import cache, lru_cache, partial
 from hashlib import blake2b
 from pathlib import Path, PurePath
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import attrs
@@ -22,13 +24,14 @@ from msgspec.structs import replace
 
 from airflow_lineage_provider.compat import BaseOperator, MappedOperator
 from airflow_lineage_provider.compat.tasks import given_arguments
+from airflow_lineage_provider.extraction.arguments import operator_class
 from airflow_lineage_provider.extraction.exemptions import param_values
-from airflow_lineage_provider.extraction.sql_operators import operator_class
 from airflow_lineage_provider.jinja import STAND_IN
 from airflow_lineage_provider.model import Job
 
 _DEPTH = 12
 _LIBRARIES = ("airflow", "airflow_lineage_provider", "builtins", "typing")
+_ENDINGS = (".py", "/__init__.py")
 _INCLUDED = r"""\{%[-+]?\s*(?:include|import|from|extends)\s+\\*["']([^"'\\]+)"""
 
 
@@ -126,7 +129,7 @@ def _with_helpers(function: Any) -> tuple[str, ...]:
     while waiting:
         if (each := waiting.pop()) in found or not isinstance(each, FunctionType | Path | type):
             continue
-        found[each] = text = _source(each.__code__ if isinstance(each, FunctionType) else each)
+        found[each] = text = _source(each)
         names, file = (_scope(each), inspect.getfile(each)) if isinstance(each, FunctionType) else ({}, "")
         for name in (*_names(text), ""):
             code: list[Any] = [value := names.get(name)]
@@ -175,22 +178,43 @@ def _names(source: str) -> list[str]:
 def _own_file(module: str) -> Path | None:
     """Nothing is imported to find it. The module of a DAG file has a made-up name."""
     loaded = getattr(sys.modules.get(module), "__dict__", {}).get("__file__")
-    stems = (Path(folder, *module.split(".")) for folder in sys.path if module and not loaded)
-    files = (
-        [Path(loaded)]
-        if loaded
-        else (Path(f"{stem}{end}") for stem in stems for end in (".py", "/__init__.py"))
-    )
+    top = module.partition(".")[0]
+    folders = (each for each in sys.path if module and not loaded and top in _listed(each))
+    stems = (Path(folder, *module.split(".")) for folder in folders)
+    files = [Path(loaded)] if loaded else (Path(f"{stem}{end}") for stem in stems for end in _ENDINGS)
     file = next((each for each in files if each.is_file()), None)
     is_installed = file and (
         "site-packages" in file.parts or file.is_relative_to(sysconfig.get_path("stdlib"))
     )
-    return None if is_installed or module.partition(".")[0] in _LIBRARIES else file
+    return None if is_installed or top in _LIBRARIES else file
+
+
+@cache
+def _listed(folder: str) -> set[str]:
+    with suppress(OSError):
+        return {name.removesuffix(".py") for name in os.listdir(folder or ".")}  # noqa: PTH208
+    return set()
 
 
 @lru_cache(maxsize=4096)
-def _source(code: CodeType | type | Path) -> str:
+def _source(code: FunctionType | type | Path) -> str:
     with suppress(OSError, TypeError, SyntaxError):
-        text = code.read_bytes() if isinstance(code, Path) else textwrap.dedent(inspect.getsource(code))
+        text = code.read_bytes() if isinstance(code, Path) else textwrap.dedent(_text(code))
         return ast.unparse(ast.parse(text))
-    return code.co_name if isinstance(code, CodeType) else getattr(code, "__name__", "")
+    return getattr(getattr(code, "__code__", None), "co_name", None) or getattr(code, "__name__", "")
+
+
+def _text(code: FunctionType | type) -> str:
+    """For a function, `inspect` would first look at every module that is loaded."""
+    if isinstance(code, type):
+        return inspect.getsource(code)
+    file, start = code.__code__.co_filename, code.__code__.co_firstlineno - 1
+    linecache.checkcache(file)
+    lines = linecache.getlines(file)[start:]
+    return "".join(inspect.getblock(lines)) if lines else inspect.getsource(code.__code__)
+
+
+def forget() -> None:
+    """For a process that goes on to another DAG file."""
+    for remembering in (_with_helpers, _assignments, _own_file, _listed, _source):
+        remembering.cache_clear()

@@ -122,5 +122,9 @@ def _pattern(secret: str) -> re.Pattern[str]:
     return re.compile(rf"(?:(?<![a-z0-9])|(?<=\\[nrt])){re.escape(secret)}(?![a-z0-9]|://)", re.IGNORECASE)
 
 
+def masks_a_secret(written: str, rendered: str) -> bool:
+    return SENSITIVE.search(written) is not None and rendered.count(MASK) > written.count(MASK)
+
+
 def is_sensitive(key: str) -> bool:
     return bool(is_secret_key(key) or SENSITIVE.search(key)) and not _NAMES_DATA.search(key)

@@ -52,14 +52,22 @@ def team_rule(task: Any) -> Match | None:
 
 
 def provider_rule(task: Any) -> Match | None:
-    rules = provider_rules()
-    return next((Match(rules[b.__name__], b) for b in airflow_classes(task) if b.__name__ in rules), None)
+    found = ((provider_rules(base.__name__).get(base.__name__), base) for base in airflow_classes(task))
+    return next((Match(rule, base) for rule, base in found if rule), None)
 
 
 @cache
-def provider_rules() -> dict[str, OperatorRule]:
-    table = tomllib.loads(Path(__file__).with_name("providers.toml").read_text(encoding="utf-8"))
+def provider_rules(named: str = "") -> dict[str, OperatorRule]:
+    """Only the entries that have this text are parsed, since a task needs one at most."""
+    entries = (f"[[operator]]\n{each}" for each in _provider_entries() if named in each)
+    table = tomllib.loads("\n".join(entries))
     return {name: rule for rule in msgspec.convert(table, ProjectFile).operator for name in rule.class_names}
+
+
+@cache
+def _provider_entries() -> list[str]:
+    text = Path(__file__).with_name("providers.toml").read_text(encoding="utf-8")
+    return text.split("\n[[operator]]\n")[1:]
 
 
 def _names(name: str, kind: type) -> bool:

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from airflow_lineage_provider.extraction.context import Context, Reported
 from airflow_lineage_provider.extraction.options import Options
 from airflow_lineage_provider.extraction.validator import TaskValidator
 from airflow_lineage_provider.model import ColumnEdge, DatasetId, Finding, Gap, Read, TaskDataset, Write
-from airflow_lineage_provider.sql.result import SqlLineage
+
+if TYPE_CHECKING:
+    from airflow_lineage_provider.sql.result import SqlLineage
 
 
 @dataclass
@@ -39,7 +41,7 @@ class TaskReading:
     has_all_tables: bool = False
     """Whether the event was given every table of the task's SQL."""
 
-    def add_effects(self, lineage: SqlLineage, names: Mapping[str, DatasetId]) -> None:
+    def add_effects(self, lineage: "SqlLineage", names: Mapping[str, DatasetId]) -> None:
         """Note what some SQL does to each of these tables, and which of their columns it depends on."""
         self.writes += (
             Write(names[each.table], each.kind, each.columns)

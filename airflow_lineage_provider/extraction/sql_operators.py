@@ -4,15 +4,16 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from airflow_lineage_provider.connections.databases import search_path
 from airflow_lineage_provider.extraction.arguments import Arguments, argument_sets, is_airflows
 from airflow_lineage_provider.extraction.arguments import operator_class as operator_class
 from airflow_lineage_provider.extraction.operator_rules import provider_rule, team_rule
 from airflow_lineage_provider.extraction.unknown import UNKNOWN_VALUE
 from airflow_lineage_provider.naming import store_for
-from airflow_lineage_provider.sql.context import SqlContext
+
+if TYPE_CHECKING:
+    from airflow_lineage_provider.sql.context import SqlContext
 
 Argument = Callable[[str], Any]
 Reader = Callable[[Argument, type], "SqlCall"]
@@ -76,7 +77,7 @@ def sql_calls(task: Any) -> list[SqlCall]:
     return list({repr(call): call for call in calls if call.sql}.values())
 
 
-def with_defaults(sql_context: SqlContext, call: SqlCall) -> SqlContext:
+def with_defaults(sql_context: "SqlContext", call: SqlCall) -> "SqlContext":
     """With the database and the schema that a rendered call names."""
     store = store_for(sql_context.namespace or "")
     spell = str.upper if store and store.upper_case else str
@@ -99,6 +100,8 @@ def with_defaults(sql_context: SqlContext, call: SqlCall) -> SqlContext:
 
 
 def _common(argument: Argument, kind: type) -> SqlCall:
+    from airflow_lineage_provider.connections.databases import search_path
+
     hook = argument("hook_params") or {}
     # The operators of these two providers give their hooks a database and a schema of their own.
     is_common = not any(

@@ -28,7 +28,6 @@ from airflow_lineage_provider.extraction.unknown import (
 )
 from airflow_lineage_provider.jinja import STAND_IN, has_jinja
 from airflow_lineage_provider.model import Gap
-from airflow_lineage_provider.redaction import MASK
 from airflow_lineage_provider.sql import UNKNOWN
 from airflow_lineage_provider.sql.placeholders import placeholder
 
@@ -178,10 +177,6 @@ class Templates:
 
     def _marked(self, value: object, expression: str) -> object:
         return placeholder(expression) if self._keeps_jinja and value is UNKNOWN_VALUE else value
-
-
-def masks_a_secret(written: str, rendered: str) -> bool:
-    return SENSITIVE.search(written) is not None and rendered.count(MASK) > written.count(MASK)
 
 
 def _masked(value: Any) -> Any:

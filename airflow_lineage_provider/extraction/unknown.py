@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any, NoReturn
 
-from airflow_lineage_provider.sql import UNKNOWN
+from airflow_lineage_provider.jinja import UNKNOWN
 
 
 class UnknownBranchError(Exception):

@@ -8,11 +8,9 @@ from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider import gaps
 from airflow_lineage_provider.compat.tasks import airflows_dataset
-from airflow_lineage_provider.connections.tables import in_context
-from airflow_lineage_provider.datasets import connection_id
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.extraction.context import Context
-from airflow_lineage_provider.extraction.templates import masks_a_secret
+from airflow_lineage_provider.extraction.lookups import masks_a_secret
 from airflow_lineage_provider.jinja import has_jinja
 from airflow_lineage_provider.model import DatasetId, Finding, Gap, KnownBy, Side, TaskDataset
 from airflow_lineage_provider.model.tree import map_strings, with_fields
@@ -26,7 +24,7 @@ from airflow_lineage_provider.validation import (
     strip_credentials,
     validate,
 )
-from airflow_lineage_provider.validation.engine.declared import AIRFLOW_ASSET, dropped
+from airflow_lineage_provider.validation.engine.declared import AIRFLOW_ASSET, connection_id, dropped
 from airflow_lineage_provider.validation.engine.entities import entity_fields
 from airflow_lineage_provider.validation.engine.identity import UNRENDERED_JINJA, UNRESOLVED_CONNECTION
 
@@ -61,6 +59,8 @@ class TaskValidator:
                 fix = "mend the connection, or name the dataset with a builder; until then it is not emitted"
                 return self._unusable(blank, obj, UNRESOLVED_CONNECTION, str(error), fix)
         else:
+            from airflow_lineage_provider.connections.tables import in_context
+
             sql_context = self._context.sql_contexts.for_conn_id(conn_id)
             if not (known := sql_context and in_context(sql_context, rendered.name)):
                 return self._pending(blank, rendered, self._context.sql_contexts.gap(conn_id, sql_context))

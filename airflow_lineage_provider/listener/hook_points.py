@@ -1,32 +1,30 @@
 """Everything that is used of Airflow's OpenLineage provider but is not its public API."""
 
 import logging
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial, wraps
 from inspect import signature
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from openlineage.client.event_v2 import Dataset
 
-from airflow_lineage_provider.compat import AssetAlias, find
+from airflow_lineage_provider.capture.imports import when_imported
+from airflow_lineage_provider.compat import AssetAlias
 from airflow_lineage_provider.compat.features import openlineage_is_off, runtime_assets
 from airflow_lineage_provider.compat.tasks import airflows_dataset
+from airflow_lineage_provider.extraction.sql_operators import SqlCall
 from airflow_lineage_provider.faults import contained
 from airflow_lineage_provider.model.tree import text_at
-
-if TYPE_CHECKING:
-    from airflow_lineage_provider.extraction.sql_operators import SqlCall
 
 log = logging.getLogger(__name__)
 
 Change = Callable[[Any], Any]
 
-_SQL_HOOKS = "airflow.providers.common.sql.hooks.sql"
+_SQL_PARSER = "airflow.providers.openlineage.sqlparser"
 _EXTRACTING = ("extract", "extract_on_complete")
 _failures: list[str] = []
-_parsed_calls: "dict[str, SqlCall]" = {}
+_parsed_calls: dict[str, SqlCall] = {}
 
 
 def attach(on_lineage: Change, on_event: Change, on_sent: Callable[[Any], None] = lambda event: None) -> bool:
@@ -61,7 +59,7 @@ def runtime_outputs(task_instance: Any) -> list[Dataset]:
     return list(filter(None, map(airflows_dataset, assets)))
 
 
-def parsed_call(query: str) -> "SqlCall | None":
+def parsed_call(query: str) -> SqlCall | None:
     """What Airflow's SQL parser was given, if this is the text of the facet that it made."""
     return _parsed_calls.get(query)
 
@@ -101,16 +99,11 @@ def _noting_failure(method: Callable[..., Any], *args: Any, **kwargs: Any) -> An
         raise
 
 
-def _watch_sql_parser() -> None:
-    """Airflow asks the database for its default schema, and tells only its parser.
-
-    The parser takes long to import, so this waits until a task has loaded a SQL hook.
-    """
-    if _SQL_HOOKS not in sys.modules:
-        return
-    parser = find("airflow.providers.openlineage.sqlparser:SQLParser")
+@contained("watch Airflow's SQL parser")
+def _watch_sql_parser(module: Any) -> None:
+    """Airflow asks the database for its default schema, and tells only its parser."""
+    parser: Any = getattr(module, "SQLParser", None)
     generate = getattr(parser, "generate_openlineage_metadata_from_sql", None)
-    _parsed_calls.clear()
     if generate is None or getattr(generate, "is_watched", False):
         return
 
@@ -126,9 +119,7 @@ def _watch_sql_parser() -> None:
     parser.generate_openlineage_metadata_from_sql = generate_and_note
 
 
-def _call(given: Mapping[str, Any]) -> "SqlCall":
-    from airflow_lineage_provider.extraction.sql_operators import SqlCall
-
+def _call(given: Mapping[str, Any]) -> SqlCall:
     parser, hook, info = given["self"], given["hook"], given["database_info"]
     conn_id = getattr(hook, getattr(hook, "conn_name_attr", ""), None)
     # For these two, an operator's `database` sets the hook's schema.
@@ -170,8 +161,8 @@ class _Override:
 
 def _changing_result(extract: Callable[..., Any], change: Change) -> Callable[..., Any]:
     def extract_and_change(*args: Any, **kwargs: Any) -> Any:
-        with contained("watch Airflow's SQL parser"):
-            _watch_sql_parser()
+        _parsed_calls.clear()
+        when_imported(_SQL_PARSER, _watch_sql_parser)
         lineage = extract(*args, **kwargs)
         with contained("check the extracted datasets"):
             return change(lineage)

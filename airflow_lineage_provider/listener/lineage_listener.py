@@ -60,6 +60,7 @@ class LineageListener:
             if check := self._check_for(task_instance):
                 check.read_declared()
                 check.block_on_errors()
+                check.prepare_sql()
 
     @hookimpl(trylast=True, specname="on_task_instance_running")
     def start_capture(self) -> None:

@@ -3,6 +3,7 @@
 import logging
 import tempfile
 from collections.abc import Callable
+from contextlib import closing
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -32,7 +33,7 @@ from airflow_lineage_provider.model import Finding, Job, Observation, Run, RunSt
 from airflow_lineage_provider.validation import Policy
 
 if TYPE_CHECKING:
-    from airflow_lineage_provider.catalog import Catalog
+    from airflow_lineage_provider.catalog import Recorder
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +78,7 @@ class TaskRecording:
             run.is_provisional or getattr(dag_run_of(self._task_instance), "clear_number", None)
         )
 
-        def write(catalog: "Catalog") -> None:
+        def write(catalog: "Recorder") -> None:
             catalog.observed.record([seen], settings.retention())
             written.append(seen)
             pending.write(lambda waiting: catalog.observed.record([waiting], settings.retention()))
@@ -177,10 +178,10 @@ def _policy() -> Policy:
 
 
 def _with_catalog(location: str, policy: Policy, seconds: float, write: Callable[[Any], None]) -> None:
-    from airflow_lineage_provider.catalog import Catalog, is_catalog_file
+    from airflow_lineage_provider.catalog import Recorder, is_catalog_file
 
     if not is_catalog_file(location):
-        with Catalog(location, create=True, policy=policy, wait=seconds) as catalog:
+        with closing(Recorder(location, policy, seconds)) as catalog:
             write(catalog)
 
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from airflow_lineage_provider.budget import Budget, OutOfTimeError
 from airflow_lineage_provider.compat import AirflowFailException
+from airflow_lineage_provider.compat.features import openlineage_is_off
 from airflow_lineage_provider.compat.tasks import airflows_dataset
 from airflow_lineage_provider.events.facet_writer import findings_facet
 from airflow_lineage_provider.extraction import Context, Reported, extract
 from airflow_lineage_provider.extraction.exemptions import exemption
-from airflow_lineage_provider.extraction.extractors.capture import speaks_for_query
 from airflow_lineage_provider.extraction.merge import DatasetSet, event_sides, merge
 from airflow_lineage_provider.extraction.options import MODE_PARAM
-from airflow_lineage_provider.extraction.sql_operators import reports_lineage
+from airflow_lineage_provider.extraction.sql_operators import is_sql_task, reports_lineage
 from airflow_lineage_provider.faults import contained
 from airflow_lineage_provider.listener.hook_points import extractor_failure, parsed_call, runtime_outputs
 from airflow_lineage_provider.listener.leaks import LeakSearch, redact_event
@@ -62,6 +62,13 @@ class TaskCheck:
         """The lineage of the latest event that was checked."""
         for problem in self._options.problems:
             log.warning("%s", problem.message)
+
+    def prepare_sql(self) -> None:
+        """Import the SQL reader once, and not in the child of each event."""
+        if self.is_on and not openlineage_is_off() and is_sql_task(self.task):
+            from airflow_lineage_provider.sql import sql_lineage
+
+            sql_lineage("INSERT INTO a SELECT b FROM c")
 
     def start_capture(self) -> None:
         """A task that is exempt whatever it does is left alone."""
@@ -132,7 +139,7 @@ class TaskCheck:
             facets, sides = event.run.facets, Sides()
             if is_own and not self._sees_lineage:
                 facets, sides = self._review_own(event, event.job.facets, facets)
-            elif not is_own and speaks_for_query(self._context.captured, event):
+            elif not is_own and self._is_captured(event):
                 self.latest, sides = None, {side: [] for side in SIDES}
             elif self.is_on and not is_reviewed:
                 with self.budget:
@@ -142,6 +149,13 @@ class TaskCheck:
                 event = with_fields(event, run=with_fields(event.run, facets=facets), **sides)
         # Redaction can spoil harmless SQL, so it is kept for the tasks that are known to hold a credential.
         return redact_event(event) if self.is_on and (self._has_leaked or self._leaks.finds(event)) else event
+
+    def _is_captured(self, event: Any) -> bool:
+        if not self._context.captured:
+            return False
+        from airflow_lineage_provider.extraction.extractors.capture import speaks_for_query
+
+        return speaks_for_query(self._context.captured, event)
 
     def _review_own(self, given: Any, job_facets: Any, run_facets: Any) -> tuple[Any, Sides]:
         inputs, outputs = list(given.inputs or ()), list(given.outputs or ())

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -38,29 +39,23 @@ _CREATE = (
     r"(?:CREATE(?:\s+OR\s+(?:REPLACE|ALTER))?|REPLACE)\s+"
     r"(?:(?:DEFINER\s*=\s*\S+|TEMP\w*|SECURE|\w*EDITIONABLE|PUBLIC|UNLOGGED|TRANSIENT|FOREIGN)\s+)*"
 )
-_HEADS: list[tuple[Kind, re.Pattern[str]]] = [
-    (kind, re.compile(pattern, re.IGNORECASE))  # type: ignore[misc]
-    for kind, pattern in (
-        ("routine", rf"{_CREATE}(?:(?:TABLE\s+)?FUNCTION|PROC(?:EDURE)?|MACRO|TASK){_NEW}"),
-        ("routine", rf"ALTER\s+(?:FUNCTION|PROC(?:EDURE)?){_NEW}(?=[\s(]*@|\s+AS\b|[\s()]*RETURNS\b)"),
-        ("package", rf"{_CREATE}PACKAGE(?:\s+BODY)?{_NEW}"),
-        ("view", rf"{_CREATE}(?:MATERIALIZED\s+VIEW|DYNAMIC\s+TABLE){_NEW}"),
-        ("alias", rf"{_CREATE}(?:TABLE|SYNONYM){_NEW}\s+(?:PARTITION\s+OF|FOR)\s+(?P<of>{_NAME})"),
-        ("alias", rf"{_CREATE}STREAM{_NEW}[^;]{{0,200}}?\sON\s+(?:\w+\s+)?(?:TABLE|VIEW)\s+(?P<of>{_NAME})"),
-        ("alias", rf"ALTER\s+TABLE\s+(?:ONLY\s+)?(?P<of>{_NAME})\s+ATTACH\s+PARTITION{_NEW}"),
-    )
+_HEADS: list[tuple[Kind, str]] = [
+    ("routine", rf"{_CREATE}(?:(?:TABLE\s+)?FUNCTION|PROC(?:EDURE)?|MACRO|TASK){_NEW}"),
+    ("routine", rf"ALTER\s+(?:FUNCTION|PROC(?:EDURE)?){_NEW}(?=[\s(]*@|\s+AS\b|[\s()]*RETURNS\b)"),
+    ("package", rf"{_CREATE}PACKAGE(?:\s+BODY)?{_NEW}"),
+    ("view", rf"{_CREATE}(?:MATERIALIZED\s+VIEW|DYNAMIC\s+TABLE){_NEW}"),
+    ("alias", rf"{_CREATE}(?:TABLE|SYNONYM){_NEW}\s+(?:PARTITION\s+OF|FOR)\s+(?P<of>{_NAME})"),
+    ("alias", rf"{_CREATE}STREAM{_NEW}[^;]{{0,200}}?\sON\s+(?:\w+\s+)?(?:TABLE|VIEW)\s+(?P<of>{_NAME})"),
+    ("alias", rf"ALTER\s+TABLE\s+(?:ONLY\s+)?(?P<of>{_NAME})\s+ATTACH\s+PARTITION{_NEW}"),
 ]
-_ENDS: list[tuple[Kind, re.Pattern[str]]] = [
-    (kind, re.compile(pattern, re.IGNORECASE))  # type: ignore[misc]
-    for kind, pattern in (
-        ("routine", rf"DROP\s+(?:FUNCTION|PROC(?:EDURE)?)\s+(?:IF\s+EXISTS\s+)?({_NAME})"),
-        (
-            "routine",
-            rf"ALTER\s+(?:FUNCTION|PROCEDURE)\s+({_NAME})[^;]{{0,500}}?\s(?:RENAME|SET\s+search_path)\b",
-        ),
-        ("view", rf"DROP\s+MATERIALIZED\s+VIEW\s+(?:IF\s+EXISTS\s+)?({_NAME})"),
-        ("alias", rf"ALTER\s+TABLE\s+{_NAME}\s+DETACH\s+PARTITION\s+({_NAME})"),
-    )
+_ENDS: list[tuple[Kind, str]] = [
+    ("routine", rf"DROP\s+(?:FUNCTION|PROC(?:EDURE)?)\s+(?:IF\s+EXISTS\s+)?({_NAME})"),
+    (
+        "routine",
+        rf"ALTER\s+(?:FUNCTION|PROCEDURE)\s+({_NAME})[^;]{{0,500}}?\s(?:RENAME|SET\s+search_path)\b",
+    ),
+    ("view", rf"DROP\s+MATERIALIZED\s+VIEW\s+(?:IF\s+EXISTS\s+)?({_NAME})"),
+    ("alias", rf"ALTER\s+TABLE\s+{_NAME}\s+DETACH\s+PARTITION\s+({_NAME})"),
 ]
 _MARKS = re.compile(
     r"(?=[-/'$;CRABD])(?:--.*|/\*(?s:.*?)(?:\*/|\Z)|'[^'\n]*'|;"
@@ -71,6 +66,12 @@ _MARKS = re.compile(
 _DELIMITER = re.compile(r"^DELIMITER +(\S{1,8}) *\r?$", re.IGNORECASE | re.MULTILINE)
 _MIGRATION = re.compile(r"[Vv]?\d")
 _UNDOING = re.compile(r"^-- *(?:\+(?:goose|migrate) |migrate:)down\b", re.IGNORECASE | re.MULTILINE)
+
+
+@cache
+def _match(pattern: str) -> Callable[[str, int], re.Match[str] | None]:
+    """These take long to compile, and most tasks need none."""
+    return re.compile(pattern, re.IGNORECASE).match
 
 
 def name_parts(name: str) -> tuple[str, ...]:
@@ -91,7 +92,9 @@ def definitions_in(sql: str, source: str = "") -> Iterator[Definition]:
     is_short = has_block = False
     for mark in _MARKS.finditer(sql):
         heads = _HEADS if mark["verb"] and mark.start() >= done else ()
-        kind, head = next(((k, m) for k, each in heads if (m := each.match(sql, mark.start()))), (None, None))
+        kind, head = next(
+            ((k, m) for k, each in heads if (m := _match(each)(sql, mark.start()))), (None, None)
+        )
         if found and (kind in ("routine", "package") or (is_short and (kind or mark[0] == ";"))):
             yield found._replace(sql=sql[start : mark.start()])
             found = None
@@ -104,7 +107,7 @@ def definitions_in(sql: str, source: str = "") -> Iterator[Definition]:
                 found, start = Definition(kind, name, "", source), mark.start()
                 is_short, has_block = kind == "view", False
         for gone, pattern in _ENDS if heads and not kind and not found else ():
-            if end := pattern.match(sql, mark.start()):
+            if end := _match(pattern)(sql, mark.start()):
                 yield Definition(gone, name_parts(end[1]), "", source)
         has_block |= bool(mark["block"])
         is_short |= bool(mark["quote"]) and not has_block

@@ -4,14 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from airflow_lineage_provider.jinja import UNKNOWN as UNKNOWN
 from airflow_lineage_provider.model import ColumnEdge, DatasetId, Json, WriteKind
 from airflow_lineage_provider.model.gap import Part
 from airflow_lineage_provider.model.job import strongest
 from airflow_lineage_provider.sql.definitions import Definition
 from airflow_lineage_provider.sql.effects import Effect
-
-UNKNOWN = "__unknown_until_run__"
-"""Stands in SQL for text that only a run can know. A name that holds it gives a warning and no lineage."""
 
 _DIRECT = ("IDENTITY", "TRANSFORMATION", "AGGREGATION")
 _HIDING_TABLES = ("dynamic-sql", "sql-not-parsed", "sql-too-large", "unknown-table")

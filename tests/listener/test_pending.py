@@ -105,7 +105,7 @@ def test_all_that_an_extractor_finds_is_recorded_and_under_repair_sent(location,
             reading.datasets.append(replace(found, kind="deletes", is_left_out=not reading.options.repairs))
 
     monkeypatch.setenv("AIRFLOW__LINEAGE_PROVIDER__RECORD_TIMEOUT", "600")
-    monkeypatch.setattr(chain, "EXTRACTORS", (add,))
+    monkeypatch.setattr(chain, "add_lineage", add)
     assert [each.name for each in record("run", mode).outputs] == sent
     [job] = exported(location)
     assert job["known_by"] == ["operator"]

@@ -207,6 +207,10 @@ class Database:
                 reason += ". If it is a catalog file, store it with `airflow-lineage catalog import` first."
             raise LineageError(f"The catalog at {self.label} cannot be used: {reason}") from None
 
+    def is_current(self) -> bool:
+        with self.reading():
+            return self._revision() == tables.REVISION
+
     def migrate(self, create: bool, on_upgrade: Callable[[str], None], *, keep: bool = True) -> None:
         """Bring the tables up to date.
 

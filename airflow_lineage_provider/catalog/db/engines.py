@@ -158,6 +158,15 @@ class MissingCatalogError(LineageError):
     """There is no catalog at the location, and the caller only reads."""
 
 
+def is_catalog_file(location: str) -> bool:
+    """Whether the location is a YAML or JSON file, which can only be read."""
+    path = Path(location).expanduser()
+    if "://" in location or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return not b"SQLite format 3\0".startswith(file.read(16))
+
+
 def missing(label: str) -> MissingCatalogError:
     return MissingCatalogError(
         f"There is no catalog at {label}. Check the location, or create one with "

@@ -14,6 +14,7 @@ from sqlalchemy import select
 
 from airflow_lineage_provider.catalog.db import rows, tables
 from airflow_lineage_provider.catalog.db.database import BATCH, among, to_json
+from airflow_lineage_provider.catalog.db.engines import is_catalog_file
 from airflow_lineage_provider.catalog.exchange.file_format import (
     CatalogFile,
     InstanceEntry,
@@ -82,15 +83,6 @@ def store(catalog: Catalog, file: CatalogFile) -> Imported:
                 catalog.history.record(activity, keep=MAX_ACTIVITY)
         assets = sum(catalog.inventory.count(entry.name) for entry in file.connections)
     return Imported(len(file.connections), assets, added)
-
-
-def is_catalog_file(location: str) -> bool:
-    """Whether the location is a YAML or JSON file, which can only be read."""
-    path = Path(location).expanduser()
-    if "://" in location or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return not b"SQLite format 3\0".startswith(file.read(16))
 
 
 def _store_owned(catalog: Catalog, file: CatalogFile) -> int:

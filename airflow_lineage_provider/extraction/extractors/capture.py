@@ -12,7 +12,13 @@ from openlineage.client.event_v2 import Dataset
 from airflow_lineage_provider import datasets, gaps
 from airflow_lineage_provider.budget import Budget
 from airflow_lineage_provider.capture.sessions import Place
-from airflow_lineage_provider.extraction.arguments import airflow_classes
+from airflow_lineage_provider.compat.tasks import given_arguments
+from airflow_lineage_provider.extraction.arguments import (
+    airflow_classes,
+    operator_class,
+    overrides_execute,
+    python_callable,
+)
 from airflow_lineage_provider.extraction.captured import SYSTEM_TABLE, Captured, Script
 from airflow_lineage_provider.extraction.context import Reported
 from airflow_lineage_provider.extraction.entries import bigquery_table
@@ -45,13 +51,26 @@ def add_capture(reading: TaskReading) -> None:
         _Naming(reading, captured).add()
 
 
-def speaks_for_query(captured: Captured | None, event: Any) -> bool:
+def with_capture_as_fix(gap: Gap, reading: TaskReading) -> Gap:
+    """Capture is the next step where a team's own Python runs on the worker."""
+    task, bases = reading.task, [each.__name__ for each in airflow_classes(reading.task)]
+    if gap.code == gaps.UNKNOWN_COMMAND.code:
+        is_seen = "BashOperator" in bases and "python" in str(given_arguments(task).get("bash_command"))
+    else:
+        is_python = "PythonOperator" in bases or (python_callable(task) and "BashOperator" in bases)
+        is_own = overrides_execute(task, object) and not hasattr(operator_class(task), "stand_in")
+        is_seen = gap.code in (gaps.UNKNOWN_OPERATOR.code, gaps.OWN_CODE.code) and bool(is_python or is_own)
+    how = "capture is on, so" if reading.options.captures else "add the tag lineage_capture to its DAG, and"
+    return replace(gap, fix=f"{how} let it run where the listener records; or {gap.fix}") if is_seen else gap
+
+
+def speaks_for_query(captured: Captured, event: Any) -> bool:
     """Whether capture has observed the database of a hook's query, for which Airflow makes a job.
 
     That job then gives up its tables. They would be there twice, and even if the query was rolled back.
     """
     names = [(side, dataset_id(each)) for side in SIDES for each in getattr(event, side) or ()]
-    if not captured or not names or {_namespace(each.namespace) for _, each in names} - _servers(captured):
+    if not names or {_namespace(each.namespace) for _, each in names} - _servers(captured):
         return False
     captured.hints += names
     return True

@@ -13,7 +13,6 @@ from airflow_lineage_provider.compat.tasks import (
     is_never_run,
     names_upstream_task,
 )
-from airflow_lineage_provider.datasets import connection_id
 from airflow_lineage_provider.extraction.context import Context
 from airflow_lineage_provider.extraction.options import Options
 from airflow_lineage_provider.extraction.reading import TaskReading
@@ -21,7 +20,7 @@ from airflow_lineage_provider.extraction.validator import TaskValidator
 from airflow_lineage_provider.model import SIDES, DatasetId, Side, TaskDataset
 from airflow_lineage_provider.model.tree import dataset_id
 from airflow_lineage_provider.validation import CREDENTIALS, Policy, repair
-from airflow_lineage_provider.validation.engine.declared import DROPPED_BY_AIRFLOW
+from airflow_lineage_provider.validation.engine.declared import DROPPED_BY_AIRFLOW, connection_id
 from airflow_lineage_provider.validation.engine.identity import UNRENDERED_JINJA
 
 ARGUMENTS: dict[Side, str] = {"inputs": "inlets", "outputs": "outlets"}
