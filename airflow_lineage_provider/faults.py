@@ -1,5 +1,6 @@
 """Keeps a fault of this package away from the task and its events."""
 
+import gc
 import logging
 import traceback
 from collections.abc import Iterator
@@ -21,6 +22,18 @@ def contained(work: str) -> Iterator[None]:
         )
         with suppress(Exception):
             Stats.incr("lineage_provider.faults")
+
+
+@contextmanager
+def without_gc() -> Iterator[None]:
+    """Imports make many objects and no garbage. In a fork, to walk the older ones also copies their pages."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _trace(error: Exception) -> str:

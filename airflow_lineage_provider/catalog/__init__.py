@@ -1,16 +1,8 @@
-"""Stores connections, jobs, runs and findings in SQLite or PostgreSQL. `Catalog` leads to each subject.
+"""Stores connections, jobs, runs and findings in SQLite or PostgreSQL. `Catalog` leads to each subject."""
 
-The exports are lazy, since each task that is recorded imports this package, and needs little of it.
-"""
+from typing import TYPE_CHECKING
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-_HOMES = (
-    "db.engines db.database lineage.observed recorder facade exchange.importing exchange.exporting "
-    "history.coverage history.gone history.reader history.results lineage.owned outbox.queues"
-)
-"""The first module that has a name gives it."""
+from airflow_lineage_provider.exports import lazy_exports
 
 if TYPE_CHECKING:
     from airflow_lineage_provider.catalog.db.database import BATCH, by_length, to_json
@@ -37,9 +29,8 @@ if TYPE_CHECKING:
     )
     from airflow_lineage_provider.catalog.recorder import Recorder
 else:
-
-    def __getattr__(name: str) -> Any:
-        for home in () if name.startswith("_") else _HOMES.split():
-            if name in (names := vars(import_module(f"{__name__}.{home}"))):
-                return names[name]
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    __getattr__ = lazy_exports(
+        __name__,
+        "db.engines db.database lineage.observed recorder facade exchange.importing exchange.exporting "
+        "history.coverage history.gone history.reader history.results lineage.owned outbox.queues",
+    )

@@ -32,30 +32,6 @@ if TYPE_CHECKING:
         task,
     )
 
-__all__ = [
-    "DAG",
-    "AirflowException",
-    "AirflowFailException",
-    "AirflowNotFoundException",
-    "AirflowPlugin",
-    "Asset",
-    "AssetAlias",
-    "BaseHook",
-    "BaseOperator",
-    "BaseOperatorLink",
-    "Connection",
-    "Context",
-    "MappedOperator",
-    "ObjectStoragePath",
-    "Param",
-    "Stats",
-    "conf",
-    "hookimpl",
-    "mask_secret",
-    "redact",
-    "task",
-]
-
 # Newer releases of the common.compat provider have nearly every name, and know where Airflow keeps it.
 _COMMON = "airflow.providers.common.compat.sdk"
 _OTHER_HOMES = {
@@ -81,6 +57,7 @@ _OTHER_HOMES = {
     "redact": ("airflow.sdk.execution_time.secrets_masker", "airflow.utils.log.secrets_masker"),
     "task": ("airflow.sdk", "airflow.decorators"),
 }
+__all__ = list(_OTHER_HOMES)
 
 
 def find(*homes: str) -> Any:

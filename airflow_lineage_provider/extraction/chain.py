@@ -16,7 +16,6 @@ from airflow_lineage_provider.extraction.extractors.declared import add_listed
 from airflow_lineage_provider.extraction.jobs import task_job
 from airflow_lineage_provider.extraction.merge import event_sides
 from airflow_lineage_provider.extraction.reading import TaskReading
-from airflow_lineage_provider.extraction.validator import TaskValidator
 from airflow_lineage_provider.jinja import has_jinja
 from airflow_lineage_provider.model import (
     SIDES,
@@ -41,8 +40,7 @@ def extract(task: Any, context: Context, reported: Reported | None = None) -> Ta
 
     `reported` is what Airflow found for one event of a running task. With it, OutOfTimeError may be raised.
     """
-    reading = TaskReading(task, context, context.options(task), TaskValidator(task, context), reported)
-    reading.is_own = reported is None or reported.is_own
+    reading = TaskReading.of(task, context, reported)
     add_lineage(reading)
     has_others = any(each.known_by != "declared" for each in reading.datasets)
     if not reading.options.keep_declared and (reported.replaces_declared if reported else has_others):
@@ -52,7 +50,7 @@ def extract(task: Any, context: Context, reported: Reported | None = None) -> Ta
 
 def extract_listed(objects: Iterable[object], task: Any, context: Context) -> list[TaskDataset]:
     """A loose list of datasets, as if the task declared them."""
-    reading = TaskReading(task, context, context.options(task), TaskValidator(task, context), None)
+    reading = TaskReading.of(task, context)
     add_listed(reading, objects)
     return reading.datasets
 

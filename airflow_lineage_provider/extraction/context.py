@@ -1,9 +1,11 @@
 """Where a task is read: in a file, before its run by another task of that run, or while it runs."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+
+import msgspec
 
 from airflow_lineage_provider.budget import Budget
 from airflow_lineage_provider.extraction.jobs import dag_owners
@@ -21,8 +23,7 @@ if TYPE_CHECKING:
     from airflow_lineage_provider.extraction.templates import Templates
 
 
-@dataclass
-class Context:
+class Context(msgspec.Struct, dict=True):
     """It serves the tasks of one DAG, and remembers what they share."""
 
     dag: Any
@@ -33,18 +34,18 @@ class Context:
     """Gives Airflow's template context of a running task of the DAG. With None, a file is being read."""
     is_running: bool = False
     """Whether the task that is read is that running task, about to emit an event."""
-    lookups: Lookups = field(default_factory=Lookups)
-    seen: dict[tuple[Side, int], tuple[object, TaskDataset]] = field(default_factory=dict)
+    lookups: Lookups = msgspec.field(default_factory=Lookups)
+    seen: dict[tuple[Side, int], tuple[object, TaskDataset]] = {}
     """What a running task declares, by each object's `id`. It is validated once for all events."""
-    appended: dict[Side, list[object]] = field(default_factory=dict)
+    appended: dict[Side, list[object]] = {}
     """What a running task's body has added to a list other than the task's own."""
     captured: "Captured | None" = None
     """What the running task was seen to do, once it has ended."""
     has_catalog_failed: bool = False
     budget: Budget | None = None
     """That of the running task. With None, each connection has one of its own."""
-    _options: dict[str, Options] = field(default_factory=dict)
-    _tables: dict[str, "ConnectionTables"] = field(default_factory=dict)
+    _options: dict[str, Options] = {}
+    _tables: dict[str, "ConnectionTables"] = {}
 
     def tables(self, conn_id: str) -> "ConnectionTables":
         """Only in a run. It waits for the database no longer than the budget allows."""

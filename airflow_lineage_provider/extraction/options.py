@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 from configparser import ConfigParser
-from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeVar, get_args
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.compat import conf
@@ -21,8 +21,7 @@ MODE_PARAM = "lineage_mode"
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     mode: Mode
     keep_declared: bool
     policy: Policy

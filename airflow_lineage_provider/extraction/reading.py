@@ -1,8 +1,9 @@
 """One task while it is read: what the extractors are given, and what they have found so far."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+
+import msgspec
 
 from airflow_lineage_provider.extraction.context import Context, Reported
 from airflow_lineage_provider.extraction.options import Options
@@ -13,33 +14,37 @@ if TYPE_CHECKING:
     from airflow_lineage_provider.sql.result import SqlLineage
 
 
-@dataclass
-class TaskReading:
+class TaskReading(msgspec.Struct):
     task: Any
     context: Context
     options: Options
     validator: TaskValidator
     reported: Reported | None
     """What is left of it for the next extractor."""
-    is_own: bool = True
+    is_own: bool
     """False for the event of a query that a hook ran."""
-    datasets: list[TaskDataset] = field(default_factory=list)
-    columns: dict[DatasetId, list[ColumnEdge]] = field(default_factory=dict)
+    datasets: list[TaskDataset] = []
+    columns: dict[DatasetId, list[ColumnEdge]] = {}
     """By output, between the names as they are written. They replace the edges in that output's facet."""
-    written_columns: dict[DatasetId, list[str]] = field(default_factory=dict)
-    writes: list[Write] = field(default_factory=list)
-    reads: list[Read] = field(default_factory=list)
-    scripts: list[str] = field(default_factory=list)
+    written_columns: dict[DatasetId, list[str]] = {}
+    writes: list[Write] = []
+    reads: list[Read] = []
+    scripts: list[str] = []
     """Its SQL, with all that its templates include."""
-    routines: list[str] = field(default_factory=list)
+    routines: list[str] = []
     """The definitions in the repository of those that its SQL calls."""
-    unseen: set[str] = field(default_factory=set)
-    gaps: list[Gap] = field(default_factory=list)
-    problems: list[Finding] = field(default_factory=list)
+    unseen: set[str] = set()
+    gaps: list[Gap] = []
+    problems: list[Finding] = []
     exempt: str | None = None
     """Why an extractor knows that the task moves no data."""
     has_all_tables: bool = False
     """Whether the event was given every table of the task's SQL."""
+
+    @classmethod
+    def of(cls, task: Any, context: Context, reported: Reported | None = None) -> "TaskReading":
+        is_own = reported is None or reported.is_own
+        return cls(task, context, context.options(task), TaskValidator(task, context), reported, is_own)
 
     def add_effects(self, lineage: "SqlLineage", names: Mapping[str, DatasetId]) -> None:
         """Note what some SQL does to each of these tables, and which of their columns it depends on."""

@@ -9,6 +9,7 @@ from airflow_lineage_provider.compat.features import openlineage_is_off
 from airflow_lineage_provider.faults import contained
 
 
+@contained("clean the events of a DAG")
 @cache
 def clean_dag_events() -> None:
     """OpenLineage hands these events to a pool of processes, each of which has an adapter of its own."""

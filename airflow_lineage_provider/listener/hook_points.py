@@ -2,10 +2,9 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import partial, wraps
 from inspect import signature
-from typing import Any
+from typing import Any, NamedTuple
 
 from openlineage.client.event_v2 import Dataset
 
@@ -14,7 +13,7 @@ from airflow_lineage_provider.compat import AssetAlias
 from airflow_lineage_provider.compat.features import openlineage_is_off, runtime_assets
 from airflow_lineage_provider.compat.tasks import airflows_dataset
 from airflow_lineage_provider.extraction.sql_operators import SqlCall
-from airflow_lineage_provider.faults import contained
+from airflow_lineage_provider.faults import contained, without_gc
 from airflow_lineage_provider.model.tree import text_at
 
 log = logging.getLogger(__name__)
@@ -143,8 +142,7 @@ def _wrap(owner: str, method: str, wrapper: Callable[[Any, Change], Any], change
     return True
 
 
-@dataclass(frozen=True)
-class _Override:
+class _Override(NamedTuple):
     """Stands in for a method of one object."""
 
     holder: object
@@ -164,7 +162,7 @@ def _changing_result(extract: Callable[..., Any], change: Change) -> Callable[..
         _parsed_calls.clear()
         when_imported(_SQL_PARSER, _watch_sql_parser)
         lineage = extract(*args, **kwargs)
-        with contained("check the extracted datasets"):
+        with contained("check the extracted datasets"), without_gc():
             return change(lineage)
         return lineage
 

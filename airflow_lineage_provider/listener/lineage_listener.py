@@ -7,7 +7,7 @@ from airflow_lineage_provider.compat import hookimpl
 from airflow_lineage_provider.compat.features import missing_features
 from airflow_lineage_provider.compat.tasks import forget_hook_lineage, running_task
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.faults import contained
+from airflow_lineage_provider.faults import contained, without_gc
 from airflow_lineage_provider.listener.dag_events import clean_dag_events
 
 if TYPE_CHECKING:
@@ -32,16 +32,16 @@ class LineageListener:
 
     @hookimpl(tryfirst=True)
     def on_dag_run_success(self) -> None:
-        _clean_dag_events()
+        clean_dag_events()
 
     @hookimpl(tryfirst=True)
     def on_dag_run_failed(self) -> None:
-        _clean_dag_events()
+        clean_dag_events()
 
     @hookimpl(tryfirst=True)
     def on_dag_run_running(self) -> None:
         """The scheduler says what this Airflow is too old for, so that no task's log has to repeat it."""
-        _clean_dag_events()
+        clean_dag_events()
         if not self._has_said_limits:
             self._has_said_limits = True
             with contained("list what this Airflow lacks"):
@@ -56,7 +56,7 @@ class LineageListener:
             with contained("forget the hooks' lineage of the task before"):
                 forget_hook_lineage()
         self._check = self._recording = None
-        with contained("check the declared datasets"):
+        with contained("check the declared datasets"), without_gc():
             if check := self._check_for(task_instance):
                 check.read_declared()
                 check.block_on_errors()
@@ -101,7 +101,7 @@ class LineageListener:
 
     def _record(self, state: "RunState") -> None:
         recording, self._recording = self._recording, None
-        with contained("record the task's lineage"):
+        with contained("record the task's lineage"), without_gc():
             if recording:
                 recording.record(state)
 
@@ -113,7 +113,7 @@ class LineageListener:
             if check := self._check_for(task_instance):
                 check.read_declared(has_succeeded=has_succeeded)
             else:
-                _clean_dag_events()
+                clean_dag_events()
 
     def _check_for(self, task_instance: Any) -> "TaskCheck | None":
         """A task can also fail before it starts, as it does when a template of its own is wrong."""
@@ -140,11 +140,6 @@ class LineageListener:
     def _on_sent(self, event: Any) -> None:
         if self._recording:
             self._recording.note(event)
-
-
-def _clean_dag_events() -> None:
-    with contained("clean the events of a DAG"):
-        clean_dag_events()
 
 
 def _recording(task_instance: Any, check: "TaskCheck") -> "TaskRecording | None":

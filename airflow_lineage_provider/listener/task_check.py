@@ -1,5 +1,6 @@
 """The listener's work for one try of one task, from before its START event to its last."""
 
+import gc
 import logging
 import operator
 from collections.abc import Sequence
@@ -69,6 +70,8 @@ class TaskCheck:
             from airflow_lineage_provider.sql import sql_lineage
 
             sql_lineage("INSERT INTO a SELECT b FROM c")
+            # Its objects are then old, so that the task and each child need not walk them again.
+            gc.collect(1)
 
     def start_capture(self) -> None:
         """A task that is exempt whatever it does is left alone."""

@@ -99,6 +99,10 @@ def test_psql_is_read_once_it_has_succeeded(url):
     [
         ([PYTHON, "-I", "-c", "'hunter'"], f"nothing says what `{Path(PYTHON).name}` reads or writes"),
         (["sort", "hunter"], "nothing says what `sort` reads or writes"),
+        (["bash", "-c", "KEY=hunter; $KEY"], "nothing says what the program in a variable"),
+        (["bash", "-c", 'KEY=a/hunter; env A=b "${KEY}" c'], "nothing says what the program in a variable"),
+        (["bash", "-c", 'KEY="hunter two"; sh -c "$KEY"'], "nothing says what the program in a variable"),
+        (["bash", "-c", "KEY=/hunter; $KEY/sort"], "nothing says what `sort` reads or writes"),
         (
             [PYTHON, "-c", "import subprocess; subprocess.run(['sort', 'hunter'])"],
             "one of its processes ran `sort`",

@@ -180,5 +180,17 @@ def test_a_silenced_finding_is_not_reported_and_the_record_says_so(run):
     assert (job.silenced, job.exempt) == (("sql-columns-missing",), "a trial")
 
 
-def test_a_task_without_sql_does_not_import_the_parser(run):
-    assert run.xcoms["before"] is False
+def test_a_task_without_sql_imports_only_what_it_needs(run):
+    """Each task is a new process, so each pays for every import."""
+    own = (
+        "sql dbt datasets rule_templates capture.statements catalog.facade extraction.entries "
+        "extraction.shell extraction.templates extraction.extractors.methods"
+    )
+    unwanted = {
+        "sqlglot",
+        "tree_sitter",
+        "libcst",
+        *(f"airflow_lineage_provider.{each}" for each in own.split()),
+    }
+    assert "airflow_lineage_provider.listener.recording" in run.xcoms["before"]
+    assert unwanted.intersection(run.xcoms["before"]) == set()

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 from hashlib import blake2b
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from airflow_lineage_provider import gaps
+from airflow_lineage_provider.budget import Budget, within
 from airflow_lineage_provider.dbt.command import MOVES_NO_DATA, RUNS, Invocation, dbt_arguments, parse
 from airflow_lineage_provider.dbt.manifest import Manifest, Node
 from airflow_lineage_provider.dbt.project import DbtProject, how_to_list
@@ -33,6 +34,7 @@ _COSMOS_OPTIONS = ("select", "models", "exclude", "selector", "indirect_selectio
 _INCIDENTAL = re.compile(r"/[^\s'\"]*| at 0x\w+")
 
 _given: Sequence[DbtProject] | None = None
+_gaps_in_run: dict[DbtProject, Gap | None] = {}
 
 
 class _Cosmos(NamedTuple):
@@ -114,7 +116,7 @@ class DbtRuns:
             self._said.add_gap(gaps.UNKNOWN_COMMAND.gap(f"this use of `dbt {verb}` is not understood"))
         elif project := self._project(invocation, cosmos.unique_id):
             context = self._reading.context
-            if gap := _gap_in_run(project) if context.run else project.gap:
+            if gap := _gap_in_run(project, context.budget) if context.run else project.gap:
                 self._said.add_gap(gap)
             # A file is told what the stale manifest says, but that is too unsure for an event.
             is_usable = not gap or (gap.code == gaps.STALE_MANIFEST.code and not context.is_running)
@@ -194,6 +196,15 @@ def _projects_of(task: Any) -> list[DbtProject]:
     return [DbtProject.of(found[0].parent, entry) for entry in found[1].dbt] if found else []
 
 
-@lru_cache(maxsize=8)
-def _gap_in_run(project: DbtProject) -> Gap | None:
-    return replace(project, trusts_times=False).gap
+def _gap_in_run(project: DbtProject, budget: Budget | None) -> Gap | None:
+    """A manifest that is late is not waited for again. It may be there for the task's last event."""
+
+    def read() -> None:
+        _gaps_in_run[project] = replace(project, trusts_times=False).gap
+
+    if project not in _gaps_in_run:
+        fix = "raise [lineage_provider] check_timeout"
+        _gaps_in_run[project] = gaps.UNKNOWN_MODELS.gap("its dbt manifest was not read in time", fix=fix)
+        with suppress(TimeoutError):
+            within(budget.left(), read) if budget else read()
+    return _gaps_in_run[project]

@@ -34,6 +34,8 @@ class Command:
     """The text that it is given. It is unknown if it comes from a file or from another program."""
     stdout: str | None = None
     """The file that takes what it prints."""
+    is_written: bool = True
+    """False if a variable gives the program. Its value may be a secret."""
 
     @property
     def program(self) -> str:
@@ -61,6 +63,8 @@ def _source(node: Node | None) -> str:
 class _Script:
     variables: dict[str, str]
     exported: set[str]
+    outer: tuple[str, ...] = ()
+    """The words of each command that this script is an argument of, as they are written."""
 
     def read(self, text: str) -> Iterator[Command]:
         root = Parser(_language()).parse(text.encode(errors="replace") + b"\n").root_node
@@ -136,7 +140,9 @@ class _Script:
             env |= {name: value} if is_set else {}
         if not words:
             return
-        command = Command(tuple(words), env, stdin, stdout)
+        sources, program = (*self.outer, " ".join(map(_source, parts))), posixpath.basename(words[0])
+        is_written = all(re.search(rf"(?<![\w$]){re.escape(program)}(?!\w)", each) for each in sources)
+        command = Command(tuple(words), env, stdin, stdout, is_written)
         if command.program in _SETTERS:
             self.variables |= dict.fromkeys(words, UNKNOWN)
         elif words[0] in ("source", ".", "eval"):
@@ -145,7 +151,9 @@ class _Script:
             (at + 1 for at, word in enumerate(words[:-1]) if re.fullmatch(r"-[a-z]*c[a-z]*", word)), None
         )
         if command.program in _SHELLS and script:
-            yield from replace(self, variables=dict(env), exported=set(env)).read(words[script])
+            yield from replace(self, variables=dict(env), exported=set(env), outer=sources).read(
+                words[script]
+            )
         else:
             yield command
 

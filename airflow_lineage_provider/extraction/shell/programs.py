@@ -96,7 +96,8 @@ def read_command(command: Command) -> list[Found]:
     if _MOVES_NO_DATA.fullmatch(program) or _ACTIVATES.fullmatch(" ".join(command.words)):
         return []
     if program not in _PROGRAMS:
-        return [NotUnderstood(f"nothing says what `{program}` reads or writes")]
+        shown = f"`{program}`" if command.is_written else "the program in a variable"
+        return [NotUnderstood(f"nothing says what {shown} reads or writes")]
     try:
         return list(_PROGRAMS[program](command))
     except (getopt.GetoptError, ValueError):

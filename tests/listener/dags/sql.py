@@ -41,7 +41,7 @@ with DAG("sql", schedule=None, default_args={"conn_id": "store"}) as dag:
 
     @task(params=REPAIR, outlets=[Dataset("s3://lake", "raw")])
     def before():
-        return "sqlglot" in sys.modules
+        return list(sys.modules)
 
     @task(params=REPAIR)
     def hook():
