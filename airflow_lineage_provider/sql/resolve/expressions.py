@@ -1,7 +1,6 @@
 """Finds the columns that a value is computed from, and how."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
 from itertools import zip_longest
 from typing import Any
 
@@ -9,18 +8,9 @@ from sqlglot import exp
 
 from airflow_lineage_provider.sql.resolve import functions, stars
 from airflow_lineage_provider.sql.resolve.functions import name_of
-from airflow_lineage_provider.sql.resolve.relations import Field, Item, Relation, leading, struct_of
+from airflow_lineage_provider.sql.resolve.relations import Field, Item, Relation, fields_of
 from airflow_lineage_provider.sql.resolve.scope import Scope
-from airflow_lineage_provider.sql.resolve.sources import (
-    NOTHING,
-    Sources,
-    field_of,
-    gap,
-    joined,
-    stronger,
-    through,
-    whole,
-)
+from airflow_lineage_provider.sql.resolve.sources import NOTHING, Sources, gap, stronger, through, whole
 
 Bound = frozenset[str]
 """The names that a lambda or a comprehension has bound."""
@@ -94,10 +84,21 @@ class Values:
 
     def computed(self, nodes: Iterable[Any], bound: Bound = frozenset()) -> Sources:
         """The sources of a value that some function makes of these."""
-        return through(whole(joined(self.sources(each, bound) for each in nodes)), "TRANSFORMATION")
+        own = (whole(self.sources(each, bound)) for each in nodes)
+        return through(NOTHING.union(*own), "TRANSFORMATION")
 
     def star(self, node: Any) -> list[Item]:
-        return stars.expanded(node, self.scope, self.field)
+        """The columns of `*`, of `t.*` or of `struct.*`."""
+        scope, star, items = self.scope, node, list(self.scope.star)
+        if isinstance(node, exp.Dot):
+            star, items = node.expression, fields_of(self.sources(node.this))
+        elif isinstance(node, exp.Column):
+            star, qualifier = node.this, [self._spell(part) for part in node.parts[:-1]]
+            if (member := scope.member(qualifier)) and not member.is_value:
+                items = list(member.relation.items)
+            else:
+                items = fields_of(scope.column(qualifier).sources)
+        return stars.modified(items, star, scope, self.field)
 
     def _value(self, node: Any, bound: Bound) -> Sources | None:
         """The sources of a node that is not simply made of its children."""
@@ -121,7 +122,7 @@ class Values:
         if isinstance(node, exp.Query):
             return self._subquery(node)
         if isinstance(node, exp.Func) and (type(node) is exp.Struct or name_of(node) in _BUILDING_STRUCTS):
-            return struct_of(self._members(node, bound))
+            return self._struct(node, [], bound)
         if isinstance(node, exp.Array) and node.expressions and isinstance(node.expressions[0], exp.Struct):
             return self._structs(node.expressions, bound)
         if (
@@ -131,7 +132,7 @@ class Values:
         ):
             return self._struct(node.this, [each.name for each in node.to.expressions], bound)
         if keys := functions.keys_taken(node):
-            return reduce(field_of, keys, self.sources(node.this, bound))
+            return Field("", self.sources(node.this, bound)).inside(keys).sources
         if isinstance(node, exp.Dot) and (parts := functions.method_receiver(node, self._dialect)):
             is_bound = parts[0].name.lower() in bound
             own = NOTHING if is_bound else self.scope.column(list(map(self._spell, parts))).sources
@@ -150,7 +151,7 @@ class Values:
             return self.computed(source.expressions)
         if is_test:
             return NOTHING
-        return struct_of(relation.items) if query.args.get("kind") == "STRUCT" else relation.everything()
+        return relation.as_struct() if query.args.get("kind") == "STRUCT" else relation.everything()
 
     def _members(self, struct: Any, bound: Bound) -> Iterator[Item]:
         members = struct.expressions
@@ -173,12 +174,12 @@ class Values:
         return Field("", self.sources(key, bound) | self.sources(value, bound))
 
     def _struct(self, struct: Any, names: list[str], bound: Bound) -> Sources:
-        return struct_of(Relation(self._members(struct, bound)).renamed(names).items)
+        return Relation(self._members(struct, bound)).renamed(names).as_struct()
 
     def _structs(self, elements: list[Any], bound: Bound) -> Sources:
         """In an array, the first struct names the fields of all."""
-        first = list(self._members(elements[0], bound))
-        names, found = [field.name for field in leading(first)], struct_of(first)
+        first = Relation(self._members(elements[0], bound))
+        names, found = [field.name for field in first.leading], first.as_struct()
         for each in elements[1:]:
             is_struct = isinstance(each, exp.Struct | exp.Tuple)
             found |= self._struct(each, names, bound) if is_struct else self.sources(each, bound)
@@ -203,9 +204,9 @@ class Values:
         return isinstance(node, exp.Parameter) and self._dialect.has_numbered_columns and node.name.isdigit()
 
     def _numbered(self, items: Sequence[Item], number: int) -> Field:
-        if known := leading(items)[number - 1 : number]:
-            return Field("", known[0].sources)
-        return Field("", Relation(items).rests[0].gap if leading(items) != list(items) else NOTHING)
+        relation = Relation(items)
+        known = relation.leading[number - 1 : number]
+        return Field("", known[0].sources if known else relation.rests[0].gap if relation.rests else NOTHING)
 
     def _children(self, node: Any) -> Iterator[tuple[Any, str]]:
         if isinstance(node, exp.Window):

@@ -108,24 +108,18 @@ class Names:
 
     def defined(self, kind: Kind, parts: Sequence[str]) -> list[Definition]:
         """The definitions that a name may mean, from the first source that has any."""
-        wanted = [part.lower() for part in parts]
-        paths = self.search_path or [""]
         for find in self._definitions if parts else ():
-            alike = [each for each in find(wanted[-1]) if each.kind == kind]
-            for schema in paths if alike else ():
-                whole = self._filled(wanted, self.database, schema)
-                found = [
-                    each
-                    for each in alike
-                    if all(
-                        "" in pair or pair[0] == pair[1]
-                        for pair in zip(whole, self._filled(each.name, *self._first_defaults), strict=False)
-                    )
-                ]
+            alike = [each for each in find(parts[-1].lower()) if each.kind == kind]
+            for schema in self.search_path or [""] if alike else ():
+                whole = tuple(map(str.lower, self._filled(parts, self.database, schema)))
                 # One that names its schema is surer than one that names none.
-                if found:
-                    return [each for each in found if each.name[-2:] == tuple(whole[-2:])] or found
+                if found := [each for each in alike if self._may_mean(whole, each)]:
+                    return [each for each in found if each.name[-2:] == whole[-2:]] or found
         return []
+
+    def _may_mean(self, whole: Sequence[str], definition: Definition) -> bool:
+        own = map(str.lower, self._filled(definition.name, *self._first_defaults))
+        return all("" in pair or pair[0] == pair[1] for pair in zip(whole, own, strict=False))
 
     def search(self, schemas: Sequence[Token]) -> None:
         listed = [
@@ -162,11 +156,10 @@ class Names:
         return name.lower() if self.dialect.fold is str else name
 
     def _filled(self, parts: Sequence[str], database: str | None, schema: str | None) -> list[str]:
-        whole = completed(parts, database, schema, 2 if self.dialect.has_two_part_names else 3)
-        return [part.lower() for part in whole]
+        return completed(parts, database, schema, 2 if self.dialect.has_two_part_names else 3)
 
     def _complete(self, parts: Sequence[str], database: str | None, schema: str | None) -> str:
-        whole = completed(parts, database, schema, 2 if self.dialect.has_two_part_names else 3)
+        whole = self._filled(parts, database, schema)
         if self.dialect.folds_quoted and database and whole[0] == database.lower() and len(whole) > 2:
             whole[0] = database  # such as Athena's AwsDataCatalog
         return ".".join(filter(None, whole if whole[-2] or not self.dialect.needs_schema else parts))

@@ -13,15 +13,7 @@ from airflow_lineage_provider.sql.resolve import stars
 from airflow_lineage_provider.sql.resolve.expressions import Values
 from airflow_lineage_provider.sql.resolve.from_clause import FromClause
 from airflow_lineage_provider.sql.resolve.functions import name_of
-from airflow_lineage_provider.sql.resolve.relations import (
-    Field,
-    Item,
-    Relation,
-    Rest,
-    fields_of,
-    leading,
-    without,
-)
+from airflow_lineage_provider.sql.resolve.relations import Field, Item, Relation, Rest, fields_of, without
 from airflow_lineage_provider.sql.resolve.scope import Ctes, Member, Scope
 from airflow_lineage_provider.sql.resolve.sources import gap, through
 from airflow_lineage_provider.sql.resolve.table_functions import TableFunctions
@@ -161,11 +153,8 @@ class Queries:
 
 
 def projected(node: Any, values: Values) -> list[Item]:
-    if isinstance(node, exp.Star | exp.Column) and node.is_star:
+    if isinstance(node, exp.Star | exp.Column | exp.Dot) and node.is_star:
         return values.star(node)
-    if isinstance(node, exp.Dot) and node.is_star:
-        fields = fields_of(values.sources(node.this))
-        return stars.modified(fields, node.expression, values.scope, values.field)
     if isinstance(node, exp.ILike) and node.this.is_star:
         return stars.like(values.star(node.this), node.expression.name)
     if isinstance(node, exp.Aliases):
@@ -197,7 +186,7 @@ def _keys(clause: Any, subtype: str, items: list[Item], values: Values) -> None:
     for each in clause.iter_expressions() if clause else ():
         key = each.this if isinstance(each, exp.Ordered) else each
         if isinstance(key, exp.Literal) and key.is_int:
-            for field in leading(items)[int(key.name) - 1 : int(key.name)]:
+            for field in Relation(items).leading[int(key.name) - 1 : int(key.name)]:
                 values.scope.rows |= through(field.sources, subtype)
         elif key.name.upper() != "ALL":
             selected = Relation(items).named(key.name) if isinstance(key, exp.Column) else []

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import takewhile
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 from more_itertools import map_reduce
@@ -14,6 +13,7 @@ from airflow_lineage_provider.sql.resolve.sources import (
     SourceColumn,
     Sources,
     UnknownSource,
+    changed,
     columns_in,
     field_of,
     gap,
@@ -38,6 +38,10 @@ class Field(NamedTuple):
     name: str
     """Empty for an expression with no alias."""
     sources: Sources
+
+    def inside(self, path: Sequence[str]) -> "Field":
+        """A field of this struct, or a field of that."""
+        return Field(path[-1], reduce(field_of, path, self.sources)) if path else self
 
 
 class Rest(NamedTuple):
@@ -95,6 +99,11 @@ class Relation:
     def rests(self) -> list[Rest]:
         return [item for item in self.items if isinstance(item, Rest)]
 
+    @property
+    def leading(self) -> list[Field]:
+        """The fields whose positions are known."""
+        return self.fields[: self.items.index(self.rests[0])] if self.rests else self.fields
+
     @cached_property
     def _by_name(self) -> dict[str, list[Field]]:
         return map_reduce(self.fields, lambda field: field.name.lower())
@@ -125,7 +134,7 @@ class Relation:
         """The sources of each column, given how many there are. Unknown columns hide only the middle."""
         if not self.rests:
             return [field.sources for field in self.fields]
-        first, last = leading(self.items), leading(self.items[::-1])[::-1]
+        first, last = self.leading, Relation(self.items[::-1]).leading[::-1]
         middle = [self.rests[0].gap] * (width - len(first) - len(last))
         return [*(field.sources for field in first), *middle, *(field.sources for field in last)]
 
@@ -133,7 +142,7 @@ class Relation:
         """With new names for its first columns."""
         if not names:
             return self
-        known = leading(self.items)
+        known = self.leading
         fields = [Field(name, field.sources) for name, field in zip(names, known, strict=False)]
         if len(names) <= len(known) or not self.rests:
             return Relation((*fields, *self.items[len(names) :]), self.rows)
@@ -152,7 +161,7 @@ class Relation:
             return Relation(self.items, rows)
         if self.rests:
             lost = gap("unknown-columns", _UNMATCHED)
-            below = [field.sources for field in leading(bottom.items)][: len(leading(self.items))]
+            below = [field.sources for field in bottom.leading][: len(self.leading)]
             below += [lost] * (width - len(below))
         elif len(below := bottom.by_position(width)) != width:
             below = [gap("column-count", "the sides of a UNION differ in their number of columns")] * width
@@ -177,10 +186,50 @@ class Relation:
             items += self.rests + bottom.rests
         return Relation(items, self.rows | bottom.rows)
 
+    def bypassing(self, passed: dict[str, "Relation"]) -> "Relation":
+        """With what it took from dropped tables traced on to where they had it from."""
+        used: set[str] = set()
 
-def leading(items: Sequence[Item]) -> list[Field]:
-    """The fields whose positions are known."""
-    return Relation(takewhile(lambda item: isinstance(item, Field), items)).fields
+        def traced(sources: Sources) -> Sources:
+            dropped = [each for each in columns_in(sources) if each.table in passed]
+            used.update(each.table for each in dropped)
+            return sources.difference(dropped).union(*map(further, dropped))
+
+        def further(source: SourceColumn) -> Sources:
+            own = through(whole(passed[source.table].column(source.column).sources), source.subtype)
+            return changed(own, lambda each: each._replace(path=source.path))
+
+        if not passed:
+            return self
+        items: list[Item] = []
+        for item in self.items:
+            if isinstance(item, Field):
+                items.append(Field(item.name, traced(item.sources)))
+                continue
+            used.update(gone := [name for name in item.tables if name in passed])
+            items += (each for name in gone for each in without(passed[name].items, item.without))
+            if (
+                (kept := tuple(name for name in item.tables if name not in passed))
+                or item.sources
+                or not gone
+            ):
+                items.append(Rest(kept, traced(item.sources), item.without))
+        rows = traced(self.rows)
+        return Relation(items, rows.union(*(passed[name].rows for name in used)))
+
+    def as_struct(self) -> Sources:
+        """Its fields stay apart. Each also leaves a source with no table, for its name and its position."""
+        found: set[SourceColumn | UnknownSource] = set()
+        for position, item in enumerate(self.items):
+            if isinstance(item, Rest):
+                found |= item.gap
+                continue
+            own = through(item.sources, "TRANSFORMATION")
+            found.add(SourceColumn("", f"{position:06}", path=(item.name,)))
+            found.update(each._replace(path=(item.name, *each.path)[:_MAX_PATH]) for each in columns_in(own))
+            found |= gaps_in(own)
+            check_width(found)
+        return frozenset(found)
 
 
 def only(candidates: Sequence[Field], name: str) -> Field:
@@ -200,21 +249,6 @@ def without(items: Iterable[Item], names: Iterable[str]) -> list[Item]:
         for item in items
         if isinstance(item, Rest) or item.name.lower() not in gone
     ]
-
-
-def struct_of(items: Iterable[Item]) -> Sources:
-    """Its fields stay apart. Each also leaves a source with no table, for its name and its position."""
-    found: set[SourceColumn | UnknownSource] = set()
-    for position, item in enumerate(items):
-        if isinstance(item, Rest):
-            found |= item.gap
-            continue
-        own = through(item.sources, "TRANSFORMATION")
-        found.add(SourceColumn("", f"{position:06}", path=(item.name,)))
-        found.update(each._replace(path=(item.name, *each.path)[:_MAX_PATH]) for each in columns_in(own))
-        found |= gaps_in(own)
-        check_width(found)
-    return frozenset(found)
 
 
 def fields_of(struct: Sources) -> list[Item]:

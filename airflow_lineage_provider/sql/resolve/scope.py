@@ -1,28 +1,11 @@
 """Says which column a name means at one place in a query."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import reduce
 from typing import Any, NamedTuple
 
 from airflow_lineage_provider.sql.placeholders import is_unknown
-from airflow_lineage_provider.sql.resolve.relations import (
-    Field,
-    Item,
-    Relation,
-    Rest,
-    only,
-    struct_of,
-    without,
-)
-from airflow_lineage_provider.sql.resolve.sources import (
-    NOTHING,
-    Sources,
-    columns_in,
-    field_of,
-    gap,
-    gaps_in,
-    through,
-)
+from airflow_lineage_provider.sql.resolve.relations import Field, Item, Relation, Rest, only, without
+from airflow_lineage_provider.sql.resolve.sources import NOTHING, Sources, columns_in, gap, gaps_in, through
 from airflow_lineage_provider.sql.session import Session
 
 Ctes = Mapping[str, Relation]
@@ -140,15 +123,13 @@ class Scope:
                     return Field(name, NOTHING)
                 field = member.relation.column(parts[length])
                 if member.is_value and not member.relation.named(parts[length]):
-                    return _inside(member.relation.fields[0], parts[length:])
-                return _inside(field, parts[length + 1 :])
+                    return member.relation.fields[0].inside(parts[length:])
+                return field.inside(parts[length + 1 :])
         if name.lower() in ("nextval", "currval"):
             return Field(name, NOTHING)
-        if parts[0].lower() in self.session.body.variables:
-            return _inside(self._bare(parts[0], is_quoted), parts[1:])
         is_column = any(each.relation.named(parts[0]) for scope in self._outwards() for each in scope.members)
-        if is_column or self.session.dialect.has_structs:
-            return _inside(self._bare(parts[0], is_quoted), parts[1:])
+        if is_column or self.session.dialect.has_structs or parts[0].lower() in self.session.body.variables:
+            return self._bare(parts[0], is_quoted).inside(parts[1:])
         return Field(name, gap("unknown-column", f"no table in scope is called {'.'.join(parts[:-1])}"))
 
     def has_for_sure(self, name: str) -> bool:
@@ -166,9 +147,8 @@ class Scope:
             return alias
         if self.has_for_sure(name):
             return self._among_members(name) or only([], name)
-        if key in self.pseudo_columns and (not is_quoted or key.startswith("$")):
-            return Field(name, NOTHING)
-        if key.startswith("$") and key[1:].isdigit():  # a bind parameter
+        is_bind = key.startswith("$") and key[1:].isdigit()
+        if is_bind or (key in self.pseudo_columns and (not is_quoted or key.startswith("$"))):
             return Field(name, NOTHING)
         found = self._among_members(name)
         if key in self.session.body.variables and not dialect.is_tsql:
@@ -182,7 +162,7 @@ class Scope:
                 return Field(name, gap("ambiguous-column", f"{name} may be an alias or a table's column"))
         if dialect.has_row_values and (row := self.member([name])) and not row.is_value:
             if found is None:
-                return Field(name, struct_of(row.relation.items))
+                return Field(name, row.relation.as_struct())
             return Field(name, gap("ambiguous-column", f"{name} may be a column or a whole row"))
         if found is None:
             return self._elsewhere(name, is_quoted)
@@ -214,7 +194,7 @@ class Scope:
             if is_sure or may_be or not arrays:
                 return self.outer._bare(name, is_quoted)
         arrays = [each for each in arrays if each.is_open] or arrays
-        return only([_inside(each.relation.fields[0], [name]) for each in arrays], name)
+        return only([each.relation.fields[0].inside([name]) for each in arrays], name)
 
     def _among_members(self, name: str) -> Field | None:
         if shared := self._shared.get(name.lower()):
@@ -229,10 +209,6 @@ class Scope:
     def _outwards(self) -> Iterator["Scope"]:
         yield self
         yield from self.outer._outwards() if self.outer else ()
-
-
-def _inside(struct: Field, path: Sequence[str]) -> Field:
-    return Field(path[-1], reduce(field_of, path, struct.sources)) if path else struct
 
 
 def _columns(sources: Sources) -> set[tuple[str, str]]:

@@ -1,31 +1,18 @@
-"""Expands `*`."""
+"""The clauses that change what `*` gives."""
 
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 from typing import Any
 
-from sqlglot import exp
-
-from airflow_lineage_provider.sql.resolve.relations import Field, Item, Relation, Rest, fields_of, without
+from airflow_lineage_provider.sql.resolve.relations import Field, Item, Relation, Rest, without
 from airflow_lineage_provider.sql.resolve.scope import Scope
 from airflow_lineage_provider.sql.resolve.sources import gap
 
 _LIKE_AS_GLOB = str.maketrans({"%": "*", "_": "?", "*": "[*]", "?": "[?]", "[": "[[]"})
 
 
-def expanded(node: Any, scope: Scope, read_field: Callable[[Any], Field]) -> list[Item]:
-    """The columns of `*` or `t.*`, after EXCEPT, REPLACE, RENAME and ILIKE."""
-    items, star, spell = list(scope.star), node, scope.session.names.spell
-    if isinstance(node, exp.Column):
-        star, qualifier = node.this, [spell(part) for part in node.parts[:-1]]
-        if (member := scope.member(qualifier)) and not member.is_value:
-            items = list(member.relation.items)
-        else:
-            items = fields_of(scope.column(qualifier).sources)
-    return modified(items, star, scope, read_field)
-
-
 def modified(items: list[Item], star: Any, scope: Scope, read_field: Callable[[Any], Field]) -> list[Item]:
+    """The columns of a `*`, after EXCEPT, REPLACE, RENAME and ILIKE."""
     if pattern := star.args.get("ilike"):
         items = like(items, pattern.name)
     for each in star.args.get("except_") or ():

@@ -13,7 +13,6 @@ from airflow_lineage_provider.sql.statements.placing import by_name, placed
 from airflow_lineage_provider.sql.statements.writes import Writes
 
 _KINDS = ("TABLE", "VIEW")
-_TEMPORARY = (exp.TemporaryProperty, exp.VolatileProperty)
 _GENERATED = (
     exp.GeneratedAsIdentityColumnConstraint,
     exp.ComputedColumnConstraint,
@@ -99,7 +98,7 @@ class Statements:
         properties = node.args["properties"].expressions if node.args.get("properties") else []
         listed = node.this.expressions if isinstance(node.this, exp.Schema) else []
         columns = [spell(each) for each in listed if isinstance(each, exp.Identifier | exp.ColumnDef)]
-        temporary = any(isinstance(each, _TEMPORARY) or _is_volatile(each) for each in properties)
+        temporary = any(map(_is_temporary, properties))
         source = node.args["clone"].this if node.args.get("clone") else node.expression
         if dialect.copies_structure and isinstance(source, exp.Table) and not node.args.get("clone"):
             source, content = None, Relation.blank(self._table(source).columns)
@@ -173,5 +172,6 @@ def _is_index(part: Any) -> bool:
     return isinstance(part, exp.ColumnDef) and part.name.upper() == "INDEX" and not part.this.quoted
 
 
-def _is_volatile(option: Any) -> bool:
-    return isinstance(option, exp.StabilityProperty) and option.name == "VOLATILE"
+def _is_temporary(option: Any) -> bool:
+    is_volatile = isinstance(option, exp.StabilityProperty) and option.name == "VOLATILE"
+    return is_volatile or isinstance(option, exp.TemporaryProperty | exp.VolatileProperty)

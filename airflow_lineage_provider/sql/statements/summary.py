@@ -6,19 +6,8 @@ from airflow_lineage_provider.model.job import EVERY_COLUMN
 from airflow_lineage_provider.redaction import mask_secrets
 from airflow_lineage_provider.sql.effects import net_effects
 from airflow_lineage_provider.sql.placeholders import is_unknown
-from airflow_lineage_provider.sql.resolve.relations import Field, Relation, Rest, without
-from airflow_lineage_provider.sql.resolve.sources import (
-    SourceColumn,
-    Sources,
-    UnknownSource,
-    changed,
-    columns_in,
-    gap,
-    gaps_in,
-    stored_name,
-    through,
-    whole,
-)
+from airflow_lineage_provider.sql.resolve.relations import Relation
+from airflow_lineage_provider.sql.resolve.sources import Sources, columns_in, gap, gaps_in, stored_name, whole
 from airflow_lineage_provider.sql.result import SqlEdge, SqlLineage
 from airflow_lineage_provider.sql.session import Session
 
@@ -30,9 +19,9 @@ def summarise(session: Session) -> SqlLineage:
     for moment, held in tables.moments.items():  # each takes only from earlier ones
         session.deadline.check()
         if moment in tables.passed:
-            passed[moment] = _bypassed(held, passed)
-    stored = {name: each.content for name, each in tables.written.items() if stored_name(name)}
-    outputs = {name: _bypassed(content, passed) for name, content in stored.items()}
+            passed[moment] = held.bypassing(passed)
+    stored = (name for name in tables.written if stored_name(name))
+    outputs = {name: tables.written[name].content.bypassing(passed) for name in stored}
     spellings: dict[tuple[str, str], str] = {}
 
     def spelled(table: str, column: str) -> str:
@@ -44,14 +33,13 @@ def summarise(session: Session) -> SqlLineage:
         traced[target] = [spelled(target, field.name) for field in content.fields if field.name]
         for name, sources in _reaching(target, content):
             session.deadline.check()
-            for each in sorted(whole(sources)):
-                if isinstance(each, UnknownSource):
-                    session.warn(each.code, each.message)
-                    absent.append(mask_secrets(each.absent_column))
-                    traced.pop(target, None)
-                else:
-                    table, written = stored_name(each.table), name and spelled(target, name)
-                    edges.add(SqlEdge(table, spelled(table, each.column), target, written, each.subtype))
+            for lost in sorted(gaps_in(sources)):
+                session.warn(lost.code, lost.message)
+                absent.append(mask_secrets(lost.absent_column))
+                traced.pop(target, None)
+            for each in sorted(columns_in(whole(sources))):
+                table, written = stored_name(each.table), name and spelled(target, name)
+                edges.add(SqlEdge(table, spelled(table, each.column), target, written, each.subtype))
     feeding = {edge.source for edge in edges if edge.source != edge.target}
     for target, content in outputs.items():
         feeding |= {stored_name(name) for rest in content.rests for name in rest.tables} - {target}
@@ -100,34 +88,6 @@ def _reaching(target: str, content: Relation) -> Iterator[tuple[str, Sources]]:
         elif sources := whole(field.sources):
             problem = f"a column of {target} has no name that is known; give it an alias"
             yield "", gaps_in(sources) or gap("unnamed-column", problem)
-
-
-def _bypassed(relation: Relation, passed: dict[str, Relation]) -> Relation:
-    """The relation, with what it took from dropped tables traced on to where they had it from."""
-    used: set[str] = set()
-
-    def traced(sources: Sources) -> Sources:
-        dropped = [each for each in columns_in(sources) if each.table in passed]
-        used.update(each.table for each in dropped)
-        return sources.difference(dropped).union(*map(further, dropped))
-
-    def further(source: SourceColumn) -> Sources:
-        own = through(whole(passed[source.table].column(source.column).sources), source.subtype)
-        return changed(own, lambda each: each._replace(path=source.path))
-
-    if not passed:
-        return relation
-    items: list[Field | Rest] = []
-    for item in relation.items:
-        if isinstance(item, Field):
-            items.append(Field(item.name, traced(item.sources)))
-            continue
-        used.update(gone := [name for name in item.tables if name in passed])
-        items += (each for name in gone for each in without(passed[name].items, item.without))
-        if (kept := tuple(name for name in item.tables if name not in passed)) or item.sources or not gone:
-            items.append(Rest(kept, traced(item.sources), item.without))
-    rows = traced(relation.rows)
-    return Relation(items, rows.union(*(passed[name].rows for name in used)))
 
 
 def _one_for_each_pair(edges: Iterable[SqlEdge]) -> tuple[SqlEdge, ...]:
