@@ -27,6 +27,8 @@ class Definition(NamedTuple):
     """Its file, or its folder of migrations. In one source, a later definition replaces an earlier one."""
     table: str = ""
     """The table that an alias stands for."""
+    has_any_schema: bool = False
+    """Whether a template gives its schema."""
 
 
 FindDefinitions = Callable[[str], Sequence[Definition]]
@@ -100,11 +102,12 @@ def definitions_in(sql: str, source: str = "") -> Iterator[Definition]:
             found = None
         if kind and head:
             table, done = head.groupdict().get("of", ""), head.end()
-            name = name_parts(head[2 if head.re.groupindex.get("of") == 1 else 1])
+            written = head[2 if head.re.groupindex.get("of") == 1 else 1]
+            own = Definition(kind, name_parts(written), head[0], source, table, "}" in written)
             if kind == "alias":
-                yield Definition(kind, name, head[0], source, table)
+                yield own
             elif not found:
-                found, start = Definition(kind, name, "", source), mark.start()
+                found, start = own, mark.start()
                 is_short, has_block = kind == "view", False
         for gone, pattern in _ENDS if heads and not kind and not found else ():
             if end := _match(pattern)(sql, mark.start()):

@@ -39,6 +39,7 @@ class Body:
     """The variables that hold a value from a table."""
     values: dict[str, str] = field(default_factory=dict)
     """The text of each variable that is set just once, and from no table."""
+    types: dict[str, str] = field(default_factory=dict)
     prefers_variables: bool = False
     is_procedural: bool = False
     """Inside control flow, where a statement may not run."""
@@ -54,6 +55,7 @@ class Session:
         self.definitions: dict[Definition, None] = {}
         self.savepoints: dict[str, tuple[Saved, list[str]]] = {}
         """Each with its search path."""
+        self.dropped_on_commit: list[Table] = []
         self.warnings: dict[SqlWarning, None] = {}
         self.undefined: dict[SqlWarning, tuple[Part, ...]] = {}
 
@@ -77,7 +79,7 @@ class Session:
         The names in a definition that `is_stored` were looked up before the script set any default.
         """
         names, before, path = self.names, self.body, (self.names.database, self.names.search_path)
-        self.body = replace(before, into=None, of_file=of_file, variables=set(), values={})
+        self.body = replace(before, into=None, of_file=of_file, variables=set(), values={}, types={})
         if is_stored:
             names.database, names.search_path = names.first_database, names.first_path
         try:

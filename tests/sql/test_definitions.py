@@ -63,6 +63,39 @@ def test_the_search_path_picks_among_schemas(read):
     assert read(files, "CALL p()") == ([], True)
 
 
+@pytest.mark.parametrize("is_in_the_script", [False, True])
+@pytest.mark.parametrize(
+    ("call", "default", "is_meant"),
+    [
+        ("p", None, True),
+        ("public.p", None, True),
+        ("m.p", None, False),
+        ("m.p", "m", True),
+        ("m.p", "n", False),
+    ],
+)
+def test_a_definition_with_no_schema_is_not_in_every_schema(read, call, default, is_meant, is_in_the_script):
+    text, sql = procedure("p", "a"), f"CALL {call}()"
+    given = ({}, text + sql) if is_in_the_script else ({"p.sql": text}, sql)
+    assert read(*given, default_schema=default) == ((["a"], False) if is_meant else ([], True))
+
+
+def test_nor_is_a_partition_or_a_view_with_none(read):
+    files = {"a.sql": "CREATE TABLE a_1 PARTITION OF a DEFAULT; CREATE MATERIALIZED VIEW v AS SELECT 1;"}
+    assert read(files, "TRUNCATE m.a_1") == (["a_1"], False)
+    assert read(files, "REFRESH MATERIALIZED VIEW m.v") == (["v"], True)
+
+
+@pytest.mark.parametrize(
+    ("kind", "tables"),
+    [("varchar(6)", ["orders"]), ("nvarchar(max)", ["orders"]), ("varchar(5)", []), ("varchar", [])],
+)
+def test_sql_server_cuts_a_text_to_its_variables_length(read, kind, tables):
+    run = "EXEC ('TRUNCATE TABLE m.' + @t)"
+    assert read({}, f"DECLARE @t {kind} = 'orders'; {run}", "tsql")[0] == tables
+    assert read({"p.sql": f"CREATE PROC p @t {kind} AS {run}"}, "EXEC dbo.p 'orders'", "tsql")[0] == tables
+
+
 @pytest.mark.parametrize(
     ("dialect", "text", "call"),
     [

@@ -66,6 +66,8 @@ BEGIN EXECUTE format('TRUNCATE mart.%I', one); END $$;
 CREATE MATERIALIZED VIEW mart.rated AS SELECT total * mart.rate() AS n FROM raw.orders;
 CREATE PROCEDURE mart.add_child() LANGUAGE plpgsql AS $$
 BEGIN CREATE TABLE mart.audit_1 () INHERITS (mart.audit); END $$;
+CREATE FUNCTION mart.stamp() RETURNS int LANGUAGE sql
+AS $$ INSERT INTO mart.audit VALUES ('seen'); SELECT factor FROM raw.rates $$;
 CREATE FUNCTION mart.far() RETURNS text LANGUAGE sql AS $$ SELECT 'host=db password=s3cret' $$;
 """
 CALLS = [
@@ -135,6 +137,71 @@ def test_a_call_has_the_tables_that_the_server_locks(server, context, call):
     assert lineage.unknown_datasets is None
     assert set(lineage.outputs) == {name for name, is_written in locked.items() if is_written} != set()
     assert {*lineage.inputs, *lineage.outputs} == set(locked)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "CREATE VIEW mart.v AS SELECT mart.stamp() AS n",
+        "CREATE VIEW mart.v AS SELECT mart.stamp() AS n; SELECT n FROM mart.v",
+        "CREATE TEMP VIEW v AS SELECT mart.stamp() AS n; CREATE TEMP VIEW w AS SELECT n FROM v",
+        "CREATE TEMP VIEW v AS SELECT mart.stamp(); CREATE TEMP VIEW w AS SELECT * FROM v; SELECT * FROM w",
+        "CREATE VIEW mart.v AS SELECT mart.stamp() AS n; CREATE OR REPLACE VIEW mart.v AS SELECT factor AS n "
+        "FROM raw.rates; SELECT n FROM mart.v",
+        "CREATE TABLE mart.v AS SELECT mart.stamp() AS n",
+        "CREATE TABLE mart.v AS SELECT mart.stamp() AS n WITH NO DATA; SELECT n FROM mart.v",
+        "CREATE MATERIALIZED VIEW mart.v AS SELECT mart.stamp() AS n",
+        "CREATE MATERIALIZED VIEW mart.v AS SELECT mart.stamp() AS n WITH NO DATA",
+        "CREATE MATERIALIZED VIEW v AS SELECT mart.stamp() WITH NO DATA; REFRESH MATERIALIZED VIEW v",
+    ],
+)
+def test_a_function_in_a_query_writes_only_when_the_server_runs_it(server, context, script):
+    cursor, database = server[1].cursor(), server[1].info.dbname
+    try:
+        cursor.execute(f"{script}; SELECT count(*) > 0 FROM mart.audit")
+        (has_run,) = cursor.fetchone()
+    finally:
+        server[1].rollback()
+    lineage = context.read(script)
+    assert (f"{database}.mart.audit" in lineage.outputs) == has_run
+    assert (f"{database}.mart.audit" in lineage.kinds) == has_run
+    assert f"{database}.raw.rates" in lineage.inputs
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "CREATE PROCEDURE p(v {0}) LANGUAGE plpgsql AS $$ BEGIN {2}; END $$; CALL p({1})",
+        "DO $$ DECLARE v {0} := {1}; BEGIN {2}; END $$",
+        "DO $$ DECLARE v {0}; BEGIN v := {1}; {2}; END $$",
+        "DO $$ DECLARE v text := {1}::{0}; BEGIN {2}; END $$",
+    ],
+)
+@pytest.mark.parametrize(
+    ("kind", "value", "is_known"),
+    [
+        ("text", "'01'", True),
+        ("varchar(5)", "'ab'", True),
+        ("int", "'12'", True),
+        ("date", "'2025-01-31'", True),
+        ("int", "'01'", False),
+        ("bigint", "007", False),
+        ("date", "'20250131'", False),
+        ("boolean", "'yes'", False),
+        ("numeric(5, 2)", "1", False),
+        ("varchar(2)", "'ab  '", False),
+    ],
+)
+def test_a_value_in_dynamic_sql_is_the_servers_or_unknown(server, form, kind, value, is_known):
+    script = form.format(kind, value, "EXECUTE format('CREATE TABLE public.%I ()', 'made_' || v)")
+    cursor = server[1].cursor()
+    try:
+        cursor.execute(f"{script}; SELECT 'public.' || relname FROM pg_class WHERE relname LIKE 'made%'")
+        made = cursor.fetchone()
+    finally:
+        server[1].rollback()
+    lineage = SqlContext(NAMESPACE, "postgres").read(script)
+    assert (lineage.outputs, bool(lineage.unknown_tables)) == ((made, False) if is_known else ((), True))
 
 
 def test_every_table_of_the_servers_own_is_left_out(server):

@@ -43,6 +43,14 @@ def may_use_tables(tokens: list[Token], dialect: Dialect) -> bool:
     return bool(_MOVES_DATA.search(text)) or (dialect.uses_databases and text.startswith("DROP SCHEMA"))
 
 
+def runs_later(tokens: list[Token]) -> bool:
+    """Whether it only stores a query, as a view does, or takes the query's columns WITH NO DATA."""
+    if word(tokens[0]) not in ("CREATE", "ALTER", "REPLACE"):
+        return False
+    head = [*map(word, tokens[: created_name(tokens) or 0])]
+    return ("VIEW" in head and "MATERIALIZED" not in head) or [*map(word, tokens[-2:])] == ["NO", "DATA"]
+
+
 def is_bare_call(tokens: list[Token]) -> bool:
     """PL/SQL calls a procedure by its name alone."""
     rest = tokens[len(name_at(tokens, 0)) :]

@@ -30,6 +30,7 @@ class Routine(NamedTuple):
     body: str | None
     """None if it is cut short, or is not SQL."""
     parameters: tuple[str, ...] = ()
+    types: tuple[str, ...] = ()
     required: int = 0
     signature: str = ""
     inherited: tuple[str, ...] = ()
@@ -70,10 +71,11 @@ def read_routine(tokens: list[Token], sql: str, dialect: Dialect) -> Routine:
         kind,
         name_parts(text_of(name, sql)),
         body,
-        tuple(map(_parameter, listed)),
+        tuple(declaration(each)[0] for each in listed),
+        tuple(declaration(each)[1] for each in listed),
         sum({"DEFAULT", "=", ":=", "OUT", "VARIADIC"}.isdisjoint(map(word, each)) for each in listed),
         " ".join(token.text.lower() for each in listed for token in each),
-        tuple(map(_parameter, results)),
+        tuple(declaration(each)[0] for each in results),
         tuple(schemas),
         qualifiers(name, dialect) if dialect.has_routine_schemas and not is_callers else None,
     )
@@ -122,7 +124,7 @@ def _body(tokens: list[Token], sql: str, kind: str, dialect: Dialect) -> str | N
     return body if is_script or kind not in ("FUNCTION", "MACRO") else f"RETURN ({body}\n)"
 
 
-def _parameter(tokens: list[Token]) -> str:
-    """Its name, or nothing if it has only a type."""
-    named = [each for each in tokens if word(each) not in _MODES]
-    return named[0].text.lower() if len(named) > 1 else ""
+def declaration(tokens: list[Token]) -> tuple[str, str]:
+    """The name of a parameter or a variable, and its type and what follows that. A type alone has no name."""
+    words = [each.text.lower() for each in tokens if word(each) not in _MODES]
+    return (words[0], " ".join(words[1:])) if words[1:] else ("", "")

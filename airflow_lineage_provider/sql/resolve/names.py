@@ -13,6 +13,8 @@ from airflow_lineage_provider.sql.definitions import Definition, FindDefinitions
 from airflow_lineage_provider.sql.dialects import Dialect
 from airflow_lineage_provider.sql.result import UNKNOWN, FindTable, Table
 
+_USUAL_SCHEMAS = ("", "public", "dbo", "default")
+
 
 def is_identifier_call(node: Any) -> bool:
     """`IDENTIFIER('name')`, for which only a newer sqlglot has a class."""
@@ -118,8 +120,16 @@ class Names:
         return []
 
     def _may_mean(self, whole: Sequence[str], definition: Definition) -> bool:
-        own = map(str.lower, self._filled(definition.name, *self._first_defaults))
+        own = [part.lower() for part in self._filled(definition.name, *self._first_defaults)]
+        if not own[-2] and not definition.has_any_schema and whole[-2] not in _USUAL_SCHEMAS:
+            return False
         return all("" in pair or pair[0] == pair[1] for pair in zip(whole, own, strict=False))
+
+    @property
+    def homes(self) -> tuple[str, ...]:
+        """The schemas that may get what is now made with no schema."""
+        current = self._filled(["name"], self.database, next(iter(self.search_path), None))[-2]
+        return (current.lower(),) if current else _USUAL_SCHEMAS
 
     def search(self, schemas: Sequence[Token]) -> None:
         listed = [

@@ -1,7 +1,7 @@
 """Runs the body of each function and procedure that a statement calls."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -21,7 +21,7 @@ from airflow_lineage_provider.sql.placeholders import is_unknown
 from airflow_lineage_provider.sql.resolve.functions import functions_in, is_built_in
 from airflow_lineage_provider.sql.result import UNKNOWN
 from airflow_lineage_provider.sql.session import Session
-from airflow_lineage_provider.sql.statements.variables import folded, is_constant
+from airflow_lineage_provider.sql.statements.variables import converted, folded, is_constant
 
 _MAX_CALLS = 20
 _BEFORE_TABLES = word_set("FROM JOIN LATERAL APPLY")
@@ -42,10 +42,12 @@ class Calls:
 
     def __init__(self, session: Session, run_body: Callable[[str], None]) -> None:
         self._session, self._run_body = session, run_body
-        self._own: dict[str, list[Routine]] = {}
+        self._own: dict[str, list[tuple[Routine, tuple[str, ...]]]] = {}
         self._read: dict[Definition, list[Routine]] = {}
         self._shared: dict[str, list[str]] = {}
         self._missed: set[str] = set()
+        self._of_views: dict[str, dict[str, list[Token]]] = {}
+        """For each view of the script, its statement and those of the views under it."""
         self._running: list[tuple[Routine, dict[str, str]]] = []
 
     def define(self, found: Routine) -> list[Routine]:
@@ -56,7 +58,7 @@ class Calls:
             shared = self._shared.setdefault(found.name[-1], [])
             routines = list(members(found, parts, shared, session.dialect))
         for each in routines:
-            self._own.setdefault(each.name[-1], []).append(each)
+            self._own.setdefault(each.name[-1], []).append((each, session.names.homes))
         return routines
 
     def within(self, tokens: list[Token], *, is_control: bool = False) -> None:
@@ -69,6 +71,23 @@ class Calls:
             is_bare = is_bare and self._session.dialect.has_bare_functions and word(written[0]) not in _WORDS
             if not self.call(written, arguments, is_value=True) and not is_table and (name[1:] or is_bare):
                 self._miss(name)
+
+    def for_later(self, tokens: list[Token]) -> None:
+        """A view reads what its functions read. They write nothing until it is read itself."""
+        saved = self._session.tables.saved()
+        self.within(tokens)
+        self._session.tables.restore(saved)
+
+    def keep(self, view: str, tokens: list[Token], read: Sequence[str]) -> None:
+        """Note the statement that defines a view, and what that reads."""
+        self._of_views[view] = {view: tokens} | self._under(read)
+
+    def in_views(self, read: Sequence[str]) -> None:
+        for tokens in self._under(read).values():
+            self.within(tokens)
+
+    def _under(self, read: Sequence[str]) -> dict[str, list[Token]]:
+        return {view: tokens for name in read for view, tokens in self._of_views.get(name, {}).items()}
 
     def left_in(self, tree: Any) -> None:
         """Warn of a statement's functions that have no definition, where they may be a user's.
@@ -157,12 +176,13 @@ class Calls:
     def _bound(self, routine: Routine, arguments: Arguments) -> dict[str, str]:
         """The text of each parameter whose value is from no table."""
         values = dict.fromkeys(routine.parameters, UNKNOWN)
+        types = dict(zip(routine.parameters, routine.types, strict=True))
         for position, argument in enumerate(arguments):
             name = routine.parameters[position] if position < len(routine.parameters) else ""
             own = argument[word(argument[0]) == "@" :]
             if own[2:] and word(own[1]) in (":=", "=>", "=" if self._session.dialect.is_tsql else ":="):
                 name, argument = own[0].text.lower(), own[2:]
-            values[name] = folded(argument, self._session)
+            values[name] = converted(folded(argument, self._session), types.get(name, ""), self._session)
             if not is_constant(argument, self._session):
                 del values[name]
         return values
@@ -172,8 +192,12 @@ class Calls:
         # A package's specification comes before its body, which uses what it declares.
         for package in sorted(names.defined("package", name[:-1]), key=lambda each: len(each.sql)):
             self._routines(package)
-        alike = self._own.get(name[-1], ())
-        own = (each for each in alike if each.name[-len(name) :] == name[-len(each.name) :])
+        own = (
+            each
+            for each, homes in self._own.get(name[-1], ())
+            if each.name[-len(name) :] == name[-len(each.name) :]
+            and (each.name[1:] or not name[1:] or name[-2] in homes)
+        )
         found = [("", each) for each in own] or [
             (each.source, routine)
             for each in names.defined("routine", name)

@@ -117,6 +117,7 @@ class Moves:
         session = self._session
         view, found = session.table(parts), session.names.defined("view", parts)
         if self._tables.is_made(view):
+            self._calls.in_views([view.name] if has_rows else [])
             return
         self._tables.empty(view)
         session.definitions.update(dict.fromkeys(found))

@@ -11,11 +11,11 @@ from sqlglot.tokens import Token, TokenType
 from airflow_lineage_provider.sql.definitions import name_parts
 from airflow_lineage_provider.sql.dialects import word_set
 from airflow_lineage_provider.sql.limits import TooLargeError
+from airflow_lineage_provider.sql.parse import forms
 from airflow_lineage_provider.sql.parse.clients import prepared
 from airflow_lineage_provider.sql.parse.fallback import extract_tables
-from airflow_lineage_provider.sql.parse.forms import is_bare_call, is_passed_over, may_use_tables
 from airflow_lineage_provider.sql.parse.parser import parse, tokenized
-from airflow_lineage_provider.sql.parse.routines import Routine, read_routine
+from airflow_lineage_provider.sql.parse.routines import Routine, declaration, read_routine
 from airflow_lineage_provider.sql.parse.splitting import CONTROL, STARTS, routine, routine_end, statements
 from airflow_lineage_provider.sql.parse.tokens import (
     bracketed,
@@ -99,7 +99,7 @@ class _Script:
     def _run(self, tokens: list[Token]) -> bool:
         session, words = self._session, [word(token) for token in tokens[:4]]
         head = words[0]
-        is_bare = session.dialect.is_plsql and self._body.is_procedural and is_bare_call(tokens)
+        is_bare = session.dialect.is_plsql and self._body.is_procedural and forms.is_bare_call(tokens)
         self._body.filled.update([*variables.filled(tokens, self._body.filled)])
         is_locking = head in ("LOCK", "LOCKING") and session.dialect.name == "teradata"
         if is_locking or (head == "EXPLAIN" and _ANALYZE.match(self._sql, tokens[0].start)):
@@ -124,10 +124,10 @@ class _Script:
         elif head == "UNLOAD":
             self._unload(tokens)
         else:
-            if may_use_tables(tokens, session.dialect):
+            if forms.may_use_tables(tokens, session.dialect):
                 problem = f"the tables of the statement on {self._line(tokens)} are not known"
                 session.warn("unknown-table", problem)
-            return is_passed_over(tokens) or self._statement(tokens)
+            return forms.is_passed_over(tokens) or self._statement(tokens)
         return True
 
     def _line(self, tokens: list[Token]) -> str:
@@ -194,15 +194,23 @@ class _Script:
                 self._scripts.run_prepared(prepared(text, session.dialect))
 
     def _statement(self, tokens: list[Token]) -> bool:
+        is_stored, reads = forms.runs_later(tokens), self._session.tables.reads
         if has_calls := word(tokens[0]) not in ("CREATE", "ALTER") or "SELECT" in map(word, tokens):
-            self._calls.within(tokens)
+            (self._calls.for_later if is_stored else self._calls.within)(tokens)
+        before = len(reads)
         if self._body.is_procedural and not self._session.dialect.is_tsql:
             tokens = variables.without_into(tokens)
         trees = parse(tokens, self._sql, self._session)
         is_read = bool(trees) and all([self._statements.run(tree) for tree in trees])  # noqa: C419 (each must run)
+        if not is_stored:
+            self._calls.in_views(reads[before:])
+        elif is_read and trees[0].args.get("kind") == "VIEW":
+            self._calls.keep(self._session.table_of(trees[0].this).name, tokens, reads[before:])
         for tree in trees if is_read and has_calls else ():
             self._calls.left_in(tree)
         created = trees[0] if is_read and isinstance(trees[0], exp.Create) else None
+        if created and "ON COMMIT DROP" in " ".join(map(word, tokens)):
+            self._session.dropped_on_commit.append(self._session.table_of(created.this, temporary=True))
         if created and not created.expression and not created.args.get("clone"):
             self._moves.attach_files(tokens)
             self._moves.attach_parents(tokens)
@@ -232,6 +240,8 @@ class _Script:
         declares = self._is_declaring or head in ("DECLARE", "LET") or head.startswith("FOR")
         if declares and not dialect.is_tsql:
             self._body.variables.update(variables.declared(tokens, self._is_declaring))
+        if declares:
+            self._body.types.update(map(declaration, split_at(tokens[head in ("DECLARE", "LET") :], ",")))
         if head == "DECLARE" and words[3:5] == ["TABLE", "("]:
             self.run([Token(TokenType.CREATE, "CREATE"), tokens[3], *tokens[1:3], *tokens[4:]])
         elif head == "OPEN" and "FOR" in words and words[words.index("FOR") + 1] not in (*_QUERIES, "("):
@@ -240,7 +250,8 @@ class _Script:
             self._embedded(tokens)
         name, value = variables.assignment(tokens) or ("", [])
         if self._changes[name] == 1 and variables.is_constant(value, session):
-            text = variables.folded(value, session)
+            kind = self._body.types.get(name, "")
+            text = variables.converted(variables.folded(value, session), kind, session)
             self._body.values[name] = text if len(text) <= _LONGEST_VALUE else UNKNOWN
 
     def _embedded(self, tokens: list[Token]) -> None:

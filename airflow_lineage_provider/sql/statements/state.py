@@ -28,6 +28,8 @@ def transaction(words: list[str], tokens: list[Token], sql: str, session: Sessio
         session.savepoints[tokens[-1].text.lower()] = session.tables.saved(), names.search_path
     elif head == "COMMIT" or (head == "END" and is_bare and not session.body.is_procedural):
         session.savepoints = {}
+        while session.dropped_on_commit:
+            session.tables.drop(session.dropped_on_commit.pop())
     elif head in ("ROLLBACK", "ABORT"):
         name = tokens[-1].text.lower()
         saved = session.savepoints.get(name if "TO" in words or name in session.savepoints else "")

@@ -9,7 +9,7 @@ from sqlglot.tokens import Token, TokenType
 
 from airflow_lineage_provider.sql.dialects import word_set
 from airflow_lineage_provider.sql.parse.tokens import bracketed, is_string, nesting, outermost, split_at, word
-from airflow_lineage_provider.sql.placeholders import is_nameless
+from airflow_lineage_provider.sql.placeholders import is_nameless, is_unknown
 from airflow_lineage_provider.sql.result import UNKNOWN
 from airflow_lineage_provider.sql.session import Session
 
@@ -18,6 +18,10 @@ _ASSIGNING = ("=", ":=", "DEFAULT")
 _INSERTING = word_set("INSERT MERGE IGNORE REPLACE OVERWRITE COPY")
 _NO_COLUMNS = word_set("NULL TRUE FALSE INTERVAL AS")
 _FORMAT = re.compile(r"%(?:(\d+)\$)?([sIL%])")
+_INTEGER = r"(0|-?[1-9]\d*)"
+_TYPE = re.compile(r"(?:constant |as )?(?!default\b)(\w+(?: varying)?)(?: \( (\d+))?")
+_TEXTS = re.compile(r"\w*(text|string|varchar2?|clob)|\w+ varying|(sys)?name|sql_identifier|regclass")
+_INTEGERS = re.compile(r"(tiny|small|big)?int(eger|\d*)|\w+_integer|number|numeric|decimal")
 
 
 def declared(tokens: list[Token], is_declaring: bool) -> Iterator[str]:
@@ -115,9 +119,9 @@ def folded(tokens: list[Token], session: Session) -> str:
     if len(pieces := split_at(tokens, "+" if session.dialect.is_tsql else "||")) > 1 and "CASE" not in words:
         texts = [folded(each, session) for each in pieces]
         return UNKNOWN if session.dialect.is_tsql and any(map(str.isdigit, texts)) else "".join(texts)
-    if words[1:2] == ["::"] and words[2:] in (["TEXT"], ["VARCHAR"], ["NAME"], ["INT"], ["INTEGER"]):
-        text = folded(tokens[:-2], session)
-        return text if not words[2].startswith("INT") or re.fullmatch(r"[1-9]\d*", text) else UNKNOWN
+    if words[1:2] == ["::"] and words[3:] in ([], ["("]):
+        value, kind = split_at(tokens, "::")
+        return converted(folded(value, session), " ".join(each.text.lower() for each in kind), session)
     if words == ["("]:
         return folded(tokens[1:-1], session)
     if words[1:] == ["("] and (arguments := split_at(tokens[2:-1], ",")):
@@ -127,8 +131,26 @@ def folded(tokens: list[Token], session: Session) -> str:
             return _applied(words[0], texts, literals)
     if len(tokens) != 1:
         return UNKNOWN
-    is_literal = is_string(tokens[0]) or tokens[0].token_type is TokenType.NUMBER
+    is_literal = is_string(tokens[0]) or re.fullmatch(rf"{_INTEGER}(\.\d*[1-9])?", tokens[0].text)
     return tokens[0].text if is_literal else session.body.values.get(tokens[0].text.lower(), UNKNOWN)
+
+
+def converted(text: str, kind: str, session: Session) -> str:
+    """What a value reads as once it has this type. It is unknown if that may trim, pad or spell it anew."""
+    found = _TYPE.match(kind)
+    if not found or is_unknown(text):
+        return text
+    name, size = found[1], int(found[2] or 0)
+    if _TEXTS.fullmatch(name):
+        is_short = session.dialect.is_tsql and name.endswith("varchar") and "(" not in kind[found.end() :][:2]
+        is_kept = len(text) <= (size or (1 if is_short else len(text)))
+    elif _INTEGERS.fullmatch(name):
+        is_kept = bool(re.fullmatch(_INTEGER, text)) and kind[found.end() :][:2] != " ,"
+    elif name == "date":
+        is_kept = bool(re.fullmatch(r"\d{4}-\d\d-\d\d", text)) and not session.dialect.is_plsql
+    else:
+        is_kept = name in ("char", "nchar", "character") and len(text) == (size or 1)
+    return text if is_kept else UNKNOWN
 
 
 def _applied(function: str, texts: list[str], literals: list[str]) -> str:

@@ -458,3 +458,9 @@ SELECT * FROM s, m.f(ARRAY['a', 'b'], 't') AS (x int)
 -- a rollback undoes a search path
 SET search_path = a; BEGIN; SET search_path = b; ROLLBACK; TRUNCATE t
 --writes a.t
+
+-- a table that is dropped on commit hides the stored one only until then
+BEGIN; CREATE TEMP TABLE pair ON COMMIT DROP AS SELECT id AS a FROM orders; INSERT INTO t (x) SELECT a FROM pair;
+COMMIT; INSERT INTO u (x) SELECT a FROM pair
+--> t.x: orders.id; u.x: pair.a
+--reads orders pair

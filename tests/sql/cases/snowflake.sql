@@ -261,7 +261,7 @@ CREATE FUNCTION best() RETURNS TABLE (y INT) AS 'SELECT y FROM u'; SELECT * FROM
 --reads u
 
 -- a procedure of another database uses that one's tables, unless it runs as its caller
-USE a.b; CREATE PROCEDURE p() RETURNS INT AS $$ BEGIN TRUNCATE t; END $$;
+USE a.b; CREATE PROCEDURE m.p() RETURNS INT AS $$ BEGIN TRUNCATE t; END $$;
 CREATE PROCEDURE x.m.q() RETURNS INT EXECUTE AS CALLER AS $$ BEGIN TRUNCATE u; END $$; CALL x.m.p(); CALL x.m.q(); TRUNCATE w
 --strict
 --writes x.m.t a.b.u a.b.w
