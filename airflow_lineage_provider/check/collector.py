@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from math import inf
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from airflow_lineage_provider import datasets
-from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.check.backend import backend_view
 from airflow_lineage_provider.check.result import CheckResult, DatasetResult
 from airflow_lineage_provider.linking.link import Link, unlinked
@@ -31,6 +32,9 @@ from airflow_lineage_provider.validation import (
 from airflow_lineage_provider.validation.backends import confused_datasets
 from airflow_lineage_provider.validation.engine.declared import AIRFLOW_ASSET, DROPPED_BY_AIRFLOW
 
+if TYPE_CHECKING:
+    from airflow_lineage_provider.catalog import Catalog
+
 MAX_LOCATIONS = 100
 """For each dataset of an events file, which may name it millions of times."""
 MAX_PROBLEMS = 1000
@@ -45,6 +49,7 @@ _canonical = json.JSONEncoder(sort_keys=True, default=str).encode
 class CollectedDataset:
     """What is known of one distinct dataset so far."""
 
+    id: DatasetId
     dataset: Json
     """As given, with only the facets that linking reads."""
     unlinkable: str | None
@@ -65,12 +70,14 @@ class CollectedDataset:
         location: Location,
         findings: Iterable[Finding],
         may_be_missing: bool = False,
-        limit: int | None = None,
+        limit: float = inf,
     ) -> None:
         self.occurrences += 1
         self.may_be_missing &= may_be_missing
-        for locations in (self.locations, *(self.findings.setdefault(finding, []) for finding in findings)):
-            if limit is None or len(locations) < limit:
+        if len(self.locations) < limit:
+            self.locations.append(location)
+        for finding in findings:
+            if len(locations := self.findings.setdefault(finding, [])) < limit:
                 locations.append(location)
 
     def repair(self, appearance: Json, policy: Policy) -> None:
@@ -103,7 +110,7 @@ class DatasetCollector:
         key = (ref.namespace, ref.name, _canonical(facets) if facets else "", unlinkable, is_dropped)
         if (entry := self._entries.get(key)) is None:
             kept = {"namespace": ref.namespace, "name": ref.name, "facets": facets}
-            entry = self._entries[key] = CollectedDataset(kept, unlinkable, is_dropped)
+            entry = self._entries[key] = CollectedDataset(ref, kept, unlinkable, is_dropped)
         entry.columns = entry.columns or _columns(dataset)
         return entry
 
@@ -139,7 +146,7 @@ class DatasetCollector:
         lookups = (lookup for lookup in map(lookup_of, given) if isinstance(lookup, Lookup))
         return sorted({(lookup.source_type, lookup.suffix) for lookup in lookups})
 
-    def result(self, catalog: Catalog | None = None) -> CheckResult:
+    def result(self, catalog: "Catalog | None" = None) -> CheckResult:
         sent = [entry.dataset for entry in self._linkable() if not entry.is_dropped]
         # Two spellings of one dataset are meant to merge, so there the split is the finding.
         clashes = confused_datasets(sent, self.policy) | self._splits()
@@ -153,15 +160,14 @@ class DatasetCollector:
     def _splits(self) -> dict[DatasetId, Finding]:
         symlinks: dict[DatasetId, list[DatasetId]] = {}
         for entry in self._linkable():
-            symlinks.setdefault(dataset_id(entry.dataset), []).extend(table_symlinks(entry.dataset))
+            symlinks.setdefault(entry.id, []).extend(table_symlinks(entry.dataset))
         return split_identities(symlinks, self.policy, symlinks)
 
     def _counted(self, checked: DatasetResult) -> DatasetResult:
         """The result with its link verdict weighed, and without what a task's author has silenced."""
-        severity = _link_severity(checked, self.policy)
-        locations = checked.locations if severity else ()
-        weighed = dataclasses.replace(checked, link_severity=severity, link_locations=locations)
-        return weighed.without(self._is_silenced)
+        if severity := _link_severity(checked, self.policy):
+            checked = dataclasses.replace(checked, link_severity=severity, link_locations=checked.locations)
+        return checked.without(self._is_silenced) if checked.severity else checked
 
     def _is_silenced(self, code: str, location: Location) -> bool:
         job = self._jobs.get(JobId("", f"{location.dag}.{location.task}"))
@@ -185,9 +191,7 @@ class DatasetCollector:
 def _checked(
     entry: CollectedDataset, clashes: dict[DatasetId, Finding], linker: Linker | None
 ) -> DatasetResult:
-    ref = dataset_id(entry.dataset)
-    clash = clashes.get(ref)
-    repaired = entry.repaired
+    ref, repaired, clash = entry.id, entry.repaired, clashes.get(entry.id)
     link = after_repair = None
     if linker and entry.unlinkable:
         link = linker.link_template(ref) or Link(

@@ -13,7 +13,7 @@ from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.events.findings_facet import read_findings
 from airflow_lineage_provider.files.json_items import Item, read_items
 from airflow_lineage_provider.model import Finding, Job, Json, Location
-from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
+from airflow_lineage_provider.model.tree import get, list_at, text_at
 from airflow_lineage_provider.producer import FINDINGS_FACET
 from airflow_lineage_provider.progress import Progress, no_progress
 from airflow_lineage_provider.redaction import redact, redact_job
@@ -23,10 +23,11 @@ from airflow_lineage_provider.validation import (
     NOT_AN_EVENT,
     NOTHING_TO_CHECK,
     Policy,
-    check_columns,
     validate_json,
 )
+from airflow_lineage_provider.validation.rules.columns import check_schema, check_sources
 from airflow_lineage_provider.validation.rules.events import SIDES, VARY_BY_EVENT, validate_event
+from airflow_lineage_provider.validation.rules.facet_fields import check_facet_fields
 from airflow_lineage_provider.validation.rules.runs import OpenRuns, RunJobs, steady_name
 
 _EVENT_KEYS = frozenset({"run", "job", "eventType", "dataset", *SIDES})
@@ -87,13 +88,13 @@ class _Reader:
         self.edges = CurrentEdges()
         self._reported: set[tuple[str, Finding | str]] = set()
         self._collector = collector
-        # Most datasets repeat to the letter, in each event of a run and in every run.
-        self._validated: dict[int, tuple[CollectedDataset, list[Finding]]] = {}
+        # Most datasets repeat to the letter in each event of every run, but for the facets of that run.
+        self._validated: dict[int, tuple[CollectedDataset, list[Finding], list[Finding]]] = {}
 
     def read(self, item: Item, location: Location) -> bool:
         value = item.value
         if isinstance(value, dict) and is_event(value):
-            self._event(value, location)
+            self._event(value, item.text, location)
         elif isinstance(value, dict) and ("namespace" in value or "name" in value):
             self._dataset(value, location)
         else:
@@ -104,26 +105,24 @@ class _Reader:
     def _refuse(self, location: Location, message: str) -> None:
         self._collector.report(location, self._collector.policy.finding(NOT_AN_EVENT, message, _FORMS))
 
-    def _event(self, event: Json, location: Location) -> None:
+    def _event(self, event: Json, text: str, location: Location) -> None:
         self._collector.events += 1
         policy, job = self._collector.policy, text_at(event, "job", "name")
-        location = _in_task(event, location)
+        facets = get(event, "run", "facets")
+        location = _in_task(facets, job, location) if facets else location
         if not _ENVELOPE_KEYS.isdisjoint(event):
-            for finding in (*validate_event(event, policy), *self.jobs.saw(event, location)):
+            for finding in (*validate_event(event, policy, text), *self.jobs.saw(event, location)):
                 self._report_once(job, location, finding)
         self.runs.saw(event, location)
         if event.get("dataset") is not None:
             self._dataset(event["dataset"], _inside(location, "dataset"))
         entries = self._sides(event, location)
-        for finding in _from_facet(event, entries, policy):
+        for finding in _from_facet(event, entries, policy) if facets else ():
             position = finding.location and finding.location.position
             self._report_once(job, _inside(location, position) if position else location, finding)
 
     def _sides(self, event: Json, location: Location) -> list[CollectedDataset]:
-        of_columns: dict[str, list[Finding]] = {}
-        inputs, outputs = list_at(event, "inputs"), list_at(event, "outputs")
-        for position, _, finding in check_columns(inputs, outputs, self._collector.policy):
-            of_columns.setdefault(position, []).append(finding)
+        sources = check_sources(list_at(event, "inputs"), list_at(event, "outputs"), self._collector.policy)
         edges = []
         for side in SIDES:
             listed = event.get(side)
@@ -131,8 +130,8 @@ class _Reader:
                 self._refuse(_inside(location, side), f"The event's {side} must be a list of datasets.")
                 continue
             for index, dataset in enumerate(listed or ()):
-                position = f"{side}[{index}]"
-                if entry := self._dataset(dataset, _inside(location, position), of_columns.get(position, ())):
+                of_sources = sources.get(index, ()) if side == "outputs" else ()
+                if entry := self._dataset(dataset, _inside(location, f"{side}[{index}]"), of_sources):
                     edges.append((entry, side == "outputs"))
         if edges or event.get("job"):
             self.edges.saw(self._job(event), event, edges)
@@ -147,38 +146,44 @@ class _Reader:
             self._collector.report(location, [finding])
 
     def _job(self, event: Json) -> Job:
-        airflow = get(event, "run", "facets", "airflow")
-        said = (
-            *(text_at(event, "job", key) for key in ("namespace", "name")),
+        said, airflow = event.get("job"), get(event, "run", "facets", "airflow")
+        job = _redacted_job(
+            text_at(said, "namespace"),
+            text_at(said, "name"),
             text_at(airflow, "dag", "dag_id"),
             text_at(airflow, "task", "task_id"),
-            text_at(event, "job", "facets", "sql", "query"),
+            text_at(said, "facets", "sql", "query"),
         )
-        self._collector.job(job := _redacted_job(*said))
+        self._collector.job(job)
         return job
 
     def _dataset(
-        self, dataset: Any, location: Location, more: Sequence[Finding] = ()
+        self, dataset: Any, location: Location, of_sources: Sequence[Finding] | None = None
     ) -> CollectedDataset | None:
+        """Only an input or an output has `of_sources`, and only its columns are checked."""
         if not isinstance(dataset, dict):
             self._refuse(location, "A dataset must be an object with a namespace and a name.")
             return None
-        key = hash(_encode(dataset))
-        if key not in self._validated:
+        of_run = [holder for holder in ("inputFacets", "outputFacets") if holder in dataset]
+        lasting = {key: dataset[key] for key in dataset if key not in of_run} if of_run else dataset
+        if (key := hash(_encode(lasting))) not in self._validated:
             if len(self._validated) >= _MAX_REMEMBERED:
                 self._validated.clear()
-            self._validated[key] = self._validate(dataset)
-        entry, findings = self._validated[key]
-        entry.seen(location, (*findings, *more), limit=MAX_LOCATIONS)
+            self._validated[key] = self._validate(lasting, dataset)
+        entry, findings, of_schema = self._validated[key]
+        if of_run and (more := [*check_facet_fields(dataset, self._collector.policy, of_run)]):
+            findings = [*dict.fromkeys(findings + more)]
+        of_columns = () if of_sources is None else (*of_schema, *of_sources)
+        entry.seen(location, (*findings, *of_columns), limit=MAX_LOCATIONS)
         return entry
 
-    def _validate(self, dataset: Json) -> tuple[CollectedDataset, list[Finding]]:
-        entry, policy = self._collector.entry(dataset), self._collector.policy
-        findings = validate_json(dataset, policy)
+    def _validate(self, lasting: Json, whole: Json) -> tuple[CollectedDataset, list[Finding], list[Finding]]:
+        entry, policy = self._collector.entry(lasting), self._collector.policy
+        findings = validate_json(lasting, policy)
         # Repair changes only what is reported, but for credentials, which go even when ignored.
         if findings or CREDENTIALS.code in policy.ignore:
-            entry.repair(dataset, policy)
-        return entry, findings
+            entry.repair(whole, policy)
+        return entry, findings, check_schema(lasting, policy)
 
 
 def _inside(location: Location, position: str) -> Location:
@@ -186,23 +191,19 @@ def _inside(location: Location, position: str) -> Location:
     return Location(file, line, dag, task, f"{item} {position}" if item else position)
 
 
-def _in_task(event: Json, location: Location) -> Location:
-    """The place with its DAG and task, if the event is an Airflow task's."""
-    if not (facets := get(event, "run", "facets")):
-        return location
+def _in_task(facets: Any, job: str, location: Location) -> Location:
+    """The place with its DAG and task, if these are the run facets of an Airflow task."""
     dag, task = text_at(facets, "airflow", "dag", "dag_id"), text_at(facets, "airflow", "task", "task_id")
     if not task and get(facets, FINDINGS_FACET):
         # Only a task has that facet, and Airflow's own can be turned off.
-        dag, _, task = text_at(event, "job", "name").partition(".")
+        dag, _, task = job.partition(".")
     return location._replace(dag=redact(dag), task=redact(task)) if dag and task else location
 
 
 def _from_facet(event: Json, entries: Sequence[CollectedDataset], policy: Policy) -> Iterator[Finding]:
     """What the listener found and the event no longer shows, such as a dataset that Airflow dropped."""
     in_facet = [each for each in read_findings(event) if each.code and each.code not in policy.ignore]
-    if not in_facet:
-        return
-    shown = {(each.code, dataset_id(entry.dataset)) for entry in entries for each in entry.findings}
+    shown = {(each.code, entry.id) for entry in entries for each in entry.findings} if in_facet else ()
     for finding in in_facet:
         if finding.repaired:
             message = f"{finding.message} (the listener repaired it in this event)"

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from airflow_lineage_provider.catalog import Inventory
 from airflow_lineage_provider.jinja import Mask, fill_holes, has_jinja
 from airflow_lineage_provider.linking import verdicts
 from airflow_lineage_provider.linking.link import Comparison, Link, unlinked
@@ -29,6 +29,9 @@ from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.validation import Policy
 from airflow_lineage_provider.validation.engine.namespaces import validate_namespace, with_whole_locator
 
+if TYPE_CHECKING:
+    from airflow_lineage_provider.catalog import Inventory
+
 # A Glue ARN can mean either type, and only the catalog facet decides.
 _OTHER_READING = {
     "glue": ("iceberg", "set facets.catalog.framework to 'iceberg', as datasets.iceberg_glue does"),
@@ -43,7 +46,7 @@ _SYSTEM_TABLE = re.compile(
 class Linker:
     """Reads the connections once. Each dataset then costs a few indexed look-ups."""
 
-    def __init__(self, inventory: Inventory, backend: str | None = None) -> None:
+    def __init__(self, inventory: "Inventory", backend: str | None = None) -> None:
         self._inventory, self._backend = inventory, backend
         self._connections = inventory.connections()
         self._by_rules = [each for each in self._connections if _follows_rules(each, backend)]

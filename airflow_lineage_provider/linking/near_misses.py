@@ -4,16 +4,19 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from more_itertools import ilen
 
-from airflow_lineage_provider.catalog import Inventory
 from airflow_lineage_provider.linking.link import Comparison
 from airflow_lineage_provider.model import Connection
 from airflow_lineage_provider.naming import parse_redshift_namespace, redshift_namespace
 from airflow_lineage_provider.naming.urls import split_host, split_url
 from airflow_lineage_provider.validation import Policy
 from airflow_lineage_provider.validation.engine.namespaces import validate_namespace
+
+if TYPE_CHECKING:
+    from airflow_lineage_provider.catalog import Inventory
 
 _SIMILAR = 0.75
 _SHORTEST_HOST = 5
@@ -99,7 +102,7 @@ def _other_region(event: str, catalog: str) -> str | None:
     return "the region" if ours and theirs and ours._replace(region=theirs.region) == theirs else None
 
 
-def near_assets(inventory: Inventory, connection: Connection, name: str) -> Iterator[str]:
+def near_assets(inventory: "Inventory", connection: Connection, name: str) -> Iterator[str]:
     """The connection's closest asset, if any is close."""
     assets = {
         *inventory.ending_with(connection.name, name, limit=5),

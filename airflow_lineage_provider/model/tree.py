@@ -31,15 +31,17 @@ def get(node: Any, *path: str) -> Any:
 
 
 def text_at(node: Any, *path: str) -> str:
-    """The text at the path. Anything else reads as empty."""
-    found = get(node, *path)
-    return found if isinstance(found, str) else ""
+    """The text at the path. Anything else reads as empty. A call of `get` would double its cost."""
+    for key in path:
+        node = node.get(key) if isinstance(node, dict) else getattr(node, key, None)
+    return node if isinstance(node, str) else ""
 
 
 def list_at(node: Any, *path: str) -> list[Any]:
     """The list at the path. Anything else reads as empty."""
-    found = get(node, *path)
-    return found if isinstance(found, list) else list(found) if isinstance(found, tuple) else []
+    for key in path:
+        node = node.get(key) if isinstance(node, dict) else getattr(node, key, None)
+    return node if isinstance(node, list) else list(node) if isinstance(node, tuple) else []
 
 
 def pluck(nodes: Iterable[Any], key: str) -> list[Any]:

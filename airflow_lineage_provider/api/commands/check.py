@@ -2,25 +2,26 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.api.answer import Answer, File, Files, paths, report_page
-from airflow_lineage_provider.catalog import Catalog, open_for_reading
 from airflow_lineage_provider.check import CheckResult, DatasetCollector, read_events
 from airflow_lineage_provider.check import baseline as baselines
 from airflow_lineage_provider.check.fix import fixed_file
 from airflow_lineage_provider.check.tasks import add_dag_files, add_listed, add_running_dag
 from airflow_lineage_provider.connections.catalog import catalog_location
-from airflow_lineage_provider.dagbag import read_dags
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Location
 from airflow_lineage_provider.progress import Progress, no_progress
 from airflow_lineage_provider.report.check import document
 from airflow_lineage_provider.report.check_text import github_lines, lines
 from airflow_lineage_provider.report.terminal import count
+
+if TYPE_CHECKING:
+    from airflow_lineage_provider.catalog import Catalog
 
 
 def check(
@@ -43,13 +44,18 @@ def check(
         raise LineageError(
             "--fix repairs events, so it needs a FILE. For DAG files, run `airflow-lineage fix`."
         )
-    is_named = catalog is not None or catalog_conn_id
-    with (
-        open_for_reading(catalog_location(catalog, catalog_conn_id)) if is_named else nullcontext() as opened
-    ):
+    with ExitStack() as stack:
+        opened = None
+        # The catalog and the reader of DAG files take as long to import as thousands of events to check.
+        if catalog is not None or catalog_conn_id:
+            from airflow_lineage_provider.catalog import open_for_reading
+
+            opened = stack.enter_context(open_for_reading(catalog_location(catalog, catalog_conn_id)))
         known = baselines.read_baseline(os.fspath(baseline)) if baseline else None
         collector = DatasetCollector(policy := settings.policy(backend))
         if dags is not None:
+            from airflow_lineage_provider.dagbag import read_dags
+
             location = opened.location if opened else None
             add_dag_files(collector, read_dags(dags, policy=policy, catalog=location, progress=progress))
         with fixed_file(Path(fix), paths(files), policy) if fix else nullcontext() as keep:
@@ -66,7 +72,7 @@ def check(
 
 
 def preflight(
-    task: Any, context: Mapping[str, Any], catalog: Catalog | None, progress: Progress = no_progress
+    task: Any, context: Mapping[str, Any], catalog: "Catalog | None", progress: Progress = no_progress
 ) -> Answer:
     """Check what a running `CorrelationCheckOperator` is given, or else its own DAG."""
     # It imports Airflow, which takes seconds.

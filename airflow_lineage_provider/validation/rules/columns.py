@@ -16,7 +16,7 @@ EXTRACTION_FACET = "extractionError"
 _SHOWN = 3
 _DEEPEST = 32
 
-SOURCE_NOT_AN_INPUT = rule(
+SOURCE_NOT_INPUT = rule(
     "column-source-not-input",
     "warning",
     "Column lineage refers to a dataset that is no input of the event.",
@@ -50,21 +50,22 @@ def check_columns(
     inputs: Sequence[Any], outputs: Sequence[Any], policy: Policy
 ) -> Iterator[tuple[str, Any, Finding]]:
     """Each finding, after the place and the dataset that it is about. A dataset may be JSON or an object."""
-    schemas: dict[DatasetId, _Schema] = {}
     for side, datasets in (("inputs", inputs), ("outputs", outputs)):
+        sources = check_sources(inputs, outputs, policy) if side == "outputs" else {}
         for index, dataset in enumerate(datasets):
-            if not (facets := get(dataset, "facets")):
-                continue
-            found = _repeated(facets, policy)
-            if side == "outputs" and get(facets, "columnLineage"):
-                schemas = schemas or _schemas(inputs)
-                found += _references(dataset, schemas, policy)
-            for finding in found:
+            for finding in (*check_schema(dataset, policy), *sources.get(index, ())):
                 yield f"{side}[{index}]", dataset, finding
 
 
-def _repeated(facets: Any, policy: Policy) -> list[Finding]:
-    names = _field_names(get(facets, "schema"))
+def check_sources(inputs: Sequence[Any], outputs: Sequence[Any], policy: Policy) -> dict[int, list[Finding]]:
+    """What is wrong with the column lineage of each output, by its index."""
+    traced = {index: each for index, each in enumerate(outputs) if get(each, "facets", "columnLineage")}
+    schemas = _schemas(inputs) if traced else {}
+    return {index: _references(each, schemas, policy) for index, each in traced.items()}
+
+
+def check_schema(dataset: Any, policy: Policy) -> list[Finding]:
+    names = _field_names(get(dataset, "facets", "schema"))
     if len(set(names)) == len(names):
         return []
     twice = some(quoted(name) for name, count in Counter(names).items() if count > 1)
@@ -110,22 +111,15 @@ def _references(output: Any, inputs: dict[DatasetId, _Schema], policy: Policy) -
                 miscased.append(f"{shown} for {quoted(right)}")
             else:
                 missing.append(shown)
-    faults = (
-        (
-            SOURCE_NOT_AN_INPUT,
-            strangers,
-            "refers to {}, which is no input",
-            "name an input, or add it as one",
-        ),
+    found: list[Finding] = []
+    for broken, names, message, fix in (
+        (SOURCE_NOT_INPUT, strangers, "refers to {}, which is no input", "name an input, or add it as one"),
         (COLUMN_NOT_IN_SCHEMA, missing, "names {}, which the schema lacks", "mend the name or the schema"),
         (COLUMN_CASE, miscased, "has {}, and case is compared exactly", "spell it as the schema does"),
-    )
-    return [
-        finding
-        for broken, names, message, fix in faults
-        if names
-        for finding in policy.finding(broken, f"its column lineage {message.format(some(names))}", fix)
-    ]
+    ):
+        if names:
+            found += policy.finding(broken, f"its column lineage {message.format(some(names))}", fix)
+    return found
 
 
 def _field_names(holder: Any, prefix: str = "", depth: int = 0) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from airflow_lineage_provider.model import Finding, Json
-from airflow_lineage_provider.model.tree import get, list_at
+from airflow_lineage_provider.model.tree import get, list_at, text_at
 from airflow_lineage_provider.validation.backends import backend_of
 from airflow_lineage_provider.validation.engine.policy import DEFAULT_POLICY, Policy
 from airflow_lineage_provider.validation.engine.registry import rule
@@ -21,22 +21,22 @@ _TYPES = ("START", "RUNNING", "COMPLETE", "ABORT", "FAIL", "OTHER")
 _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _TIME = re.compile(r"(?a)\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:\d\d(?:\.\d+)?([Zz]|[+-]\d\d:\d\d)?")
 _URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:\S+")
-_RUN_IDS = ("run.runId", "run.facets.parent.run.runId", "run.facets.parent.root.run.runId")
-_TIMES = ("eventTime", "run.facets.nominalTime.nominalStartTime", "run.facets.nominalTime.nominalEndTime")
+_NOMINAL = ("nominalStartTime", "nominalEndTime")
 _LARGEST_EVENT = 1_000_000
+# Written again, a character takes at most four bytes, and the number `1e15` takes eighteen.
+_SURELY_SMALL = _LARGEST_EVENT // 5
 _encode = msgspec.json.Encoder().encode
 
 
-def validate_event(event: Json, policy: Policy | None = None) -> list[Finding]:
-    """The findings of an event's JSON. `validate_json` gives those of each of its datasets."""
-    policy = policy or DEFAULT_POLICY
+def validate_event(event: Json, policy: Policy = DEFAULT_POLICY, text: str = "") -> list[Finding]:
+    """The findings of an event's JSON, which was read from `text`. `validate_json` gives a dataset's."""
     backend = backend_of(policy)
     return [
         *_fields(event, policy),
-        *_run_ids(event, policy),
+        *_run_ids(event.get("run"), policy),
         *_times(event, policy),
         *check_event_facet_fields(event, policy),
-        *_size(event, policy),
+        *(() if 0 < len(text) < _SURELY_SMALL else _size(event, policy)),
         *(backend.check_event(event, policy) if backend else ()),
     ]
 
@@ -65,12 +65,14 @@ EVENT_PROVENANCE = rule(
 
 
 def _fields(event: Json, policy: Policy) -> Iterator[Finding]:
-    kind = event.get("eventType")
+    kind, run, job = event.get("eventType"), event.get("run"), event.get("job")
+    required = {"eventTime": text_at(event, "eventTime")}
     # A dataset event has no job, and a job event has no run.
-    has_run = kind is not None or event.get("run") is not None
-    has_job = has_run or event.get("dataset") is None
-    required = ["eventTime", *["run.runId"] * has_run, *["job.namespace", "job.name"] * has_job]
-    if missing := [path for path in required if not isinstance(text := _at(event, path), str) or not text]:
+    if has_run := kind is not None or run is not None:
+        required["run.runId"] = text_at(run, "runId")
+    if has_run or event.get("dataset") is None:
+        required |= {"job.namespace": text_at(job, "namespace"), "job.name": text_at(job, "name")}
+    if missing := [path for path, text in required.items() if not text]:
         message = f"the event has no text in {', '.join(missing)}, which the spec requires"
         yield from policy.finding(
             MISSING_EVENT_FIELD, message, "add what is missing; the client's classes do"
@@ -93,11 +95,14 @@ MALFORMED_RUN_ID = rule(
 )
 
 
-def _run_ids(event: Json, policy: Policy) -> Iterator[Finding]:
-    found = [(path, _at(event, path)) for path in _RUN_IDS]
+def _run_ids(run: Any, policy: Policy) -> Iterator[Finding]:
+    found = [("run.runId", get(run, "runId"))]
+    if parent := get(run, "facets", "parent"):
+        found.append(("run.facets.parent.run.runId", get(parent, "run", "runId")))
+        found.append(("run.facets.parent.root.run.runId", get(parent, "root", "run", "runId")))
     for side in ("upstream", "downstream"):
-        runs = list_at(event, "run", "facets", "jobDependencies", side)
-        found += [(f"a run ID in jobDependencies.{side}", get(each, "run", "runId")) for each in runs]
+        for each in list_at(run, "facets", "jobDependencies", side):
+            found.append((f"a run ID in jobDependencies.{side}", get(each, "run", "runId")))
     for path, value in found:
         if value and not _UUID.fullmatch(str(value)):
             message = f"{path} is {quoted(str(value))}, but the spec requires a UUID"
@@ -122,9 +127,12 @@ TIME_WITHOUT_ZONE = rule(
 
 
 def _times(event: Json, policy: Policy) -> Iterator[Finding]:
-    found = [(path, _at(event, path)) for path in _TIMES]
+    found = [("eventTime", event.get("eventTime"))]
+    if nominal := get(event, "run", "facets", "nominalTime"):
+        found += ((f"run.facets.nominalTime.{key}", get(nominal, key)) for key in _NOMINAL)
     for position, facets in _dataset_facets(event):
-        if updated := get(facets, "dataQualityMetrics", "lastUpdated"):
+        if "dataQualityMetrics" in facets:
+            updated = get(facets, "dataQualityMetrics", "lastUpdated")
             found.append((f"{position}.dataQualityMetrics.lastUpdated", updated))
     for path, value in found:
         if not value:
@@ -135,9 +143,8 @@ def _times(event: Json, policy: Policy) -> Iterator[Finding]:
             yield from policy.finding(MALFORMED_TIME, message, "write it as '2025-03-01T10:00:00Z'")
         elif not time[1]:
             message = f"{path} is {quoted(value)}, with no offset"
-            yield from policy.finding(
-                TIME_WITHOUT_ZONE, message, "end it with Z, or an offset such as +01:00"
-            )
+            fix = "end it with Z, or an offset such as +01:00"
+            yield from policy.finding(TIME_WITHOUT_ZONE, message, fix)
 
 
 def _exists(time: str) -> bool:
@@ -179,13 +186,12 @@ def _size(event: Json, policy: Policy) -> list[Finding]:
     return policy.finding(EVENT_TOO_LARGE, message, "turn that facet off in the producer, or raise the limit")
 
 
-def _dataset_facets(event: Json) -> Iterator[tuple[str, Any]]:
+def _dataset_facets(event: Json) -> list[tuple[str, Json]]:
     datasets = [(f"{side}[{at}]", each) for side in SIDES for at, each in enumerate(list_at(event, side))]
-    for position, dataset in (*datasets, ("dataset", event.get("dataset"))):
-        for holder in HOLDERS:
-            if facets := get(dataset, holder):
-                yield f"{position}.{holder}", facets
-
-
-def _at(event: Json, path: str) -> Any:
-    return get(event, *path.split("."))
+    return [
+        (f"{position}.{holder}", facets)
+        for position, dataset in (*datasets, ("dataset", event.get("dataset")))
+        if isinstance(dataset, dict)
+        for holder in HOLDERS
+        if isinstance(facets := dataset.get(holder), dict)
+    ]

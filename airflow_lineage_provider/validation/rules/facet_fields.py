@@ -1,7 +1,7 @@
 """Checks that facets have the fields which the client's own classes require."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from types import UnionType
 from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
@@ -15,10 +15,10 @@ from airflow_lineage_provider.validation.engine.policy import Policy
 from airflow_lineage_provider.validation.engine.registry import rule
 from airflow_lineage_provider.validation.engine.steps import quoted
 
-HOLDERS = ("facets", "inputFacets", "outputFacets")
+HOLDERS = {"facets": "DatasetFacet", "inputFacets": "InputDatasetFacet", "outputFacets": "OutputDatasetFacet"}
+"""Where a dataset has facets, and their base class."""
 
 _KEYS = {"datasetversion": "version", "inputsubset": "subset", "outputsubset": "subset"}
-_BASES = ("DatasetFacet", "InputDatasetFacet", "OutputDatasetFacet")
 _DEEPEST = 32
 
 
@@ -37,11 +37,11 @@ MALFORMED_FACET = rule(
 )
 
 
-def check_facet_fields(dataset: Any, policy: Policy) -> Iterator[Finding]:
-    for holder, own in zip(HOLDERS, _BASES, strict=True):
+def check_facet_fields(dataset: Any, policy: Policy, holders: Iterable[str] = HOLDERS) -> Iterator[Finding]:
+    for holder in holders:
         if (facets := get(dataset, holder)) is not None and facets != {}:
             # Producers also put a facet in another holder than its own.
-            yield from _check_holder(holder, facets, _classes(*_BASES, own), policy)
+            yield from _check_holder(holder, facets, _classes(*HOLDERS.values(), HOLDERS[holder]), policy)
 
 
 def check_event_facet_fields(event: Any, policy: Policy) -> Iterator[Finding]:
