@@ -1,14 +1,18 @@
-"""`check` against jsonschema on one file, and the time to correlate a dataset as the catalog grows.
+"""`check` beside the first release and jsonschema, and the time to link a dataset as the catalog grows.
 
-    python -m benchmarks.check [--schema OpenLineage.json]
+    [RUNS=5000] [ROUNDS=5] python -m benchmarks.check [--schema OpenLineage.json] [--release-only]
 
-The schema is the OpenLineage spec's core one, which is not part of this repository. jsonschema checks only
-that, with no facet schemas or formats, which is the fastest way to run it. Times are CPU time.
+A run has two events. The first release comes from this repository's history. The schema is the OpenLineage
+spec's core one, which is not part of this repository. jsonschema checks only that, with no facet schemas or
+formats, which is the fastest way to run it. Times are CPU time.
 """
 
 import json
 import os
 import random
+import resource
+import subprocess
+import sys
 import tempfile
 import time
 import tracemalloc
@@ -16,6 +20,7 @@ from argparse import ArgumentParser
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
+from statistics import median
 from typing import Any
 from uuid import UUID
 
@@ -27,10 +32,14 @@ from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.cli.main import main as command
 from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import Connection
+from benchmarks.measure import COMMAND
 from tests.support.spec import SHARED_DATA
 
 TARGET_RATIO = 5
-RUNS = 5000
+FIRST_RELEASE = "234ad25"
+ROOT = Path(__file__).parents[1]
+RUNS, ROUNDS = int(os.environ.get("RUNS", "5000")), int(os.environ.get("ROUNDS", "5"))
+JOBS = (200, RUNS)
 LOOK_UPS = 2000
 SIZES = (1_000, 100_000, 1_000_000)
 CLUSTER = "redshift://etl.us-east-1:5439"
@@ -95,9 +104,41 @@ def validate(path: Path, schema: Path) -> None:
         assert all(validator.is_valid(json.loads(line)) for line in file)
 
 
+def whole_process(code: Path, path: Path) -> tuple[float, bytes]:
+    """The seconds and the output of the command, as the package in that folder runs it."""
+    environment = os.environ | {"PYTHONPATH": str(code), "PYTHONDONTWRITEBYTECODE": ""}
+    arguments = [sys.executable, "-m", COMMAND, "check", str(path), "--format", "json"]
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    done = subprocess.run(arguments, cwd=code, env=environment, capture_output=True, check=False)
+    assert json.loads(done.stdout)["summary"]["errors"], done.stderr
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, done.stdout
+
+
+def beside_first_release(folder: Path) -> None:
+    archive = subprocess.check_output(["git", "archive", FIRST_RELEASE, "airflow_lineage_provider"], cwd=ROOT)
+    subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
+    for code in (ROOT, folder):
+        whole_process(code, write_events(folder / "warm.jsonl", 1, 1))
+    for jobs in JOBS:
+        path = write_events(folder / "events.jsonl", RUNS, jobs)
+        times: dict[Path, list[float]] = {ROOT: [], folder: []}
+        outputs = set()
+        for number in range(ROUNDS):
+            for code in (ROOT, folder) if number % 2 else (folder, ROOT):
+                took, output = whole_process(code, path)
+                times[code].append(took)
+                outputs.add(hash(output))
+        today, first = median(times[ROOT]), median(times[folder])
+        which = "the same" if len(outputs) == 1 else "another"
+        print(
+            f"{2 * RUNS:,} events of {jobs:,} jobs: {today:.2f} s, and {first:.2f} s at {FIRST_RELEASE}: "
+            f"{today / first:.2f} times (target 1), with {which} output"
+        )
+
+
 def throughput(folder: Path, schema: Path) -> None:
     check(write_events(folder / "warm.jsonl", 1, 1))
-    for jobs in (200, RUNS):
+    for jobs in JOBS:
         path = write_events(folder / "events.jsonl", RUNS, jobs)
         ours, theirs = seconds(check, path), seconds(validate, path, schema)
         print(
@@ -144,11 +185,15 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     default = SHARED_DATA / "openlineage-spec" / "OpenLineage.json"
     parser.add_argument("--schema", type=Path, default=default, help="default: the one that the tests use")
-    schema = parser.parse_args().schema
+    parser.add_argument("--release-only", action="store_true", help="only compare with the first release")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.environ["AIRFLOW_HOME"] = folder
-        if schema.exists():
-            throughput(Path(folder), schema)
+        beside_first_release(Path(folder))
+        if options.release_only:
+            return
+        if options.schema.exists():
+            throughput(Path(folder), options.schema)
         else:
             print("Give --schema OpenLineage.json to compare with jsonschema.")
         memory(Path(folder))

@@ -56,8 +56,7 @@ def register(monkeypatch):
     for name in ("_by_key", "_by_scheme"):
         monkeypatch.setattr(registry, name, dict(getattr(registry, name)))
     yield datasets.register_store
-    registry.store_for.cache_clear()
-    registry._revision += 1
+    registry.forget_answers()
 
 
 def pytest_addoption(parser):

@@ -31,10 +31,7 @@ def read_baseline(path: str | Path) -> set[BaselineEntry]:
 
 
 def write_baseline(path: str | Path, result: CheckResult) -> set[BaselineEntry]:
-    """Write one sorted line of JSON for each problem.
-
-    None has a line number, so moving code changes nothing.
-    """
+    """Write one sorted line of JSON for each problem. None has a line number, so code may move."""
     old, fields = Path(path).expanduser(), set(BaselineEntry.__struct_fields__)
     # A baseline that a merge left its marks in still has entries.
     is_entry = (isinstance(item.value, dict) and item.value.keys() == fields for item in read_items(old))

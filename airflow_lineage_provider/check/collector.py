@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from airflow_lineage_provider import datasets
-from airflow_lineage_provider.check.backend import backend_view
-from airflow_lineage_provider.check.result import CheckResult, DatasetResult
-from airflow_lineage_provider.linking.link import Link, unlinked
+from airflow_lineage_provider.check.result import Appearance, CheckResult, DatasetResult
+from airflow_lineage_provider.linking.link import out_of_scope, unlinked
 from airflow_lineage_provider.linking.linker import Linker
 from airflow_lineage_provider.linking.lookups import Lookup, lookup_of
 from airflow_lineage_provider.model import DatasetId, Finding, Job, JobId, Json, Location, Severity
@@ -23,13 +22,14 @@ from airflow_lineage_provider.model.tree import dataset_id, get, list_at, table_
 from airflow_lineage_provider.producer import PRODUCER
 from airflow_lineage_provider.redaction import redact, redact_tree
 from airflow_lineage_provider.validation import (
+    CREDENTIALS,
     LINK_RULES,
     Policy,
     repair_json,
     split_identities,
     validate_json,
 )
-from airflow_lineage_provider.validation.backends import confused_datasets
+from airflow_lineage_provider.validation.backends import backend_name, confused_datasets
 from airflow_lineage_provider.validation.engine.declared import AIRFLOW_ASSET, DROPPED_BY_AIRFLOW
 
 if TYPE_CHECKING:
@@ -114,25 +114,28 @@ class DatasetCollector:
         entry.columns = entry.columns or _columns(dataset)
         return entry
 
-    def add_stored(self, dataset: DatasetId, facets: Json) -> CollectedDataset:
-        """Collect a dataset of the catalog.
+    def validated(self, dataset: Json, whole: Json) -> tuple[CollectedDataset, list[Finding]]:
+        """The dataset's entry and its findings. `whole` also has the facets of one run."""
+        entry, findings = self.entry(dataset), validate_json(dataset, self.policy)
+        # Repair changes only what is reported, but for credentials, which go even when ignored.
+        if findings or CREDENTIALS.code in self.policy.ignore:
+            entry.repair(whole, self.policy)
+        return entry, findings
 
-        Its facets get `_producer` and `_schemaURL` only when they are sent.
-        """
+    def add_stored(self, dataset: DatasetId, facets: Json) -> CollectedDataset:
+        """Collect a dataset of the catalog, whose facets get `_producer` and `_schemaURL` only when sent."""
         stamp = {"_producer": PRODUCER, "_schemaURL": PRODUCER}
         given = dataset_json(dataset) | {"facets": {key: stamp | facet for key, facet in facets.items()}}
-        entry, findings = self.entry(given), validate_json(given, self.policy)
+        entry, findings = self.validated(given, given)
         entry.seen(Location(), findings)
-        if findings:
-            entry.repair(given, self.policy)
         return entry
 
     def job(self, job: Job) -> JobId:
         """Note a job. Its datasets name it among their readers and writers, and its first SQL is kept."""
-        known = self._jobs.setdefault(job.id, job)
+        known = self._jobs.setdefault(key := job.id, job)
         if (job.sql and not known.sql) or (job.dag and not known.dag):
-            self._jobs[job.id] = replace(job if job.dag else known, sql=known.sql or job.sql)
-        return job.id
+            self._jobs[key] = replace(job if job.dag else known, sql=known.sql or job.sql)
+        return key
 
     def report(self, location: Location, findings: Iterable[Finding]) -> None:
         for finding in findings:
@@ -155,7 +158,12 @@ class DatasetCollector:
             checked = [self._counted(_checked(entry, clashes, linker)) for entry in self._entries.values()]
         jobs = self._connected(checked)
         found = (self.events, checked, jobs, self.problems, self._problem_counts, bool(catalog))
-        return CheckResult(*found, backend=backend_view(sent, self.policy), dags=self.dags)
+        shown = [*dict.fromkeys(map(self._appearance, sent))] if self.policy.backend else []
+        return CheckResult(*found, backend=self.policy.backend, appearances=shown, dags=self.dags)
+
+    def _appearance(self, dataset: Json) -> Appearance:
+        namespace, name = map(redact, dataset_id(dataset))
+        return Appearance(namespace, name, backend_name(dataset, self.policy))
 
     def _splits(self) -> dict[DatasetId, Finding]:
         symlinks: dict[DatasetId, list[DatasetId]] = {}
@@ -194,9 +202,7 @@ def _checked(
     ref, repaired, clash = entry.id, entry.repaired, clashes.get(entry.id)
     link = after_repair = None
     if linker and entry.unlinkable:
-        link = linker.link_template(ref) or Link(
-            status="out_of_scope", source_type=None, message=entry.unlinkable
-        )
+        link = linker.link_template(ref) or out_of_scope(None, entry.unlinkable)
     elif linker and entry.is_dropped:
         fix = "declare it with a builder, or use the mode repair"
         link = unlinked(None, "format", "Airflow drops it, so it never reaches the backend", fix)
@@ -216,8 +222,6 @@ def _checked(
         builder_call=datasets.builder_call(repaired or entry.dataset) if needs_rewriting else None,
         link=link,
         link_after_repair=after_repair,
-        link_severity=None,
-        link_locations=(),
         may_be_missing=entry.may_be_missing and (not linker or linker.has_place_for(ref)),
         readers=entry.readers,
         writers=entry.writers,

@@ -16,19 +16,12 @@ from airflow_lineage_provider.model import Finding, Job, Json, Location
 from airflow_lineage_provider.model.tree import get, list_at, text_at
 from airflow_lineage_provider.producer import FINDINGS_FACET
 from airflow_lineage_provider.progress import Progress, no_progress
-from airflow_lineage_provider.redaction import redact, redact_job
-from airflow_lineage_provider.redaction.sql import redact_sql
-from airflow_lineage_provider.validation import (
-    CREDENTIALS,
-    NOT_AN_EVENT,
-    NOTHING_TO_CHECK,
-    Policy,
-    validate_json,
-)
+from airflow_lineage_provider.redaction import redact, redact_job, redact_sql
+from airflow_lineage_provider.validation import NOT_AN_EVENT, NOTHING_TO_CHECK, Policy
 from airflow_lineage_provider.validation.rules.columns import check_schema, check_sources
 from airflow_lineage_provider.validation.rules.events import SIDES, VARY_BY_EVENT, validate_event
 from airflow_lineage_provider.validation.rules.facet_fields import check_facet_fields
-from airflow_lineage_provider.validation.rules.runs import OpenRuns, RunJobs, steady_name
+from airflow_lineage_provider.validation.rules.runs import Runs, steady_name
 
 _EVENT_KEYS = frozenset({"run", "job", "eventType", "dataset", *SIDES})
 # Without any of these, an item is only a list of datasets.
@@ -60,7 +53,7 @@ def read_events(
     if unreadable and not has_json:
         raise LineageError(f"{unreadable} Nothing could be read: {_FORMS}.")
     reader.edges.connect()
-    for location, findings in (*reader.runs.findings(collector.policy), *reader.jobs.findings()):
+    for location, findings in reader.runs.findings():
         collector.report(location, findings)
     return refused
 
@@ -77,15 +70,13 @@ def _items(collector: DatasetCollector, paths: Sequence[str]) -> Iterator[tuple[
             line, number = item.line, number + 1 if item.line == line else 1
             yield Location(path, line, position=f"item {number}" if number > 1 else None), item
         if not line:
-            collector.report(
-                Location(path), collector.policy.finding(NOTHING_TO_CHECK, "the file is empty", _FORMS)
-            )
+            empty = collector.policy.finding(NOTHING_TO_CHECK, "the file is empty", _FORMS)
+            collector.report(Location(path), empty)
 
 
 class _Reader:
     def __init__(self, collector: DatasetCollector) -> None:
-        self.runs, self.jobs = OpenRuns(), RunJobs(collector.policy)
-        self.edges = CurrentEdges()
+        self.runs, self.edges = Runs(collector.policy), CurrentEdges()
         self._reported: set[tuple[str, Finding | str]] = set()
         self._collector = collector
         # Most datasets repeat to the letter in each event of every run, but for the facets of that run.
@@ -107,21 +98,27 @@ class _Reader:
 
     def _event(self, event: Json, text: str, location: Location) -> None:
         self._collector.events += 1
-        policy, job = self._collector.policy, text_at(event, "job", "name")
-        facets = get(event, "run", "facets")
-        location = _in_task(facets, job, location) if facets else location
+        policy, facets = self._collector.policy, get(event, "run", "facets")
+        name, airflow = text_at(event, "job", "name"), get(facets, "airflow")
+        dag, task = text_at(airflow, "dag", "dag_id"), text_at(airflow, "task", "task_id")
+        sql = text_at(event, "job", "facets", "sql", "query")
+        job = _redacted_job(text_at(event, "job", "namespace"), name, dag, task, sql)
+        if not task and get(facets, FINDINGS_FACET):
+            # Only a task has that facet, and Airflow's own can be turned off.
+            dag, _, task = name.partition(".")
+        if dag and task:
+            location = location._replace(dag=redact(dag), task=redact(task))
         if not _ENVELOPE_KEYS.isdisjoint(event):
-            for finding in (*validate_event(event, policy, text), *self.jobs.saw(event, location)):
-                self._report_once(job, location, finding)
-        self.runs.saw(event, location)
+            for finding in (*validate_event(event, policy, text), *self.runs.saw(event, location)):
+                self._report_once(name, location, finding)
         if event.get("dataset") is not None:
             self._dataset(event["dataset"], _inside(location, "dataset"))
-        entries = self._sides(event, location)
+        entries = self._sides(event, job, location)
         for finding in _from_facet(event, entries, policy) if facets else ():
             position = finding.location and finding.location.position
-            self._report_once(job, _inside(location, position) if position else location, finding)
+            self._report_once(name, _inside(location, position) if position else location, finding)
 
-    def _sides(self, event: Json, location: Location) -> list[CollectedDataset]:
+    def _sides(self, event: Json, job: Job, location: Location) -> list[CollectedDataset]:
         sources = check_sources(list_at(event, "inputs"), list_at(event, "outputs"), self._collector.policy)
         edges = []
         for side in SIDES:
@@ -134,7 +131,8 @@ class _Reader:
                 if entry := self._dataset(dataset, _inside(location, f"{side}[{index}]"), of_sources):
                     edges.append((entry, side == "outputs"))
         if edges or event.get("job"):
-            self.edges.saw(self._job(event), event, edges)
+            self._collector.job(job)
+            self.edges.saw(job, event, edges)
         return [entry for entry, _ in edges]
 
     def _report_once(self, job: str, location: Location, finding: Finding) -> None:
@@ -144,18 +142,6 @@ class _Reader:
             if len(self._reported) < _MAX_REMEMBERED:
                 self._reported.add(key)
             self._collector.report(location, [finding])
-
-    def _job(self, event: Json) -> Job:
-        said, airflow = event.get("job"), get(event, "run", "facets", "airflow")
-        job = _redacted_job(
-            text_at(said, "namespace"),
-            text_at(said, "name"),
-            text_at(airflow, "dag", "dag_id"),
-            text_at(airflow, "task", "task_id"),
-            text_at(said, "facets", "sql", "query"),
-        )
-        self._collector.job(job)
-        return job
 
     def _dataset(
         self, dataset: Any, location: Location, of_sources: Sequence[Finding] | None = None
@@ -169,7 +155,8 @@ class _Reader:
         if (key := hash(_encode(lasting))) not in self._validated:
             if len(self._validated) >= _MAX_REMEMBERED:
                 self._validated.clear()
-            self._validated[key] = self._validate(lasting, dataset)
+            entry, findings = self._collector.validated(lasting, dataset)
+            self._validated[key] = entry, findings, check_schema(lasting, self._collector.policy)
         entry, findings, of_schema = self._validated[key]
         if of_run and (more := [*check_facet_fields(dataset, self._collector.policy, of_run)]):
             findings = [*dict.fromkeys(findings + more)]
@@ -177,27 +164,10 @@ class _Reader:
         entry.seen(location, (*findings, *of_columns), limit=MAX_LOCATIONS)
         return entry
 
-    def _validate(self, lasting: Json, whole: Json) -> tuple[CollectedDataset, list[Finding], list[Finding]]:
-        entry, policy = self._collector.entry(lasting), self._collector.policy
-        findings = validate_json(lasting, policy)
-        # Repair changes only what is reported, but for credentials, which go even when ignored.
-        if findings or CREDENTIALS.code in policy.ignore:
-            entry.repair(whole, policy)
-        return entry, findings, check_schema(lasting, policy)
-
 
 def _inside(location: Location, position: str) -> Location:
     file, line, dag, task, item = location
     return Location(file, line, dag, task, f"{item} {position}" if item else position)
-
-
-def _in_task(facets: Any, job: str, location: Location) -> Location:
-    """The place with its DAG and task, if these are the run facets of an Airflow task."""
-    dag, task = text_at(facets, "airflow", "dag", "dag_id"), text_at(facets, "airflow", "task", "task_id")
-    if not task and get(facets, FINDINGS_FACET):
-        # Only a task has that facet, and Airflow's own can be turned off.
-        dag, _, task = job.partition(".")
-    return location._replace(dag=redact(dag), task=redact(task)) if dag and task else location
 
 
 def _from_facet(event: Json, entries: Sequence[CollectedDataset], policy: Policy) -> Iterator[Finding]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from msgspec import Struct
 
-from airflow_lineage_provider.check.backend import BackendView
 from airflow_lineage_provider.linking.link import Link
 from airflow_lineage_provider.model import Finding, Job, JobId, Json, Location, Severity
 
@@ -18,6 +17,13 @@ class BaselineEntry(Struct, frozen=True, order=True, forbid_unknown_fields=True)
     code: str
     namespace: str
     name: str
+
+
+class Appearance(Struct, frozen=True):
+    namespace: str
+    name: str
+    appears_as: str | None
+    """None if the backend drops the dataset, or does not document its name."""
 
 
 @dataclass(frozen=True)
@@ -34,14 +40,14 @@ class DatasetResult:
     builder_call: str | None
     link: Link | None
     link_after_repair: Link | None
-    link_severity: Severity | None
-    """How much its link verdict counts. None if it links, or if the verdict is ignored."""
-    link_locations: Sequence[Location]
-    """The places where that verdict counts."""
     may_be_missing: bool
     """Whether its DAG may be about to create it."""
     readers: Collection[JobId]
     writers: Collection[JobId]
+    link_severity: Severity | None = None
+    """How much its link verdict counts. None if it links, or if the verdict is ignored."""
+    link_locations: Sequence[Location] = ()
+    """The places where that verdict counts."""
 
     @property
     def severity(self) -> Severity | None:
@@ -78,7 +84,9 @@ class CheckResult:
     """With a baseline, how many problems it covered."""
     mended: Sequence[BaselineEntry] = ()
     """The baseline's entries that were not found again."""
-    backend: BackendView | None = None
+    backend: str | None = None
+    appearances: Sequence[Appearance] = ()
+    """How that backend will show the datasets."""
     dags: str | None = None
     """The folder of DAG files that was checked, as it was given."""
 

@@ -20,12 +20,9 @@ from airflow_lineage_provider.model import Finding, Location
 from airflow_lineage_provider.validation import Policy, as_dataset, repair, validate
 from airflow_lineage_provider.validation.engine.declared import dropped
 
-_CURRENT = {
-    f"openlineage.client.{module}.{name}"
-    for module in ("event_v2", "generated.base")
-    for name in ("Dataset", "InputDataset", "OutputDataset")
-}
-_FIRST_VERSION = {f"openlineage.client.run.{name}" for name in ("Dataset", "InputDataset", "OutputDataset")}
+_CLASSES = ("Dataset", "InputDataset", "OutputDataset")
+_CURRENT = {f"openlineage.client.{at}.{name}" for at in ("event_v2", "generated.base") for name in _CLASSES}
+_FIRST_VERSION = {f"openlineage.client.run.{name}" for name in _CLASSES}
 _BUILDERS = "airflow_lineage_provider.datasets"
 _EVENT_V2 = "openlineage.client.event_v2"
 _NOT_CERTAIN = "it is not certain that only an Airflow task gets it"
@@ -76,32 +73,21 @@ def rewrite_source(path: str, source: bytes, policy: Policy, is_imported: Callab
         wrapper = MetadataWrapper(cst.parse_module(source), unsafe_skip_copy=True)
     except (cst.ParserSyntaxError, SyntaxError, UnicodeError) as error:
         where = Location(path, getattr(error, "raw_line", None))
-        result.left.append(
-            Finding("dag-import-failed", "error", "it is not valid Python", "mend the file", where)
-        )
-        return result
-    context = CodemodContext()
-    changed = wrapper.visit(_Rewriter(result, policy, context, wrapper, is_imported))
+        broken = Finding("dag-import-failed", "error", "it is not valid Python", "mend the file", where)
+        return replace(result, left=[broken])
+    changed = wrapper.visit(rewriter := _Rewriter(result, policy, TaskArguments(wrapper, is_imported)))
     if result.fixed:
-        changed = AddImportsVisitor(context).transform_module(changed)
-        result.after = RemoveImportsVisitor(context).transform_module(changed).bytes
+        changed = AddImportsVisitor(rewriter.context).transform_module(changed)
+        result.after = RemoveImportsVisitor(rewriter.context).transform_module(changed).bytes
     return result
 
 
 class _Rewriter(cst.CSTTransformer):
     METADATA_DEPENDENCIES = (PositionProvider,)
 
-    def __init__(
-        self,
-        result: Rewrite,
-        policy: Policy,
-        context: CodemodContext,
-        wrapper: MetadataWrapper,
-        is_imported: Callable[[str], bool],
-    ) -> None:
+    def __init__(self, result: Rewrite, policy: Policy, tasks: TaskArguments) -> None:
         super().__init__()
-        self._result, self._policy, self._context = result, policy, context
-        self._tasks, self._is_imported = TaskArguments(wrapper, is_imported), is_imported
+        self._result, self._policy, self._tasks, self.context = result, policy, tasks, CodemodContext()
         self._values: dict[str, cst.BaseExpression] = {}
         """What each variable was last assigned."""
 
@@ -110,9 +96,7 @@ class _Rewriter(cst.CSTTransformer):
         if not names or not names <= _CURRENT | _FIRST_VERSION:
             return updated_node
         arguments = list(updated_node.args)
-        indexes = [
-            _index(arguments, keyword, position) for position, keyword in enumerate(("namespace", "name"))
-        ]
+        indexes = _index(arguments, "namespace", 0), _index(arguments, "name", 1)
         texts = [None if index is None else _text(arguments[index].value) for index in indexes]
         if texts[0] is None or texts[1] is None:
             self._note(self._result.left, original_node, [_NOT_A_LITERAL])
@@ -138,8 +122,8 @@ class _Rewriter(cst.CSTTransformer):
         if is_old and (found := self._old_class(repaired)):
             self._note(self._result.fixed, original_node, found)
             module, name = min(names).rsplit(".", 1)
-            if not self._is_imported(name):
-                RemoveImportsVisitor.remove_unused_import(self._context, module, name)
+            if not self._tasks.is_imported(name):
+                RemoveImportsVisitor.remove_unused_import(self.context, module, name)
             # The second version takes its facets by keyword only.
             arguments[2:] = [each if each.keyword else _by_keyword("facets", each) for each in arguments[2:]]
             return updated_node.with_changes(
@@ -212,9 +196,8 @@ class _Rewriter(cst.CSTTransformer):
         if repaired is not given:
             remaining = {finding.code for finding in left}
             found = validate(given, self._policy, templates=True)
-            self._note(
-                self._result.fixed, node, [each for each in found if each.code not in remaining] or found[:1]
-            )
+            mended = [each for each in found if each.code not in remaining]
+            self._note(self._result.fixed, node, mended or found[:1])
         self._note(self._result.left, node, left)
         return repaired
 
@@ -225,7 +208,7 @@ class _Rewriter(cst.CSTTransformer):
             return name
         names = chain([name, f"lineage_{name}"], (f"lineage_{name}_{number}" for number in count(2)))
         free = next(each for each in names if self._tasks.is_free(each, is_common=each == name))
-        AddImportsVisitor.add_needed_import(self._context, package, name, None if free == name else free)
+        AddImportsVisitor.add_needed_import(self.context, package, name, None if free == name else free)
         return free
 
     def _note_uncertain(self, node: cst.CSTNode, findings: Sequence[Finding]) -> None:

@@ -30,7 +30,7 @@ class TaskArguments:
     def __init__(self, wrapper: MetadataWrapper, is_imported: Callable[[str], bool]) -> None:
         self._parents, self._scopes = wrapper.resolve(ParentNodeProvider), wrapper.resolve(ScopeProvider)
         self._names, self._places = wrapper.resolve(QualifiedNameProvider), wrapper.resolve(PositionProvider)
-        self._module, self._is_imported = wrapper.module, is_imported
+        self._module, self.is_imported = wrapper.module, is_imported
         self._taken = {node.value for node in self._parents if isinstance(node, cst.Name)}
         self._has_star = any(isinstance(node, cst.ImportStar) for node in self._parents)
 
@@ -48,7 +48,7 @@ class TaskArguments:
             case cst.Arg(keyword=cst.Name(value=side)) as argument:
                 return side in SIDES and self._is_task(self._parents[argument])
             case cst.Assign(targets=[cst.AssignTarget(target=cst.Attribute(value=cst.Name() as task) as to)]):
-                bound = self._only_binding(task)
+                bound = self._only_binding(task, task.value)
                 target = bound and self._parents[bound.node]
                 made = self._parents[target] if isinstance(target, cst.AssignTarget) else None
                 return to.attr.value in SIDES and isinstance(made, cst.Assign) and self._is_task(made.value)
@@ -65,32 +65,29 @@ class TaskArguments:
 
     def is_imported_before(self, node: cst.CSTNode, name: str, module: str) -> bool:
         """Whether the name is that module here, by a plain import above."""
-        scope = self._scopes[node]
-        found = list(scope[name]) if scope else []
-        if len(found) != 1 or not isinstance(found[0], Assignment) or self._has_star:
+        if not (bound := self._only_binding(node, name)) or self._has_star:
             return False
-        statement = found[0].node
         return (
-            {each.name for each in found[0].get_qualified_names_for(name)} == {module}
-            and self._parents[self._parents[statement]] is self._module
-            and self._places[statement].start.line < self._places[node].start.line
+            {each.name for each in bound.get_qualified_names_for(name)} == {module}
+            and self._parents[self._parents[bound.node]] is self._module
+            and self._places[bound.node].start.line < self._places[node].start.line
         )
 
     def _is_task(self, call: cst.CSTNode) -> bool:
         names = self.meanings(call.func) if isinstance(call, cst.Call) else ()
         return bool(names) and all(map(_TASK.fullmatch, names))
 
-    def _only_binding(self, name: cst.Name) -> Assignment | None:
-        scope = self._scopes.get(name)
-        found = list(scope[name.value]) if scope else []
+    def _only_binding(self, node: cst.CSTNode, name: str) -> Assignment | None:
+        scope = self._scopes.get(node)
+        found = list(scope[name]) if scope else []
         return found[0] if len(found) == 1 and isinstance(found[0], Assignment) else None
 
     def _is_only_declared(self, name: cst.Name) -> bool:
-        bound = self._only_binding(name)
+        bound = self._only_binding(name, name.value)
         # A class's attribute is used through its instances, which no scope shows.
         if not bound or isinstance(bound.scope, ClassScope):
             return False
-        if isinstance(bound.scope, GlobalScope) and self._is_imported(name.value):
+        if isinstance(bound.scope, GlobalScope) and self.is_imported(name.value):
             return False
         line, uses = self._places[name].start.line, [each.node for each in bound.references]
         # Following only later uses cannot go round in a circle.

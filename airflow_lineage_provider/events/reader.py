@@ -52,20 +52,22 @@ def read_run(event: Any, job: Job) -> Run:
         return Run(at.isoformat(), "success", at, is_checked=True)
     if not (run_id := text_at(event, "run", "runId")):
         raise LineageError("The event's run has no runId.")
-    airflow = get(event, "run", "facets", "airflow") if job.task else None
-    dag_run, parent = get(airflow, "dagRun"), None if job.task else get(event, "run", "facets", "parent")
-    run_id, kind = text_at(dag_run, "run_id") or run_id, get(event, "job", "facets", "jobType")
+    facets, kind = get(event, "run", "facets"), get(event, "job", "facets", "jobType")
+    airflow, parent = (get(facets, "airflow"), None) if job.task else (None, get(facets, "parent"))
+    dag_run, instance = get(airflow, "dagRun"), get(airflow, "taskInstance")
+    run_id = text_at(dag_run, "run_id") or run_id
+    root = parent and (text_at(parent, "root", "run", "runId") or text_at(parent, "run", "runId"))
     return Run(
         redact(run_id),
         event_state(event),
         at,
         started_at=_time(get(dag_run, "start_date")),
-        try_number=_number(get(airflow, "taskInstance", "try_number"), 0),
-        map_index=_number(get(airflow, "taskInstance", "map_index"), -1),
-        is_continuous=bool(job.datasets) and text_at(kind, "processingType") == "STREAMING",
+        try_number=_number(get(instance, "try_number"), 0),
+        map_index=_number(get(instance, "map_index"), -1),
+        is_continuous=text_at(kind, "processingType") == "STREAMING" and bool(job.datasets),
         is_checked=True,
-        due_at=due_time(dag_run),
-        parent=redact(text_at(parent, "root", "run", "runId") or text_at(parent, "run", "runId")),
+        due_at=due_time(dag_run) if dag_run else None,
+        parent=redact(root) if root else "",
         is_provisional=text_at(kind, "jobType") == "TEST" or run_id.startswith(TEST_RUN),
     )
 
@@ -160,26 +162,15 @@ def with_lineage(job: Job, inputs: Iterable[Any], outputs: Iterable[Any]) -> Job
 def column_edges(dataset: Any, target: DatasetId) -> Iterator[ColumnEdge]:
     if not (facet := get(dataset, "facets", "columnLineage")):
         return
-    fields = get(facet, "fields")
-    by_column = (
-        [(str(column), list_at(each, "inputFields")) for column, each in fields.items()]
-        if isinstance(fields, dict)
-        else []
-    )
+    fields = found if isinstance(found := get(facet, "fields"), dict) else {}
+    by_column = [(str(column), list_at(each, "inputFields")) for column, each in fields.items()]
     for column, sources in [*by_column, ("", list_at(facet, "dataset"))]:
         for source in sources:
             if all(name := dataset_id(source)) and (field := text_at(source, "field")):
                 for how in list_at(source, "transformations") or [None]:
                     kind = text_at(how, "type") or ("DIRECT" if column else "INDIRECT")
-                    yield ColumnEdge(
-                        name,
-                        field,
-                        target,
-                        column,
-                        kind,
-                        text_at(how, "subtype"),
-                        text_at(how, "description"),
-                    )
+                    details = text_at(how, "subtype"), text_at(how, "description")
+                    yield ColumnEdge(name, field, target, column, kind, *details)
 
 
 def _kept_facets(dataset: Any, name: DatasetId) -> DatasetFacets | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ MAX_ALIASED_NODES = 1_000_000
 
 # A message may quote the file, secrets and all. What the parser expected is its own text.
 _FOUND_TEXT = re.compile(r"(?<!expected)(?<!' or) '")
+_NUMBERS = ("int", "float", "timestamp")
 _SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -33,19 +35,13 @@ class _Loader(_SafeLoader):  # type: ignore[misc]
         return mapping
 
 
-class _VerbatimLoader(_Loader):
-    pass
-
-
-for _tag in ("int", "float", "timestamp"):
-    _VerbatimLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", _VerbatimLoader.construct_yaml_str)
-
-
-class _NamesLoader(_VerbatimLoader):
-    pass
-
-
-_NamesLoader.add_constructor("tag:yaml.org,2002:bool", _NamesLoader.construct_yaml_str)
+@cache
+def _loader(*as_text: str) -> Any:
+    """A loader that leaves the scalars of these YAML types as they were written."""
+    loader: Any = type("Loader", (_Loader,), {})
+    for kind in as_text:
+        loader.add_constructor(f"tag:yaml.org,2002:{kind}", loader.construct_yaml_str)
+    return loader
 
 
 def read_documents(
@@ -64,8 +60,8 @@ def read_documents(
                 raise RecursionError
         except msgspec.DecodeError:
             _check_size(text)
-            loader = _NamesLoader if of_names else _VerbatimLoader if numbers_as_text else _Loader
-            documents = list(yaml.load_all(text, loader))
+            as_text = (*_NUMBERS, "bool") if of_names else _NUMBERS if numbers_as_text else ()
+            documents = list(yaml.load_all(text, _loader(*as_text)))
     except yaml.MarkedYAMLError as error:
         where = f"{path}:{error.problem_mark.line + 1}" if error.problem_mark else path
         problem = _FOUND_TEXT.split(error.problem or "")[0]
@@ -74,9 +70,8 @@ def read_documents(
         raise LineageError(f"{path} is nested too deeply.") from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError):
         # PyYAML's constructors raise built-in errors for a value such as `!!int x` or 2025-13-01.
-        raise LineageError(
-            f"{path} is not valid YAML or JSON: it holds a value that cannot be read."
-        ) from None
+        problem = "it holds a value that cannot be read"
+        raise LineageError(f"{path} is not valid YAML or JSON: {problem}.") from None
     return [document for document in documents if document is not None]
 
 
@@ -98,9 +93,7 @@ def _check_size(text: str) -> None:
         elif isinstance(event, yaml.AliasEvent):
             nodes += sizes.get(event.anchor, 1)
             aliased += sizes.get(event.anchor, 1)
-        if len(open_nodes) > MAX_DEPTH or aliased > MAX_ALIASED_NODES:
-            problem = (
-                "its aliases expand too far" if aliased > MAX_ALIASED_NODES else "it is nested too deeply"
-            )
+        if (is_vast := aliased > MAX_ALIASED_NODES) or len(open_nodes) > MAX_DEPTH:
+            problem = "its aliases expand too far" if is_vast else "it is nested too deeply"
             mark: Any = event.start_mark  # libyaml's is of another class
             raise yaml.MarkedYAMLError(problem=problem, problem_mark=mark)

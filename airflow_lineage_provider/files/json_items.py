@@ -131,7 +131,8 @@ class _Reader:
             item = self._parse(end)
             self._one_a_line |= text[start] == "{" and not item.error
             if not item.error or (self._one_a_line and text[start + 1] != "\n") or text[start] not in "{[":
-                return self._take(item)
+                self._at += len(item.text)
+                return item
         length = _length_of_value(text, start)
         return self._take(self._parse(start + length)) if length < MAX_SIZE else self._broken_item()
 
@@ -152,11 +153,8 @@ class _Reader:
         while self._at == len(self._text) and self._fill():
             found = boundary.search(self._text)
             self._move(found.start() if found else len(self._text))
-        return Item(
-            line,
-            _printable(text[start : start + 1000]),
-            error=f"This is longer than {MAX_SIZE:,} characters.",
-        )
+        beginning = _printable(text[start : start + 1000])
+        return Item(line, beginning, error=f"This is longer than {MAX_SIZE:,} characters.")
 
     def _parse(self, end: int) -> Item:
         return parse_item(self._text[self._at : end].rstrip(" \t\n") or self._text[self._at], self._line)

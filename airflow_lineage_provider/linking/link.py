@@ -1,7 +1,7 @@
 """Whether the backend will match a dataset, and why not. The field names are the keys of the JSON."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal
 
 Status = Literal["linked", "unlinked", "ambiguous", "out_of_scope"]
 Reason = Literal["format", "no_connection", "connection_mismatch", "not_crawled", "no_asset"]
@@ -19,10 +19,11 @@ class Comparison:
     outcome: Outcome
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Link:
     status: Status
     source_type: str | None
+    _: KW_ONLY
     asset_uid: str | None = None
     reason: Reason | None = None
     message: str
@@ -38,20 +39,10 @@ class Link:
         return self.reason or ("ambiguous" if self.status == "ambiguous" else None)
 
 
-def unlinked(
-    source_type: str | None,
-    reason: Reason,
-    message: str,
-    fix: str,
-    comparisons: tuple[Comparison, ...] = (),
-    near_misses: tuple[str, ...] = (),
-) -> Link:
-    return Link(
-        status="unlinked",
-        source_type=source_type,
-        reason=reason,
-        message=message,
-        fix=fix,
-        comparisons=comparisons,
-        near_misses=near_misses,
-    )
+def unlinked(source_type: str | None, reason: Reason, message: str, fix: str, **evidence: Any) -> Link:
+    """The evidence is a link's `comparisons` and `near_misses`."""
+    return Link("unlinked", source_type, reason=reason, message=message, fix=fix, **evidence)
+
+
+def out_of_scope(source_type: str | None, message: str) -> Link:
+    return Link("out_of_scope", source_type, message=message)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from airflow_lineage_provider.jinja import Mask, fill_holes, has_jinja
 from airflow_lineage_provider.linking import verdicts
-from airflow_lineage_provider.linking.link import Comparison, Link, unlinked
+from airflow_lineage_provider.linking.link import Comparison, Link, out_of_scope, unlinked
 from airflow_lineage_provider.linking.listing import listed_name, namespace_of
 from airflow_lineage_provider.linking.lookups import (
     DOCUMENTED,
@@ -22,7 +22,6 @@ from airflow_lineage_provider.linking.near_misses import near_assets, near_names
 from airflow_lineage_provider.linking.properties import Candidate, compare
 from airflow_lineage_provider.linking.verdicts import SHOWN
 from airflow_lineage_provider.model import Column, Connection, DatasetId, DatasetRecord, Json
-from airflow_lineage_provider.model.json import dataset_json
 from airflow_lineage_provider.model.tree import dataset_id, table_symlinks
 from airflow_lineage_provider.naming import parse_glue_arn, store_for
 from airflow_lineage_provider.redaction import redact
@@ -58,18 +57,15 @@ class Linker:
     def link(self, dataset: Json) -> Link:
         link = self._link(dataset)
         if link.reason == "no_asset" and _SYSTEM_TABLE.search(dataset_id(dataset).name):
-            return Link(
-                status="out_of_scope", source_type=link.source_type, message="no crawl lists a system table"
-            )
+            return out_of_scope(link.source_type, "no crawl lists a system table")
         return link
 
     def link_template(self, template: DatasetId) -> Link | None:
         """The verdict on a name with Jinja, if its fixed start already keeps it from linking."""
         if has_jinja(template.namespace) or not has_jinja(template.name) or not template.namespace:
             return None
-        link = self.link(
-            dataset_json(DatasetId(template.namespace, fill_holes(Mask().hide(template.name), "0")))
-        )
+        name = fill_holes(Mask().hide(template.name), "0")
+        link = self.link({"namespace": template.namespace, "name": name})
         if link.reason == "no_asset" and not self.has_place_for(template):
             database = template.name.partition(".")[0]
             return replace(link, message=f"no asset is in the database {database!r}", near_misses=())
@@ -147,26 +143,15 @@ class Linker:
 
     def _find_holders(self, namespace: str) -> list[Connection]:
         """The crawled connections that `link` would look in, and those whose namespace repairs to it."""
-        candidates = self._declaring(namespace)
+        found = [each.connection for each in self._declaring(namespace)]
         if arn := parse_glue_arn(namespace):
             # Acceldata knows a Glue catalog by its region alone.
-            fitting = (
-                fit
-                for kind in _OTHER_READING
-                for fit in self._compared(kind, (("aws.region", arn.region),))[0]
-            )
-            candidates = candidates + [
-                fit for fit in fitting if not fit.connection.namespace and not fit.having("unknown")
-            ]
-        return [
-            connection
-            for connection in self._connections
-            if connection.crawled
-            if any(candidate.connection is connection for candidate in candidates)
-            or (
-                (own := namespace_of(connection)) and namespace in (own, validate_namespace(own, Policy())[0])
-            )
-        ]
+            for kind in _OTHER_READING:
+                fitting = self._compared(kind, (("aws.region", arn.region),))[0]
+                sure = (fit.connection for fit in fitting if not fit.having("unknown"))
+                found += (each for each in sure if not each.namespace)
+        crawled = (each for each in self._connections if each.crawled)
+        return [each for each in crawled if each in found or _repairs_to(each, namespace)]
 
     def _link_by_rules(self, lookup: Lookup) -> Link:
         source_type, suffix = lookup.source_type, lookup.suffix
@@ -276,9 +261,8 @@ class Linker:
         if connection.type != "s3" or not namespace.startswith("s3://"):
             return False
         bucket = DatasetId(namespace, "/")
-        return bool(self._inventory.listed(connection.name, [listed_name(bucket)])) or self._is_folder(
-            connection, bucket
-        )
+        is_listed = bool(self._inventory.listed(connection.name, [listed_name(bucket)]))
+        return is_listed or self._is_folder(connection, bucket)
 
     def _is_folder(self, connection: Connection, dataset: DatasetId) -> bool:
         """Whether crawled files lie below the dataset."""
@@ -308,11 +292,8 @@ class Linker:
         if near:
             return verdicts.near_namespace(source_type, namespace, near)
         symlink = "; if this is a Glue table, add a TABLE symlink with its ARN" if source_type == "s3" else ""
-        return Link(
-            status="out_of_scope",
-            source_type=source_type,
-            message=f"no connection declares {namespace!r}, and no documented rule covers it{symlink}",
-        )
+        message = f"no connection declares {namespace!r}, and no documented rule covers it{symlink}"
+        return out_of_scope(source_type, message)
 
 
 def _follows_rules(connection: Connection, backend: str | None) -> bool:
@@ -322,6 +303,11 @@ def _follows_rules(connection: Connection, backend: str | None) -> bool:
     # They ignore a Glue table's account, which a namespace gives.
     is_default = backend is None and connection.type != "glue"
     return _has_properties(connection) and (is_default or connection.type == "pubsub")
+
+
+def _repairs_to(connection: Connection, namespace: str) -> bool:
+    own = namespace_of(connection)
+    return bool(own and namespace in (own, validate_namespace(own, Policy())[0]))
 
 
 def _has_properties(connection: Connection) -> bool:

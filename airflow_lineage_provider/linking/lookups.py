@@ -2,17 +2,13 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from airflow_lineage_provider.linking.link import Link, unlinked
 from airflow_lineage_provider.model import DatasetId, Json
 from airflow_lineage_provider.model.tree import dataset_id, table_symlinks, text_at
-from airflow_lineage_provider.naming import (
-    parse_glue_arn,
-    parse_glue_name,
-    parse_redshift_namespace,
-    store_for,
-)
+from airflow_lineage_provider.naming import parse_glue_arn, parse_glue_name, store_for
+from airflow_lineage_provider.naming.aws import dotted_name, parse_redshift_namespace
 from airflow_lineage_provider.naming.store import REGION, field_pattern
 from airflow_lineage_provider.redaction import redact
 
@@ -26,8 +22,7 @@ DOCUMENTED = {
 """The source types for which Acceldata documents its rules, and the properties that those read."""
 
 
-@dataclass(frozen=True)
-class Lookup:
+class Lookup(NamedTuple):
     """An asset of a documented source type."""
 
     source_type: str
@@ -41,11 +36,9 @@ def lookup_of(dataset: Json) -> Lookup | Link | None:
     """What to look up, or the verdict on a malformed dataset. None for a source with no documented rule."""
     primary, symlinks = dataset_id(dataset), table_symlinks(dataset)
     if source_of(primary.namespace) == "iceberg":
-        return _malformed(
-            "iceberg",
-            f"Iceberg is identified by facets, not by a namespace such as {redact(primary.namespace)!r}",
-            "use the table's location, with the facets of datasets.iceberg_rest or datasets.iceberg_glue",
-        )
+        message = f"Iceberg is identified by facets, not by a namespace such as {redact(primary.namespace)!r}"
+        fix = "use the table's location, with the facets of datasets.iceberg_rest or datasets.iceberg_glue"
+        return _malformed("iceberg", message, fix)
     if text_at(dataset, "facets", "catalog", "framework") == "iceberg":
         return _iceberg(dataset, symlinks)
     known = [(ref, source) for ref in (*symlinks, primary) if (source := source_of(ref.namespace)) in _FORMS]
@@ -55,11 +48,8 @@ def lookup_of(dataset: Json) -> Lookup | Link | None:
     if not known:
         return None
     ref, source = known[0]
-    return _malformed(
-        source,
-        f"the namespace {redact(ref.namespace)!r} is not a form that correlates",
-        f"use a namespace such as {_FORMS[source].example!r}",
-    )
+    message = f"the namespace {redact(ref.namespace)!r} is not a form that correlates"
+    return _malformed(source, message, f"use a namespace such as {_FORMS[source].example!r}")
 
 
 def source_of(namespace: str) -> str:
@@ -103,11 +93,8 @@ def _glue(ref: DatasetId, source_type: str = "glue") -> Lookup | Link:
     arn, parts = parse_glue_arn(ref.namespace), parse_glue_name(ref.name)
     if arn and parts:
         return Lookup(source_type, (("aws.region", arn.region),), ".".join(parts))
-    return _malformed(
-        source_type,
-        f"the name {ref.name!r} does not give a Glue database and table",
-        "use a name such as 'table/sales/orders'",
-    )
+    message = f"the name {ref.name!r} does not give a Glue database and table"
+    return _malformed(source_type, message, "use a name such as 'table/sales/orders'")
 
 
 def _pubsub(ref: DatasetId) -> Lookup | Link:
@@ -124,19 +111,14 @@ def _iceberg(dataset: Json, symlinks: list[DatasetId]) -> Lookup | Link:
     if kind == "rest":
         return _iceberg_rest(text_at(dataset, "facets", "catalog", "metadataUri"), symlinks)
     if kind != "glue":
-        return _malformed(
-            "iceberg",
-            f"the catalog facet's type is {redact(kind)!r}, and only 'rest' and 'glue' correlate",
-            "build it with datasets.iceberg_rest or datasets.iceberg_glue",
-        )
+        message = f"the catalog facet's type is {redact(kind)!r}, and only 'rest' and 'glue' correlate"
+        fix = "build it with datasets.iceberg_rest or datasets.iceberg_glue"
+        return _malformed("iceberg", message, fix)
     for ref in symlinks:
         if _is_glue(ref.namespace):
             return _named("iceberg", ref, lambda ref: _glue(ref, "iceberg"))
-    return _malformed(
-        "iceberg",
-        "an Iceberg table on Glue needs a TABLE symlink whose namespace is the Glue ARN",
-        "build it with datasets.iceberg_glue",
-    )
+    message = "an Iceberg table on Glue needs a TABLE symlink whose namespace is the Glue ARN"
+    return _malformed("iceberg", message, "build it with datasets.iceberg_glue")
 
 
 def _iceberg_rest(metadata_uri: str, symlinks: list[DatasetId]) -> Lookup | Link:
@@ -150,17 +132,12 @@ def _iceberg_rest(metadata_uri: str, symlinks: list[DatasetId]) -> Lookup | Link
     properties = (("iceberg.httpuri", uri),)
     for ref in tables:
         if ref.namespace.rstrip("/") == uri.rstrip("/"):
-            return _named("iceberg", ref, lambda ref: Lookup("iceberg", properties, _dotted(ref.name)))
+            return _named("iceberg", ref, lambda ref: Lookup("iceberg", properties, dotted_name(ref.name)))
     message = f"the TABLE symlink names the catalog {tables[0].namespace!r}, but metadataUri is {uri!r}"
     return _malformed("iceberg", message, "use the catalog's URL in both")
 
 
-def _dotted(name: str) -> str:
-    return name.removeprefix("table/").replace("/", ".") if name.startswith("table/") else name
-
-
-@dataclass(frozen=True)
-class _Form:
+class _Form(NamedTuple):
     example: str
     accepts: Callable[[str], bool]
     read: Callable[[DatasetId], Lookup | Link]

@@ -42,44 +42,33 @@ def near_namespace(event: str, catalog: str) -> str | None:
     ours, theirs = (split_url(validate_namespace(each, Policy())[0]) for each in (event, catalog))
     if not ours or not theirs or not ours.authority:
         return None
-    (host, port), (known_host, known_port) = (
-        split_host(ours.authority.lower()),
-        split_host(theirs.authority.lower()),
-    )
+    host, port = split_host(ours.authority.lower())
+    known_host, known_port = split_host(theirs.authority.lower())
     if host == known_host and ours.scheme == theirs.scheme:
         return "how it is spelt" if port == known_port else "the port"
     if ours.authority.lower() == theirs.authority.lower():
         # Two buckets or accounts of one name, in different stores, have nothing to do with each other.
         return "the scheme" if port else None
-    return (
-        "a letter of the host"
-        if (ours.scheme, port) == (theirs.scheme, known_port)
-        and len(known_host) >= _SHORTEST_HOST
-        and is_typo(host, known_host)
-        else None
-    )
+    is_alike = (ours.scheme, port) == (theirs.scheme, known_port) and len(known_host) >= _SHORTEST_HOST
+    return "a letter of the host" if is_alike and is_typo(host, known_host) else None
 
 
 def is_typo(host: str, known: str) -> bool:
     """One slip of the hand. Names that differ in a digit or in one last letter are usually two servers."""
     if _NUMBERING.sub("", host) == _NUMBERING.sub("", known):
         return False
-    start = _shared(host, known)
-    end = _shared(host[start:][::-1], known[start:][::-1])
+    # How many characters they share at each end.
+    start = ilen(takewhile(bool, map(str.__eq__, host, known)))
+    end = ilen(takewhile(bool, map(str.__eq__, reversed(host[start:]), reversed(known[start:]))))
     typed, meant = host[start : len(host) - end], known[start : len(known) - end]
     return (len(typed) <= 1 and len(meant) <= 1) or (len(typed) == 2 and typed == meant[::-1])
-
-
-def _shared(one: str, other: str) -> int:
-    """How many characters they have in common at the start."""
-    return ilen(takewhile(bool, map(str.__eq__, one, other)))
 
 
 def near_property(comparison: Comparison) -> str | None:
     event, catalog = comparison.event, comparison.catalog
     if catalog is None:
         return None
-    difference: str | None
+    other = "the region" if comparison.field == "aws.region" else None
     if comparison.field == "redshift.url":
         catalog = redshift_namespace(catalog) or ""
         if catalog == event:
@@ -87,12 +76,8 @@ def near_property(comparison: Comparison) -> str | None:
                 f"{comparison.connection} is this cluster, but its redshift.url is not of the form "
                 "redshift://<cluster>.<id>.<region>.redshift.amazonaws.com:<port>/<database>"
             )
-        difference = slight_difference(event, catalog) or _other_region(event, catalog)
-    elif comparison.field == "aws.region":
-        difference = slight_difference(event, catalog) or "the region"
-    else:
-        difference = slight_difference(event, catalog)
-    if difference is None:
+        other = _other_region(event, catalog)
+    if not (difference := slight_difference(event, catalog) or other):
         return None
     return f"{comparison.connection} differs only in {difference}: it has {catalog!r}, not {event!r}"
 

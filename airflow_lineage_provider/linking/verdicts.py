@@ -20,28 +20,18 @@ def matched(source_type: str, name: str, matches: Sequence[Match]) -> Link:
     matches = [match for match in matches if not match[0].having("unknown")] or matches
     candidates = list(dict.fromkeys(candidate for candidate, _ in matches))
     uids = tuple(sorted(uid for _, uid in matches))
+    unknown, comparisons = _unknown(candidates), _comparisons(candidates)
     if len(uids) == 1:
-        return Link(
-            status="linked",
-            source_type=source_type,
-            asset_uid=uids[0],
-            message=f"links to {uids[0]}{_unknown(candidates)}",
-            comparisons=_comparisons(candidates),
-        )
-    several = len(candidates) > 1
-    return Link(
-        status="ambiguous",
-        source_type=source_type,
-        message=f"{name!r} matches more than one asset: {_some(uids)}{_unknown(candidates)}",
-        fix="keep the asset in one connection only" if several else "use the asset's full name",
-        comparisons=_comparisons(candidates),
-        candidates=uids,
-    )
+        message = f"links to {uids[0]}{unknown}"
+        return Link("linked", source_type, asset_uid=uids[0], message=message, comparisons=comparisons)
+    message = f"{name!r} matches more than one asset: {_some(uids)}{unknown}"
+    fix = "keep the asset in one connection only" if len(candidates) > 1 else "use the asset's full name"
+    return Link("ambiguous", source_type, message=message, fix=fix, comparisons=comparisons, candidates=uids)
 
 
 def no_connection(source_type: str, near_misses: tuple[str, ...]) -> Link:
     message = f"the catalog has no connection of type {source_type}"
-    return unlinked(source_type, "no_connection", message, f"add one: {_SYNC}", (), near_misses)
+    return unlinked(source_type, "no_connection", message, f"add one: {_SYNC}", near_misses=near_misses)
 
 
 def mismatch(source_type: str, nearest_first: Sequence[Candidate], near_misses: tuple[str, ...]) -> Link:
@@ -53,8 +43,8 @@ def mismatch(source_type: str, nearest_first: Sequence[Candidate], near_misses: 
         f"no {source_type} connection matches on {first.field}: "
         f"the event has {first.event!r}, and {first.connection} has {theirs}",
         f"correct the dataset or the connection's {first.field}, or add a connection that matches",
-        _comparisons(nearest_first),
-        near_misses,
+        comparisons=_comparisons(nearest_first),
+        near_misses=near_misses,
     )
 
 
@@ -62,13 +52,14 @@ def near_namespace(source_type: str | None, namespace: str, near: Mapping[str, t
     """`near` has the namespace of each close connection, and the way in which it differs."""
     shown = list(near.items())[:SHOWN]
     name, (theirs, _) = shown[0]
+    comparisons = (Comparison(name, "namespace", namespace, its, "mismatch") for name, (its, _) in shown)
     return unlinked(
         source_type,
         "connection_mismatch",
         f"no connection declares {namespace!r}, but {name} has {theirs!r}",
         f"use namespace {theirs!r}, or if this is another server, add a connection for it",
-        tuple(Comparison(name, "namespace", namespace, theirs, "mismatch") for name, (theirs, _) in shown),
-        tuple(
+        comparisons=tuple(comparisons),
+        near_misses=tuple(
             f"{name} differs only in {how}: it has {theirs!r}, not {namespace!r}"
             for name, (theirs, how) in shown
         ),
@@ -77,26 +68,17 @@ def near_namespace(source_type: str | None, namespace: str, near: Mapping[str, t
 
 def not_crawled(source_type: str, candidates: Sequence[Candidate]) -> Link:
     names = _some([candidate.connection.name for candidate in candidates])
-    return unlinked(
-        source_type,
-        "not_crawled",
-        f"no matching connection has been crawled: {names}{_unknown(candidates)}",
-        f"{_SYNC}, or list its assets in the catalog file",
-        _comparisons(candidates),
-    )
+    message = f"no matching connection has been crawled: {names}{_unknown(candidates)}"
+    fix = f"{_SYNC}, or list its assets in the catalog file"
+    return unlinked(source_type, "not_crawled", message, fix, comparisons=_comparisons(candidates))
 
 
-def no_asset(
-    source_type: str, name: str, candidates: Sequence[Candidate], near_misses: tuple[str, ...]
-) -> Link:
+def no_asset(source_type: str, name: str, candidates: Sequence[Candidate], near: tuple[str, ...]) -> Link:
     crawls = _some([_crawl(candidate.connection) for candidate in candidates])
+    message = f"no asset {name!r} is in {crawls}{_unknown(candidates)}"
+    fix = f"correct the name, or if the asset is newer than the crawl, {_SYNC}"
     return unlinked(
-        source_type,
-        "no_asset",
-        f"no asset {name!r} is in {crawls}{_unknown(candidates)}",
-        f"correct the name, or if the asset is newer than the crawl, {_SYNC}",
-        _comparisons(candidates),
-        near_misses,
+        source_type, "no_asset", message, fix, comparisons=_comparisons(candidates), near_misses=near
     )
 
 

@@ -1,8 +1,6 @@
 """How each kind of store names its datasets. Plain Python: it imports neither OpenLineage nor Airflow."""
 
 from airflow_lineage_provider.naming.aws import (
-    GlueArn,
-    RedshiftCluster,
     parse_glue_arn,
     parse_glue_name,
     parse_redshift_namespace,

@@ -103,3 +103,8 @@ def parse_glue_name(name: str) -> tuple[str, str] | None:
     else:
         parts = name.split(".")
     return (parts[0], parts[1]) if len(parts) == 2 and all(parts) else None
+
+
+def dotted_name(name: str) -> str:
+    """`sales.orders` for Glue's `table/sales/orders`. Any other name is unchanged."""
+    return name.removeprefix("table/").replace("/", ".") if name.startswith("table/") else name

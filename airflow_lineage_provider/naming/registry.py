@@ -1,17 +1,21 @@
 """Finds the store of a namespace, among the built-in stores and those that users register."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
+from typing import TypeVar, cast
 
 from airflow_lineage_provider.naming.aws import parse_glue_arn
 from airflow_lineage_provider.naming.store import Store
 from airflow_lineage_provider.naming.table import TABLE
 from airflow_lineage_provider.naming.urls import Url, split_host, split_url
 
+F = TypeVar("F", bound=Callable[..., object])
+
 _by_key = {store.key: store for store in TABLE}
 _by_scheme = {scheme: store for store in TABLE for scheme in (store.scheme, *store.aliases) if scheme}
 _BUILT_IN = frozenset(_by_key)
-_revision = 0
+_cache_clears: list[Callable[[], None]] = []
 
 
 def stores() -> tuple[Store, ...]:
@@ -26,12 +30,23 @@ def store_named(key: str) -> Store | None:
     return _by_key.get(key)
 
 
-def revision() -> int:
-    """Changes whenever a store is registered, so that a cache of verdicts can tell that it is stale."""
-    return _revision
+def remembered(size: int) -> Callable[[F], F]:
+    """`lru_cache` for what depends on the stores. Its answers are forgotten when one is registered."""
+
+    def decorate(function: F) -> F:
+        cached = lru_cache(size)(function)
+        _cache_clears.append(cached.cache_clear)
+        return cast(F, cached)
+
+    return decorate
 
 
-@lru_cache(maxsize=4096)
+def forget_answers() -> None:
+    for clear in _cache_clears:
+        clear()
+
+
+@remembered(4096)
 def store_for(namespace: str) -> Store | None:
     """The store that a namespace means, even a misspelt one such as `s3a://lake` or a JDBC URL."""
     namespace = namespace.strip()
@@ -56,7 +71,6 @@ def through_protocol(url: Url) -> Url:
 
 def register_store(store: Store) -> None:
     """Add an in-house store. Registering a key again replaces it, since Airflow parses a DAG file often."""
-    global _revision
     if not isinstance(store, Store):
         raise ValueError(f"store must be a Store, not {type(store).__name__}.")
     if store.key in _BUILT_IN:
@@ -73,5 +87,4 @@ def register_store(store: Store) -> None:
         del _by_scheme[scheme]
     _by_key[store.key] = store
     _by_scheme.update(dict.fromkeys(schemes, store))
-    _revision += 1
-    store_for.cache_clear()
+    forget_answers()

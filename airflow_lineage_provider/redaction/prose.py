@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
 from airflow_lineage_provider.redaction.hints import may_hold_secret
 from airflow_lineage_provider.redaction.logins import login_length
@@ -120,7 +119,7 @@ def _secrets(text: str) -> Iterator[Span]:
     if "@" in lower:
         yield from _url_passwords(lower)
     for word, pattern in _FORMS:
-        for match in _compiled(pattern).finditer(lower) if word in lower else ():
+        for match in re.finditer(pattern, lower, re.DOTALL) if word in lower else ():
             if match.lastgroup and is_secret_value(match[match.lastgroup]):
                 yield match.span(match.lastgroup)
 
@@ -131,7 +130,7 @@ def _url_passwords(lower: str) -> Iterator[Span]:
     for piece in pieces:
         at += len("://")
         # What follows the URL's closing quote, or the address after it in a sentence, is no part of it.
-        url = _compiled(r"""[^\s'"]*+(?:['"][^\s'"@,)]*+@)?""").match(piece)
+        url = re.match(r"""[^\s'"]*+(?:['"][^\s'"@,)]*+@)?""", piece)
         if length := login_length(before[-8:], url[0] if url else ""):
             user, colon, password = piece[: length - 1].partition(":")
             if colon and is_secret_value(password):
@@ -139,8 +138,3 @@ def _url_passwords(lower: str) -> Iterator[Span]:
             elif not colon and len(user) >= _TOKEN_LENGTH and "." not in user:
                 yield at, at + len(user)
         before, at = piece, at + len(piece)
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.DOTALL)

@@ -38,6 +38,8 @@ def redact(text: str) -> str:
 
     They are taken out of a URL or a list of settings, which is then still a name, and masked in other forms.
     """
+    if text.isidentifier():
+        return text
     for _ in range(_ROUNDS):
         has_words = " " in text or "\n" in text or "\t" in text
         has_marks = has_words or "=" in text or "@" in text or '"' in text or "'" in text

@@ -34,6 +34,8 @@ def redact_name(text: str, templates: bool = False) -> str:
 
     With `templates`, the Jinja that stays is untouched.
     """
+    if text.isascii() and "{" not in text and redact(text) == text:
+        return text
     for _ in range(_ROUNDS):
         mask = Mask()
         cleaned = mask.show(redact(mask.hide(text)))

@@ -10,7 +10,6 @@ from airflow_lineage_provider.check import CheckResult, DatasetResult
 from airflow_lineage_provider.linking import Link
 from airflow_lineage_provider.model import Job, JobId, Location
 from airflow_lineage_provider.model.json import finding_json
-from airflow_lineage_provider.report.backend import backend_json
 
 STATUSES = ("linked", "unlinked", "ambiguous", "out_of_scope")
 
@@ -30,6 +29,7 @@ def document(result: CheckResult, limit: int | None = None) -> dict[str, Any]:
                 sides[job_id, side].append(number)
     jobs = (_job(job, sides[job.id, "inputs"], sides[job.id, "outputs"]) for job in result.jobs)
     baseline = {"known": result.known, "mended": to_builtins(result.mended)}
+    backend = {"name": result.backend, "datasets": to_builtins(result.appearances[:limit])}
     return {
         "summary": summary(result) | {"omitted": len(datasets) - len(kept)},
         "datasets": [dataset_entry(datasets[index]) for index in kept],
@@ -40,7 +40,7 @@ def document(result: CheckResult, limit: int | None = None) -> dict[str, Any]:
             for problem in problems
         ],
         **({} if result.known is None else {"baseline": baseline}),
-        **backend_json(result.backend, limit),
+        **({"backend": backend} if result.backend else {}),
     }
 
 

@@ -11,11 +11,10 @@ from rich.text import Text
 from airflow_lineage_provider.check import CheckResult, DatasetResult
 from airflow_lineage_provider.linking import Link
 from airflow_lineage_provider.model import Finding, Location
-from airflow_lineage_provider.report.backend import backend_lines
 from airflow_lineage_provider.report.check import STATUSES, summary
+from airflow_lineage_provider.report.findings import STYLES, row
 from airflow_lineage_provider.report.terminal import count, line, printable
 
-_STYLES = {"error": "red", "warning": "yellow", "fix": "green", "linked": "green"}
 _MAX_QUIET = 50
 _MAX_EVENT_LOCATIONS = 3
 
@@ -32,12 +31,12 @@ class _Block:
 
 
 def lines(result: CheckResult) -> Iterator[Text]:
-    yield from backend_lines(result.backend)
+    yield from _backend_lines(result) if result.appearances else ()
     quiet = [(each, each.link) for each in result.datasets if each.link and not each.severity]
     for checked, link in quiet[:_MAX_QUIET]:
         target = f"  ->  {link.asset_uid}" if link.asset_uid else ""
         status = link.status.replace("_", " ")
-        yield line((f"{status:<12}", _STYLES.get(status, "dim")), f"  {_name(checked)}{target}")
+        yield line((f"{status:<12}", STYLES.get(status, "dim")), f"  {_name(checked)}{target}")
     if len(quiet) > _MAX_QUIET:
         yield line(f"... and {len(quiet) - _MAX_QUIET:,} more with nothing to mend")
     if quiet:
@@ -47,7 +46,7 @@ def lines(result: CheckResult) -> Iterator[Text]:
         yield line()
     for problem in result.problems:
         yield _heading(problem.location or Location())
-        yield from _fault_lines(_from_finding(problem, [problem.location or Location()]))
+        yield from _fault_lines(_from_finding(problem))
         yield line()
     if hidden := result.problem_counts.total() - len(result.problems):
         yield line(f"... and {count(hidden, 'more problem')}")
@@ -56,6 +55,16 @@ def lines(result: CheckResult) -> Iterator[Text]:
     if result.mended:
         yield line("Write the baseline again, so that these cannot come back unnoticed.")
     yield line((totals(result), "bold green" if result.passed else "bold red"))
+
+
+def _backend_lines(result: CheckResult) -> Iterator[Text]:
+    yield line((f"In {result.backend}:", "bold"))
+    for each in result.appearances[:_MAX_QUIET]:
+        target = (each.appears_as, "green") if each.appears_as else ("no known name", "dim")
+        yield line(f"  {each.namespace} {each.name}  ->  ", target)
+    if (more := len(result.appearances) - _MAX_QUIET) > 0:
+        yield line(f"  ... and {more:,} more, which --format json lists")
+    yield line()
 
 
 def totals(result: CheckResult) -> str:
@@ -121,36 +130,30 @@ def _dataset_lines(checked: DatasetResult) -> Iterator[Text]:
     yield from map(_heading, shown)
     if more := checked.occurrences - len(shown):
         yield line((f"and {count(more, 'more place')}", "dim"))
-    yield _row("dataset", _name(checked))
+    yield row("dataset", _name(checked))
     faults = list(_faults(checked))
     for fault, following in zip_longest(faults, faults[1:]):
         # One change often mends several findings, and is then given once.
         shares_fix = following is not None and following.details == fault.details
         yield from _fault_lines(replace(fault, details=()) if shares_fix else fault)
         if len(fault.locations) < len(checked.locations):
-            yield from (
-                _row("only at", str(location)) for location in _shown(fault.locations, _MAX_EVENT_LOCATIONS)
-            )
+            yield from (row("only at", str(each)) for each in _shown(fault.locations, _MAX_EVENT_LOCATIONS))
     if checked.link and not checked.link_severity:
-        yield _row("link", checked.link.message)
-        yield from (_row(*detail) for detail in _link_details(checked, checked.link))
+        yield row("link", checked.link.message)
+        yield from (row(*detail) for detail in _link_details(checked, checked.link))
     if checked.builder_call:
-        yield _row("write", checked.builder_call)
+        yield row("write", checked.builder_call)
 
 
 def _fault_lines(fault: _Block) -> Iterator[Text]:
-    yield _row(fault.severity, f"{fault.code}  {fault.message}")
-    yield from (_row(*detail) for detail in fault.details)
-
-
-def _row(label: str, text: str) -> Text:
-    return line("  ", (f"{label:<7}", _STYLES.get(label, "dim")), f"  {text}")
+    yield row(fault.severity, f"{fault.code}  {fault.message}")
+    yield from (row(*detail) for detail in fault.details)
 
 
 def _all_faults(result: CheckResult) -> Iterator[_Block]:
     for checked in result.datasets:
         yield from _faults(checked)
-    yield from (_from_finding(problem, [problem.location or Location()]) for problem in result.problems)
+    yield from map(_from_finding, result.problems)
 
 
 def _faults(checked: DatasetResult) -> Iterator[_Block]:
@@ -160,7 +163,8 @@ def _faults(checked: DatasetResult) -> Iterator[_Block]:
         yield _Block(checked.link_locations, severity, code, link.message, list(_link_details(checked, link)))
 
 
-def _from_finding(finding: Finding, locations: Sequence[Location]) -> _Block:
+def _from_finding(finding: Finding, locations: Sequence[Location] = ()) -> _Block:
+    locations = locations or [finding.location or Location()]
     return _Block(locations, finding.severity, finding.code, finding.message, [("fix", finding.fix)])
 
 

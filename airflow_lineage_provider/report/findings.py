@@ -8,6 +8,8 @@ from airflow_lineage_provider.model import DatasetId, FindingRecord, Job, Json, 
 from airflow_lineage_provider.model.json import dataset_json, finding_json, time_json
 from airflow_lineage_provider.report.terminal import count, line
 
+STYLES = {"error": "red", "warning": "yellow", "fix": "green", "linked": "green"}
+
 Found = Sequence[tuple[Job, FindingRecord]]
 
 
@@ -37,10 +39,9 @@ def lines(found: Found, recorded_jobs: int) -> Iterator[Text]:
     for job, record in found:
         finding = record.finding
         yield line((f"{job.name}  {finding.location}", "bold"), f"  {', '.join(job.owners) or 'no owner'}")
-        style = "red" if finding.severity == "error" else "yellow"
-        yield line("  ", (f"{finding.severity:<7}", style), f"  {finding.code}  {finding.message}")
-        yield line("  ", (f"{'fix':<7}", "green"), f"  {finding.fix}")
-        yield line("  ", (f"{'seen':<7}", "dim"), f"  {_history(record)}")
+        yield row(finding.severity, f"{finding.code}  {finding.message}")
+        yield row("fix", finding.fix)
+        yield row("seen", _history(record))
         yield line()
     if not recorded_jobs:
         yield line("No run has been recorded here, so nothing is known. See [lineage_provider] record.")
@@ -48,6 +49,10 @@ def lines(found: Found, recorded_jobs: int) -> Iterator[Text]:
         errors = sum(record.finding.severity == "error" for _, record in found)
         totals = f"{count(errors, 'error')} and {count(len(found) - errors, 'warning')}"
         yield line(f"{totals} found. The catalog has runs of {count(recorded_jobs, 'job')}.")
+
+
+def row(label: str, text: str) -> Text:
+    return line("  ", (f"{label:<7}", STYLES.get(label, "dim")), f"  {text}")
 
 
 def _history(record: FindingRecord) -> str:

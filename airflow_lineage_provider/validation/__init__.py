@@ -26,5 +26,5 @@ from airflow_lineage_provider.validation.rules.inputs import (
     STAND_IN_USED,
 )
 from airflow_lineage_provider.validation.rules.links import LINK_RULES
-from airflow_lineage_provider.validation.rules.runs import OpenRuns
+from airflow_lineage_provider.validation.rules.runs import Runs
 from airflow_lineage_provider.validation.rules.splits import split_identities

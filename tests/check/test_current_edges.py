@@ -72,3 +72,16 @@ def test_ingest_finds_what_a_check_finds_in_a_datasets_facets(tmp_path):
         codes = {record.finding.code for _, record in catalog.findings.read()}
     assert "iceberg-missing-symlink" in codes
     assert codes == {finding.code for finding in collector.result().datasets[0].findings}
+
+
+def test_the_facets_of_one_run_are_checked_in_each_event_of_a_dataset(tmp_path):
+    stamp = {"_producer": "https://example.com/etl", "_schemaURL": "https://example.com/facet.json"}
+    table = {"namespace": "s3://lake", "name": "orders"}
+    events = [
+        event("COMPLETE", outputs=[table | {"outputFacets": {"outputStatistics": facet}}])
+        for facet in (stamp, {"rowCount": 1}, stamp, {"rowCount": 2})
+    ]
+    (file := tmp_path / "events.jsonl").write_text("\n".join(map(json.dumps, events)))
+    read_events(collector := DatasetCollector(), [str(file)])
+    ((finding, places),) = collector.result().datasets[0].findings.items()
+    assert (finding.code, [place.line for place in places]) == ("missing-facet-field", [2, 4])

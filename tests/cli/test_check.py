@@ -262,10 +262,10 @@ def test_html_is_written_even_when_the_check_fails(check, tmp_path):
     assert "glue-fused-arn" in (tmp_path / "out/report.html").read_text()
 
 
-def test_it_reads_standard_input_without_importing_airflow():
+def test_it_reads_standard_input_without_importing_airflow_or_the_catalog():
     script = (
         "import sys; from airflow_lineage_provider.cli.main import main; "
-        "main(['check', '-']); print('airflow' in sys.modules)"
+        "main(['check', '-']); print('airflow' in sys.modules or 'sqlalchemy' in sys.modules)"
     )
     done = subprocess.run(
         [sys.executable, "-c", script], input=json.dumps(ORDERS), capture_output=True, text=True

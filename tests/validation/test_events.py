@@ -191,3 +191,8 @@ def test_no_recorded_event_gets_an_error(cli):
         unavailable("../shared/data/events is missing")
     summary = cli("check", *files, "--format", "json").json["summary"]
     assert (summary["events"], summary["errors"]) == (len(files), 0)
+
+
+def test_a_short_text_may_still_be_too_large_an_event():
+    text = json.dumps(event())[:-1] + ', "numbers": [' + ",".join(["1e15"] * 60_000) + "]}"
+    assert [each.code for each in validate_event(json.loads(text), text=text)] == ["event-too-large"]

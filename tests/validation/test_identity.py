@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 
 from airflow_lineage_provider.validation import Policy, validate_json
+from airflow_lineage_provider.validation.engine.identity import _passed
+from airflow_lineage_provider.validation.engine.steps import Subject
 from tests.support.stores import STORES, example, identity, key
 from tests.validation.cases import TABLE, codes, dataset, repaired
 
@@ -18,6 +20,25 @@ def test_case(line):
     namespace, name, expected, *mended = (cell.strip() for cell in line.split("|"))
     assert set(codes(dataset(namespace, name))) == set(expected.split())
     assert repaired(namespace, name) == (tuple(mended) or (namespace, name))
+
+
+@pytest.mark.parametrize("loose", [False, True])
+def test_a_step_that_is_skipped_for_a_namespace_finds_nothing_with_any_name(loose):
+    cases = [line.split("|") for line in LINES if line and not line.startswith("#")]
+    names = {
+        "",
+        "/",
+        "orders",
+        "sales.orders",
+        TABLE,
+        "table/sales/orders",
+        "s3://lake/raw",
+        "5432/shop.orders",
+    }
+    for namespace, name, *_ in cases:
+        passed = _passed(namespace.strip(), loose)
+        for subject in (Subject.of(namespace.strip(), each, loose) for each in (name.strip(), *names)):
+            assert [step for step in passed if step(subject)] == [], subject
 
 
 def test_a_finding_quotes_what_was_given_and_the_whole_repair():

@@ -11,12 +11,12 @@ from airflow_lineage_provider.model.tree import dataset_id, table_symlinks
 from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.validation.backends.acceldata import Acceldata
 from airflow_lineage_provider.validation.backends.atlan import Atlan
-from airflow_lineage_provider.validation.backends.backend import Backend, shown
+from airflow_lineage_provider.validation.backends.backend import Backend
 from airflow_lineage_provider.validation.backends.datahub import DataHub
 from airflow_lineage_provider.validation.backends.marquez import Marquez
 from airflow_lineage_provider.validation.backends.openmetadata import OpenMetadata
 from airflow_lineage_provider.validation.engine.policy import Policy
-from airflow_lineage_provider.validation.engine.steps import quoted
+from airflow_lineage_provider.validation.engine.steps import quoted, shown
 from airflow_lineage_provider.validation.rules.empty_values import CONNECTION_PREFIX
 
 _BACKENDS: dict[str | None, Backend] = {

@@ -1,22 +1,20 @@
 """Acceldata links a dataset to the asset whose UID ends in a certain way. `linking` looks that asset up."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from airflow_lineage_provider.model import DatasetId, Finding
 from airflow_lineage_provider.model.tree import dataset_id, table_symlinks, text_at
-from airflow_lineage_provider.naming import (
-    parse_glue_arn,
-    parse_glue_name,
-    parse_redshift_namespace,
-    store_for,
-)
-from airflow_lineage_provider.validation.backends.backend import Backend, shown
+from airflow_lineage_provider.naming import parse_glue_arn, parse_glue_name, store_for
+from airflow_lineage_provider.naming.aws import dotted_name, parse_redshift_namespace
+from airflow_lineage_provider.validation.backends.backend import Backend
 from airflow_lineage_provider.validation.engine import examples
 from airflow_lineage_provider.validation.engine.policy import Policy
 from airflow_lineage_provider.validation.engine.registry import rule
+from airflow_lineage_provider.validation.engine.steps import shown
 
-_SOURCE = "Acceldata's guide to asset correlation"
+_rule = partial(rule, backend="acceldata", source="Acceldata's guide to asset correlation")
 _FORMS = {
     "redshift": "use a namespace such as 'redshift://my-cluster.us-east-1:5439'",
     "glue": "build it with datasets.glue",
@@ -24,32 +22,26 @@ _FORMS = {
     "iceberg": "build it with datasets.iceberg_rest or datasets.iceberg_glue; no other catalog correlates",
 }
 
-ACCELDATA_UNMATCHED = rule(
+ACCELDATA_UNMATCHED = _rule(
     "acceldata-unmatched",
     "error",
     "A Redshift, Glue, Pub/Sub or Iceberg dataset is not in a form that correlates.",
     bad=("redshift://dwh.example.com:5439", examples.TABLE),
     good=examples.REDSHIFT,
-    backend="acceldata",
-    source=_SOURCE,
 )
-ACCELDATA_FILE_PATH = rule(
+ACCELDATA_FILE_PATH = _rule(
     "acceldata-file-path",
     "warning",
     "An S3 path with no TABLE symlink gets no link to an asset.",
     bad=examples.S3,
     good=examples.GLUE_TABLE,
-    backend="acceldata",
-    source=_SOURCE,
 )
-ACCELDATA_MERGES = rule(
+ACCELDATA_MERGES = _rule(
     "acceldata-merges",
     "warning",
     "Two Glue tables differ only in their account, which is not compared.",
     bad="`table/sales/orders` in two accounts of one region",
     good="a database name for each account",
-    backend="acceldata",
-    source=_SOURCE,
 )
 
 
@@ -84,9 +76,8 @@ def _claim(dataset: Any) -> tuple[str, DatasetId]:
     if text_at(dataset, "facets", "catalog", "framework") == "iceberg":
         kind = text_at(dataset, "facets", "catalog", "type")
         starts = {"glue": ("arn:",), "rest": ("http://", "https://")}.get(kind, ())
-        return "iceberg", next(
-            (link for link in links if link.namespace.startswith(starts)), DatasetId("", "")
-        )
+        tables = (link for link in links if link.namespace.startswith(starts))
+        return "iceberg", next(tables, DatasetId("", ""))
     sources = [(store.key if (store := store_for(each.namespace)) else "", each) for each in (*links, own)]
     return next((each for each in sources if each[0] in _FORMS), sources[-1])
 
@@ -94,15 +85,13 @@ def _claim(dataset: Any) -> tuple[str, DatasetId]:
 def _suffix(source: str, table: DatasetId) -> str | None:
     namespace, name = table
     if arn := parse_glue_arn(namespace):
-        parts = (
-            parse_glue_name(name) if arn.namespace == namespace and arn.region and arn.account_id else None
-        )
-        return parts and ".".join(parts)
+        is_whole = arn.namespace == namespace and arn.region and arn.account_id
+        return ".".join(parts) if is_whole and (parts := parse_glue_name(name)) else None
     if source == "redshift":
         cluster = parse_redshift_namespace(namespace)
         return name if cluster and cluster.port else None
     if namespace == "pubsub" and name.startswith("topic:") and name.count(":") == 2:
         return name.rpartition(":")[2]
     if source == "iceberg" and namespace.startswith(("http://", "https://")):
-        return name.removeprefix("table/").replace("/", ".") if name.startswith("table/") else name
+        return dotted_name(name)
     return None

@@ -1,6 +1,7 @@
 """Atlan's Generic OpenLineage connector wants a hierarchy of jobs, and knows a list of sources."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from airflow_lineage_provider.model import DatasetId, Finding, Json
@@ -13,41 +14,25 @@ from airflow_lineage_provider.validation.engine.policy import Policy
 from airflow_lineage_provider.validation.engine.registry import rule
 from airflow_lineage_provider.validation.engine.steps import quoted
 
-_SOURCE = "Atlan's page on the event conventions of Generic OpenLineage"
+_rule = partial(rule, backend="atlan", source="Atlan's page on the event conventions of Generic OpenLineage")
 _PARENTS = ("DAG", "APPLICATION", "WORKFLOW")
-_STORES = frozenset(
-    {
-        "postgres",
-        "oracle",
-        "mysql",
-        "mssql",
-        "synapse",
-        "trino",
-        "redshift",
-        "teradata",
-        "athena",
-        "snowflake",
-    }
-    | {"bigquery", "hive", "glue", "s3", "gcs", "abfss", "kafka", "hdfs", "local_file"}
-)
+_DATABASES = ("postgres", "oracle", "mysql", "mssql", "synapse", "teradata")
+_WAREHOUSES = ("trino", "redshift", "athena", "snowflake", "bigquery", "hive", "glue")
+_STORES = (*_DATABASES, *_WAREHOUSES, "s3", "gcs", "abfss", "kafka", "hdfs", "local_file")
 
-ATLAN_UNLISTED_SOURCE = rule(
+ATLAN_UNLISTED_SOURCE = _rule(
     "atlan-unlisted-source",
     "warning",
     "The store is not among those for which Atlan says that it builds lineage.",
     bad=examples.TOPIC,
     good=examples.POSTGRES,
-    backend="atlan",
-    source=_SOURCE,
 )
-ATLAN_NO_PARENT = rule(
+ATLAN_NO_PARENT = _rule(
     "atlan-no-parent",
     "warning",
     "A job is neither a DAG, an application or a workflow, nor the child of one.",
     bad="`jobType` JOB, and no parent facet",
     good="`jobType` APPLICATION",
-    backend="atlan",
-    source=_SOURCE,
 )
 
 
@@ -66,9 +51,8 @@ class Atlan(Backend):
         own = dataset_id(dataset)
         if not any(map(_is_listed, (own, *table_symlinks(dataset)))):
             message = f"namespace {quoted(own.namespace)} is not of a source that Atlan lists for OpenLineage"
-            yield from policy.finding(
-                ATLAN_UNLISTED_SOURCE, message, "send this lineage through Atlan's own API"
-            )
+            fix = "send this lineage through Atlan's own API"
+            yield from policy.finding(ATLAN_UNLISTED_SOURCE, message, fix)
 
     def check_event(self, event: Json, policy: Policy) -> Iterator[Finding]:
         is_parent = text_at(event, "job", "facets", "jobType", "jobType") in _PARENTS

@@ -8,7 +8,6 @@ from typing import Any
 from airflow_lineage_provider.model import DatasetId, Finding, Json
 from airflow_lineage_provider.validation.engine.policy import Policy
 from airflow_lineage_provider.validation.engine.registry import Rule
-from airflow_lineage_provider.validation.engine.steps import quoted
 
 # What `java.net.URI` throws on. It takes brackets only round an IPv6 address and after the path.
 NO_JAVA_URI = re.compile(
@@ -44,7 +43,3 @@ class Backend(ABC):
     def check_ending(self, event: Json, left_out: Sequence[str], policy: Policy) -> Iterable[Finding]:
         """`left_out` has `inputs` or `outputs` if this is a COMPLETE without what its run had before."""
         return ()
-
-
-def shown(dataset: DatasetId) -> str:
-    return " ".join(map(quoted, dataset))

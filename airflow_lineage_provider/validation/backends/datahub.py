@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from airflow_lineage_provider.model import DatasetId, Finding, Json
 from airflow_lineage_provider.model.tree import dataset_id, list_at, table_symlinks, text_at
-from airflow_lineage_provider.validation.backends.backend import NO_JAVA_URI, Backend, shown
+from airflow_lineage_provider.naming.aws import dotted_name
+from airflow_lineage_provider.validation.backends.backend import NO_JAVA_URI, Backend
 from airflow_lineage_provider.validation.engine import examples
 from airflow_lineage_provider.validation.engine.policy import Policy
 from airflow_lineage_provider.validation.engine.registry import rule
-from airflow_lineage_provider.validation.engine.steps import quoted
+from airflow_lineage_provider.validation.engine.steps import quoted, shown
 
-_SOURCE = "`OpenLineageToDataHub.java`"
+_rule = partial(rule, backend="datahub", source="`OpenLineageToDataHub.java`")
 _PLATFORMS = {"awsathena": "athena", "sqlserver": "mssql"}
 _FILE_PLATFORMS = {
     **dict.fromkeys(("s3", "s3a", "s3n"), "s3"),
@@ -25,59 +27,49 @@ _KNOWN_PRODUCER = re.compile(
     r"https://github\.com/(?:OpenLineage/OpenLineage/.*|apache/airflow|trinodb/trino)/"
 )
 
-DATAHUB_DROPS_DATASET = rule(
+DATAHUB_DROPS_DATASET = _rule(
     "datahub-drops-dataset",
     "error",
     "The namespace and name make no valid Java URI, so the dataset is dropped with only a log line.",
     bad=("s3://lake", "raw/daily orders"),
     good=examples.S3,
-    backend="datahub",
-    source=_SOURCE,
 )
-DATAHUB_UNKNOWN_PLATFORM = rule(
+DATAHUB_UNKNOWN_PLATFORM = _rule(
     "datahub-unknown-platform",
     "warning",
     "A namespace with no `://`, such as a Glue ARN, becomes a platform of its own.",
     bad=examples.GLUE_TABLE,
     good="`datasets.glue(..., location=...)`, which has a TABLE symlink",
-    backend="datahub",
-    source=_SOURCE,
 )
-DATAHUB_MERGES = rule(
+DATAHUB_MERGES = _rule(
     "datahub-merges",
     "warning",
     "Two datasets get one URN, since it has no host.",
     bad="`shop.public.orders` on `postgres://eu:5432` and on `postgres://us:5432`",
     good="a platform instance for each server",
-    backend="datahub",
-    source=_SOURCE,
 )
-DATAHUB_DOUBLES = rule(
+DATAHUB_DOUBLES = _rule(
     "datahub-doubles",
     "warning",
     "One dataset gets two URNs, since only some of its events have its TABLE symlink.",
     bad="Spark's `saveAsTable`, whose inner job names only the folder",
     good="the same symlinks in every event",
-    backend="datahub",
-    source=_SOURCE,
 )
-DATAHUB_CLEARS_EDGES = rule(
+DATAHUB_CLEARS_EDGES = _rule(
     "datahub-clears-edges",
     "warning",
     "A COMPLETE event without its run's datasets clears the job's edges.",
     bad="datasets in START alone",
     good="the datasets in COMPLETE too",
-    backend="datahub",
     source="`DatahubJob.java`",
 )
-DATAHUB_REFUSES = rule(
+DATAHUB_REFUSES = _rule(
     "datahub-refuses",
     "error",
     "An event has no run, or has a producer that DataHub does not know and no `processing_engine` facet.",
     bad="a JobEvent",
     good="a RunEvent with a `processing_engine` facet",
-    backend="datahub",
-    source=f"`getOrchestrator` in {_SOURCE}",
+    source="`getOrchestrator` in `OpenLineageToDataHub.java`",
 )
 
 
@@ -93,10 +85,8 @@ class DataHub(Backend):
                 return None
             scheme, _, rest = uri.partition("://")
             if scheme in _FILE_PLATFORMS:
-                platform, name = (
-                    _FILE_PLATFORMS[scheme],
-                    rest.rstrip("/") if scheme == "file" else rest.strip("/"),
-                )
+                platform, name = _FILE_PLATFORMS[scheme], rest.rstrip("/")
+                name = name if scheme == "file" else name.lstrip("/")
             else:
                 platform = _PLATFORMS.get(scheme, scheme)
         return f"urn:li:dataset:(urn:li:dataPlatform:{platform},{name},PROD)"
@@ -144,8 +134,7 @@ def _resolved(dataset: Any) -> DatasetId:
         return dataset_id(dataset)
     namespace, name = links[-1]
     platform = "glue" if namespace.startswith(("aws:glue:", "arn:aws:glue:")) else "hive"
-    is_glues_form = name.startswith("table/")
-    return DatasetId(platform, name.removeprefix("table/").replace("/", ".") if is_glues_form else name)
+    return DatasetId(platform, dotted_name(name))
 
 
 def _uri(dataset: DatasetId) -> str:

@@ -4,74 +4,70 @@ import json
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from airflow_lineage_provider.model import DatasetId, Finding, Json
 from airflow_lineage_provider.model.tree import dataset_id, get, list_at, text_at
-from airflow_lineage_provider.validation.backends.backend import NO_JAVA_URI, Backend, shown
+from airflow_lineage_provider.validation.backends.backend import NO_JAVA_URI, Backend
 from airflow_lineage_provider.validation.engine import examples
 from airflow_lineage_provider.validation.engine.policy import Policy
 from airflow_lineage_provider.validation.engine.registry import rule
-from airflow_lineage_provider.validation.engine.steps import quoted
+from airflow_lineage_provider.validation.engine.steps import quoted, shown
 from airflow_lineage_provider.validation.rules.columns import some
 
+_rule = partial(rule, backend="marquez")
 _NAMESPACE = re.compile(r"[a-zA-Z0-9_.:;=/@+-]{1,1024}")
 _NOT_IN_A_JOBS_NAMESPACE = re.compile(r"[^a-zA-Z0-9_.:/@+-]")
 _LINE_BREAK_OR_NUL = re.compile("[\0\n\r\x85\u2028\u2029]")
 _EDGES = {"fields": {"id": {"inputFields": [{"namespace": "s3://lake", "name": "in", "field": "id"}]}}}
 
-MARQUEZ_NAMESPACE = rule(
+MARQUEZ_NAMESPACE = _rule(
     "marquez-namespace",
     "error",
     "A namespace holds more than letters, digits and `_ . : ; = / @ + -`. Marquez's listings then fail.",
     bad=("erp(eu)", "orders"),
     good=("erp-eu", "orders"),
-    backend="marquez",
     source="`NamespaceName.java`",
 )
-MARQUEZ_REFUSES = rule(
+MARQUEZ_REFUSES = _rule(
     "marquez-refuses",
     "error",
     "A value is blank, is too long, or holds a character that Marquez cannot store or list.",
     bad=examples.faceted(schema={"fields": [{"name": " ", "type": "int"}]}),
     good=examples.faceted(schema={"fields": [{"name": "id", "type": "int"}]}),
-    backend="marquez",
     source="its database's migrations",
 )
-MARQUEZ_DOUBLES = rule(
+MARQUEZ_DOUBLES = _rule(
     "marquez-doubles",
     "warning",
     "A symlink names a dataset that Marquez has already met, so the two stay apart.",
     bad="a table's name, and later its folder with a symlink to it",
     good="the symlink in the first event",
-    backend="marquez",
     source="`DatasetSymlinkDao.java`",
 )
-MARQUEZ_RENAMES_NAMESPACE = rule(
+MARQUEZ_RENAMES_NAMESPACE = _rule(
     "marquez-renames-namespace",
     "warning",
     "In a job's namespace, Marquez puts `_` for all but letters, digits and `. : / @ + -`.",
     bad="`data team`",
     good="`data-team`",
-    backend="marquez",
     source="`formatNamespaceName` in `OpenLineageDao.java`",
 )
-MARQUEZ_DROPS_COLUMNS = rule(
+MARQUEZ_DROPS_COLUMNS = _rule(
     "marquez-drops-columns",
     "warning",
     "A column edge is dropped unless both of its columns are in schema facets, in the same case.",
     bad=examples.faceted(columnLineage=_EDGES),
     good=examples.faceted(columnLineage=_EDGES, schema={"fields": [{"name": "id", "type": "int"}]}),
-    backend="marquez",
     source="`upsertColumnLineage` in `OpenLineageDao.java`",
 )
-MARQUEZ_UNTYPED_FIELD = rule(
+MARQUEZ_UNTYPED_FIELD = _rule(
     "marquez-untyped-field",
     "warning",
     "A schema's field has no type, so each event stores it again.",
     bad=examples.faceted(schema={"fields": [{"name": "id"}]}),
     good=examples.faceted(schema={"fields": [{"name": "id", "type": "int"}]}),
-    backend="marquez",
     source="`upsert` in `DatasetFieldDao.java`",
 )
 

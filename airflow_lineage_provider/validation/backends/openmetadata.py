@@ -2,43 +2,41 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from airflow_lineage_provider.model import Finding, Json
 from airflow_lineage_provider.model.tree import dataset_id, list_at, text_at
-from airflow_lineage_provider.validation.backends.backend import Backend, shown
+from airflow_lineage_provider.validation.backends.backend import Backend
 from airflow_lineage_provider.validation.engine import examples
 from airflow_lineage_provider.validation.engine.policy import Policy
 from airflow_lineage_provider.validation.engine.registry import rule
+from airflow_lineage_provider.validation.engine.steps import shown
 
-_SOURCE = "`OpenLineageEntityResolver.java`"
+_rule = partial(rule, backend="openmetadata", source="`OpenLineageEntityResolver.java`")
 _STORAGE = ("gs://", "s3://", "s3a://", "abfss://", "abfs://", "wasbs://", "adl://")
 
-OPENMETADATA_UNRESOLVED = rule(
+OPENMETADATA_UNRESOLVED = _rule(
     "openmetadata-unresolved",
     "warning",
     "The dataset is no Kafka topic, no stored object and no `schema.table`, so it gets no edge.",
     bad=examples.TOPIC,
     good=examples.POSTGRES,
-    backend="openmetadata",
     source="`OpenLineageDatasetNameNormalizer.java`",
 )
-OPENMETADATA_MERGES = rule(
+OPENMETADATA_MERGES = _rule(
     "openmetadata-merges",
     "warning",
     "Two tables' names end alike, and the first match in any service wins.",
     bad="`shop.public.orders` on `postgres://eu:5432` and on `postgres://us:5432`",
     good="each namespace mapped to its service",
-    backend="openmetadata",
-    source=_SOURCE,
 )
-OPENMETADATA_IGNORES_START = rule(
+OPENMETADATA_IGNORES_START = _rule(
     "openmetadata-ignores-start",
     "warning",
     "Only COMPLETE counts, and it lacks inputs or outputs that its run had.",
     bad="inputs in START, outputs in COMPLETE",
     good="both in COMPLETE",
-    backend="openmetadata",
     source="`OpenLineageMapper.java`",
 )
 

@@ -8,7 +8,7 @@ from airflow_lineage_provider.naming import store_for
 from airflow_lineage_provider.naming.urls import split_url
 from airflow_lineage_provider.redaction import redact_name
 from airflow_lineage_provider.validation.engine import examples
-from airflow_lineage_provider.validation.engine.entities import dataset_class, entity_dataset, entity_fields
+from airflow_lineage_provider.validation.engine.entities import dataset_class, entity_fields, table_dataset
 from airflow_lineage_provider.validation.engine.identity import CREDENTIALS
 from airflow_lineage_provider.validation.engine.policy import DEFAULT_POLICY, Policy
 from airflow_lineage_provider.validation.engine.registry import rule
@@ -79,7 +79,7 @@ def repair(dataset: object, policy: Policy | None = None, templates: bool = Fals
     An Asset, a `Table`, a `File`, a v1 Dataset, a dict or a URI is converted. Anything else is a ValueError.
     """
     if (converted := as_dataset(dataset)) is None:
-        raise ValueError(f"dataset is a {_type_name(type(dataset))} that names no dataset; use {_BUILDER}.")
+        raise ValueError(f"dataset is a {_type_name(dataset)} that names no dataset; use {_BUILDER}.")
     return repair_json(converted, policy, templates)
 
 
@@ -108,7 +108,7 @@ def as_dataset(obj: object) -> "Dataset | None":
     if isinstance(obj, dataset_class()):
         return obj
     if entity_fields(obj):
-        return entity_dataset(obj)
+        return as_dataset(str(obj.url)) if hasattr(obj, "url") else table_dataset(obj)
     if isinstance(obj, str) or is_asset(obj):
         identity = read_uri(obj if isinstance(obj, str) else get(obj, "uri"))
         return dataset_class()(*identity) if identity and identity.name else None
@@ -167,10 +167,9 @@ def _source(dataset: "Dataset", policy: Policy) -> str:
 
 
 def _shown(obj: object) -> str:
-    return (
-        f"the string {quoted(obj)}" if isinstance(obj, str) else f"an object of type {_type_name(type(obj))}"
-    )
+    return f"the string {quoted(obj)}" if isinstance(obj, str) else f"an object of type {_type_name(obj)}"
 
 
-def _type_name(kind: type) -> str:
+def _type_name(obj: object) -> str:
+    kind = type(obj)
     return kind.__name__ if kind.__module__ == "builtins" else f"{kind.__module__}.{kind.__name__}"

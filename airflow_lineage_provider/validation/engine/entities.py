@@ -7,7 +7,6 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from airflow_lineage_provider.producer import PRODUCER
-from airflow_lineage_provider.validation.engine.uris import read_uri
 
 if TYPE_CHECKING:
     from openlineage.client.event_v2 import Dataset
@@ -32,12 +31,8 @@ def entity_fields(obj: object) -> tuple[str, ...]:
     return ()
 
 
-def entity_dataset(entity: Any) -> "Dataset | None":
-    """The dataset that a `Table` or a `File` stands for. None for a `File` whose URL has no known form."""
-    if hasattr(entity, "url"):
-        identity = read_uri(str(entity.url))
-        return dataset_class()(*identity) if identity and identity.name else None
-    return dataset_class()(str(entity.cluster), f"{entity.database}.{entity.name}", facets=_facets(entity))
+def table_dataset(table: Any) -> "Dataset":
+    return dataset_class()(str(table.cluster), f"{table.database}.{table.name}", facets=_facets(table))
 
 
 def _facets(table: Any) -> "dict[str, DatasetFacet]":

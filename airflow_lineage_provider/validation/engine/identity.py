@@ -5,12 +5,12 @@ what cannot be repaired. So repair is idempotent, and its result has no finding 
 """
 
 from dataclasses import replace
-from functools import lru_cache, partial
-from typing import NamedTuple
+from functools import partial
+from typing import Literal, NamedTuple
 
 from airflow_lineage_provider.jinja import Mask, has_jinja
 from airflow_lineage_provider.model import DatasetId, Finding
-from airflow_lineage_provider.naming.registry import revision
+from airflow_lineage_provider.naming.registry import remembered
 from airflow_lineage_provider.redaction import redact, redact_name
 from airflow_lineage_provider.validation.engine import examples
 from airflow_lineage_provider.validation.engine.policy import Policy
@@ -24,53 +24,45 @@ from airflow_lineage_provider.validation.rules import (
     names,
     schemes,
 )
-from airflow_lineage_provider.validation.rules.addresses import HOST_CASE, MISSING_PORT
-from airflow_lineage_provider.validation.rules.misplaced_parts import PATH_IN_NAMESPACE, QUERY_IN_NAMESPACE
-from airflow_lineage_provider.validation.rules.names import SLASHES
 from airflow_lineage_provider.validation.rules.partitions import partition, scratch
-from airflow_lineage_provider.validation.rules.schemes import (
-    CLOUD_ENDPOINT,
-    JDBC_NAMESPACE,
-    REDSHIFT_JDBC_NAMESPACE,
-)
 
 _ROUNDS = 16
-_STEPS: tuple[Step, ...] = (
-    empty_values.whitespace,
-    schemes.glue_arn,
-    schemes.second_scheme,
-    schemes.descriptor,
-    instances.connection,
-    schemes.scheme,
-    schemes.endpoint,
-    empty_values.blank_namespace,
-    misplaced_parts.uri_in_name,
-    misplaced_parts.port_in_name,
-    misplaced_parts.query,
-    misplaced_parts.path,
-    addresses.host_case,
-    addresses.port,
-    addresses.locator,
-    addresses.suspect_host,
-)
-_NAME_STEPS: tuple[Step, ...] = (
-    names.slashes,
-    names.quotes,
-    names.absent_schema,
-    empty_values.blank_name,
-    names.form,
-    names.case,
-    scratch,
-)
+# In their order, each with what decides whether it finds a fault. For those of the namespace, the name may
+# still excuse the fault or shape its repair.
+_STEPS: dict[Step, Literal["namespace", "name"]] = {
+    empty_values.whitespace: "name",
+    schemes.glue_arn: "namespace",
+    schemes.second_scheme: "namespace",
+    schemes.descriptor: "name",
+    instances.connection: "name",
+    schemes.scheme: "namespace",
+    schemes.endpoint: "namespace",
+    empty_values.blank_namespace: "namespace",
+    misplaced_parts.uri_in_name: "name",
+    misplaced_parts.port_in_name: "name",
+    misplaced_parts.query: "namespace",
+    misplaced_parts.path: "namespace",
+    addresses.host_case: "namespace",
+    addresses.port: "namespace",
+    addresses.locator: "namespace",
+    addresses.suspect_host: "name",
+    names.slashes: "name",
+    names.quotes: "name",
+    names.absent_schema: "name",
+    empty_values.blank_name: "name",
+    names.form: "name",
+    names.case: "name",
+    scratch: "name",
+}
 _TEMPLATE_STEPS = (misplaced_parts.path, addresses.port)
-_JDBC = (REDSHIFT_JDBC_NAMESPACE, JDBC_NAMESPACE)
+_JDBC = (schemes.REDSHIFT_JDBC_NAMESPACE, schemes.JDBC_NAMESPACE)
 _PARTS_OF_A_URL = (
-    CLOUD_ENDPOINT,
-    HOST_CASE,
-    MISSING_PORT,
-    PATH_IN_NAMESPACE,
-    QUERY_IN_NAMESPACE,
-    SLASHES,
+    schemes.CLOUD_ENDPOINT,
+    addresses.HOST_CASE,
+    addresses.MISSING_PORT,
+    misplaced_parts.PATH_IN_NAMESPACE,
+    misplaced_parts.QUERY_IN_NAMESPACE,
+    names.SLASHES,
 )
 
 
@@ -86,17 +78,15 @@ def validate_name(
 ) -> Verdict:
     # For most names `templates` changes nothing, and then both kinds of caller share one cached verdict.
     templates = templates and ("{" in namespace + name or empty_values.CONNECTION_PREFIX in namespace)
-    return _validate(namespace, name, policy, templates, loose, revision())
+    return _validate(namespace, name, policy, templates, loose)
 
 
-@lru_cache(maxsize=32768)
-def _validate(
-    namespace: str, name: str, policy: Policy, templates: bool, loose: bool, stores: int
-) -> Verdict:
+@remembered(32768)
+def _validate(namespace: str, name: str, policy: Policy, templates: bool, loose: bool) -> Verdict:
     given, repairs = _clean(DatasetId(namespace, name), templates)
     current = given
     for _ in range(_ROUNDS):
-        repaired, made, left = _round(current, loose, policy, stores)
+        repaired, made, left = _round(current, loose, policy)
         if repaired == current:
             break
         current, leaks = _clean(repaired, templates)
@@ -104,8 +94,10 @@ def _validate(
     else:
         # Repairs that undo each other, as aliases can, have no right answer.
         current = given
-    faults = [(fault, given) for fault in _mistakes(repairs, policy)]
-    faults += ((fault, current) for fault in (left if templates else left + _unfinished(current)))
+    left = left if templates else left + _unfinished(current)
+    if not repairs and not left:
+        return Verdict((), current, ())
+    faults = [(fault, given) for fault in _mistakes(repairs, policy)] + [(fault, current) for fault in left]
     found = [
         (fault.about, each) for fault, shown in faults for each in _finding(fault, shown, current, policy)
     ]
@@ -152,10 +144,8 @@ def _clean(identity: DatasetId, templates: bool) -> tuple[DatasetId, list[Fault]
 
 
 # A repaired dataset is validated next, and its first round is the last one of the original.
-@lru_cache(maxsize=256)
-def _round(
-    identity: DatasetId, loose: bool, policy: Policy, stores: int
-) -> tuple[DatasetId, list[Fault], list[Fault]]:
+@remembered(256)
+def _round(identity: DatasetId, loose: bool, policy: Policy) -> tuple[DatasetId, list[Fault], list[Fault]]:
     """The identity after one run of the checks, the repairs made, and the faults left."""
     mask = Mask()
     subject = Subject.of(mask.hide(identity.namespace), mask.hide(identity.name), loose)
@@ -163,35 +153,36 @@ def _round(
     is_connection = subject.namespace.startswith(empty_values.CONNECTION_PREFIX)
     made: list[Fault] = []
     left: list[Fault] = []
-    for step in [empty_values.blank_name] if is_connection else _steps(policy, stores):
-        if step is _NAME_STEPS[0] and _is_sound_name(subject.namespace, subject.name, loose, stores):
-            break
+    passed = () if is_connection else _passed(subject.namespace, loose)
+    for step in [empty_values.blank_name] if is_connection else _steps(policy):
+        if step in passed:
+            continue
         if (fault := step(subject)) is None or (step in _TEMPLATE_STEPS and is_producers_form(subject)):
             continue
         if fault.repairs and fault.rule.code not in policy.ignore:
             made.append(fault)
             namespace = subject.namespace if fault.namespace is None else fault.namespace
             subject = Subject.of(namespace, subject.name if fault.name is None else fault.name, loose)
+            passed = _passed(namespace, loose)
         else:
             left.append(fault._replace(problem=mask.show(fault.problem), advice=mask.show(fault.advice)))
-    if all(each.about == "name" for each in left) and (fault := addresses.form(subject)):
-        left += [] if is_producers_form(subject) else [fault]
+    if addresses.form not in passed and all(each.about == "name" for each in left):
+        left += [fault] if (fault := addresses.form(subject)) and not is_producers_form(subject) else []
     return DatasetId(mask.show(subject.namespace), mask.show(subject.name)), made, left
 
 
-# Most repairs are of the namespace, and the round that confirms one would check the same name again.
-@lru_cache(maxsize=16)
-def _is_sound_name(namespace: str, name: str, loose: bool, stores: int) -> bool:
-    subject = Subject.of(namespace, name, loose)
-    return not any(step(subject) for step in _NAME_STEPS) and not partition(subject, trim=False)
+@remembered(1024)
+def _passed(namespace: str, loose: bool) -> set[Step]:
+    """The steps that find nothing in this namespace, whatever the name. Many names share a namespace."""
+    subject = Subject.of(namespace, "name", loose)
+    steps = [step for step, part in _STEPS.items() if part == "namespace"]
+    return {step for step in (*steps, addresses.form) if not step(subject)}
 
 
 def is_producers_form(subject: Subject) -> bool:
     """Whether the namespace departs from the spec's template as a real producer's does."""
-    store = subject.store
-    return bool(store and store.read_other_namespace(subject.namespace)) or instances.names_an_instance(
-        subject
-    )
+    is_other = subject.store and subject.store.read_other_namespace(subject.namespace)
+    return bool(is_other) or instances.names_an_instance(subject)
 
 
 UNRENDERED_JINJA = rule(
@@ -225,12 +216,11 @@ def _unfinished(identity: DatasetId) -> list[Fault]:
 
 
 def _finding(fault: Fault, shown: DatasetId, repaired: DatasetId, policy: Policy) -> list[Finding]:
+    new = {"namespace": fault.namespace, "name": fault.name}
     changes = [
-        f"{part} {quoted(new)}"
-        for part, changed, old, new in zip(
-            ("namespace", "name"), (fault.namespace, fault.name), shown, repaired, strict=True
-        )
-        if changed is not None and (new != old or part == fault.about)
+        f"{part} {quoted(after)}"
+        for part, before, after in zip(new, shown, repaired, strict=True)
+        if new[part] is not None and (after != before or part == fault.about)
     ]
     fix = f"use {' and '.join(changes)}" if changes else redact(fault.advice)
     if fault.rule is CREDENTIALS:
@@ -239,9 +229,9 @@ def _finding(fault: Fault, shown: DatasetId, repaired: DatasetId, policy: Policy
     return policy.finding(fault.rule, message, fix)
 
 
-@lru_cache(maxsize=32)
-def _steps(policy: Policy, stores: int) -> list[Step]:
-    steps: list[Step] = [*_STEPS, *_NAME_STEPS, partial(partition, trim=policy.trim_partitions)]
+@remembered(32)
+def _steps(policy: Policy) -> list[Step]:
+    steps: list[Step] = [*_STEPS, partial(partition, trim=policy.trim_partitions)]
     return [partial(_alias, _aliases(policy)), *steps] if policy.aliases else steps
 
 

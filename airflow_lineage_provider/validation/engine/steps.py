@@ -1,17 +1,16 @@
 """What a check of a namespace and a name is given, and what it gives back."""
 
-from collections.abc import Callable
-from functools import lru_cache, wraps
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from airflow_lineage_provider.naming import Quirk, Store, store_for
-from airflow_lineage_provider.naming.registry import revision
+from airflow_lineage_provider.naming.registry import remembered
 from airflow_lineage_provider.naming.urls import Url, split_url
 from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.validation.engine.registry import Rule
 
 _LONGEST_QUOTE = 200
-_NAMESPACES = 1024
 
 
 class Subject(NamedTuple):
@@ -26,7 +25,7 @@ class Subject(NamedTuple):
 
     @classmethod
     def of(cls, namespace: str, name: str, loose: bool) -> "Subject":
-        return cls(namespace, name, loose, *_read(namespace, revision()))
+        return cls(namespace, name, loose, *_read(namespace))
 
     def has(self, quirk: Quirk) -> bool:
         return self.store is not None and quirk in self.store.quirks
@@ -52,24 +51,14 @@ class Fault(NamedTuple):
 Step = Callable[[Subject], Fault | None]
 
 
-def by_namespace(check: Step) -> Step:
-    """Remembers the results of a check that does not look at the name. Many names share a namespace."""
-
-    @lru_cache(maxsize=_NAMESPACES)
-    def cached(namespace: str, loose: bool, stores: int) -> Fault | None:
-        return check(Subject.of(namespace, "", loose))
-
-    return wraps(check)(lambda subject: cached(subject.namespace, subject.loose, revision()))
-
-
 def inner_url(url: Url) -> Url | None:
     """The URL that stands where a host belongs, as in `s3://s3://lake`."""
     is_scheme = url.authority.endswith(":") and url.path.startswith("//")
     return split_url(url.authority + url.path + url.query) if is_scheme else None
 
 
-@lru_cache(maxsize=_NAMESPACES)
-def _read(namespace: str, stores: int) -> tuple[Store | None, Url | None]:
+@remembered(1024)
+def _read(namespace: str) -> tuple[Store | None, Url | None]:
     store, url = store_for(namespace), split_url(namespace)
     if store and store.namespace_fields and url and inner_url(url):
         # Its host and its path are not what they seem, so no check may repair them.
@@ -77,8 +66,13 @@ def _read(namespace: str, stores: int) -> tuple[Store | None, Url | None]:
     return store, url.as_connection() if url and store and store.layout == "table" else url
 
 
-@lru_cache(maxsize=_NAMESPACES)
+@lru_cache(maxsize=1024)
 def quoted(text: str) -> str:
     """Text as a message may show it: short, on one line and without credentials."""
     text = redact(text)
     return repr(text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}...")
+
+
+def shown(texts: Iterable[str]) -> str:
+    """The namespace and the name of a dataset or a job, as a message shows them."""
+    return " ".join(map(quoted, texts))

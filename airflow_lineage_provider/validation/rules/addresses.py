@@ -8,7 +8,7 @@ from airflow_lineage_provider.naming.store import REGION
 from airflow_lineage_provider.naming.urls import is_port, split_host
 from airflow_lineage_provider.validation.engine import examples
 from airflow_lineage_provider.validation.engine.registry import rule
-from airflow_lineage_provider.validation.engine.steps import Fault, Subject, by_namespace
+from airflow_lineage_provider.validation.engine.steps import Fault, Subject
 from airflow_lineage_provider.validation.rules.empty_values import UNUSUAL_NAMESPACE, has_placeholder_host
 
 _FILE_NAME = r"(?i).+\.(?:avro|csv|tsv|jsonl?|parquet|orc|txt|xml|xlsx?|gz|zip|tar|pkl|log|dat|sql|ya?ml)"
@@ -51,7 +51,6 @@ MULTIPLE_HOSTS = rule(
 )
 
 
-@by_namespace
 def port(subject: Subject) -> Fault | None:
     store, url = subject.store, subject.url
     if not url or not url.authority:
@@ -66,19 +65,13 @@ def port(subject: Subject) -> Fault | None:
         return None
     host, written = split_host(url.authority)
     # Jinja at the end may render the port. A named SQL Server instance and a descriptor take none.
-    if (
-        written
-        or not host
-        or has_hole(host[-1])
-        or re.search(r"[\\=]", host)
-        or has_placeholder_host(subject)
-    ):
+    takes_none = not host or has_hole(host[-1]) or re.search(r"[\\=]", host)
+    if written or takes_none or has_placeholder_host(subject):
         return None
     if store.optional_port:
-        repaired = str(url._replace(authority=host))
-        return (
-            None if written is None else Fault(MISSING_PORT, "namespace", "has an empty port", "", repaired)
-        )
+        if written is None:
+            return None
+        return Fault(MISSING_PORT, "namespace", "has an empty port", "", str(url._replace(authority=host)))
     if store.sure_port is None or "instancename=" in url.query.lower():
         usual = " or ".join(str(number) for number in (store.port, *store.other_ports) if number)
         advice = f"add the port, usually {usual}" if usual else "add the port"
@@ -101,8 +94,6 @@ SNOWFLAKE_REGION = rule(
     bad=("snowflake://acme-prod.us-west-1.aws", examples.SNOWFLAKE[1]),
     good=examples.SNOWFLAKE,
 )
-
-
 SNOWFLAKE_LOCATOR = rule(
     "snowflake-locator",
     "warning",
@@ -112,7 +103,6 @@ SNOWFLAKE_LOCATOR = rule(
 )
 
 
-@by_namespace
 def locator(subject: Subject) -> Fault | None:
     url = subject.url
     if not url or not subject.has(Quirk.ACCOUNT_AS_HOST) or has_placeholder_host(subject):
@@ -159,7 +149,6 @@ MALFORMED_NAMESPACE = rule(
 )
 
 
-@by_namespace
 def form(subject: Subject) -> Fault | None:
     """Whatever else keeps a namespace from its store's template."""
     store, url = subject.store, subject.url

@@ -7,7 +7,7 @@ from airflow_lineage_provider.naming.names import split_parts, unquote
 from airflow_lineage_provider.naming.urls import split_host
 from airflow_lineage_provider.validation.engine import examples
 from airflow_lineage_provider.validation.engine.registry import rule
-from airflow_lineage_provider.validation.engine.steps import Fault, Subject, by_namespace
+from airflow_lineage_provider.validation.engine.steps import Fault, Subject
 
 CONNECTION_PREFIX = "airflow-connection://"
 
@@ -78,7 +78,6 @@ UNUSUAL_NAMESPACE = rule(
 )
 
 
-@by_namespace
 def blank_namespace(subject: Subject) -> Fault | None:
     if not subject.namespace:
         return Fault(EMPTY_NAMESPACE, "namespace", "is empty", "name the store, such as 's3://bucket'")
@@ -112,11 +111,8 @@ EMPTY_NAME = rule(
 def blank_name(subject: Subject) -> Fault | None:
     store, name = subject.store, subject.name
     if not name:
-        if (
-            store
-            and (store.layout == "object" or Quirk.ROOT_HAS_A_NAME in store.quirks)
-            and not (subject.url and subject.url.path)
-        ):
+        has_root = store and (store.layout == "object" or Quirk.ROOT_HAS_A_NAME in store.quirks)
+        if has_root and not (subject.url and subject.url.path):
             return Fault(EMPTY_NAME, "name", "is empty; the root of a bucket is '/'", name="/")
         return Fault(EMPTY_NAME, "name", "is empty", "name the table, file or topic")
     if store and store.layout == "table":

@@ -74,9 +74,8 @@ def _fields(event: Json, policy: Policy) -> Iterator[Finding]:
         required |= {"job.namespace": text_at(job, "namespace"), "job.name": text_at(job, "name")}
     if missing := [path for path, text in required.items() if not text]:
         message = f"the event has no text in {', '.join(missing)}, which the spec requires"
-        yield from policy.finding(
-            MISSING_EVENT_FIELD, message, "add what is missing; the client's classes do"
-        )
+        fix = "add what is missing; the client's classes do"
+        yield from policy.finding(MISSING_EVENT_FIELD, message, fix)
     if kind is not None and kind not in _TYPES:
         message = f"eventType {quoted(str(kind))} is not one of the spec's"
         yield from policy.finding(UNKNOWN_EVENT_TYPE, message, f"use one of {', '.join(_TYPES)}")
@@ -130,10 +129,9 @@ def _times(event: Json, policy: Policy) -> Iterator[Finding]:
     found = [("eventTime", event.get("eventTime"))]
     if nominal := get(event, "run", "facets", "nominalTime"):
         found += ((f"run.facets.nominalTime.{key}", get(nominal, key)) for key in _NOMINAL)
-    for position, facets in _dataset_facets(event):
-        if "dataQualityMetrics" in facets:
-            updated = get(facets, "dataQualityMetrics", "lastUpdated")
-            found.append((f"{position}.dataQualityMetrics.lastUpdated", updated))
+    for position, facets in _dataset_facets(event, "dataQualityMetrics"):
+        updated = get(facets, "dataQualityMetrics", "lastUpdated")
+        found.append((f"{position}.dataQualityMetrics.lastUpdated", updated))
     for path, value in found:
         if not value:
             continue
@@ -186,12 +184,11 @@ def _size(event: Json, policy: Policy) -> list[Finding]:
     return policy.finding(EVENT_TOO_LARGE, message, "turn that facet off in the producer, or raise the limit")
 
 
-def _dataset_facets(event: Json) -> list[tuple[str, Json]]:
-    datasets = [(f"{side}[{at}]", each) for side in SIDES for at, each in enumerate(list_at(event, side))]
-    return [
-        (f"{position}.{holder}", facets)
-        for position, dataset in (*datasets, ("dataset", event.get("dataset")))
-        if isinstance(dataset, dict)
-        for holder in HOLDERS
-        if isinstance(facets := dataset.get(holder), dict)
-    ]
+def _dataset_facets(event: Json, having: str = "") -> Iterator[tuple[str, Json]]:
+    """Each holder of a dataset's facets after its position, or only those that have one facet."""
+    for side in (*SIDES, "dataset"):
+        datasets: list[Any] = list_at(event, side) if side in SIDES else [event.get(side)]
+        for at, dataset in enumerate(datasets):
+            for holder in HOLDERS if isinstance(dataset, dict) else ():
+                if isinstance(facets := dataset.get(holder), dict) and (not having or having in facets):
+                    yield f"{side}[{at}].{holder}" if side in SIDES else f"{side}.{holder}", facets

@@ -6,7 +6,7 @@ from airflow_lineage_provider.naming.names import split_parts, unquote
 from airflow_lineage_provider.naming.urls import query_values, split_host, split_url
 from airflow_lineage_provider.validation.engine.registry import rule
 from airflow_lineage_provider.validation.engine.steps import Fault, Subject
-from airflow_lineage_provider.validation.rules.misplaced_parts import QUERY_IN_NAMESPACE
+from airflow_lineage_provider.validation.rules.misplaced_parts import HAS_OPTIONS, QUERY_IN_NAMESPACE
 from airflow_lineage_provider.validation.rules.names import NAME_PARTS
 from airflow_lineage_provider.validation.rules.schemes import JDBC_NAMESPACE
 
@@ -58,10 +58,7 @@ def connection(subject: Subject) -> Fault | None:
     if url.is_jdbc:
         broken, problem = JDBC_NAMESPACE, "is a JDBC URL, which no backend matches"
     elif url.query:
-        broken, problem = (
-            QUERY_IN_NAMESPACE,
-            "has connection options, which differ from one client to the next",
-        )
+        broken, problem = QUERY_IN_NAMESPACE, HAS_OPTIONS
     else:
         broken, problem = NAMED_INSTANCE, "has a backslash before its instance, which no producer writes"
     return Fault(broken, "namespace", problem, namespace=namespace, name=name)

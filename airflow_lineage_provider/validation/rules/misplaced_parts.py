@@ -13,6 +13,7 @@ from airflow_lineage_provider.validation.engine.registry import rule
 from airflow_lineage_provider.validation.engine.steps import Fault, Subject
 from airflow_lineage_provider.validation.rules.names import SLASHES
 
+_HOST = field_pattern("host")
 _DATABASE_KEYS = ("databasename", "database", "dbname", "db", "service_name", "catalog", "projectid")
 URI_IN_NAME = rule(
     "uri-in-name",
@@ -71,6 +72,7 @@ QUERY_IN_NAMESPACE = rule(
     bad=(f"{examples.DB}?sslmode=require", examples.TABLE),
     good=examples.POSTGRES,
 )
+HAS_OPTIONS = "has connection options, which differ from one client to the next"
 
 
 def query(subject: Subject) -> Fault | None:
@@ -79,19 +81,13 @@ def query(subject: Subject) -> Fault | None:
         url = url._replace(path="", query=f";{url.path[1:].replace(',', ';')}")
     if not url or not url.query or url.dialect in ("http", "https"):
         return None
-    problem = "has connection options, which differ from one client to the next"
     values = query_values(url.query)
     # An option that we do not know may be what tells one server from another.
     if not store or "instancename" in values:
-        return Fault(QUERY_IN_NAMESPACE, "namespace", problem, "leave the options out")
+        return Fault(QUERY_IN_NAMESPACE, "namespace", HAS_OPTIONS, "leave the options out")
     authority, path = url.authority, url.path
     host = _first(values, ("host", "servername"))
-    if (
-        not authority
-        and host
-        and re.fullmatch(field_pattern("host"), host)
-        and "host" in store.namespace_fields
-    ):
+    if host and not authority and "host" in store.namespace_fields and re.fullmatch(_HOST, host):
         authority = host
     port = _first(values, ("port", "portnumber", "dbs_port"))
     if port and "port" in store.namespace_fields and split_host(authority)[1] is None:
@@ -100,7 +96,7 @@ def query(subject: Subject) -> Fault | None:
         path = "".join(
             f"/{part}" for part in _scope(store, path.strip("/"), values, split_parts(subject.name))
         )
-    return Fault(QUERY_IN_NAMESPACE, "namespace", problem, namespace=f"{url.scheme}://{authority}{path}")
+    return Fault(QUERY_IN_NAMESPACE, "namespace", HAS_OPTIONS, namespace=f"{url.scheme}://{authority}{path}")
 
 
 def _scope(store: Store, path: str, values: dict[str, str], name: list[str]) -> list[str]:
@@ -179,12 +175,8 @@ def _table(store: Store, extra: str, name: str) -> str | None:
     end = split_parts(name) if name.strip("/") else []
     if not end:
         return ".".join(start) if len(start) >= min(store.part_counts) else None
-    if (
-        Quirk.DOMAIN_IN_FIRST_PART in store.quirks
-        and len(end) == 2
-        and "/" not in extra.strip("/")
-        and start[-2:] != end
-    ):
+    is_service = Quirk.DOMAIN_IN_FIRST_PART in store.quirks and "/" not in extra.strip("/")
+    if is_service and len(end) == 2 and start[-2:] != end:
         start = [".".join(start)]  # A service may have a domain.
     wanted = max(store.part_counts)
     missing = wanted - len(end)

@@ -112,12 +112,8 @@ def form(subject: Subject) -> Fault | None:
         return _pubsub(name)
     if store.layout == "table":
         return _table(store, name)
-    if (
-        Quirk.ARN_NAMESPACE in store.quirks
-        and (table := parse_glue_name(name))
-        and "/" not in name
-        and not has_hole(name)
-    ):
+    is_short = Quirk.ARN_NAMESPACE in store.quirks and "/" not in name and not has_hole(name)
+    if is_short and (table := parse_glue_name(name)):
         problem = "is not the spec's form, which is the only one that every backend reads"
         return Fault(GLUE_SHORT_NAME, "name", problem, name="table/{}/{}".format(*table))
     if has_hole(name) or store.read_name(name) is not None:

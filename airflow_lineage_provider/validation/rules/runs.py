@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from airflow_lineage_provider.model import Finding, Json, Location
 from airflow_lineage_provider.model.tree import get, list_at, text_at
@@ -11,7 +10,7 @@ from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.validation.backends import backend_of
 from airflow_lineage_provider.validation.engine.policy import Policy
 from airflow_lineage_provider.validation.engine.registry import rule
-from airflow_lineage_provider.validation.engine.steps import quoted
+from airflow_lineage_provider.validation.engine.steps import quoted, shown
 
 _FINAL = ("COMPLETE", "FAIL", "ABORT")
 # A UUID, or the ID of a Trino query.
@@ -20,13 +19,6 @@ _DATE = re.compile(r"(?i)(?<![0-9])20[0-9]{2}[-_]?[01][0-9][-_]?[0-3][0-9](?:[T_
 
 _Job = tuple[str, str]
 """A namespace and a name. The namespace is empty where it is not known."""
-
-
-class _Run(NamedTuple):
-    location: Location
-    job: str
-    started: bool
-    ended: bool
 
 
 RUN_WITHOUT_START = rule(
@@ -43,44 +35,6 @@ RUN_WITHOUT_END = rule(
     bad="START alone",
     good="START, then COMPLETE",
 )
-
-
-class OpenRuns:
-    """Notices runs that lack a START or a final event. A backend links a run's datasets only with both.
-
-    Events may come in any order, and from several files. A stream need not end.
-    """
-
-    def __init__(self) -> None:
-        self._open: dict[str, _Run] = {}
-        # Spark repeats COMPLETE, so a whole run must be remembered. Its hash is the least that will do.
-        self._whole: set[int] = set()
-
-    def saw(self, event: Json, location: Location) -> None:
-        run_id, event_type = text_at(event, "run", "runId"), text_at(event, "eventType")
-        if not run_id or hash(run_id) in self._whole:
-            return
-        before = self._open.get(run_id) or _Run(location, _job(event)[1], False, False)
-        started = before.started or event_type == "START"
-        ended = before.ended or event_type in _FINAL or _is_stream(event)
-        if started and ended:
-            self._open.pop(run_id, None)
-            self._whole.add(hash(run_id))
-        else:
-            self._open[run_id] = _Run(before.location, before.job, started, ended)
-
-    def findings(self, policy: Policy) -> Iterator[tuple[Location, list[Finding]]]:
-        for run_id, run in self._open.items():
-            subject = f"the run {redact(run_id)} of {redact(run.job)!r}"
-            if not run.started:
-                fix = "emit START with the same run ID, or add the file that holds it"
-                yield run.location, policy.finding(RUN_WITHOUT_START, f"{subject} has no START event", fix)
-            if not run.ended:
-                message = f"{subject} has no COMPLETE, FAIL or ABORT event"
-                fix = "emit one with the same run ID, or add the file that holds it"
-                yield run.location, policy.finding(RUN_WITHOUT_END, message, fix)
-
-
 RUN_ID_SHARED = rule(
     "run-id-shared",
     "warning",
@@ -141,8 +95,11 @@ class JobFaults:
             yield from self._policy.finding(STREAM_WITHOUT_OUTPUT, message, fix)
 
 
-class RunJobs:
-    """Notices run IDs and job names that disagree, within a run or across runs."""
+class Runs:
+    """Notices run IDs and job names that disagree, and runs that lack a START or a final event.
+
+    A backend links a run's datasets only with both. Events may come in any order, and from several files.
+    """
 
     def __init__(self, policy: Policy) -> None:
         self._policy, self._backend = policy, backend_of(policy)
@@ -152,17 +109,23 @@ class RunJobs:
         self._parents: dict[tuple[int, _Job], Location] = {}
         self._faults = JobFaults(policy)
         self._with_datasets: set[tuple[int, str]] = set()
+        self._open: dict[str, tuple[Location, str, bool, bool]] = {}
+        """Where each run that is not yet whole was first seen, its job, and whether it started and ended."""
+        # Spark repeats COMPLETE, so a whole run must be remembered. Its hash is the least that will do.
+        self._whole: set[int] = set()
 
     def saw(self, event: Json, location: Location) -> Iterator[Finding]:
         """What this event shows, with those before it."""
         run_id, job = text_at(event, "run", "runId"), _job(event)
+        if run_id and hash(run_id) not in self._whole:
+            self._note_ends(run_id, job[1], event, location)
         if not run_id or not job[1]:
             return
         yield from self._faults.saw(event)
         run, job = hash(run_id), self._jobs.setdefault(job, job)
         if (first := self._job_of_run.setdefault(run, job)) != job and (run, job) not in self._also_in:
             self._also_in.add((run, job))
-            message = f"the run {quoted(run_id)} belongs to both {_shown(first)} and {_shown(job)}"
+            message = f"the run {quoted(run_id)} belongs to both {shown(first)} and {shown(job)}"
             fix = "give each run its own ID, and keep the job's name for all of a run's events"
             yield from self._policy.finding(RUN_ID_SHARED, message, fix)
         parent = get(event, "run", "facets", "parent")
@@ -173,12 +136,31 @@ class RunJobs:
 
     def findings(self) -> Iterator[tuple[Location, list[Finding]]]:
         """What only the end of the input shows, since a parent's events may come last."""
+        finding = self._policy.finding
+        for run_id, (location, job, started, ended) in self._open.items():
+            subject = f"the run {redact(run_id)} of {redact(job)!r} has no"
+            fix = "with the same run ID, or add the file that holds it"
+            if not started:
+                yield location, finding(RUN_WITHOUT_START, f"{subject} START event", f"emit START {fix}")
+            if not ended:
+                message = f"{subject} COMPLETE, FAIL or ABORT event"
+                yield location, finding(RUN_WITHOUT_END, message, f"emit one {fix}")
         for (run, claimed), location in self._parents.items():
             own = self._job_of_run.get(run, claimed)
             if own != claimed and (run, claimed) not in self._also_in:
-                message = f"the parent facet names {_shown(claimed)}, but that run is one of {_shown(own)}"
+                message = f"the parent facet names {shown(claimed)}, but that run is one of {shown(own)}"
                 fix = "give the parent's own namespace and name, or a backend makes a second job for it"
-                yield location, self._policy.finding(PARENT_JOB_MISMATCH, message, fix)
+                yield location, finding(PARENT_JOB_MISMATCH, message, fix)
+
+    def _note_ends(self, run_id: str, job: str, event: Json, location: Location) -> None:
+        kind = event.get("eventType")
+        location, job, started, ended = self._open.get(run_id) or (location, job, False, False)
+        # A stream need not end.
+        started, ended = started or kind == "START", ended or kind in _FINAL or _is_stream(event)
+        self._open[run_id] = location, job, started, ended
+        if started and ended:
+            del self._open[run_id]
+            self._whole.add(hash(run_id))
 
     def _sides_left_out(self, run: int, event: Json) -> list[str]:
         """For a COMPLETE event, the sides that it lacks and an earlier event of its run had."""
@@ -197,7 +179,3 @@ def _is_stream(event: Json) -> bool:
 
 def _job(holder: object) -> _Job:
     return text_at(holder, "job", "namespace"), text_at(holder, "job", "name")
-
-
-def _shown(job: _Job) -> str:
-    return " ".join(map(quoted, job))

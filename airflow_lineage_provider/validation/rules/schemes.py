@@ -18,7 +18,7 @@ from airflow_lineage_provider.naming.aws import s3_bucket
 from airflow_lineage_provider.naming.urls import Url, split_host, split_url
 from airflow_lineage_provider.validation.engine import examples
 from airflow_lineage_provider.validation.engine.registry import rule
-from airflow_lineage_provider.validation.engine.steps import Fault, Subject, by_namespace, inner_url
+from airflow_lineage_provider.validation.engine.steps import Fault, Subject, inner_url
 from airflow_lineage_provider.validation.rules.addresses import HOST_CASE, MALFORMED_NAMESPACE
 from airflow_lineage_provider.validation.rules.empty_values import has_placeholder_host
 from airflow_lineage_provider.validation.rules.names import SLASHES
@@ -84,7 +84,6 @@ def _unfused(resource: str, name: str) -> str | None:
     return f"table/{parts[0]}/{parts[1]}" if agrees else None
 
 
-@by_namespace
 def second_scheme(subject: Subject) -> Fault | None:
     """The client's naming classes give `s3://s3://lake` when they are handed a URL for a host."""
     store, outer = subject.store, None if subject.url else split_url(subject.namespace)
@@ -151,7 +150,6 @@ SCHEME_ALIAS = rule(
 )
 
 
-@by_namespace
 def scheme(subject: Subject) -> Fault | None:
     store, url = subject.store, subject.url
     if store is None:
@@ -249,7 +247,6 @@ CLOUD_ENDPOINT = rule(
 )
 
 
-@by_namespace
 def endpoint(subject: Subject) -> Fault | None:
     url = subject.url
     if not url:

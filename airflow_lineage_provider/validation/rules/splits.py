@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -10,24 +11,24 @@ from airflow_lineage_provider.model import DatasetId, Finding
 from airflow_lineage_provider.model.tree import is_local
 from airflow_lineage_provider.naming import Quirk, parse_glue_arn, parse_glue_name, store_for, store_named
 from airflow_lineage_provider.naming.aws import athena_region
-from airflow_lineage_provider.naming.registry import through_protocol
+from airflow_lineage_provider.naming.registry import remembered, through_protocol
 from airflow_lineage_provider.naming.urls import split_host, split_url
 from airflow_lineage_provider.redaction import redact_name
 from airflow_lineage_provider.validation.engine.identity import validate_name
 from airflow_lineage_provider.validation.engine.policy import DEFAULT_POLICY, Policy
 from airflow_lineage_provider.validation.engine.registry import rule
-from airflow_lineage_provider.validation.engine.steps import quoted
+from airflow_lineage_provider.validation.engine.steps import shown
 
 
-class _Key(NamedTuple):
-    """What is left of an identity once spelling is set aside."""
-
+class _Server(NamedTuple):
     store: str
     host: str
     port: str | None
     path: str
-    parts: tuple[str, ...]
 
+
+_Key = tuple[_Server, tuple[str, ...]]
+"""What is left of an identity once spelling is set aside: its server, and the parts of its name."""
 
 SPLIT_IDENTITY = rule(
     "split-identity",
@@ -51,34 +52,27 @@ def split_identities(
     spellings: defaultdict[_Key, list[DatasetId]] = defaultdict(list)
     for identity in dict.fromkeys(identities):
         if all(identity):
-            spellings[
-                _key(validate_name(identity.namespace, identity.name, policy, templates=True).repaired)
-            ].append(identity)
+            spellings[_key(identity, policy)].append(identity)
     others: dict[DatasetId, DatasetId] = {}
     for key, group in spellings.items():
         for identity in group:
             # Credentials are never sent, so they alone make no second spelling.
-            different = (
-                other for other in group if other is not identity and _shown(other) != _shown(identity)
-            )
-            if other := next(different, None):
+            apart = (other for other in group if other is not identity and _shown(other) != _shown(identity))
+            if other := next(apart, None):
                 others[identity] = other
-        for vague in filter(None, map(spellings.get, _vaguer(key))):
+        for vague in filter(None, map(spellings.get, _vaguer(*key))):
             others |= {identity: vague[0] for identity in group if identity not in others}
             others |= {identity: group[0] for identity in vague if identity not in others}
     fixes = dict.fromkeys(others, "use one spelling everywhere, or declare a namespace alias")
     for identity, other in _rival_claims(spellings, symlinks or {}, policy):
         if identity not in others:
             others[identity], fixes[identity] = other, "both claim one table: name it in one way in every job"
-    return {
-        identity: finding
-        for identity, other in others.items()
-        for finding in policy.finding(
-            SPLIT_IDENTITY,
-            f"{_shown(identity)} is probably the same dataset as {_shown(other)}",
-            fixes[identity],
-        )
-    }
+    found: dict[DatasetId, Finding] = {}
+    for identity, other in others.items():
+        message = f"{_shown(identity)} is probably the same dataset as {_shown(other)}"
+        for finding in policy.finding(SPLIT_IDENTITY, message, fixes[identity]):
+            found[identity] = finding
+    return found
 
 
 def _rival_claims(
@@ -92,17 +86,14 @@ def _rival_claims(
     for own, group in spellings.items():
         for identity in group:
             for link in (each for each in symlinks.get(identity, ()) if all(each) and not is_local(each)):
-                table = _key(
-                    validate_name(link.namespace, link.name, policy, templates=True, loose=True).repaired
-                )
-                links[own].add(table)
+                links[own].add(table := _key(link, policy, loose=True))
                 by_symlink[table].setdefault(own, identity)
     in_glue: defaultdict[tuple[str, ...], dict[_Key, DatasetId]] = defaultdict(dict)
     in_athena: defaultdict[tuple[str, ...], dict[_Key, DatasetId]] = defaultdict(dict)
     for own, group in spellings.items():
         for table in (own, *links.get(own, ())):
-            if glue_table := _glue_table(table):
-                (in_glue if table.store == "glue" else in_athena)[glue_table][own] = group[0]
+            if glue_table := _glue_table(*table):
+                (in_glue if table[0].store == "glue" else in_athena)[glue_table][own] = group[0]
     rivals = [(claims, claims) for claims in by_symlink.values()]
     for shared in in_glue.keys() & in_athena.keys():
         rivals += [(in_glue[shared], in_athena[shared]), (in_athena[shared], in_glue[shared])]
@@ -113,35 +104,41 @@ def _rival_claims(
                 yield identity, theirs[rival]
 
 
-def _glue_table(key: _Key) -> tuple[str, ...] | None:
+def _glue_table(server: _Server, parts: tuple[str, ...]) -> tuple[str, ...] | None:
     """The region, database and table. Athena's names do not say which account it is."""
-    if key.store == "glue":
-        table = parse_glue_name(key.parts[0])
-        return table and (key.path.partition(":")[0], *table)
-    store = store_named(key.store)
-    if not store or Quirk.SHARES_GLUE_TABLES not in store.quirks or not (region := athena_region(key.path)):
+    if server.store == "glue":
+        table = parse_glue_name(parts[0])
+        return table and (server.path.partition(":")[0], *table)
+    if not (store := store_named(server.store)) or Quirk.SHARES_GLUE_TABLES not in store.quirks:
         return None
-    is_default = key.parts[:-2] in ((), (str(store.default_catalog).lower(),))
-    return (region, *key.parts[-2:]) if is_default else None
+    is_default = parts[:-2] in ((), (str(store.default_catalog).lower(),))
+    return (region, *parts[-2:]) if is_default and (region := athena_region(server.path)) else None
 
 
 def _shown(identity: DatasetId) -> str:
-    return " ".join(quoted(redact_name(text)) for text in identity)
+    return shown(map(redact_name, identity))
 
 
-def _key(identity: DatasetId) -> _Key:
-    namespace, name = identity.namespace.lower(), identity.name.lower().strip("/")
+def _key(identity: DatasetId, policy: Policy, loose: bool = False) -> _Key:
+    repaired = validate_name(identity.namespace, identity.name, policy, templates=True, loose=loose).repaired
+    name, (server, has_tables) = repaired.name.lower().strip("/"), _server(repaired.namespace.lower())
+    return server, tuple(name.split(".")) if has_tables else (name,)
+
+
+@remembered(1024)
+def _server(namespace: str) -> tuple[_Server, bool]:
+    """Also whether its names are those of tables."""
     if url := split_url(namespace):
         namespace = str(through_protocol(url))
     store = store_for(namespace)
     if store and (fields := store.read_other_namespace(namespace)):
         namespace = store.namespace.format_map({"endpoint": "blob"} | fields)
     url = split_url(namespace)
-    parts = tuple(name.split(".")) if store and store.layout == "table" else (name,)
+    has_tables = store is not None and store.layout == "table"
     if arn := parse_glue_arn(namespace):
-        return _Key("glue", "", None, f"{arn.region}:{arn.account_id}", parts)
+        return _Server("glue", "", None, f"{arn.region}:{arn.account_id}"), has_tables
     if not url:
-        return _Key(namespace, "", None, "", parts)
+        return _Server(namespace, "", None, ""), has_tables
     kind = (store.same_server_as or store.key) if store else url.dialect
     host, port = split_host(url.authority)
     if "," in url.authority:
@@ -153,15 +150,18 @@ def _key(identity: DatasetId) -> _Key:
     host = "localhost" if host in ("127.0.0.1", "[::1]") else host.rstrip(".")
     if store and "host" not in store.namespace_fields and Quirk.ACCOUNT_AS_HOST not in store.quirks:
         # A bucket or a cluster is not known by its first label, as a machine is.
-        return _Key(kind, "", port, host.replace(".blob.core.", ".dfs.core.") + url.path, parts)
-    return _Key(kind, host, port, url.path.rstrip("/"), parts)
+        return _Server(kind, "", port, host.replace(".blob.core.", ".dfs.core.") + url.path), has_tables
+    return _Server(kind, host, port, url.path.rstrip("/")), has_tables
 
 
-def _vaguer(key: _Key) -> Iterator[_Key]:
+def _vaguer(server: _Server, parts: tuple[str, ...]) -> list[_Key]:
     """The same, with the domain, the port or the first parts of the name left out."""
-    labels = [key.host] if re.fullmatch(r"[0-9.]+", key.host) else key.host.split(".")
-    hosts = {key.host, ".".join(labels[:2]), labels[0]}
-    endings = {key.parts, key.parts[-2:], key.parts[-1:]}
-    for host, port, parts in product(sorted(hosts), dict.fromkeys([key.port, None]), sorted(endings)):
-        if (vague := key._replace(host=host, port=port, parts=parts)) != key:
-            yield vague
+    keys = product(_vaguer_servers(server), sorted({parts, parts[-2:], parts[-1:]}))
+    return [key for key in keys if key != (server, parts)]
+
+
+@lru_cache(maxsize=1024)
+def _vaguer_servers(server: _Server) -> list[_Server]:
+    labels = [server.host] if re.fullmatch(r"[0-9.]+", server.host) else server.host.split(".")
+    hosts, ports = sorted({server.host, ".".join(labels[:2]), labels[0]}), dict.fromkeys([server.port, None])
+    return [server._replace(host=host, port=port) for host, port in product(hosts, ports)]
