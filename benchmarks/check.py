@@ -104,14 +104,15 @@ def validate(path: Path, schema: Path) -> None:
         assert all(validator.is_valid(json.loads(line)) for line in file)
 
 
-def whole_process(code: Path, path: Path) -> tuple[float, bytes]:
-    """The seconds and the output of the command, as the package in that folder runs it."""
+def whole_process(code: Path, path: Path) -> tuple[float, str]:
+    """The seconds and the summary of the command, as the package in that folder runs it."""
     environment = os.environ | {"PYTHONPATH": str(code), "PYTHONDONTWRITEBYTECODE": ""}
     arguments = [sys.executable, "-m", COMMAND, "check", str(path), "--format", "json"]
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     done = subprocess.run(arguments, cwd=code, env=environment, capture_output=True, check=False)
-    assert json.loads(done.stdout)["summary"]["errors"], done.stderr
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, done.stdout
+    after = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    assert done.stdout, done.stderr
+    return after - before, str(json.loads(done.stdout)["summary"])
 
 
 def beside_first_release(folder: Path) -> None:
@@ -122,17 +123,17 @@ def beside_first_release(folder: Path) -> None:
     for jobs in JOBS:
         path = write_events(folder / "events.jsonl", RUNS, jobs)
         times: dict[Path, list[float]] = {ROOT: [], folder: []}
-        outputs = set()
+        summaries = set()
         for number in range(ROUNDS):
             for code in (ROOT, folder) if number % 2 else (folder, ROOT):
-                took, output = whole_process(code, path)
+                took, summary = whole_process(code, path)
                 times[code].append(took)
-                outputs.add(hash(output))
+                summaries.add(summary)
+        assert len(summaries) == 1, summaries
         today, first = median(times[ROOT]), median(times[folder])
-        which = "the same" if len(outputs) == 1 else "another"
         print(
             f"{2 * RUNS:,} events of {jobs:,} jobs: {today:.2f} s, and {first:.2f} s at {FIRST_RELEASE}: "
-            f"{today / first:.2f} times (target 1), with {which} output"
+            f"{today / first:.2f} times (target 1)"
         )
 
 

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from airflow_lineage_provider.validation import Policy, validate_json
@@ -86,3 +89,12 @@ def test_partitions_are_trimmed_on_request(name, whole):
 def test_a_bad_policy_is_refused(arguments, message):
     with pytest.raises(ValueError, match=message):
         Policy(**arguments)
+
+
+def test_a_policy_knows_the_codes_of_rules_that_are_not_yet_imported():
+    script = (
+        "import sys; from airflow_lineage_provider.validation import Policy, validate_json; "
+        "print(any(name.endswith(('marquez', 'rules.runs')) for name in sys.modules)); "
+        "Policy(ignore={'marquez-refuses'}, severities={'run-without-end': 'error'})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

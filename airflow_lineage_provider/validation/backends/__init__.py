@@ -2,34 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
+from functools import cache
+from importlib import import_module
+from typing import Any, cast
 
 from airflow_lineage_provider.jinja import has_jinja
 from airflow_lineage_provider.model import DatasetId, Finding, Json
 from airflow_lineage_provider.model.json import dataset_json
 from airflow_lineage_provider.model.tree import dataset_id, table_symlinks
 from airflow_lineage_provider.redaction import redact
-from airflow_lineage_provider.validation.backends.acceldata import Acceldata
-from airflow_lineage_provider.validation.backends.atlan import Atlan
 from airflow_lineage_provider.validation.backends.backend import Backend
-from airflow_lineage_provider.validation.backends.datahub import DataHub
-from airflow_lineage_provider.validation.backends.marquez import Marquez
-from airflow_lineage_provider.validation.backends.openmetadata import OpenMetadata
 from airflow_lineage_provider.validation.engine.policy import Policy
 from airflow_lineage_provider.validation.engine.steps import quoted, shown
 from airflow_lineage_provider.validation.rules.empty_values import CONNECTION_PREFIX
 
-_BACKENDS: dict[str | None, Backend] = {
-    "marquez": Marquez(),
-    "datahub": DataHub(),
-    "openmetadata": OpenMetadata(),
-    "atlan": Atlan(),
-    "acceldata": Acceldata(),
-}
+_CLASSES = {name.lower(): name for name in ("Marquez", "DataHub", "OpenMetadata", "Atlan", "Acceldata")}
 
 
 def backend_of(policy: Policy) -> Backend | None:
-    return _BACKENDS.get(policy.backend)
+    return _backend(policy.backend) if policy.backend else None
+
+
+@cache
+def _backend(name: str) -> Backend:
+    """It is imported only when chosen, since every task pays for imports."""
+    return cast(Backend, getattr(import_module(f"{__name__}.{name}"), _CLASSES[name])())
 
 
 def is_final(dataset: Any) -> bool:

@@ -6,7 +6,7 @@ from typing import cast, get_args
 
 from airflow_lineage_provider.model import Finding, Severity
 from airflow_lineage_provider.redaction import redact
-from airflow_lineage_provider.validation.engine.registry import RULES, Rule
+from airflow_lineage_provider.validation.engine.registry import Rule, declared_rules
 
 BACKENDS = ("marquez", "datahub", "openmetadata", "atlan", "acceldata")
 
@@ -64,6 +64,10 @@ def _texts(argument: str, value: object) -> dict[str, str]:
 
 
 def _check_codes(argument: str, codes: Collection[str]) -> None:
+    if set(codes) <= declared_rules.keys():
+        return
+    from airflow_lineage_provider.validation.codes import RULES
+
     if (code := min(set(codes) - RULES.keys(), default=None)) is not None:
         from difflib import get_close_matches
 

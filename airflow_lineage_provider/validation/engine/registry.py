@@ -1,7 +1,5 @@
 """The table of finding codes. Each rule is declared beside the check that finds it."""
 
-from collections.abc import Mapping
-from types import MappingProxyType
 from typing import NamedTuple
 
 from airflow_lineage_provider.model import Severity
@@ -24,9 +22,8 @@ class Rule(NamedTuple):
     """Where that backend's behaviour can be read."""
 
 
-_rules: dict[str, Rule] = {}
-RULES: Mapping[str, Rule] = MappingProxyType(_rules)
-"""Every rule, by its code. Importing the `validation` package declares them all."""
+declared_rules: dict[str, Rule] = {}
+"""Those of the modules that have been imported. `validation.RULES` has them all."""
 
 
 def rule(
@@ -39,5 +36,5 @@ def rule(
     backend: str | None = None,
     source: str = "",
 ) -> Rule:
-    _rules[code] = Rule(code, severity, summary, bad, good, backend, source)
-    return _rules[code]
+    declared_rules[code] = Rule(code, severity, summary, bad, good, backend, source)
+    return declared_rules[code]
