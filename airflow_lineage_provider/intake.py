@@ -18,8 +18,8 @@ from airflow_lineage_provider.validation.engine.namespaces import validate_names
 Alias = tuple[DatasetId, DatasetId]
 """A name, and a better name for the same dataset."""
 
-_PLAIN_TABLE = re.compile(r"[\w-]+(?:\.[\w-]+)*")
-_PLAIN_KEY = re.compile(r"[\w.-]+(?:/[\w.-]+)*")
+_PLAIN_TABLE = re.compile(r"[\w-]++(?:\.[\w-]++)*+")
+_PLAIN_KEY = re.compile(r"[\w.-]++(?:/[\w.-]++)*+")
 # The stores that ignore a name's case as they come. In PostgreSQL, `"Orders"` beside `orders` is too common.
 _CASES: dict[str, Callable[[str], str]] = {
     **dict.fromkeys(("snowflake", "oracle", "db2"), str.upper),

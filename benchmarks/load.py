@@ -1,9 +1,10 @@
 """`airflow-lineage load` beside the script that a user would write, each as a whole process.
 
-    python -m benchmarks.load [file] [reload] [hourly] [million] [sql] [http] [--once]
+    python -m benchmarks.load [ratio] [file] [reload] [hourly] [million] [sql] [http] [--once]
 
 Every row has two datasets of its own, a description and SQL. Ours is the median of three runs.
-`reload` is `file` without the script.
+`ratio` is the first load alone, with the script run between two of ours. `reload` is `file` without the
+script.
 """
 
 import csv
@@ -19,6 +20,7 @@ from pathlib import Path
 
 from benchmarks.measure import COMMAND, Run, measure
 
+TARGET = 8
 LATENCY = 0.02
 SOURCE = "postgres://orders-db:5432"
 LARGE_SQL = "insert into b select id, total from a where id > 1;\n" * 65_400
@@ -107,6 +109,19 @@ def compare(title: str, run: Run, baseline: Run, target: int) -> None:
     )
 
 
+def ratio(folder: str) -> None:
+    file = mapping_file(folder, 100_000)
+
+    def first(new: str) -> list[Run]:
+        return [load(file, new, 200_000)]
+
+    (before,) = medians(first, 1)
+    baseline = measure("benchmarks.load_baseline", file, f"{folder}/script-events")
+    (after,) = medians(first, 1)
+    for title, run in (("before", before), ("after", after)):
+        compare(f"100,000 rows to a file, {title} the script", run, baseline, TARGET)
+
+
 def large_sql() -> None:
     def trial(rows: int, folder: str) -> list[Run]:
         return reloads(mapping_file(folder, rows, LARGE_SQL), folder)
@@ -121,6 +136,8 @@ def large_sql() -> None:
 
 def main(parts: list[str], times: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
+        if "ratio" in parts:
+            ratio(folder)
         if {"file", "reload", "million"} & set(parts):
             file = mapping_file(folder, 100_000)
             first, reload, resave = medians(partial(reloads, file), times)
@@ -132,7 +149,7 @@ def main(parts: list[str], times: int) -> None:
             share("Same rows, saved again", resave, first, 0.35)
         if "file" in parts:
             baseline = measure("benchmarks.load_baseline", file, f"{folder}/events")
-            compare("100,000 rows to a file", first, baseline, 5)
+            compare("100,000 rows to a file", first, baseline, TARGET)
         if "hourly" in parts:
             crawled, edited = medians(partial(edit_after_sync, 100_000), times)
             share("One edited row after a sync", edited, crawled, 0.35)

@@ -11,7 +11,7 @@ from msgspec import structs
 from airflow_lineage_provider.catalog import RUN_EVENTS, Catalog, PendingChange, PendingPage, Queue, by_length
 from airflow_lineage_provider.delivery.target import Delivery, Receipt, Target
 from airflow_lineage_provider.linking import Linker
-from airflow_lineage_provider.model import DatasetRecord, LineageSource, keys
+from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, LineageSource, keys
 from airflow_lineage_provider.progress import Progress, no_progress
 
 MAX_REFUSALS_KEPT = 1000
@@ -84,15 +84,19 @@ def _receipts(
 def _with_schemas(page: PendingPage, linker: Linker) -> Iterator[PendingPage]:
     """With the catalog's columns of outputs and of column lineage, and in parts if those make it too long."""
     changes, records = page
-    refs = {each.key: each.job.datasets if each.job.columns else each.job.outputs for each in changes}
-    known = linker.columns(records.get(ref) or DatasetRecord(ref) for own in refs.values() for ref in own)
+    refs = (ref for change in changes for ref in _described(change.job))
+    known = linker.columns(records.get(ref) or DatasetRecord(ref) for ref in refs)
     if not known:
         yield page
         return
     for some in by_length(
-        changes, lambda change: _FIELD_LENGTH * sum(len(known.get(ref, ())) for ref in refs[change.key])
+        changes, lambda change: _FIELD_LENGTH * sum(len(known.get(ref, ())) for ref in _described(change.job))
     ):
         yield [structs.replace(change, schemas=known) for change in some], records
+
+
+def _described(job: Job) -> Sequence[DatasetId]:
+    return job.datasets if job.columns else job.outputs
 
 
 def _job_name(source: LineageSource, page: list[PendingChange], others: set[int], index: int) -> str:

@@ -41,7 +41,7 @@ class IngestResult:
     changes: GraphDiff = field(default_factory=GraphDiff)
     skipped: list[Finding] = field(default_factory=list)
     held: dict[str, int] = field(default_factory=dict)
-    """Each process that would have lost lineage, with the line of a unresolved row that may stand for it."""
+    """Each process that would have lost lineage, with the line of an unresolved row that may stand for it."""
     errors: list[Finding] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
     delivery: Delivery = field(default_factory=Delivery)
@@ -54,6 +54,12 @@ class IngestResult:
     """Where the marked copy of the file is."""
     sheets: list[str] = field(default_factory=list)
     """Their titles, if several were read."""
+
+    def error(self, line: int | None, column: str | None, message: str, code: str = "bad-row") -> None:
+        self.errors.append(input_error(line, column, message, code))
+
+    def warn(self, line: int | None, column: str | None, message: str, code: str = "remark") -> None:
+        self.warnings.append(input_warning(line, column, message, code))
 
     def locate(self, line: int | None) -> dict[str, Any]:
         """The `line` as the file's author counts it, and its `sheet` if several were read."""

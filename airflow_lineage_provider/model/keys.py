@@ -5,14 +5,20 @@ The chance of any collision among ten million names is three in a million.
 """
 
 from hashlib import blake2b
+from struct import Struct
 
 from airflow_lineage_provider.model.dataset import DatasetId
 from airflow_lineage_provider.model.job import JobId
 
+_new_hash = blake2b(digest_size=8).copy
+_unpack = Struct(">q").unpack
+
 
 def key(name: str) -> int:
-    digest = blake2b(name.encode("utf-8", "surrogatepass"), digest_size=8).digest()
-    return int.from_bytes(digest, "big", signed=True)
+    hashed = _new_hash()
+    hashed.update(name.encode("utf-8", "surrogatepass"))
+    number: int = _unpack(hashed.digest())[0]
+    return number
 
 
 def dataset_key(dataset: DatasetId) -> int:

@@ -4,20 +4,56 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import inspect
 
 from airflow_lineage_provider.catalog import Catalog, MissingCatalogError
 from airflow_lineage_provider.catalog.db import tables
 from airflow_lineage_provider.catalog.db.engines import engine_for
+from airflow_lineage_provider.catalog.db.migrations import upgrade
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Connection
 from tests.support.postgres import PASSWORD
 
 
-def test_the_migrations_make_the_tables_that_the_code_expects(catalog_location):
+def schema(connection):
+    """The order of columns counts too, since some rows are read whole."""
+    inspector = inspect(connection)
+    return {
+        name: (
+            [(c["name"], str(c["type"]), c["nullable"], c["default"]) for c in inspector.get_columns(name)],
+            inspector.get_pk_constraint(name)["constrained_columns"],
+            sorted((i["name"], i["column_names"], i["unique"]) for i in inspector.get_indexes(name)),
+            inspector.get_table_options(name),
+        )
+        for name in inspector.get_table_names()
+    }
+
+
+def test_a_new_catalog_has_the_tables_that_the_migrations_make(catalog_location):
+    with engine_for(catalog_location).connect(True) as connection, connection.begin() as transaction:
+        connection.exec_driver_sql("BEGIN")
+        upgrade(connection, None)
+        migrated = schema(connection)
+        assert compare_metadata(migration_context(connection), tables.metadata) == []
+        transaction.rollback()
     with Catalog(catalog_location, create=True), engine_for(catalog_location).connect(False) as connection:
-        context = MigrationContext.configure(connection, opts={"version_table": tables.VERSION_TABLE})
-        assert context.get_current_revision() == tables.REVISION
-        assert compare_metadata(context, tables.metadata) == []
+        assert migration_context(connection).get_current_revision() == tables.REVISION
+        assert schema(connection) == migrated
+
+
+def migration_context(connection):
+    return MigrationContext.configure(connection, opts={"version_table": tables.VERSION_TABLE})
+
+
+def test_an_insert_keeps_each_value_among_empty_ones_and_refuses_a_missing_one(catalog_location):
+    row = (1, "active", "s3://a", "b", None, None, None)
+    rows = [(key, *row) for key in range(1200)]
+    rows[700] = (700, *row[:-2], "{}", None)
+    with Catalog(catalog_location, create=True) as catalog:
+        catalog.database.insert(tables.datasets, [*rows, rows[0]])
+        with pytest.raises(LineageError, match=r"(?i)not.null"):
+            catalog.database.insert(tables.datasets, [(-1, *row), (-2, 1, None, *row[2:])])
+        assert sorted(map(tuple, catalog.database.rows(tables.datasets.select()))) == rows
 
 
 def test_reading_never_creates_a_catalog(catalog_location, tmp_path):

@@ -116,7 +116,7 @@ def store(catalog, wanted, owner="etl", dag_id=None, dry_run=False):
     refs = {ref: None for process in wanted for ref in process.inputs + process.outputs}
     with catalog.unit_of_work(LineageSource(owner, dag_id=dag_id), result.changes, dry_run=dry_run) as work:
         kept = {owned_job_key(owner, process.name) for process in wanted}
-        gone = [key for key in work.active_keys() if key not in kept]
+        gone = [key for key in work.stored.active_keys() if key not in kept]
         work.put_datasets(map(DatasetRecord, refs))
         work.put_jobs(wanted)
         work.deprecate_jobs(gone)

@@ -23,9 +23,7 @@ log = logging.getLogger(__name__)
 BATCH = 2000
 """How many records one round of look-ups and inserts takes."""
 PAGE_CHARACTERS = 8_000_000
-"""How much stored text a reader holds at once. A larger record is read alone."""
-
-_STREAMED = 50
+"""How much stored text a reader or a writer holds at once. A larger record goes alone."""
 
 T = TypeVar("T")
 
@@ -39,6 +37,11 @@ def to_json(value: object) -> str:
 def length_of(*columns: Any) -> Any:
     """The characters that these columns of a row hold together."""
     return sum((func.coalesce(func.length(column), 0) for column in columns), literal(0))
+
+
+def longest_of(count: int) -> int:
+    """So many texts of this length fit in a page."""
+    return PAGE_CHARACTERS // count
 
 
 def by_length(
@@ -110,16 +113,11 @@ class Database:
             for some in by_length(lengths, itemgetter(1)):
                 yield self.rows(query.where(order.between(some[0][0], some[-1][0])).order_by(order))
 
-    def rows_if_few(self, query: Any, length: Callable[[Any], int]) -> list[Any] | None:
-        """The rows, or None as soon as they prove to hold more than `PAGE_CHARACTERS`."""
-        kept: list[Any] = []
-        total = 0
-        with self.reading(), self._streamed(query) as found:
-            for some in found.partitions(_STREAMED):
-                kept += some
-                if (total := total + sum(map(length, some))) > PAGE_CHARACTERS:
-                    return None
-        return kept
+    def short_pages_first(self, query: Any, order: Any, length: Any, size: int) -> Iterator[Sequence[Any]]:
+        """Like `bounded_pages` in another order, which spares the usual rows a query for their lengths."""
+        is_short = length <= longest_of(size)
+        yield from self.pages(query.where(is_short), order, size)
+        yield from self.bounded_pages(query.where(~is_short), order, length, size)
 
     def sorted_keys(self, query: Any, *by: Any) -> Iterator[list[int]]:
         """Pages of the keys that a query of `(key, length)` gives, in the order of these text columns.
@@ -127,7 +125,9 @@ class Database:
         The database does the sorting, so memory does not grow with the rows.
         """
         query = query.order_by(*(column.collate(self._engine.collation) for column in by))
-        with self.reading(), self._streamed(query) as found:
+        query = query.execution_options(stream_results=True)
+        # A result of SQLAlchemy 1.4 is no context manager.
+        with self.reading(), closing(self._connection.execute(query)) as found:
             for some in by_length(found, itemgetter(1), 500):
                 yield [key for key, _ in some]
 
@@ -183,10 +183,6 @@ class Database:
             "Try again when it has ended."
         )
 
-    def _streamed(self, query: Any) -> AbstractContextManager[Any]:
-        # A result of SQLAlchemy 1.4 is no context manager.
-        return closing(self._connection.execute(query.execution_options(stream_results=True)))
-
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
         if self._connection.in_transaction():
@@ -224,17 +220,26 @@ class Database:
         if revision is None and not create:
             raise missing(self.label)
 
-        from airflow_lineage_provider.catalog.db.migrations import upgrade
-
         if not keep:
             with self._explained():
                 self._connection.begin()
                 self._connection.exec_driver_sql(self._engine.begin_writing)
         with self.writing():
             revision = self._revision()
-            upgrade(self._connection, revision)
-            if revision and revision != tables.REVISION:
+            if revision is None:
+                self._create()
+            elif revision != tables.REVISION:
+                from airflow_lineage_provider.catalog.db.migrations import upgrade
+
+                upgrade(self._connection, revision)
                 on_upgrade(revision)
+
+    def _create(self) -> None:
+        """The tables as the migrations would leave them, without the time that importing Alembic takes."""
+        tables.metadata.create_all(self._connection, checkfirst=False)
+        name, run = tables.VERSION_TABLE, self._connection.exec_driver_sql
+        run(f"CREATE TABLE {name} (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
+        run(f"INSERT INTO {name} VALUES ('{tables.REVISION}')")
 
     def _revision(self) -> str | None:
         names = set(self._connection.exec_driver_sql(self._engine.list_tables).scalars())

@@ -11,6 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from more_itertools import sliced
 from sqlalchemy import Table, create_engine
 from sqlalchemy.engine import URL, Connection, make_url
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
@@ -38,6 +39,7 @@ class Engine(ABC):
     """Starts a transaction that sees one state throughout."""
     begin_writing: str
     """Starts a transaction that waits for the other writers, so that what it reads stays true."""
+    insert_into: str
     placeholder: str
     list_tables: str
     collation: str
@@ -52,13 +54,16 @@ class Engine(ABC):
 
     def insert(self, connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
         """Insert whole rows, passing over those whose key exists. Many to a statement beats `executemany`."""
-        marks = f"({','.join([self.placeholder] * len(table.columns))})"
-        for start in range(0, len(rows), 500):
-            some = rows[start : start + 500]
-            connection.exec_driver_sql(
-                f"INSERT INTO {table.name} VALUES {','.join([marks] * len(some))} ON CONFLICT DO NOTHING",
-                tuple(chain.from_iterable(some)),
-            )
+        for some in sliced(rows, 500):
+            names, values = table.columns.keys(), list(chain.from_iterable(some))
+            # Binding None is slow, so the last columns are left out while they hold nothing else.
+            while values[-1] is None and values[len(names) - 1 :: len(names)].count(None) == len(some):
+                del values[len(names) - 1 :: len(names)]
+                names.pop()
+            columns = ",".join(f'"{name}"' for name in names)
+            marks = ",".join([f"({','.join([self.placeholder] * len(names))})"] * len(some))
+            statement = f"{self.insert_into} {table.name} ({columns}) VALUES {marks} ON CONFLICT DO NOTHING"
+            connection.exec_driver_sql(statement, tuple(values))
 
     @abstractmethod
     def try_lock(self, connection: Connection, lock: int) -> AbstractContextManager[bool]:
@@ -68,6 +73,9 @@ class Engine(ABC):
 class Sqlite(Engine):
     begin_reading = "BEGIN"
     begin_writing = "BEGIN IMMEDIATE"
+    # An error undoes the whole transaction. Without FAIL, SQLite copies each page that a statement touches,
+    # so that it could undo the statement alone.
+    insert_into = "INSERT OR FAIL INTO"
     placeholder = "?"
     list_tables = "SELECT name FROM sqlite_master"
     collation = "BINARY"
@@ -94,6 +102,7 @@ class Sqlite(Engine):
         )
         driver.execute("PRAGMA cache_size = -64000")
         if self._path and not self._path.stat().st_size:
+            driver.execute("PRAGMA page_size = 16384")  # Bulk inserts take a third less time.
             # With a write-ahead log, readers and the writer do not wait for each other. The switch ignores
             # the timeout, but it fails only when another process is making the same one.
             with suppress(sqlite3.OperationalError):
@@ -120,6 +129,7 @@ class Sqlite(Engine):
 class Postgres(Engine):
     begin_reading = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
     begin_writing = f"SELECT pg_advisory_xact_lock({key('the lineage catalog')})"
+    insert_into = "INSERT INTO"
     placeholder = "%s"
     list_tables = "SELECT tablename FROM pg_tables WHERE schemaname = ANY (current_schemas(false))"
     collation = "C"

@@ -9,7 +9,7 @@ import msgspec
 from sqlalchemy import select, update
 
 from airflow_lineage_provider.catalog.db import tables
-from airflow_lineage_provider.catalog.db.database import Database, among, to_json
+from airflow_lineage_provider.catalog.db.database import Database, to_json
 from airflow_lineage_provider.model import (
     DatasetDetails,
     DatasetId,
@@ -47,15 +47,6 @@ def dataset_row(
 ) -> tuple[Any, ...]:
     details = record.details and to_json(record.details)
     return key, owner_key, status, record.id.namespace, record.id.name, record.connection, details, dag
-
-
-def read_datasets(
-    database: Database, source: str, datasets: Iterable[DatasetId]
-) -> dict[DatasetId, DatasetRecord]:
-    query = select(*DATASET_COLUMNS).where(
-        among(_datasets.id, map(keys.dataset_key, datasets)), _datasets.owner_id == keys.key(source)
-    )
-    return {record.id: record for record in map(decode_dataset, database.rows(query))}
 
 
 def read_sources(database: Database) -> dict[str, LineageSource]:

@@ -1,17 +1,17 @@
 """The one write path: compares what a source wants with what is stored, and stores the difference."""
 
-from collections.abc import Callable, Collection, Container, Iterable, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any
 
 from more_itertools import chunked
 from msgspec.structs import replace
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, or_, select, update
 
 from airflow_lineage_provider.catalog.db import rows, tables
-from airflow_lineage_provider.catalog.db.database import BATCH, Database, among, to_json
+from airflow_lineage_provider.catalog.db.database import BATCH, Database, among, by_length, to_json
+from airflow_lineage_provider.catalog.lineage.job_update import Row
 from airflow_lineage_provider.catalog.lineage.job_writer import JobWriter
-from airflow_lineage_provider.catalog.lineage.owned import BATCH_CHARACTERS, OwnedRecords, batches
+from airflow_lineage_provider.catalog.lineage.owned import OwnedRecords
 from airflow_lineage_provider.catalog.outbox.queues import Outbox
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.graph import GraphDiff
@@ -19,7 +19,7 @@ from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, Lineag
 from airflow_lineage_provider.model.keys import dataset_key, owned_job_key
 
 _jobs, _datasets, _flows = tables.jobs.c, tables.datasets.c, tables.flows.c
-
+_MAX_NOTED_CHARACTERS = 16_000_000
 
 FindCrawled = Callable[[Iterable[DatasetRecord]], set[DatasetId]]
 """Tells which of these datasets a crawl has listed."""
@@ -61,16 +61,13 @@ class UnitOfWork:
             raise LineageError(
                 f"The ID {source.name!r} already belongs to a {stored.kind} in this catalog. Choose another."
             )
+        self._is_new = stored is None
         # Every event carries the source's settings, so new ones change every job.
         self._new_settings = stored is not None and replace(stored, dag_id=source.dag_id) != source
         if not dry_run and stored != source:
             rows.write_source(database, source)
             for queue in self._queues if self._new_settings else ():
                 queue.enqueue_all(self._now)
-
-    def active_jobs(self, names: Iterable[str]) -> dict[str, Job]:
-        listed = (owned_job_key(self._source.name, name) for name in names)
-        return {job.name: job for group in self.stored.active_jobs(listed) for job in group.values()}
 
     def take_over(self, is_stated: Callable[[int], bool]) -> None:
         """Give this run's DAG the stored jobs that it has stated in full. Call it after `put_jobs`."""
@@ -79,34 +76,24 @@ class UnitOfWork:
             stated = (key for key in self._database.values(others) if is_stated(key))
             self._database.update(tables.jobs, ["dag_id"], [(dag, k) for k in stated if k not in self._mixed])
 
-    def active_keys(self) -> list[int]:
-        """The key of each of the source's active jobs."""
-        return self.stored.active_keys()
-
-    def datasets(self, refs: Iterable[DatasetId]) -> dict[DatasetId, DatasetRecord]:
-        """The source's stored records of these datasets."""
-        return rows.read_datasets(self._database, self._source.name, refs)
-
     def put_datasets(
         self, records: Iterable[DatasetRecord], mixed: Container[DatasetId] = ()
     ) -> set[DatasetId]:
-        """Record the datasets that the source uses, and return those that are missing.
+        """Record the datasets that the source uses, each once, and return those that are missing.
 
         An `active` record is created unless a crawl or another source has it. A `referenced` one must exist.
         One that this source deprecated is restored either way. The `mixed` ones keep some stored details.
         """
         missing = set()
-        for batch in chunked(records, BATCH):
-            wanted = {dataset_key(record.id): record for record in batch}
-            own, created_by_others = self._dataset_rows(wanted)
-            crawled = self._crawled(batch)
+        for wanted, own, created_by_others in self._beside_stored(records):
+            crawled = self._crawled(wanted.values())
             changed = []
             for key, record in wanted.items():
                 stored = own.get(key)
                 was = stored and stored[2]
                 if was == "active":
                     status = "active"
-                elif key in created_by_others or record.id in crawled:
+                elif key in created_by_others or (crawled and record.id in crawled):
                     status = "referenced"
                 elif record.status == "active" or was == "deprecated":
                     status = "active"
@@ -138,10 +125,10 @@ class UnitOfWork:
 
     def put_jobs(self, jobs: Iterable[Job], amend: Amend | None = None, watch: Watch | None = None) -> None:
         """Create, update or restore each job. No name may come twice."""
-        name = self._source.name
-        for batch in batches(((job, to_json(job)) for job in jobs), lambda each: len(each[1])):
+        name, is_first = self._source.name, not self.stored.has_jobs()
+        for batch in by_length(((job, to_json(job)) for job in jobs), lambda each: len(each[1]), BATCH):
             wanted = {owned_job_key(name, each[0].name): each for each in batch}
-            for group, stored in self.stored.bodies(wanted):
+            for group, stored in [(wanted, {})] if is_first else self.stored.bodies(wanted):
                 some = wanted if group is wanted else {key: wanted[key] for key in group}
                 self._put(some, stored, amend, watch)
 
@@ -199,7 +186,7 @@ class UnitOfWork:
         amend: Amend | None,
         watch: Watch | None,
     ) -> None:
-        altered, unchanged = self._altered, 0
+        altered = self._altered
         changed, bodies, replaced = {}, {}, {}
         for key, (job, body) in wanted.items():
             status, old_body = stored.get(key) or (None, "")
@@ -218,14 +205,12 @@ class UnitOfWork:
             if watch:
                 watch(job, not is_same)
             if is_same:
-                unchanged += 1
+                self.changes.jobs["unchanged"] += 1
                 continue
             changed[key], bodies[key] = job, body
             if status:
                 replaced[key] = old or job
             self._note(replaced[key] if is_active else None, job, restored=bool(status))
-        if unchanged:
-            self.changes.jobs["unchanged"] += unchanged
         if changed and not self._dry_run:
             mixed = self._mixed.intersection(replaced)
             query = select(_jobs.id, _jobs.dag_id).where(among(_jobs.id, mixed))
@@ -257,23 +242,26 @@ class UnitOfWork:
         self.changes.add_job(before, after, restored=restored)
         if len(self.changes.job_changes) > listed:
             self._noted_characters += len(to_json((before, after)))
-            if self._noted_characters > BATCH_CHARACTERS:
+            if self._noted_characters > _MAX_NOTED_CHARACTERS:
                 self.changes.limit = 0  # Further changes are only counted.
 
     @cached_property
     def _now(self) -> int:
         return rows.tick(self._database, self._source.name)
 
-    def _dataset_rows(self, listed: Iterable[int]) -> tuple[dict[int, tuple[Any, ...]], set[int]]:
-        own, created_by_others = {}, set()
-        for row in map(
-            tuple, self._database.rows(select(tables.datasets).where(among(_datasets.id, listed)))
-        ):
-            if row[1] == self._key:
-                own[row[0]] = row
-            elif row[2] == "active":
-                created_by_others.add(row[0])
-        return own, created_by_others
+    def _beside_stored(
+        self, records: Iterable[DatasetRecord]
+    ) -> Iterator[tuple[dict[int, DatasetRecord], dict[int, Row], set[int]]]:
+        """The records in batches by key, each with the source's own rows and the keys that others created."""
+        query = select(tables.datasets).where(
+            or_(_datasets.owner_id == self._key, _datasets.status == "active")
+        )
+        is_first = self._is_new and not self._database.rows(query.limit(1))
+        for batch in chunked(records, BATCH):
+            wanted = {dataset_key(record.id): record for record in batch}
+            found = () if is_first else self._database.rows(query.where(among(_datasets.id, wanted)))
+            own = {row[0]: tuple(row) for row in found if row[1] == self._key}
+            yield wanted, own, {row[0] for row in found if row[1] != self._key}
 
     def _used_by_others(self, listed: Iterable[int]) -> set[int]:
         query = (

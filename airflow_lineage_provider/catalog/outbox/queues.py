@@ -1,7 +1,7 @@
 """What each of a source's targets has not accepted yet."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, Protocol
 
 from msgspec import Struct
@@ -9,7 +9,7 @@ from sqlalchemy import delete, func, select, text, update
 
 from airflow_lineage_provider.catalog.db import rows, tables
 from airflow_lineage_provider.catalog.db.database import Database, among, length_of, to_json
-from airflow_lineage_provider.catalog.outbox.job_datasets import common_status, datasets_by_part, used
+from airflow_lineage_provider.catalog.lineage.owned import OwnedRecords
 from airflow_lineage_provider.graph import union
 from airflow_lineage_provider.model import Column, DatasetId, DatasetRecord, Job, keys
 
@@ -26,13 +26,10 @@ _queues, _pending, _jobs, _datasets = tables.queues.c, tables.pending.c, tables.
 class QueueOwner(Protocol):
     """What the outbox needs to know of a delivery target."""
 
-    @property
-    def name(self) -> str:
-        """It stays the same when the target's URL or file does not."""
-
-    @property
-    def removes(self) -> bool:
-        """Whether it can take lineage out again, and so needs earlier edges and deprecated datasets."""
+    name: str
+    """It stays the same when the target's URL or file does not."""
+    removes: bool
+    """Whether it can take lineage out again, and so needs earlier edges and deprecated datasets."""
 
 
 class PendingChange(Struct, frozen=True, gc=False):
@@ -76,45 +73,19 @@ class Queue:
         A page is bounded by its text as well as by `size`. The newest change comes first, so that what a
         target keeps failing on cannot stand before it.
         """
-        columns = (
-            _pending.record_id,
-            _jobs.body,
-            _jobs.status,
-            _pending.changed_at,
-            _pending.events,
-            _pending.previous,
-            _jobs.dag_id,
-        )
-        query = select(*columns).join_from(tables.pending, tables.jobs, _pending.record_id == _jobs.id)
+        stored = OwnedRecords(self._database, self._source)
         # One scan is cheaper than the look-ups of many pages.
-        status = (
-            None
-            if self.removes or self.pending() <= RUN_EVENTS * size
-            else common_status(self._database, self._source)
-        )
-        (newest,) = self._database.values(select(func.max(_pending.changed_at)).where(*self._own()))
-        length = length_of(_jobs.body, _pending.previous)
-        for found in chain.from_iterable(
-            self._database.bounded_pages(query.where(*self._own(), age), _pending.record_id, length, size)
-            for age in ((_pending.changed_at == newest, _pending.changed_at < newest) if newest else ())
-        ):
-            page = [
-                PendingChange(
-                    key,
-                    rows.decode_job(body),
-                    state == "deprecated",
-                    at,
-                    events,
-                    old and rows.decode_job(old),
-                    dag=dag,
-                )
-                for key, body, state, at, events, old, dag in found
-            ]
+        is_long = not self.removes and self.pending() > RUN_EVENTS * size
+        status = stored.common_status() if is_long else None
+        for page in self._changes(size):
             jobs, rest = [change.job for change in page], iter(page)
             if status:
-                yield page, {dataset: DatasetRecord(dataset, status=status) for dataset in used(jobs)}
+                yield (
+                    page,
+                    {ref: DatasetRecord(ref, None, None, status) for job in jobs for ref in job.datasets},
+                )
             else:
-                for count, records in datasets_by_part(self._database, self._source, jobs):
+                for count, records in stored.datasets_by_part(jobs):
                     yield list(islice(rest, count)), records
 
     def deprecated_datasets(self, size: int) -> Iterator[list[DatasetRecord]]:
@@ -177,6 +148,21 @@ class Queue:
                 "DO UPDATE SET changed_at = excluded.changed_at, events = excluded.events"
             ).bindparams(queue=self.key, at=changed_at, owner=keys.key(self._source))
         )
+
+    def _changes(self, size: int) -> Iterator[list[PendingChange]]:
+        key, at, previous = _pending.record_id, _pending.changed_at, _pending.previous
+        query = select(
+            key, _jobs.body, _jobs.status == "deprecated", at, _pending.events, previous, _jobs.dag_id
+        )
+        query = query.join_from(tables.pending, tables.jobs, key == _jobs.id).where(*self._own())
+        (newest,) = self._database.values(select(func.max(at)).where(*self._own()))
+        length, decode = length_of(_jobs.body, previous), rows.decode_job
+        for age in (at == newest, at < newest) if newest else ():
+            for found in self._database.short_pages_first(query.where(age), key, length, size):
+                yield [
+                    PendingChange(key, decode(body), is_gone, at, events, old and decode(old), None, dag)
+                    for key, body, is_gone, at, events, old, dag in found
+                ]
 
     def _own(self, *, datasets: bool = False) -> tuple[Any, Any]:
         return _pending.queue_id == self.key, _pending.is_dataset == datasets

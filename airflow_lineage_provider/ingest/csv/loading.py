@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import IO, Any
 
@@ -22,10 +23,9 @@ from airflow_lineage_provider.ingest.csv.read.header import COLUMNS, Header
 from airflow_lineage_provider.ingest.csv.read.records import LayoutError, UnreadableError
 from airflow_lineage_provider.ingest.csv.read.suggest import suggestion, with_headers
 from airflow_lineage_provider.ingest.csv.resolve.connections import Endpoints
-from airflow_lineage_provider.ingest.csv.resolve.holds import Holds
 from airflow_lineage_provider.ingest.csv.resolve.mappings import Mappings
 from airflow_lineage_provider.ingest.csv.resolve.rows import RowReader
-from airflow_lineage_provider.ingest.result import IngestResult, input_error, input_warning
+from airflow_lineage_provider.ingest.result import IngestResult, input_warning
 from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.model import DatasetId, DatasetRecord, Finding, Job, LineageSource, keys
 from airflow_lineage_provider.progress import Progress, counting, no_progress
@@ -69,7 +69,7 @@ def load(
             notes = [f"{sent:,} events of earlier runs were sent."] if (sent := result.delivery.sent) else []
             if annotate:
                 # Its author may see nothing else, and an older copy would say that the file was loaded.
-                result.errors.append(input_error(None, None, str(error), "unreadable"))
+                result.error(None, None, str(error), "unreadable")
                 try:
                     run.annotate(None, annotate)
                 except LineageError as second:
@@ -79,7 +79,12 @@ def load(
             raise
 
         if stored and stored.job_namespace != source.job_namespace and not result.refused:
-            result.warnings.append(_moved(stored, source))
+            result.warn(
+                None,
+                None,
+                f"The job namespace was {stored.job_namespace!r} and is now {source.job_namespace!r}. Every "
+                "process is sent again, and the backend keeps the jobs of the old namespace.",
+            )
         for problems in (result.errors, result.warnings, result.skipped):
             problems.sort(key=lambda problem: (problem.location and problem.location.line) or 0)
         result.held = dict(sorted(result.held.items(), key=lambda each: each[::-1]))
@@ -122,7 +127,7 @@ class _Load:
             try:
                 result.delivery = target.finish(stored) or result.delivery
             except TargetError as error:
-                result.errors.append(input_error(None, None, str(error), "not-archived"))
+                result.error(None, None, str(error), "not-archived")
         if self.options.dry_run:
             result.delivery.pending = outbox.pending()
         elif source and source.kind == "loader":
@@ -164,11 +169,11 @@ class _Load:
         # Such a target is told of every process, and what SQL gives depends on the crawls.
         hashing = self.is_known and not result.in_target and not options.derive_columns
         with tempfile.TemporaryFile(buffering=1 << 20) as spool:
-            mappings, holds = Mappings(self.source.name, spool, hashing=hashing), Holds()
+            mappings = Mappings(self.source.name, spool, hashing=hashing)
             stored = catalog.owned(self.source.name)
             endpoints = Endpoints(connections, catalog.inventory, policy, stored)
             try:
-                headers = self._read(file, endpoints, mappings, holds)
+                headers = self._read(file, endpoints, mappings)
             except LayoutError as error:
                 raise LayoutError(f"{error}.{self._suggestion(file, endpoints)}") from None
             is_unread = any(error.code == "bad-header" for error in result.errors)
@@ -182,7 +187,7 @@ class _Load:
             survey = self._begin(mappings)
             try:
                 with nullcontext() if options.dry_run or result.refused else catalog.transaction():
-                    self._write(mappings, holds, survey)
+                    self._write(mappings, survey)
                     if not (options.dry_run or result.refused or survey) and endpoints.are_current():
                         cache.remember(catalog, inputs, result)
             except TruncatedError:
@@ -191,13 +196,14 @@ class _Load:
     def _begin(self, mappings: Mappings) -> Survey | None:
         options, refused = self.options, self.result.refused
         compare = options.reconcile or options.adopt
-        contents = Contents(mappings.records, mappings, options.dry_run, compare, refused, options.adopt)
+        datasets = partial(map, mappings.record, mappings.datasets)
+        contents = Contents(datasets, mappings, options.dry_run, compare, refused, options.adopt)
         surveys = [target.begin(self.catalog, self.source, contents) for target in self.targets]
         if survey := next(filter(None, surveys), None):
             mappings.adopt(survey.own)
         return survey
 
-    def _write(self, mappings: Mappings, holds: Holds, survey: Survey | None) -> None:
+    def _write(self, mappings: Mappings, survey: Survey | None) -> None:
         """A refused file is planned too, so that its author can mend its typos in the same go."""
         is_refused, linker = self.result.refused, Linker(self.catalog.inventory)
 
@@ -218,11 +224,11 @@ class _Load:
             dry_run=self.options.dry_run or is_refused,
         ) as work:
             run = self.options, self.result, self.progress
-            Writer(self.catalog, work, crawled, mappings, holds, *run, survey).write()
+            Writer(self.catalog, work, crawled, mappings, *run, survey).write()
 
-    def _read(self, file: IO[bytes], endpoints: Endpoints, mappings: Mappings, holds: Holds) -> list[Header]:
+    def _read(self, file: IO[bytes], endpoints: Endpoints, mappings: Mappings) -> list[Header]:
         """Add the file's rows to the mappings, if its headers have no errors. Returns those headers."""
-        result, layout = self.result, self.options.layout()
+        result, layout, holds = self.result, self.options.layout(), mappings.holds
         with read_sheets(file, layout) as sheets:
             found = with_headers(sheets, layout, result)
             if not result.errors:
@@ -237,7 +243,7 @@ class _Load:
             trial = IngestResult("", "", in_target=self.result.in_target)
             with tempfile.TemporaryFile() as spool, suppress(UnreadableError):
                 mappings = Mappings("", spool)
-                replace(self, options=options, result=trial)._read(file, endpoints, mappings, Holds())
+                replace(self, options=options, result=trial)._read(file, endpoints, mappings)
                 if trial.errors or mappings:
                     return _columns(trial.errors)
             return {""}
@@ -249,12 +255,3 @@ class _Load:
 
 def _columns(problems: list[Finding]) -> set[str]:
     return {(each.location and each.location.position) or "" for each in problems}
-
-
-def _moved(stored: LineageSource, source: LineageSource) -> Finding:
-    return input_warning(
-        None,
-        None,
-        f"The job namespace was {stored.job_namespace!r} and is now {source.job_namespace!r}. Every process "
-        "is sent again, and the backend keeps the jobs of the old namespace.",
-    )

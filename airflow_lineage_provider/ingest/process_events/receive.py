@@ -53,7 +53,7 @@ def receive(
     with catalog.unit_of_work(
         source, result.changes, crawled=Linker(catalog.inventory).crawled, targets=targets
     ) as work:
-        records = list(batch.assets_over(work.datasets(batch.details) if stored else {}))
+        records = list(batch.assets_over(work.stored.datasets_among(batch.details) if stored else {}))
         work.put_datasets(records, {each.id for each in records if each.details != batch.details[each.id]})
         work.put_jobs(batch.jobs(source.name), batch.over)
         catalog.history.reject(replace(rejection, dag_id=source.dag_id) for rejection in batch.rejections)

@@ -168,14 +168,8 @@ class _Expansion:
 
 def _type(node: Json, path: FieldPath) -> str | None:
     kinds = node.get("type")
-    if kinds is None:
-        return (
-            "object"
-            if "properties" in node
-            else "array"
-            if "items" in node or "prefixItems" in node
-            else None
-        )
+    if kinds is None and not _CONTENTS.isdisjoint(node):
+        return "object" if "properties" in node else "array"
     if isinstance(kinds, list) and all(isinstance(kind, str) and kind for kind in kinds):
         return "|".join(kinds) or None
     return text(node, path, "type")

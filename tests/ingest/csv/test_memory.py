@@ -3,8 +3,7 @@
 import tracemalloc
 
 from airflow_lineage_provider.catalog.db import database
-from airflow_lineage_provider.catalog.lineage import owned, unit_of_work
-from airflow_lineage_provider.ingest.csv.resolve import mappings
+from airflow_lineage_provider.catalog.lineage import unit_of_work
 from tests.support.mappings import chain, counts
 
 # One long line, since tracing an allocation for each of many lines is slow.
@@ -13,10 +12,7 @@ ROWS, SQL = 250, "select " + "total + " * 12_000
 
 def test_long_sql_is_loaded_sent_and_edited_a_few_rows_at_a_time(load, monkeypatch):
     # Each limit shrinks as the SQL does from 3.4 MB.
-    for module, limit in (
-        *((database, "PAGE_CHARACTERS"), (owned, "BATCH_CHARACTERS")),
-        *((unit_of_work, "BATCH_CHARACTERS"), (mappings, "_MAX_IN_MEMORY")),
-    ):
+    for module, limit in ((database, "PAGE_CHARACTERS"), (unit_of_work, "_MAX_NOTED_CHARACTERS")):
         monkeypatch.setattr(module, limit, getattr(module, limit) * len(SQL) // 3_400_000)
     load(chain(1))  # Imports are not what is measured.
     for ending, expected in (("-- 1", (ROWS - 1, 1, 0, 0)), ("-- 2", (0, ROWS, 0, 0))):

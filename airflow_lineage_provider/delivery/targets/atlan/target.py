@@ -126,7 +126,7 @@ class AtlanTarget(Target):
             # The run that this one plans would archive only what the catalog knows of.
             with self._catalog.unit_of_work(self._source, dry_run=True) as work:
                 known = {record.id: record for record in work.stored.datasets()}
-                groups = work.stored.active_jobs(work.active_keys())
+                groups = work.stored.active_jobs(work.stored.active_keys())
                 jobs = [job for group in groups for job in group.values()]
             within = self._instance.names(jobs, known)
         self._instance.sweep(

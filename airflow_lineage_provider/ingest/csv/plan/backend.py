@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from airflow_lineage_provider.ingest.csv.resolve.rows import Read
-from airflow_lineage_provider.ingest.result import IngestResult, advice, input_error, input_warning
+from airflow_lineage_provider.ingest.result import IngestResult, advice
 from airflow_lineage_provider.validation import Policy
 from airflow_lineage_provider.validation.backends import findings_to_send
 
@@ -24,9 +24,9 @@ def _judged(rows: Iterable[Read], policy: Policy, result: IngestResult) -> Itera
             facets = details.facets if (details := endpoint.details(ref)) else None
             for finding in findings_to_send(ref, filter(None, [column]), policy, facets):
                 if finding.severity == "error":
-                    result.errors.append(input_error(row.line, None, advice(finding), finding.code))
+                    result.error(row.line, None, advice(finding), finding.code)
                 elif (finding.code, ref.namespace) not in warned:
                     warned.add((finding.code, ref.namespace))
-                    result.warnings.append(input_warning(row.line, None, advice(finding), finding.code))
+                    result.warn(row.line, None, advice(finding), finding.code)
         if len(result.errors) == errors:
             yield row, options[0], options[1]

@@ -8,9 +8,9 @@ from heapq import nsmallest
 from more_itertools import chunked
 from msgspec.structs import replace
 
-from airflow_lineage_provider.catalog import BATCH, FindCrawled, Inventory, UnitOfWork
+from airflow_lineage_provider.catalog import BATCH, Catalog, FindCrawled
 from airflow_lineage_provider.ingest.csv.read.header import SIDES
-from airflow_lineage_provider.ingest.csv.resolve.holds import ANY, Holds
+from airflow_lineage_provider.ingest.csv.resolve.holds import ANY
 from airflow_lineage_provider.ingest.csv.resolve.mappings import Mappings
 from airflow_lineage_provider.ingest.csv.resolve.references import Creation
 from airflow_lineage_provider.ingest.csv.resolve.rows import Row
@@ -42,18 +42,17 @@ class UnresolvedReferences:
 
     def __init__(
         self,
-        inventory: Inventory,
-        work: UnitOfWork,
+        catalog: Catalog,
         mappings: Mappings,
-        holds: Holds,
         result: IngestResult,
         missing: Set[DatasetId],
         dropped: Sequence[DatasetId],
         listed: Set[DatasetId],
         authority: str,
     ) -> None:
-        self._inventory, self._work, self._holds, self._result = inventory, work, holds, result
-        self._options, self._missing, self._authority = mappings.datasets, missing, authority
+        self._inventory, self._stored, self._result = catalog.inventory, catalog.owned(result.source), result
+        self._options, self._holds = mappings.datasets, mappings.holds
+        self._missing, self._authority = missing, authority
         self._dropped = [listed_name(ref) for ref in dropped[:20]]
         self._unlisted = set(self._find_unlisted(listed))
         hinted = nsmallest(MAX_HINTS, missing) + nsmallest(MAX_HINTS, self._unlisted)
@@ -72,7 +71,7 @@ class UnresolvedReferences:
         """Note a process's unresolved rows, and hold what they may stand for. True if it lacks a dataset."""
         missing = self._missing
         is_lacking = any(row.source in missing or row.target in missing for row in rows)
-        stored = self._work.active_jobs([name]).get(name) if is_lacking else None
+        stored = self._stored.active_job(name) if is_lacking else None
         inputs, outputs = (set(stored.inputs), set(stored.outputs)) if stored else (set(), set())
         for row in rows:
             ends = (row.source, row.source_column), (row.target, row.target_column)

@@ -1,6 +1,7 @@
 """Writes a file's mappings to the catalog, and deprecates what the file no longer has."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 from more_itertools import chunked
@@ -11,10 +12,9 @@ from airflow_lineage_provider.ingest.csv.options import LoadOptions
 from airflow_lineage_provider.ingest.csv.plan.unresolved import Crawled, UnresolvedReferences
 from airflow_lineage_provider.ingest.csv.read.cells import KEPT
 from airflow_lineage_provider.ingest.csv.resolve import processes
-from airflow_lineage_provider.ingest.csv.resolve.holds import Holds
 from airflow_lineage_provider.ingest.csv.resolve.mappings import Mappings
 from airflow_lineage_provider.ingest.csv.resolve.rows import Row
-from airflow_lineage_provider.ingest.result import IngestResult, input_error, input_warning
+from airflow_lineage_provider.ingest.result import IngestResult, input_warning
 from airflow_lineage_provider.model import ColumnEdge, DatasetId, DatasetRecord, Job
 from airflow_lineage_provider.model.keys import dataset_key, owned_job_key
 from airflow_lineage_provider.progress import Progress, counting
@@ -36,24 +36,20 @@ class TruncatedError(Exception):
     """Undoes the transaction of a file that looks like a truncated upload. The result has the reason."""
 
 
+@dataclass
 class Writer:
-    def __init__(
-        self,
-        catalog: Catalog,
-        work: UnitOfWork,
-        crawled: Crawled,
-        mappings: Mappings,
-        holds: Holds,
-        options: LoadOptions,
-        result: IngestResult,
-        progress: Progress,
-        survey: Survey | None = None,
-    ) -> None:
-        self._catalog, self._work, self._mappings, self._holds = catalog, work, mappings, holds
-        self._options, self._result, self._progress, self._survey = options, result, progress, survey
-        self._crawled = crawled
+    _catalog: Catalog
+    _work: UnitOfWork
+    _crawled: Crawled
+    _mappings: Mappings
+    _options: LoadOptions
+    _result: IngestResult
+    _progress: Progress
+    _survey: Survey | None
+
+    def __post_init__(self) -> None:
         # Nobody knows what a bad row meant to say, so with one nothing at all is removed.
-        self._removing = not result.errors
+        self._removing = not self._result.errors
         self._held_datasets: set[DatasetId] = set()
         self._emptied: set[int] = set()
 
@@ -62,23 +58,14 @@ class Writer:
         active, same = self._compare_processes()
         unsettled, dropped = self._compare_datasets()
         missing = work.put_datasets(
-            counting(map(self._record, unsettled), "Storing assets", self._progress, len(unsettled))
+            counting(map(mappings.record, unsettled), "Storing assets", self._progress, len(unsettled))
         )
         del unsettled
-        left = [record.id for record in dropped]
-        inventory, authority = self._catalog.inventory, survey.name if survey else "the catalog"
+        left, authority = [record.id for record in dropped], survey.name if survey else "the catalog"
         unresolved = UnresolvedReferences(
-            inventory,
-            work,
-            mappings,
-            self._holds,
-            self._result,
-            missing,
-            left,
-            self._crawled.found,
-            authority,
+            self._catalog, mappings, self._result, missing, left, self._crawled.found, authority
         )
-        # A unresolved row may stand for any process, so all are known before the first is written.
+        # An unresolved row may stand for any process, so all are known before the first is written.
         for name, rows in mappings.processes() if unresolved else ():
             if unresolved.note(name, rows):
                 same.discard(owned_job_key(self._result.source, name))
@@ -108,7 +95,7 @@ class Writer:
     def _compare_processes(self) -> tuple[list[int], set[int]]:
         """The keys of the active processes, and of those that are surely stored as the file has them."""
         if not (hashes := self._mappings.hashes):
-            return self._work.active_keys(), set()
+            return self._work.stored.active_keys(), set()
         active, same = [], set()
         for key, stored in self._work.stored.active_hashes():
             active.append(key)
@@ -139,12 +126,7 @@ class Writer:
         for some in chunked(referenced(), _CRAWLED_AT_ONCE):
             crawled = self._crawled(some)
             unlisted += (record.id for record in some if record.id not in crawled)
-        return sorted([*unsettled, *unlisted], key=dataset_key), dropped
-
-    def _record(self, ref: DatasetId) -> DatasetRecord:
-        endpoint, creation = self._mappings.datasets[ref]
-        details = endpoint.details(ref) if endpoint.connection else None
-        return DatasetRecord(ref, endpoint.connection_name, details, "active" if creation else "referenced")
+        return sorted([*unsettled, *unlisted], key=lambda ref: float(dataset_key(ref))), dropped
 
     def _processes(self, unresolved: UnresolvedReferences | None, but: set[int]) -> Iterator[Job]:
         mappings, deriving = self._mappings, self._options.derive_columns
@@ -164,12 +146,12 @@ class Writer:
             yield self._with_derived_columns(process, rows) if deriving and process.sql else process
 
     def _with_stored_text(self, process: Job, line: int) -> Job:
-        stored = self._work.active_jobs([process.name]).get(process.name)
+        stored = self._work.stored.active_job(process.name)
         if not stored:
             message = (
                 "A text of this process was too long for its cell, and none is stored. Load it from CSV."
             )
-            self._result.warnings.append(input_warning(line, None, message))
+            self._result.warn(line, None, message)
         return processes.with_stored_text(stored, process)
 
     @cached_property
@@ -185,7 +167,7 @@ class Writer:
         if reason:
             line = next(row.line for row in rows if row.expression)
             what = "Some column lineage is left out" if edges else "No column lineage is derived from the SQL"
-            self._result.warnings.append(input_warning(line, "EXPRESSION", f"{what}: {reason}."))
+            self._result.warn(line, "EXPRESSION", f"{what}: {reason}.")
         return processes.with_derived(process, edges, has_gaps=bool(edges and reason))
 
     def _amend(self, stored: Job | None, process: Job) -> Job:
@@ -193,7 +175,7 @@ class Writer:
             process = processes.as_stored(stored, process)
         if stored and not self._removing:
             return processes.keeping(stored, process)
-        if stored and self._holds and (found := self._holds.part_of(stored)):
+        if stored and (holds := self._mappings.holds) and (found := holds.part_of(stored)):
             kept = processes.keeping(found[0], process)
             if kept != process:
                 self._hold(kept, found[1])
@@ -201,16 +183,13 @@ class Writer:
         return process
 
     def _unheld(self, stale: list[int]) -> list[int]:
-        if not self._holds:
-            return stale
-        return [key for jobs in self._work.stored.active_jobs(stale) for key in self._released(jobs.items())]
-
-    def _released(self, jobs: Iterable[tuple[int, Job]]) -> Iterator[int]:
-        for key, job in jobs:
-            if found := self._holds.part_of(job):
-                self._hold(job, found[1])
-            else:
-                yield key
+        held = set()
+        for jobs in self._work.stored.active_jobs(stale) if self._mappings.holds else ():
+            for key, job in jobs.items():
+                if found := self._mappings.holds.part_of(job):
+                    self._hold(job, found[1])
+                    held.add(key)
+        return [key for key in stale if key not in held]
 
     def _hold(self, job: Job, line: int) -> None:
         self._result.held[job.name] = line
@@ -225,7 +204,7 @@ class Writer:
             fault = f"The file would deprecate {stale:,} of {active:,} processes."
         else:
             return
-        self._result.errors.append(input_error(None, None, f"{fault} {_OVERRIDE}", "mass-deprecation"))
+        self._result.error(None, None, f"{fault} {_OVERRIDE}", "mass-deprecation")
         # A dry run goes on, because the plan shows why.
         if not self._options.dry_run:
             raise TruncatedError

@@ -8,6 +8,8 @@ from functools import partial
 from itertools import chain, islice
 from typing import IO, TextIO
 
+from more_itertools import side_effect
+
 from airflow_lineage_provider.files.text import bad_byte, open_text
 from airflow_lineage_provider.ingest.csv.read import records
 from airflow_lineage_provider.ingest.csv.read.header import Header, Layout, Sheet
@@ -76,33 +78,21 @@ def _records(lines: Iterator[str], number: int, delimiter: str) -> Iterator[Reco
     mark = re.escape(delimiter)
     cell = rf'(?: *+"[^"]*+(?:""[^"]*+)*+"[^\S{mark}\n]*+| *+(?!")[^{mark}\n]*+)'
     well_quoted = re.compile(rf"{cell}(?:{mark}{cell})*+\n?").fullmatch
+    read, longest = partial(csv.reader, delimiter=delimiter, skipinitialspace=True), csv.field_size_limit()
+    # This one sees a line alone. What it accepts needs no check, which takes longer than the reading.
     waiting: list[str] = []
-    taken: list[str] = []
-
-    def taking() -> Iterator[str]:
-        """The line that was just read, and as many more as its record has."""
-        while True:
-            if waiting:
-                yield waiting.pop()
-            elif more := next(lines, None):
-                taken.append(more)
-                yield more
-            else:
-                return
-
-    quoted, longest = csv.reader(taking(), delimiter=delimiter, skipinitialspace=True), csv.field_size_limit()
+    strict = read(iter(waiting.pop, None), strict=True)
     for count, line in enumerate(lines):
         if count > records.MAX_ROWS:
             raise records.too_many_rows()
-        if '"' not in line and len(line) <= longest:
-            yield number, line[:-1].split(delimiter) if line[-1] == "\n" else Unended(line.split(delimiter))
-            number += 1
-            continue
-        waiting[:] = taken[:] = [line]
+        waiting[:] = taken = [line]
         try:
-            cells = next(quoted)
-        except csv.Error:
-            raise records.cell_too_long(number) from None
-        kind = list if taken[-1][-1] == "\n" else Unended
-        yield number, kind(cells) if well_quoted("".join(taken)) else Misquoted(cells)
+            cells = next(strict) if '"' in line or len(line) > longest else line.rstrip("\n").split(delimiter)
+        except (csv.Error, IndexError):
+            try:
+                cells = next(read(chain([line], side_effect(taken.append, lines))))
+            except csv.Error:
+                raise records.cell_too_long(number) from None
+            cells = cells if well_quoted("".join(taken)) else Misquoted(cells)
+        yield number, cells if taken[-1][-1] == "\n" or type(cells) is Misquoted else Unended(cells)
         number += len(taken)

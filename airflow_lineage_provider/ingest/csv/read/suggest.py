@@ -12,7 +12,7 @@ from airflow_lineage_provider.ingest.csv.options import LoadOptions
 from airflow_lineage_provider.ingest.csv.read.cells import holds_credential
 from airflow_lineage_provider.ingest.csv.read.header import NAMING, SIDES, Header, Layout, Sheet
 from airflow_lineage_provider.ingest.csv.read.records import MAX_TITLE_ROWS, LayoutError, Record
-from airflow_lineage_provider.ingest.result import IngestResult, input_warning
+from airflow_lineage_provider.ingest.result import IngestResult
 from airflow_lineage_provider.model import Connection
 from airflow_lineage_provider.redaction import redact
 
@@ -69,7 +69,7 @@ def with_headers(sheets: list[Sheet], layout: Layout, result: IngestResult) -> d
             fault = f"{f'the sheet {sheet.title!r}' if found else 'it'} has no header {_SUCH_AS}"
             if layout.sheets or not found:
                 raise LayoutError(fault)
-            result.warnings.append(input_warning(None, None, f"Not loaded: {fault}. Name it with --sheet."))
+            result.warn(None, None, f"Not loaded: {fault}. Name it with --sheet.")
     for header in found:
         result.warnings += header.warnings()
         result.errors += header.errors(list(found))

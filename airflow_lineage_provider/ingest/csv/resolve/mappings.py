@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from functools import cache
 from hashlib import blake2b
 from typing import IO
@@ -10,6 +10,7 @@ from typing import IO
 import msgspec
 
 from airflow_lineage_provider.catalog import job_hash
+from airflow_lineage_provider.ingest.csv.resolve.holds import Holds
 from airflow_lineage_provider.ingest.csv.resolve.processes import process_of
 from airflow_lineage_provider.ingest.csv.resolve.references import Creation, ReferenceOptions
 from airflow_lineage_provider.ingest.csv.resolve.rows import Row
@@ -19,9 +20,7 @@ from airflow_lineage_provider.model.keys import owned_job_key
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(tuple[str, Row, int]).decode
-_Read = Callable[[int], tuple[str, Row, int]]
 _SIZE = 1 << 32
-_MAX_IN_MEMORY = 40_000_000
 
 
 class Mappings:
@@ -36,13 +35,15 @@ class Mappings:
         """Each dataset that a row names, with the most that any row allows."""
         self.columns: defaultdict[DatasetId, set[str]] = defaultdict(set)
         """The columns that rows name, of the datasets that a crawl may know."""
+        self.holds = Holds()
 
     def __len__(self) -> int:
         return len(self._last)
 
-    def records(self) -> Iterator[DatasetRecord]:
-        for ref, (endpoint, creation) in self.datasets.items():
-            yield DatasetRecord(ref, endpoint.connection_name, status="active" if creation else "referenced")
+    def record(self, ref: DatasetId) -> DatasetRecord:
+        endpoint, creation = self.datasets[ref]
+        details = endpoint.details(ref) if endpoint.connection else None
+        return DatasetRecord(ref, endpoint.connection_name, details, "active" if creation else "referenced")
 
     def adopt(self, refs: Iterable[DatasetId]) -> None:
         """These exist because this instance made them, whatever a row's flag says, and leave with the row."""
@@ -80,12 +81,11 @@ class Mappings:
     def settle(self, result: IngestResult) -> None:
         """Count repeated lines once, and report the rows that conflict. Their process is dropped."""
         repeated, needed = set[int](), set[int]()
-        read = self._reader(len(self._with_several_rows))
         for key in self._with_several_rows:
             # Only the hashes of texts are kept, since the rows of one process may not fit in memory.
             first_lines: dict[int, int] = {}
             texts: defaultdict[tuple[object, ...], list[tuple[int, int]]] = defaultdict(list)
-            for row in self._backwards(key, read):
+            for row in self._backwards(key):
                 said = hash(msgspec.structs.astuple(row)[1:])
                 if later := first_lines.get(said):
                     repeated.add(later)
@@ -106,24 +106,15 @@ class Mappings:
     def processes(self, but: Set[int] = frozenset()) -> Iterator[tuple[str, list[Row]]]:
         """The name and rows of each process but those with these keys, in the order of their keys."""
         last = self._last
-        keys = sorted(last.keys() - but if but else last)
-        read = self._reader(len(keys))
-        for key in keys:
-            name, row, before = read(last[key])
-            yield name, self._rows(key, read) if before else [row]
+        for key in sorted(last.keys() - but if but else last, key=float):  # Floats compare much faster.
+            name, row, before = self._read(last[key])
+            yield name, self._rows(key) if before else [row]
 
-    def _reader(self, processes: int) -> _Read:
-        """Where many rows are wanted of a spool that fits in memory, it spares a system call for each."""
-        file, length = self._spool.fileno(), self._spool.tell()
-        whole = os.pread(file, length, 0) if length <= _MAX_IN_MEMORY and 10 * processes > len(self) else b""
+    def _read(self, position: int) -> tuple[str, Row, int]:
+        offset, size = divmod(position, _SIZE)
+        return _decode(os.pread(self._spool.fileno(), size, offset))
 
-        def read(position: int) -> tuple[str, Row, int]:
-            offset, size = divmod(position, _SIZE)
-            return _decode(whole[offset : offset + size] if whole else os.pread(file, size, offset))
-
-        return read
-
-    def _rows(self, key: int, read: _Read) -> list[Row]:
+    def _rows(self, key: int) -> list[Row]:
         texts: dict[str, str] = {}  # Each row may repeat the process's SQL.
         rows = [
             msgspec.structs.replace(
@@ -131,14 +122,14 @@ class Mappings:
                 description=texts.setdefault(row.description, row.description),
                 expression=texts.setdefault(row.expression, row.expression),
             )
-            for row in self._backwards(key, read)
+            for row in self._backwards(key)
         ]
         return rows[::-1]
 
-    def _backwards(self, key: int, read: _Read) -> Iterator[Row]:
+    def _backwards(self, key: int) -> Iterator[Row]:
         position = self._last[key]
         while position:
-            _, row, position = read(position)
+            _, row, position = self._read(position)
             yield row
 
 

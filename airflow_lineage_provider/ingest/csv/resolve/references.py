@@ -19,7 +19,7 @@ from airflow_lineage_provider.ingest.csv.read.cells import (
 )
 from airflow_lineage_provider.ingest.csv.read.header import NAMING, SIDES, Header
 from airflow_lineage_provider.ingest.csv.resolve.connections import Endpoint, Endpoints, type_of
-from airflow_lineage_provider.ingest.result import IngestResult, input_error, input_warning
+from airflow_lineage_provider.ingest.result import IngestResult
 from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.naming import object_name
 from airflow_lineage_provider.naming.names import completed, split_parts
@@ -93,7 +93,7 @@ class ReferenceReader:
         except UnclearError as unclear:
             return unclear
         except CellError as error:
-            self._error(line, f"{self.side}_{error.field}", error.message)
+            self._result.error(line, f"{self.side}_{error.field}", error.message)
         return references if len(self._result.errors) == errors else None
 
     def expanded(self, record: list[str]) -> list[list[str]]:
@@ -164,7 +164,7 @@ class ReferenceReader:
         needed = list(zip(("DB", "SCHEMA", "TABLE"), parts, strict=True))[0 if endpoint.full_names else 2 :]
         if empty := [field for field, part in needed if not cells.unquoted(part).strip()]:
             for field in empty:
-                self._error(line, f"{self.side}_{field}", _empty(endpoint.namespace))
+                self._result.error(line, f"{self.side}_{field}", _empty(endpoint.namespace))
             return ""
         name = name_table(*parts)
         for part in parts:
@@ -173,13 +173,13 @@ class ReferenceReader:
                 name = name.replace(part, bare)
         unusual = "." in parts[2] or not (parts[0] or parts[1])
         if unusual and (problem := self._endpoints.odd_parts(DatasetId(endpoint.namespace, name))):
-            self._result.warnings.append(input_warning(line, f"{self.side}_TABLE", problem))
+            self._result.warn(line, f"{self.side}_TABLE", problem)
         return name
 
     def _find_prefix(self, line: int, said: tuple[str, ...]) -> _Prefix:
         *named, flag = said
         if is_bad_flag := (flag and flag.lower() not in _FLAGS):
-            self._error(line, self._flag, f"{cells.shown(flag)} is neither TRUE nor FALSE.")
+            self._result.error(line, self._flag, f"{cells.shown(flag)} is neither TRUE nor FALSE.")
         kind, conn, *rest = map(cells.checked, _PREFIX_FIELDS, named)
         database, schema, bucket, arn = (
             "" if is_placeholder(cell, in_schema=True) else cell for cell in rest
@@ -194,7 +194,7 @@ class ReferenceReader:
             if endpoint.name_table and (has_stray_dot or remarks.is_remark(cell)):
                 raise cells.unclear(field, cell, cells.REMARK)
         if remark := self._endpoints.new_remark(endpoint):
-            self._result.warnings.append(input_warning(line, f"{self.side}_CONN", remark))
+            self._result.warn(line, f"{self.side}_CONN", remark)
 
         usual = Creation.NO if endpoint.connection and endpoint.connection.crawled else Creation.BY_DEFAULT
         creation = _FLAGS.get(flag.lower(), usual)
@@ -213,9 +213,6 @@ class ReferenceReader:
             return self._endpoints.find(kind, conn, bucket)
         except CellError as error:
             return error.with_traceback(None)
-
-    def _error(self, line: int, column: str, message: str) -> None:
-        self._result.errors.append(input_error(line, column, message))
 
 
 def _object_name(namespace: str, key: str) -> str:

@@ -24,7 +24,7 @@ from airflow_lineage_provider.ingest.csv.resolve.references import (
     ReferenceReader,
     Side,
 )
-from airflow_lineage_provider.ingest.result import IngestResult, input_error, input_warning
+from airflow_lineage_provider.ingest.result import IngestResult, input_warning
 from airflow_lineage_provider.linking.listing import listed_name
 from airflow_lineage_provider.model import DatasetId
 from airflow_lineage_provider.redaction import mask_secrets
@@ -104,11 +104,11 @@ class RowReader:
             if problems is not None and problems < len(record):
                 record[problems] = ""
             if isinstance(written, Misquoted):
-                self._error(line, None, _MISQUOTED)
+                self._result.error(line, None, _MISQUOTED)
             elif not any(record):
                 continue
             elif len(record) != width and any(record[width:]):
-                self._error(line, None, _TOO_MANY_CELLS)
+                self._result.error(line, None, _TOO_MANY_CELLS)
             else:
                 if len(record) < width:
                     self._cut_off = {line: len(record)} if isinstance(written, Unended) else {}
@@ -143,7 +143,9 @@ class RowReader:
         try:
             pairs = _column_pairs(named[0], named[1])
         except UnclearError as unclear:
-            self._warn(line, unclear.field, f"{unclear.message} The row is loaded without column lineage.")
+            self._result.warn(
+                line, unclear.field, f"{unclear.message} The row is loaded without column lineage."
+            )
             # The description is the column's, and would conflict with the process's own.
             pairs, description = [("", "")], ""
         if not pairs[0][0] and (named[0] or named[1]):
@@ -177,7 +179,7 @@ class RowReader:
             return AbsentError("COLUMN", "The row has no source column, so it gives no lineage.")
         empty = _NAMED[bool(named[0])]
         hint = "" if self._header.has(empty) else f" If a header holds table.column, rename it to {empty}."
-        self._error(line, empty, f"Column lineage needs both columns.{hint}")
+        self._result.error(line, empty, f"Column lineage needs both columns.{hint}")
         return sources
 
     def _skip_unclear(
@@ -189,7 +191,7 @@ class RowReader:
         is_absent, has_table = isinstance(fault, AbsentError), list in (type(sources), type(targets))
         if is_absent and (cells_left := self._cut_off.get(line)):
             if cells_left > 1 and len(faults) == 1:
-                self._error(line, None, _CUT_OFF)
+                self._result.error(line, None, _CUT_OFF)
             else:
                 # It may be a footnote, or the start of any row with all later ones lost.
                 self._skip(line, None, _CUT_OFF)
@@ -216,9 +218,9 @@ class RowReader:
         try:
             cell = cells.checked(column, cell)
         except CellError as error:
-            self._error(line, column, error.message)
+            self._result.error(line, column, error.message)
         if column == "PROCESS" and "\n" in cell:
-            self._error(line, column, "A process's name cannot hold a line break.")
+            self._result.error(line, column, "A process's name cannot hold a line break.")
         return cell
 
     def _text(self, line: int, column: str, text: str) -> str:
@@ -228,22 +230,16 @@ class RowReader:
             try:
                 cells.check_text(column, text)
             except CellError as error:
-                self._error(line, column, error.message)
+                self._result.error(line, column, error.message)
         masked = mask_secrets(text)
         if masked != text:
-            self._warn(line, column, "A credential in this text is replaced by ***.")
+            self._result.warn(line, column, "A credential in this text is replaced by ***.")
         return masked
 
     def _skip(self, line: int, column: str | None, message: str) -> None:
         skipped = self._result.skipped
         if not (skipped and (last := skipped[-1].location) and last.line == line):
             skipped.append(input_warning(line, column, message, "skipped"))
-
-    def _error(self, line: int, column: str | None, message: str) -> None:
-        self._result.errors.append(input_error(line, column, message))
-
-    def _warn(self, line: int, column: str, message: str) -> None:
-        self._result.warnings.append(input_warning(line, column, message))
 
 
 def _column_pairs(source: str, target: str) -> list[tuple[str, str]]:
