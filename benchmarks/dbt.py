@@ -1,4 +1,4 @@
-"""What a manifest of 2,000 models adds to `coverage`, and what `impact` through all of them costs."""
+"""What a manifest adds to `coverage`, and what `impact` through it costs. MODELS sets its size."""
 
 import json
 import os
@@ -8,7 +8,8 @@ from pathlib import Path
 from benchmarks.measure import COMMAND, measure
 from tests.support.dbt import write_project
 
-MODELS, COLUMNS, FILES = 2000, [f"c{number}" for number in range(20)], 20
+MODELS = int(os.environ.get("MODELS", "2000"))
+COLUMNS, FILES = [f"c{number}" for number in range(20)], 20
 ENTRY = '[[dbt]]\nmanifest = "dbt/target/manifest.json"\nnamespace = "postgres://db:5432"\n'
 HEAD = "from airflow.sdk import DAG\nfrom airflow.providers.standard.operators.bash import BashOperator\n"
 

@@ -1,7 +1,11 @@
-"""The cost of `coverage` and `impact` for a large team: `python -m benchmarks.team [coverage] [impact]`."""
+"""The cost of `coverage`, `diff` and `impact` for a large team.
+
+Run `python -m benchmarks.team [coverage] [impact]`. FILES sets the number of DAG files, each with ten tasks.
+"""
 
 import json
 import os
+import subprocess
 import sys
 import tempfile
 from datetime import UTC, datetime
@@ -11,6 +15,7 @@ from more_itertools import chunked
 
 from benchmarks.measure import COMMAND, measure
 
+FILES = int(os.environ.get("FILES", "500"))
 NAMESPACE = "postgres://db.example.com:5432"
 COLUMNS = [f"c{number}" for number in range(10)]
 HEAD = """
@@ -35,35 +40,52 @@ TASKS = """
 """
 
 
-def coverage(folder):
+def write(folder):
+    """A repository with one commit, and a catalog that has all its tables."""
     dags = folder / "dags"
     dags.mkdir()
-    for dag in range(500):
+    for dag in range(FILES):
         tables = (dag * 10 + 2 * n for n in range(5))
         tasks = (TASKS.format(n=n, a=a, b=a + 1, c=a + 2) for n, a in enumerate(tables))
         (dags / f"dag{dag}.py").write_text(HEAD.format(dag=dag, owner=dag % 20) + "".join(tasks))
-    names = [f"shop.public.t{number}" for number in range(5001)]
+    names = [f"shop.public.t{number}" for number in range(10 * FILES + 1)]
     connection = {"name": "warehouse", "type": "postgres", "namespace": NAMESPACE, "assets": names}
     connection |= {"default_database": "shop", "default_schema": "public"}
     connection["columns"] = dict.fromkeys(names, COLUMNS)
     (folder / "catalog.json").write_text(json.dumps({"connections": [connection]}))
     catalog = ("--catalog", folder / "coverage.db")
     measure(COMMAND, "catalog", "import", folder / "catalog.json", *catalog)
+    for command in ("init -q", "add dags", "-c user.name=a -c user.email=a@example.com commit -qm first"):
+        subprocess.run(["git", *command.split()], cwd=folder, check=True)
+    return dags, catalog
 
-    measure(__spec__.name, "import", dags)  # Both then find the files' bytecode cached.
+
+def coverage(folder):
+    dags, catalog = write(folder)
+    measure(__spec__.name, "import", dags)  # Airflow then finds the files' bytecode cached.
     theirs = measure(__spec__.name, "import", dags)
     ours = measure(COMMAND, "coverage", "--dags", dags, *catalog, "--format=json")
-    assert json.loads(ours.output)["summary"]["linked"] == 5000
-    print(f"Airflow imports 500 files with 5,000 tasks in {theirs.cpu_seconds:.1f} s of CPU")
-    print(f"coverage of them: {ours.cpu_seconds:.1f} s of CPU, {ours.megabytes:.0f} MB")
+    assert json.loads(ours.output)["summary"]["linked"] == 10 * FILES
+    changed = dags / "dag0.py"
+    changed.write_text(changed.read_text().replace("max(d.c1)", "max(d.c4)", 1))
+    diff = measure(COMMAND, "diff", dags, "--base=HEAD", *catalog, "--format=json")
+    assert [each["column"] for each in json.loads(diff.output)["added"]] == ["c4"]
+    print(f"{FILES:,} files with {10 * FILES:,} tasks, on {len(os.sched_getaffinity(0))} cores")
+    for name, run in {"Airflow's import": theirs, "coverage": ours, "diff --base": diff}.items():
+        wall, cpu = run.seconds / theirs.seconds, run.cpu_seconds / theirs.cpu_seconds
+        print(f"{name}: {figures(run)}. That is {wall:.2f} times the time, and {cpu:.2f} times the CPU.")
+
+
+def figures(run):
+    return f"{run.seconds:.2f} s, {run.cpu_seconds:.2f} s of CPU, {run.megabytes:.0f} MB"
 
 
 def airflows_import(dags):
-    from airflow_lineage_provider.compat.tasks import empty_dag_bag
+    from airflow_lineage_provider.compat.dag_files import empty_dag_bag
 
     bag = empty_dag_bag(dags)
     files = (bag.process_file(str(file)) for file in Path(dags).glob("*.py"))
-    assert sum(len(dag.tasks) for file in files for dag in file) == 5000
+    assert sum(len(dag.tasks) for file in files for dag in file) == 10 * FILES
 
 
 def fill(location):
@@ -89,7 +111,7 @@ def impact(folder):
     for subject, column in {"a table": (), "a column": ("--column", "c3")}.items():
         run = measure(COMMAND, "impact", "shop.s4.t0", *column, "--catalog", location, "--format=json")
         assert len(json.loads(run.output)["jobs"]) == 10_000
-        print(f"impact of {subject}: {run.seconds:.2f} s, {run.megabytes:.0f} MB")
+        print(f"impact of {subject}: {figures(run)}")
 
 
 if __name__ == "__main__":
