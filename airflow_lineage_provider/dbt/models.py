@@ -95,6 +95,8 @@ class Models:
             fingerprint=blake2b(repr((name[-1], said)).encode(), digest_size=8).hexdigest(),
         )
         job, columns = (job, self._header(node)) if kind == "seed" else self._traced(job, node, parts)
+        if node.config.get("materialized") in ("view", "materialized_view"):
+            job = replace(job, reads=tuple(replace(each, is_of_view=True) for each in job.reads))
         if columns:
             self._columns[output] = columns
             # Under a `*`, only the configuration still names a column by which dbt matches rows.
@@ -119,10 +121,10 @@ class Models:
 
     def _traced(self, job: Job, node: Node, parts: list[Node]) -> tuple[Job, tuple[str, ...]]:
         """The job with what its SQL reads, and all the columns that it writes if those are known."""
-        (output,), whole = job.outputs, tuple(Read(each, _ANY) for each in job.inputs)
+        (output,) = job.outputs
         if node.language != "sql" or not node.compiled_code:
             why = "it is not compiled" if node.language == "sql" else "it is not written in SQL"
-            return _with_gap(replace(job, reads=whole), why, _COMPILE), ()
+            return _untraced(job, why), ()
         context = changed(self._sql_context, default_database=node.database, find=self._find)
         lineage = context.read(node.compiled_code, into=Table(".".join(node.parts)))
         names = {name: self._dataset(name) for name in (*lineage.inputs, *lineage.outputs)}
@@ -133,9 +135,7 @@ class Models:
             why = "its SQL names a table with no schema" if hiding is True else hiding.message
             job = replace(job, gaps=(gaps.UNKNOWN_SQL.gap(why, ("inputs",), "use ref() or source()"),))
         if doubt := self._distrust(node, parts, lineage):
-            return _with_gap(
-                replace(job, reads=tuple(Read(e, _ANY) for e in job.inputs)), doubt, _COMPILE
-            ), ()
+            return _untraced(job, doubt), ()
         used = {names.get(name): tuple(columns) for name, columns in lineage.used.items()}
         if has_branches := any("is_incremental" in each.code for each in parts if not each.macro_sql):
             # Only one branch was compiled. The other may use any column that the model's text names.
@@ -187,6 +187,10 @@ def _is_dbts(part: Node, model: Node) -> bool:
 def _with_gap(job: Job, why: str, fix: str) -> Job:
     gap = gaps.UNKNOWN_COLUMNS.gap(f"not all of its columns can be traced: {why}", ("columns",), fix)
     return replace(job, has_column_gaps=True, gaps=(*job.gaps, gap))
+
+
+def _untraced(job: Job, why: str) -> Job:
+    return _with_gap(replace(job, reads=tuple(Read(each, _ANY) for each in job.inputs)), why, _COMPILE)
 
 
 def _keys(node: Node) -> set[str]:

@@ -125,7 +125,11 @@ class Table:
     def _harms(self, remover: Usage, kind: WriteKind, user: Usage) -> bool:
         precedes = self._order.precedes
         if kind == "empties":
-            is_last = all(precedes(each, remover) for each in self.fillers)
+            # Nothing makes another DAG fill it again in time.
+            is_last = all(
+                precedes(each, remover) or each.job.dag not in (None, remover.job.dag)
+                for each in self.fillers
+            )
             return (
                 is_last and not precedes(user, remover) and bool(self.fillers or remover not in self.definers)
             )

@@ -131,6 +131,17 @@ def test_what_a_change_breaks(answer, name):
     assert [(each["name"].removeprefix(schema), each["column"]) for each in found] == CASES[name][2]
 
 
+def test_a_truncation_in_another_dag_than_the_writers_breaks_the_readers(tmp_path):
+    def dags(name, *tidying):
+        sqls = [[FILL, READ], [into("kept"), into("kept", READ)], ["SELECT 1", *tidying]]
+        tasks = [[Task(f"t{n}", sql.replace("@", "mart.")) for n, sql in enumerate(each)] for each in sqls]
+        return write_dags(tmp_path / name, tasks)
+
+    after = dags("b", "TRUNCATE @sales", "TRUNCATE @kept", into("kept"))
+    found = api.diff(dags("a"), after).json()["breaking"]
+    assert [(each["name"], each["cause"]) for each in found] == [("shop.mart.sales", "empties")]
+
+
 @pytest.mark.newest
 def test_sql_in_a_shell_command_breaks_as_that_of_an_operator(tmp_path):
     names = ["a column goes from the definition", "the same, under constants", "one template"]

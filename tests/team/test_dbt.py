@@ -66,6 +66,17 @@ def diff(cli):
     return lambda old, new, *more: cli("diff", old / "dags", new / "dags", "--format=json", *more).json
 
 
+@pytest.mark.parametrize(("materialized", "is_broken"), [("view", True), ("table", False)])
+def test_a_table_is_dropped_under_a_model(repo, diff, materialized, is_broken):
+    make = "Sql(task_id='make', conn_id='shop', sql='CREATE TABLE raw.people AS SELECT name FROM landing.p')"
+    drop = "Sql(task_id='drop', conn_id='shop', sql='DROP TABLE raw.people')"
+    old, new = (
+        repo(name, tasks={"all": " >> ".join(tasks)}, people={"config": {"materialized": materialized}})
+        for name, tasks in {"a": [make, TASKS["dbt"]], "b": [make, TASKS["dbt"], drop]}.items()
+    )
+    assert list(breaks(diff(old, new))) == [("shop.raw.people", None)] * is_broken
+
+
 def test_each_task_has_the_tables_of_what_it_selects(repo, cli, tmp_path):
     write_project(tmp_path / "hr", {}, package="hr")
     commands = {
