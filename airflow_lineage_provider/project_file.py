@@ -92,6 +92,11 @@ def upward(start: Path, name: str = PROJECT_FILE) -> Path | None:
     return next((each / name for each in (start, *start.parents) if (each / name).exists()), None)
 
 
+def repository_tops(start: Path) -> list[Path]:
+    """The top of the git repository and then the project file's folder, as far as there are any."""
+    return [mark.parent for name in (".git", PROJECT_FILE) if (mark := upward(start, name))]
+
+
 def read_project_file(path: Path) -> ProjectFile:
     text = read_text(path)
     try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -10,15 +10,9 @@ from airflow_lineage_provider import settings
 from airflow_lineage_provider.api.answer import File
 from airflow_lineage_provider.catalog import Catalog, open_for_reading
 from airflow_lineage_provider.connections.catalog import catalog_location
-from airflow_lineage_provider.dagbag import read_dags
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.graph import DIRECTIONS, Direction
 from airflow_lineage_provider.model import DagFiles, TaskLineage
-from airflow_lineage_provider.progress import Progress, no_progress
-
-if TYPE_CHECKING:
-    from airflow_lineage_provider.dagbag.project import Project
-    from airflow_lineage_provider.dagbag.reader import Supply
 
 
 @contextmanager
@@ -34,25 +28,11 @@ def optional_catalog(
             yield opened
 
 
-def read_files(
-    dags: File,
-    catalog: Catalog,
-    project: "Project | None" = None,
-    *,
-    may_be_empty: bool = False,
-    supply: "Supply | None" = None,
-    with_models: bool = False,
-    progress: Progress = no_progress,
-) -> DagFiles:
-    """The folder's tasks, with their jobs as the catalog would store them."""
-    files = read_dags(
-        dags,
-        catalog=catalog.location,
-        project=project,
-        supply=supply,
-        with_models=with_models,
-        progress=progress,
-    )
+def read_files(dags: File, catalog: Catalog, *, may_be_empty: bool = False, **options: Any) -> DagFiles:
+    """The folder's tasks, with their jobs as the catalog would store them. `read_dags` has the options."""
+    from airflow_lineage_provider.dagbag import read_dags
+
+    files = read_dags(dags, catalog=catalog.location, **options)
     if files.is_empty and not may_be_empty:
         raise LineageError(f"{dags} holds no DAG. Give the folder with the DAG files.")
     admit = catalog.writer.intake.admit

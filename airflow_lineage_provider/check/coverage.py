@@ -1,16 +1,17 @@
 """Says, for every task, whether its lineage links, and if not what to do next."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Literal
 
 from more_itertools import map_reduce
+from msgspec import Struct
 from msgspec.structs import replace
 
 from airflow_lineage_provider import gaps
-from airflow_lineage_provider.check.tasks import created
 from airflow_lineage_provider.graph.completion import completed
+from airflow_lineage_provider.graph.definitions import created
 from airflow_lineage_provider.linking import Link, Linker
 from airflow_lineage_provider.model import (
     SIDES,
@@ -34,8 +35,7 @@ CoverageStatus = Literal["linked", "unverified", "broken", "missing", "exempt"]
 STATUSES: tuple[CoverageStatus, ...] = ("broken", "missing", "unverified", "linked", "exempt")
 
 
-@dataclass(frozen=True)
-class TaskCoverage:
+class TaskCoverage(Struct, frozen=True):
     task: TaskLineage
     status: CoverageStatus
     reason: str | None = None
@@ -68,10 +68,13 @@ class Coverage:
         return sum(each.is_covered and not each.task.job.gaps for each in self.tasks)
 
     @property
+    def counted(self) -> int:
+        return len(self.tasks) - self.count("exempt")
+
+    @property
     def share(self) -> float | None:
         """The percentage of the tasks that are covered, exempt ones aside. None if there are no others."""
-        counted = len(self.tasks) - self.count("exempt")
-        return 100 * self.covered / counted if counted else None
+        return 100 * self.covered / self.counted if self.counted else None
 
     def reaches(self, percent: float) -> bool:
         """Whether it is known to be at least this. It is not where a DAG file could not be read."""
@@ -79,11 +82,8 @@ class Coverage:
 
     def by(self, keys: Callable[[Job], Iterable[str]]) -> dict[str, "Coverage"]:
         """The coverage of each DAG, owner or operator, in the order of their names."""
-        groups = defaultdict(list)
-        for each in self.tasks:
-            for key in keys(each.task.job):
-                groups[key].append(each)
-        return {key: Coverage(groups[key]) for key in sorted(groups)}
+        pairs = ((key, each) for each in self.tasks for key in keys(each.task.job))
+        return dict(sorted(map_reduce(pairs, itemgetter(0), itemgetter(1), Coverage).items()))
 
 
 def with_runs(
@@ -118,43 +118,29 @@ def _completed(task: TaskLineage, ran: TaskLineage | None) -> TaskLineage:
     return replace(whole, datasets=(), problems=(*own, *ran.problems))
 
 
-def _open_gaps(task: TaskLineage) -> list[Gap]:
-    """Those that hide a dataset. One that hides only a table's server comes last."""
-    hiding = (gap for gap in task.job.gaps if gap.hides_datasets)
-    return sorted(hiding, key=lambda gap: gap.code == gaps.UNRESOLVED_CONNECTION.code)
-
-
-def _unreported(task: TaskLineage) -> list[Finding]:
-    return [each for each in task.problems if each.code == SQL_NOT_REPORTED.code and not each.repaired]
-
-
 def validate_tasks(tasks: Sequence[TaskLineage], linker: Linker | None, policy: Policy) -> list[TaskCoverage]:
     """With no linker, no dataset can be verified."""
     verdicts: dict[tuple[DatasetId, str], Link] = {}
     made = created(tasks)
 
-    def links(task: TaskLineage) -> dict[DatasetId, Link]:
-        job = task.job
-        facets = {dataset_id(said): said.facets for said in job.dataset_facets}
+    def links(task: TaskLineage, linker: Linker) -> dict[DatasetId, Link]:
+        facets = {dataset_id(said): said.facets for said in task.job.dataset_facets}
         found = {}
-        for dataset in job.datasets if linker else ():
-            key = dataset, repr(facets.get(dataset))
-            if linker and key not in verdicts:
+        for dataset in task.job.datasets:
+            if (key := (dataset, repr(facets.get(dataset)))) not in verdicts:
                 verdicts[key] = linker.link(dataset_json(dataset) | {"facets": facets.get(dataset, {})})
             found[dataset] = link = verdicts[key]
-            if linker and dataset in made and link.reason == "no_asset" and linker.has_place_for(dataset):
+            if dataset in made and link.reason == "no_asset" and linker.has_place_for(dataset):
                 found[dataset] = Link(
                     status="out_of_scope", source_type=link.source_type, message="a task creates it"
                 )
-        for each in task.datasets:
-            if linker and each.gap and (misplaced := linker.link_template(each.name)):
-                found[each.name] = misplaced
-        return found
+        templates = (each.name for each in task.datasets if each.gap)
+        return found | {name: misplaced for name in templates if (misplaced := linker.link_template(name))}
 
     return [
         TaskCoverage(task, "exempt", task.job.exempt)
         if task.job.exempt
-        else _with_repairs(_validate(task, links(task), policy))
+        else _with_repairs(_validate(task, links(task, linker) if linker else {}, policy))
         for task in sorted(tasks, key=lambda task: task.job.name)
     ]
 
@@ -167,12 +153,7 @@ def _with_repairs(validated: TaskCoverage) -> TaskCoverage:
     if validated.status == "broken" or not errors:
         return validated
     step = f"mend {', '.join(errors)} in the DAG, which only the listener's mode repairs for now"
-    return TaskCoverage(
-        validated.task,
-        validated.status,
-        validated.reason,
-        "; ".join(filter(None, (validated.next_step, step))),
-    )
+    return replace(validated, next_step="; ".join(filter(None, (validated.next_step, step))))
 
 
 def _validate(task: TaskLineage, links: dict[DatasetId, Link], policy: Policy) -> TaskCoverage:
@@ -188,13 +169,16 @@ def _validate(task: TaskLineage, links: dict[DatasetId, Link], policy: Policy) -
             hint = f" ({link.near_misses[0]})" if link.near_misses else ""
             return TaskCoverage(task, "broken", f"{link.code}: {dataset}: {link.message}{hint}", link.fix)
 
-    open_gaps = _open_gaps(task)
+    # A gap that hides only a table's server comes last.
+    hiding = (gap for gap in task.job.gaps if gap.hides_datasets)
+    open_gaps = sorted(hiding, key=lambda gap: gap.code == gaps.UNRESOLVED_CONNECTION.code)
     if not any(map(task.names, SIDES)):
         gap = next(iter(open_gaps), gaps.UNKNOWN_OPERATOR.gap("it declares no dataset"))
         if task.has_run and all(gap.code == gaps.UNKNOWN_OPERATOR.code for gap in open_gaps):
             return TaskCoverage(task, "missing", "no successful run has shown any lineage", gap.fix, True)
         return TaskCoverage(task, "missing", gap.message, gap.fix, gap.code == gaps.UNKNOWN_OPERATOR.code)
-    whys: list[Gap | Finding] = [*open_gaps, *_unreported(task)]
+    unreported = (each for each in task.problems if each.code == SQL_NOT_REPORTED.code and not each.repaired)
+    whys: list[Gap | Finding] = [*open_gaps, *unreported]
     if whys:
         return TaskCoverage(task, "unverified", whys[0].message, whys[0].fix)
     if not links:
@@ -203,10 +187,6 @@ def _validate(task: TaskLineage, links: dict[DatasetId, Link], policy: Policy) -
         )
     for dataset, link in links.items():
         if link.status != "linked" or any(each.outcome == "unknown" for each in link.comparisons):
-            return TaskCoverage(
-                task,
-                "unverified",
-                f"{dataset}: {link.message}",
-                link.fix or "sync its connection into the catalog",
-            )
+            step = link.fix or "sync its connection into the catalog"
+            return TaskCoverage(task, "unverified", f"{dataset}: {link.message}", step)
     return TaskCoverage(task, "linked")

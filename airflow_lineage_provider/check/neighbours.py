@@ -13,7 +13,7 @@ from warnings import catch_warnings
 
 from more_itertools import map_reduce
 
-from airflow_lineage_provider.gaps import PROJECT_FILE
+from airflow_lineage_provider.project_file import repository_tops
 
 _SIDES = {"inlets", "outlets", "get_inlet_defs", "get_outlet_defs"}
 _LARGEST = 1_000_000
@@ -82,9 +82,8 @@ class Neighbours:
 def _root(path: Path) -> Path:
     """The top of the repository, or else the folder that holds the DAG folder, or else the path's own."""
     folder = (path if path.is_dir() else path.parent).resolve()
-    folders = [folder, *folder.parents]
-    tops = (each for each in folders if (each / ".git").exists() or (each / PROJECT_FILE).exists())
-    return next(tops, None) or next((each.parent for each in folders if each.name == "dags"), folder)
+    homes = (each.parent for each in (folder, *folder.parents) if each.name == "dags")
+    return [*repository_tops(folder), *homes, folder][0]
 
 
 def _below(root: Path) -> Iterator[Path]:

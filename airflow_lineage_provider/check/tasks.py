@@ -8,7 +8,8 @@ from openlineage.client.serde import Serde
 
 from airflow_lineage_provider.check.collector import CollectedDataset, DatasetCollector
 from airflow_lineage_provider.gaps import how_to_supply
-from airflow_lineage_provider.model import DagFiles, DatasetId, Job, Location, TaskDataset, TaskLineage
+from airflow_lineage_provider.graph.definitions import created
+from airflow_lineage_provider.model import DagFiles, Job, Location, TaskDataset, TaskLineage
 from airflow_lineage_provider.model.json import dataset_json
 from airflow_lineage_provider.model.tree import dataset_id
 from airflow_lineage_provider.validation import (
@@ -29,7 +30,8 @@ def add_dag_files(collector: DatasetCollector, files: DagFiles) -> None:
         for each in _named(task):
             entry = _entry(collector, each, each.emitted if each.is_asset else each.written)
             location = where._replace(line=each.line, position=each.position)
-            entry.seen(location, each.findings, may_be_missing=_is_among(each, made))
+            is_made = bool(each.emitted) and dataset_id(each.emitted) in made
+            entry.seen(location, each.findings, may_be_missing=is_made)
             _connect(collector, task.job, each, entry)
         collector.report(where, (each for each in task.problems if each.code != BAD_OPTION.code))
     options = (each for task in files.tasks for each in task.problems if each.code == BAD_OPTION.code)
@@ -45,15 +47,6 @@ def add_dag_files(collector: DatasetCollector, files: DagFiles) -> None:
     if files.is_empty:
         fix = "give the folder that holds the DAG files"
         collector.report(Location(files.folder), policy.finding(NOTHING_TO_CHECK, "no DAG was found", fix))
-
-
-def created(tasks: Iterable[TaskLineage]) -> set[DatasetId]:
-    """The tables that these tasks create, and that a crawl may so have missed."""
-    return {each.dataset for task in tasks for each in task.job.writes if each.kind == "defines"}
-
-
-def _is_among(dataset: TaskDataset, names: Collection[DatasetId]) -> bool:
-    return bool(dataset.emitted) and dataset_id(dataset.emitted) in names
 
 
 def add_running_dag(

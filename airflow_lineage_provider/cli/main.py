@@ -95,10 +95,14 @@ def _add_commands(parser: ArgumentParser, commands: Mapping[str, Command], level
 
 
 def _answer(name: str, output: Printer, /, format: str, **options: Any) -> int:
+    if reads_dags := name in ("init", "diff") or isinstance(options.get("dags"), str):
+        from airflow_lineage_provider.dagbag import start_reader
+
+        start_reader()
     function = getattr(import_module(f"{api.__name__}.commands.{name}"), name)
     with ExitStack() as stack:
         if "progress" in signature(function).parameters:
-            options["progress"] = stack.enter_context(progress_display())
+            options["progress"] = stack.enter_context(progress_display(logs=not reads_dags))
         answer = function(**options)
     return output.show(answer, format)
 

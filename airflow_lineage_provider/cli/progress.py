@@ -4,14 +4,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from airflow_lineage_provider.progress import Progress, logged_progress
+from airflow_lineage_provider.progress import Progress, logged_progress, no_progress
 
 
 @contextmanager
-def progress_display() -> Iterator[Progress]:
-    """A bar in a terminal, and periodic lines anywhere else."""
+def progress_display(*, logs: bool = True) -> Iterator[Progress]:
+    """A bar in a terminal, and anywhere else periodic lines, if it `logs`."""
     if not sys.stderr.isatty():
-        yield logged_progress()
+        yield logged_progress() if logs else no_progress
         return
 
     from rich import progress as bars
@@ -24,6 +24,6 @@ def progress_display() -> Iterator[Progress]:
         def progress(step: str, done: int, total: int | None) -> None:
             if step not in tasks:
                 tasks[step] = display.add_task(step, total=total)
-            display.update(tasks[step], completed=done)
+            display.update(tasks[step], completed=done, total=total)
 
         yield progress

@@ -52,10 +52,7 @@ def explain(error: BaseException, usage: Usage) -> tuple[str, str]:
         frames and not is_own(frames[-1].f_code.co_filename)
     ):
         release = f"this is Airflow {version('apache-airflow')}"
-        return (
-            cause,
-            f"install the releases that the file is written for ({release}), or mend that line",
-        )
+        return cause, f"install the releases that the file is written for ({release}), or mend that line"
     return cause, f"mend that line, or {IGNORE}"
 
 

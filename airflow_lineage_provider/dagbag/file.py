@@ -2,11 +2,10 @@
 
 import json
 import re
-import sys
-import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from hashlib import blake2b
+from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from importlib.util import find_spec
 from pathlib import Path
@@ -22,9 +21,10 @@ from airflow_lineage_provider.compat import DAG, find
 from airflow_lineage_provider.compat.dag_files import dag_files, empty_dag_bag, safe_mode
 from airflow_lineage_provider.compat.schedules import scheduling_assets
 from airflow_lineage_provider.dagbag import failures, stand_ins
-from airflow_lineage_provider.dagbag.isolation import is_own
 from airflow_lineage_provider.dagbag.request import FileAnswer, Request
 from airflow_lineage_provider.dagbag.source_lines import SourceLines
+from airflow_lineage_provider.dagbag.stand_ins.texts import watched_code
+from airflow_lineage_provider.dagbag.traces import Traces
 from airflow_lineage_provider.dagbag.withholding import withheld
 from airflow_lineage_provider.dbt.project import DbtProject
 from airflow_lineage_provider.errors import LineageError
@@ -33,7 +33,7 @@ from airflow_lineage_provider.extraction.dbt_warehouse import Warehouse
 from airflow_lineage_provider.extraction.lookups import Lookups
 from airflow_lineage_provider.graph.definitions import gaining, with_definitions
 from airflow_lineage_provider.model import DagFile, DatasetId, Job, Location, Read, TaskLineage, UnreadFile
-from airflow_lineage_provider.model.task import ASSETS
+from airflow_lineage_provider.model.task import ASSETS, TaskDataset
 from airflow_lineage_provider.model.tree import dataset_id
 from airflow_lineage_provider.naming.registry import registered_stores
 from airflow_lineage_provider.redaction import redact, redact_name
@@ -42,16 +42,19 @@ from airflow_lineage_provider.validation import is_asset
 
 _NONE = re.compile(r"(?i)(?<![a-z])none(?![a-z])")
 _LONGEST_CAUSE = 300
+_LOADED_LATE = ("airflow_lineage_provider.", "sqlglot.", "encodings.")
 
 
 class FileReader:
     """It is made once for a repository. `read` is then called in a fork, since it changes its process."""
 
     def __init__(self, request: Request, stack: ExitStack) -> None:
-        self._request, self._stack, self._catalog = request, stack, None
+        self._request, self._stack = request, stack
+        self._catalog: Catalog | None = None
+        self._usage: stand_ins.Usage | None = None
         # A catalog file is held in memory. A connection to a database cannot be shared with a fork.
         if request.catalog and is_catalog_file(request.catalog):
-            self._catalog = self._open_catalog()
+            self._open_catalog()
         self._dbt = {each.name: each for each in request.dbt if each.entry or request.with_models}
         # Each fork then finds the manifests read, and compared with their projects.
         self._dbt_gaps = {name: each.gap for name, each in self._dbt.items()}
@@ -66,22 +69,17 @@ class FileReader:
     def read(self, file: str, still_working: Callable[[], None], *, is_retry: bool) -> FileAnswer:
         if file in self._dbt:
             return FileAnswer(msgspec.to_builtins(self._read_dbt(self._dbt[file], still_working)))
-        request, lines = self._request, SourceLines(file)
-        usage = stand_ins.Usage(Lookups(request.variables, request.connections), is_retry)
-        stand_ins.install(usage)
+        request, lines, shown = self._request, SourceLines(file), self._shown(file)
+        usage, traces = self._new_usage(is_retry), Traces()
         with lines.watching():
             dags, error = _imported(file, str(request.project.folder))
         contexts = self._contexts(dags, usage.lookups)
-        heard_at = 0.0
 
         def read_task(task: Any, context: Context) -> TaskLineage:
-            nonlocal heard_at
             lineage = withheld(task, extract(task, context), usage.branch_of(task), usage.lookups)
-            if time.monotonic() - heard_at > 0.5:
-                heard_at = time.monotonic()
-                still_working()
+            still_working()
             upstream = tuple(sorted(map(usage.lookups.shown, task.upstream_task_ids)))
-            return replace(_plain(lineage, task, self._shown(file), lines), upstream=upstream)
+            return replace(_plain(lineage, task, shown, lines), upstream=upstream)
 
         own = [(task, context) for context in contexts for task in context.dag.tasks]
         tasks, defined = [read_task(*each) for each in own], request.defined
@@ -96,7 +94,7 @@ class FileReader:
                 for each, task in zip(own, tasks, strict=True)
             ]
         unread = self._unread(file, error, usage) if error or not dags else None
-        lookups, modules = usage.lookups, _own_modules()
+        lookups, (modules, libraries) = usage.lookups, traces.modules
         helpers = set(modules.values()) - {Path(file)}
         found = DagFile(
             self._path(file),
@@ -114,11 +112,21 @@ class FileReader:
         return FileAnswer(
             msgspec.to_builtins(found, enc_hook=str.__str__),
             registered_stores(),
-            tuple(usage.libraries),
-            tuple(self._path(str(each)) for each in helpers if each.is_relative_to(request.project.dags)),
+            (*usage.libraries, *(each for each in libraries if each.startswith(_LOADED_LATE))),
+            tuple(map(str, helpers)),
             usage.has_fallen_back and bool(error or any(map(_NONE.search, names))),
             tuple(lookups.bad_connections),
+            bool(error) or not traces.remove(usage),
         )
+
+    def _new_usage(self, is_retry: bool) -> stand_ins.Usage:
+        """The stand-ins of a process all hold one, so it is emptied for each file."""
+        usage = stand_ins.Usage(Lookups(self._request.variables, self._request.connections), is_retry)
+        if self._usage is None:
+            stand_ins.install(usage)
+            self._usage = usage
+        vars(self._usage).update(vars(usage))
+        return self._usage
 
     def _read_dbt(self, project: DbtProject, still_working: Callable[[], None]) -> DagFile:
         """One that is listed and has no manifest gets no digest, so that it never counts as unchanged."""
@@ -140,40 +148,40 @@ class FileReader:
             project.name, stand_ins=tuple(lookups.stand_ins), digest=digest, models=tuple(models), gap=gap
         )
 
-    def too_slow(self, file: str) -> FileAnswer:
-        cause = f"its import takes more than {self._request.import_timeout} s"
-        return self._failed(
-            file, cause, "move the slow work into a task, or raise [lineage_provider] import_timeout"
-        )
+    def prepare(self, answer: FileAnswer) -> None:
+        """Import a file's libraries and compile its helpers, so that each later fork finds that done."""
+        for library in answer.libraries:
+            with suppress(Exception):
+                import_module(library)
+        for path in answer.helpers:
+            with suppress(Exception):
+                watched_code(path, Path(path).read_bytes())
 
-    def crashed(self, file: str) -> FileAnswer:
-        return self._failed(
-            file,
+    def lost(self, file: str, *, is_slow: bool) -> FileAnswer:
+        """For a file whose worker has ended, or has not been heard of in time."""
+        cause, fix = (
             "it ends the process that imports it",
             f"run it with Python to see why, or {failures.IGNORE}",
         )
-
-    def better(self, first: FileAnswer | None, second: FileAnswer) -> FileAnswer:
-        """A second try counts unless it has failed too."""
-        return first if first and (second.file["unread"] or {}).get("has_failed") else second
-
-    def _failed(self, file: str, cause: str, fix: str) -> FileAnswer:
+        if is_slow:
+            cause = f"its import takes more than {self._request.import_timeout} s"
+            fix = "move the slow work into a task, or raise [lineage_provider] import_timeout"
         unread = UnreadFile(Location(self._shown(file)), cause, fix)
         return FileAnswer(msgspec.to_builtins(DagFile(self._path(file), unread=unread)))
 
     def _contexts(self, dags: list[Any], lookups: Lookups) -> list[Context]:
-        catalog = self._catalog or (self._open_catalog() if dags else None)
-        contexts = [Context(dag, self._request.policy, catalog, lookups=lookups) for dag in dags]
+        if dags:
+            self._open_catalog()
+        contexts = [Context(dag, self._request.policy, self._catalog, lookups=lookups) for dag in dags]
         for context in contexts:
             context.sql_contexts.defined = self._request.defined
             context.sql_contexts.conn_ids = list(self._request.connections)
         return contexts
 
-    def _open_catalog(self) -> Catalog | None:
-        location = self._request.catalog
-        return (
-            self._stack.enter_context(open_for_reading(location, self._request.policy)) if location else None
-        )
+    def _open_catalog(self) -> None:
+        if (location := self._request.catalog) and not self._catalog:
+            self._catalog = self._stack.enter_context(open_for_reading(location, self._request.policy))
+            self._stack.enter_context(self._catalog.snapshot())
 
     def _unread(
         self, file: str, error: BaseException | str | None, usage: stand_ins.Usage
@@ -184,10 +192,8 @@ class FileReader:
         elif error:
             cause, fix = error.strip().splitlines()[-1], "mend the DAG, which Airflow refuses too"
         elif stand_in := next(iter(usage.hiding or usage.lookups.stand_ins), None):
-            cause, fix = (
-                f"it gives no DAG without {stand_in}",
-                f"{gaps.how_to_supply(stand_in)}; {failures.IGNORE}",
-            )
+            cause = f"it gives no DAG without {stand_in}"
+            fix = f"{gaps.how_to_supply(stand_in)}; {failures.IGNORE}"
         else:
             return None
         # The same fault must read alike in two versions of a repository.
@@ -221,6 +227,8 @@ def _imported(file: str, folder: str) -> tuple[list[Any], BaseException | str | 
         dags: list[DAG] = bag.process_file(file, safe_mode=safe_mode())
     except BaseException as error:  # noqa: BLE001 - a file may call `sys.exit`
         return [], error
+    finally:
+        SourceFileLoader.exec_module = execute  # type: ignore[method-assign]
     failure = next(iter(bag.import_errors.values()), None)
     return sorted(dags, key=lambda dag: dag.dag_id), failure and (raised[-1] if raised else str(failure))
 
@@ -241,21 +249,8 @@ def _schedules(context: Context) -> Iterator[Job]:
     )
     name, owners = lookups.shown(dag.dag_id), tuple(map(lookups.shown, context.owners))
     reads = tuple(Read(each, ()) for each in inputs)
-    yield Job(
-        name,
-        inputs,
-        (),
-        owners=owners,
-        reads=reads,
-        origin="task",
-        namespace=settings.job_namespace(),
-        dag=name,
-    )
-
-
-def _own_modules() -> dict[str, Path]:
-    files = {name: getattr(each, "__dict__", {}).get("__file__") for name, each in list(sys.modules.items())}
-    return {name: Path(file) for name, file in files.items() if isinstance(file, str) and is_own(file)}
+    job = Job(name, inputs, (), owners=owners, reads=reads)
+    yield replace(job, origin="task", namespace=settings.job_namespace(), dag=name)
 
 
 def _digest(files: list[Path]) -> str:
@@ -266,13 +261,13 @@ def _digest(files: list[Path]) -> str:
 
 def _plain(lineage: TaskLineage, task: Any, file: str, lines: SourceLines) -> TaskLineage:
     """With its lines, and with each of the client's objects as JSON."""
-    datasets = tuple(
-        replace(
-            each,
-            written=each.written and json.loads(Serde.to_json(each.written)),
-            emitted=each.emitted and json.loads(Serde.to_json(each.emitted)),
-            line=lines.line(task, each.position if each.known_by == "declared" else each.known_by),
-        )
-        for each in lineage.datasets
-    )
+
+    def plain(each: TaskDataset) -> TaskDataset:
+        written = each.written and json.loads(Serde.to_json(each.written))
+        is_same = each.emitted is each.written
+        emitted = written if is_same else each.emitted and json.loads(Serde.to_json(each.emitted))
+        line = lines.line(task, each.position if each.known_by == "declared" else each.known_by)
+        return replace(each, written=written, emitted=emitted, line=line)
+
+    datasets = tuple(map(plain, lineage.datasets))
     return replace(lineage, datasets=datasets, location=Location(file, lines.task_line(task)))

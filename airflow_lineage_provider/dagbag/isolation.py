@@ -68,6 +68,13 @@ def is_own(file: str | None) -> bool:
     return os.path.realpath(file).startswith(tuple(_own_folders)) or file.startswith(tuple(_own_folders))
 
 
+def is_own_module(module: object) -> bool:
+    own = getattr(module, "__dict__", {})
+    # A folder with no code is a git submodule that is not checked out.
+    folders = (each for each in own.get("__path__") or () if is_own(each))
+    return is_own(own.get("__file__")) or any(any(Path(each).rglob("*.py")) for each in folders)
+
+
 class _OwnVersionFinder:
     """An editable install, or a path that a file adds, may still lead into the other version."""
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.gaps import PROJECT_FILE
-from airflow_lineage_provider.project_file import ProjectFile, read_project_file, upward
+from airflow_lineage_provider.project_file import ProjectFile, read_project_file, repository_tops, upward
 
 
 @dataclass(frozen=True)
@@ -102,8 +101,8 @@ def _home(dags: Path) -> Path:
 
 def _root(dags: Path, other: Path | None) -> Path:
     """The top of the git repository, or else the project file's folder, or else the DAG folder's parent."""
-    marks = (mark.parent for name in (".git", PROJECT_FILE) if (mark := upward(dags, name)))
-    if found := next((each for each in marks if not (other and other.is_relative_to(each))), None):
+    tops = (each for each in repository_tops(dags) if not (other and other.is_relative_to(each)))
+    if found := next(tops, None):
         return found
     # Two versions lie side by side. Each one's top is where their paths stop being alike.
     top, other_top = dags, other

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from multiprocessing import Pipe
 from pathlib import Path
@@ -34,6 +33,7 @@ _BAD_CONNECTION = (
     "and in a URI, percent-encode the password."
 )
 _SECONDS_TO_END = 5
+_STEP = "Reading DAG files"
 # This package may be on the path only because Airflow put it there.
 _START = (
     f"import sys; sys.path.append(sys.argv[1]); from {__package__}.server import serve; serve(sys.argv[2])"
@@ -122,7 +122,7 @@ def _read(request: Request, progress: Progress) -> DagFiles:
         register_store(store)
     for conn_id in sorted({each for answer in answers for each in answer.bad_connections}):
         log.warning(_BAD_CONNECTION, conn_id)
-    helpers = {path for answer in answers for path in answer.helpers}
+    helpers = {os.path.relpath(path, request.project.dags) for answer in answers for path in answer.helpers}
     files = sorted((msgspec.convert(each.file, DagFile) for each in answers), key=lambda file: file.path)
     # A module that another file imports is not expected to have a DAG.
     kept = (each for each in files if each.path not in helpers or not each.unread or each.unread.has_failed)
@@ -158,29 +158,28 @@ class _Server:
     def ask(self, request: Request, progress: Progress) -> list[FileAnswer]:
         with self._lock:
             try:
-                self._start()
+                progress(_STEP, 0, None)
+                self.start()
+                self._is_asked = True
                 self._pipe.send(request)
-                return list(self._answers(progress))
-            except (EOFError, ConnectionError):
+                answers, total = [], self._receive()
+                for done in range(total):
+                    answers.append(self._receive())
+                    progress(_STEP, done + 1, total)
+            except BaseException as error:
                 self._stop()
-                raise LineageError("The process that reads DAG files ended before its time.") from None
-            except BaseException:
-                self._stop()
+                if isinstance(error, EOFError | ConnectionError):
+                    raise LineageError("The process that reads DAG files ended before its time.") from None
                 raise
-
-    def _answers(self, progress: Progress) -> Iterator[FileAnswer]:
-        total = self._receive()
-        for done in range(total):
-            progress("Reading DAG files", done, total)
-            yield self._receive()
-        progress("Reading DAG files", total, total)
+            return answers
 
     def _receive(self) -> Any:
         if isinstance(message := self._pipe.recv(), LineageError):
             raise message
         return message
 
-    def _start(self) -> None:
+    def start(self) -> None:
+        """A command calls it before its own imports, so that the two processes start side by side."""
         config = settings.config_file()
         wanted = os.getpid(), config.exists() and (config, config.stat().st_mtime_ns)
         if self._process and self._process.poll() is None and wanted == self._started_for:
@@ -197,19 +196,21 @@ class _Server:
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,
             )
-        self._started_for = wanted
-        self._owner = os.getpid()
+        self._started_for, self._owner, self._is_asked = wanted, os.getpid(), False
 
     def _stop(self) -> None:
         """The server and its children end, and tidy up, once the pipe is closed."""
         process, self._process = self._process, None
         if process and self._owner == os.getpid():
             self._pipe.close()
-            with suppress(subprocess.TimeoutExpired):
+            if not self._is_asked:
+                process.send_signal(signal.SIGINT)  # It may still be importing Airflow.
+            try:
                 process.wait(_SECONDS_TO_END)
-            if process.poll() is None:
+            except subprocess.TimeoutExpired:
                 os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
 
 
 _server = _Server()
+start_reader = _server.start

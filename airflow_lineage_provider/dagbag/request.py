@@ -42,7 +42,9 @@ class FileAnswer:
     libraries: tuple[str, ...] = ()
     """The installed modules that it imported."""
     helpers: tuple[str, ...] = ()
-    """The team's other files that it imported."""
+    """The full paths of the team's other files that it imported."""
     may_retry: bool = False
     """Whether it may do better if nothing that is missing is left to the file's own fallback."""
     bad_connections: tuple[str, ...] = ()
+    left_traces: bool = True
+    """Whether its process may have changed in a way that another file could notice."""

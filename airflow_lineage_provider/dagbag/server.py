@@ -1,4 +1,4 @@
-"""The child's side: it imports Airflow once, forks for each repository, and that fork forks for each file."""
+"""The child's side: it imports Airflow once, forks for each repository, and that fork forks its workers."""
 
 import gc
 import os
@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib import import_module
 from multiprocessing.connection import Connection, Pipe, wait
 from pathlib import Path
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from airflow_lineage_provider.dagbag.file import FileReader
 
 _MOST_WORKERS = 8
+_MOST_FILES = 50
+"""Of one worker, which never frees what a file has made."""
 _PRELOADED = (
     f"{__package__}.file",
     "airflow_lineage_provider.sql.statements.script",
@@ -34,20 +37,21 @@ _PRELOADED = (
 def serve(descriptor: str) -> None:
     parent = Connection(int(descriptor))
     with TemporaryDirectory(prefix="airflow-lineage-") as scratch, suppress(EOFError, ConnectionError):
-        request, config = parent.recv(), settings.config_file()
-        options = airflow.standalone_options(Path(scratch))
+        config, options = settings.config_file(), airflow.standalone_options(Path(scratch))
         options["AIRFLOW_CONFIG"] = str(config if config.exists() else Path(scratch, "airflow.cfg"))
         # Cosmos would keep what `dbt ls` says in a Variable.
         options["AIRFLOW__COSMOS__ENABLE_CACHE"] = "False"
         if _reported(parent, lambda: _import_airflow(options | {"AIRFLOW_HOME": scratch})):
-            while not os.waitpid(_fork(_serve_one, parent, request, options), 0)[1]:
-                request = parent.recv()
+            while not os.waitpid(_fork(_serve_one, parent, parent.recv(), options), 0)[1]:
+                pass
     # Airflow's own tidying at exit takes a second, and has nothing to do.
     os._exit(0)
 
 
 def _import_airflow(environment: dict[str, str]) -> None:
     os.environ.update(environment)
+    # Imports make many objects and little garbage, so the usual pace only wastes time.
+    gc.set_threshold(200_000)
     # A team's cluster policies are its code, so each file imports its own version of them.
     sys.modules["airflow_local_settings"] = None  # type: ignore[assignment]
     for module in _PRELOADED:
@@ -103,10 +107,11 @@ class _Worker:
     earlier: FileAnswer | None
     """The answer of a first try."""
     heard_at: float
+    files: int = 1
 
 
 class _Pool:
-    """A file gets a process of its own, as in Airflow, so that it can neither stop nor change another."""
+    """As in Airflow, a file can neither stop nor change another. A worker ends once one has left traces."""
 
     def __init__(self, parent: Connection, reader: "FileReader", seconds: int) -> None:
         self._parent, self._reader, self._seconds = parent, reader, seconds
@@ -130,36 +135,46 @@ class _Pool:
                 self._end(pipe)
 
     def _start(self, file: str, earlier: FileAnswer | None) -> None:
-        ours, theirs = Pipe(duplex=False)
+        ours, theirs = Pipe()
 
-        def work() -> None:
+        def work(file: str, is_retry: bool) -> None:
             os.setpgid(0, 0)
             self._parent.close()
-            theirs.send(self._reader.read(file, lambda: theirs.send(None), is_retry=earlier is not None))
+            ours.close()
+            # It says at most twice a second that it is still at work.
+            beat = lru_cache(1)(lambda _: theirs.send(None))
+            while True:
+                theirs.send(self._reader.read(file, lambda: beat(time.monotonic() // 0.5), is_retry=is_retry))
+                file, is_retry = theirs.recv()
 
         with theirs:
-            self._workers[ours] = _Worker(_fork(work), file, earlier, time.monotonic())
+            self._workers[ours] = _Worker(_fork(work, file, bool(earlier)), file, earlier, time.monotonic())
 
     def _hear(self, pipe: Connection, is_ready: bool) -> None:
         worker = self._workers[pipe]
         if not is_ready and not 0 < self._seconds < time.monotonic() - worker.heard_at:
             return
         try:
-            answer = pipe.recv() if is_ready else self._reader.too_slow(worker.file)
-        except EOFError:
-            answer = self._reader.crashed(worker.file)
+            answer = pipe.recv() if is_ready else self._reader.lost(worker.file, is_slow=True)
+        except (EOFError, ConnectionError):
+            answer = self._reader.lost(worker.file, is_slow=False)
         if answer is None:
             worker.heard_at = time.monotonic()
             return
-        self._end(pipe)
+        if answer.left_traces or worker.files == _MOST_FILES or not self._waiting:
+            self._end(pipe)
+        else:
+            file, earlier = self._waiting.pop()
+            pipe.send((file, bool(earlier)))
+            self._workers[pipe] = _Worker(worker.pid, file, earlier, time.monotonic(), worker.files + 1)
         if answer.may_retry and not worker.earlier:
             self._waiting.append((worker.file, answer))
         else:
-            self._parent.send(self._reader.better(worker.earlier, answer))
-        # Each later file then finds them imported.
-        for library in answer.libraries if self._waiting else ():
-            with suppress(Exception):
-                import_module(library)
+            # A second try counts unless it has failed too.
+            has_failed = (answer.file["unread"] or {}).get("has_failed")
+            self._parent.send(worker.earlier if worker.earlier and has_failed else answer)
+        if self._waiting:
+            self._reader.prepare(answer)
 
     def _end(self, pipe: Connection) -> None:
         """With whatever the file has started."""

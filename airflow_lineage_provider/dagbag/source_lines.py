@@ -4,11 +4,14 @@ import ast
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache, cached_property
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
 from airflow_lineage_provider.compat import DAG
+
+_FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class SourceLines:
@@ -17,7 +20,7 @@ class SourceLines:
     def __init__(self, file: str) -> None:
         self._file = file
         self._made_at: dict[tuple[str, str], int] = {}
-        self._statements: list[ast.stmt] | None = None
+        self._calls = cache(lambda node: [each for each in ast.walk(node) if isinstance(each, ast.Call)])
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -48,51 +51,36 @@ class SourceLines:
         made_at = self._made_at.get((task.dag_id, task.task_id))
         side, _, indexes = position.partition("[")
         for node in [*self._statement_at(made_at), *self._decorators(task)]:
-            for keyword in ast.walk(node):
-                if isinstance(keyword, ast.keyword) and keyword.arg == side and _is_for(task, node, keyword):
-                    return _element(keyword.value, indexes).lineno
+            for call in self._calls(node):
+                given = {each.arg: each.value for each in call.keywords}
+                # One statement can make several tasks, as `A(...) >> B(...)` does.
+                named = own.value if isinstance(own := given.get("task_id"), ast.Constant) else task.task_id
+                if side in given and f".{task.task_id}".endswith(f".{named!s}"):
+                    return _element(given[side], indexes).lineno
         return made_at
 
     def _statement_at(self, line: int | None) -> list[ast.AST]:
-        around = [node for node in self._parsed() if line and node.lineno <= line <= (node.end_lineno or 0)]
+        around = [node for node in self._statements if line and node.lineno <= line <= (node.end_lineno or 0)]
         return [node for node in around[-1:] if not hasattr(node, "body")]
 
     def _decorators(self, task: Any) -> list[ast.expr]:
         code = getattr(getattr(task, "python_callable", None), "__code__", None)
         if code is None or code.co_filename != self._file:
             return []
-        return next(
-            (
-                node.decorator_list
-                for node in self._parsed()
-                if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-                and node.decorator_list
-                and node.decorator_list[0].lineno == code.co_firstlineno
-            ),
-            [],
-        )
+        lists = (node.decorator_list for node in self._statements if isinstance(node, _FUNCTIONS))
+        return next((each for each in lists if each and each[0].lineno == code.co_firstlineno), [])
 
-    def _parsed(self) -> list[ast.stmt]:
-        """Every statement, outer ones first."""
-        if self._statements is None:
-            tree = ast.parse(Path(self._file).read_bytes() if self._made_at else b"")
-            self._statements = [node for node in ast.walk(tree) if isinstance(node, ast.stmt)]
-        return self._statements
-
-
-def _is_for(task: Any, statement: ast.AST, keyword: ast.keyword) -> bool:
-    """One statement can make several tasks, as `A(...) >> B(...)` does."""
-    call = next(node for node in ast.walk(statement) if keyword in getattr(node, "keywords", ()))
-    ids = [item.value for item in call.keywords if item.arg == "task_id"]  # type: ignore[attr-defined]
-    return all(
-        not isinstance(id_, ast.Constant) or f".{task.task_id}".endswith(f".{id_.value!s}") for id_ in ids
-    )
+    @cached_property
+    def _statements(self) -> list[ast.stmt]:
+        """Outer ones first."""
+        found: list[Any] = [ast.parse(Path(self._file).read_bytes() if self._made_at else b"")]
+        for node in found:
+            found += (each for each in ast.iter_child_nodes(node) if not isinstance(each, ast.expr))
+        return [node for node in found if isinstance(node, ast.stmt)]
 
 
 def _element(value: ast.expr, indexes: str) -> ast.expr:
     index = indexes.partition("]")[0]
     if not index or not isinstance(value, ast.List | ast.Tuple) or int(index) >= len(value.elts):
         return value
-    if any(isinstance(item, ast.Starred) for item in value.elts):
-        return value
-    return value.elts[int(index)]
+    return value if any(isinstance(item, ast.Starred) for item in value.elts) else value.elts[int(index)]

@@ -7,7 +7,9 @@ from msgspec.structs import replace
 from airflow_lineage_provider import gaps
 from airflow_lineage_provider.extraction.lookups import Lookups
 from airflow_lineage_provider.extraction.sql_operators import operator_class
-from airflow_lineage_provider.model import Gap, Job, StandIn, TaskLineage
+from airflow_lineage_provider.model import Gap, StandIn, TaskLineage
+
+_LINEAGE = ("inputs", "outputs", "columns", "dataset_facets", "known_by", "writes", "reads")
 
 
 def withheld(task: Any, lineage: TaskLineage, branched_on: StandIn | None, lookups: Lookups) -> TaskLineage:
@@ -51,15 +53,6 @@ def _texts(lineage: TaskLineage) -> str:
 
 
 def _without_lineage(lineage: TaskLineage, gap: Gap) -> TaskLineage:
-    job: Job = replace(
-        lineage.job,
-        inputs=(),
-        outputs=(),
-        columns=(),
-        dataset_facets=(),
-        known_by=(),
-        gaps=(gap,),
-        writes=(),
-        reads=(),
-    )
+    nothing: dict[str, Any] = dict.fromkeys(_LINEAGE, ())
+    job = replace(lineage.job, gaps=(gap,), **nothing)
     return TaskLineage(job, job)

@@ -11,6 +11,11 @@ from airflow_lineage_provider.model.job import EVERY_COLUMN
 Definitions = dict[DatasetId, tuple[str, ...]]
 
 
+def created(tasks: Iterable[TaskLineage]) -> set[DatasetId]:
+    """The tables that these tasks create, and that a crawl may so have missed."""
+    return {each.dataset for task in tasks for each in task.job.writes if each.kind == "defines"}
+
+
 def with_definitions(tasks: Iterable[TaskLineage], known: Definitions) -> Definitions:
     """A table that tasks create in two ways, or whose columns one of them changes, has no one answer."""
     shaping = map_reduce(

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Protocol
 
+from more_itertools import map_reduce
+
 from airflow_lineage_provider.graph.dbt_tasks import is_model, runs_dbt, without_models
 from airflow_lineage_provider.graph.graph import DIRECTIONS, Direction
-from airflow_lineage_provider.model import DatasetId, Job, JobId
+from airflow_lineage_provider.model import DatasetId, Job, JobId, Read
 from airflow_lineage_provider.model.job import EVERY_COLUMN
 
 
@@ -87,42 +89,49 @@ class _Steps:
     def __init__(self, index: JobIndex, direction: Direction) -> None:
         self._index, self._direction = index, direction
         self._own_parts: dict[JobId, Job] = {}
+        self._reads: dict[JobId, Mapping[DatasetId, list[Read]]] = {}
+        """Of those parts. One task may test thousands of tables."""
 
     def beyond(
         self, nodes: Mapping[DatasetId, Reach], depth: int
     ) -> Iterator[tuple[Job, bool, dict[DatasetId, Reach]]]:
         built, is_down = list[DatasetId](), self._direction == "downstream"
-        for node, users in self._index.users(list(nodes), self._direction).items():
-            for job in users:
-                own = self._own_part(job) if runs_dbt(job) else job
-                if is_down or node in own.outputs or own is job:
+        users = self._index.users(list(nodes), self._direction)
+        self._tasks_among(users)
+        for node, jobs in users.items():
+            for job in jobs:
+                own = self._own_parts[job.id] if runs_dbt(job) else job
+                if is_down or own is job or node in own.outputs:
+                    reads = job.reads if own is job else self._reads[job.id].get(node, ())
                     is_hit, found = _through(
-                        own if is_down else job, node, nodes[node], self._direction, depth
+                        own if is_down else job, reads, node, nodes[node], is_down, depth
                     )
                     built += job.outputs if is_hit and is_model(job) else ()
                     yield job, is_hit, found
-        for task in filter(runs_dbt, self._writers(built)):
-            others = self._own_part(task).outputs if is_down else ()
+        for task in self._tasks_among(self._writers(built)):
+            others = self._own_parts[task.id].outputs if is_down else ()
             yield task, True, {each: Reach(depth, table_level=True) for each in others}
 
-    def _own_part(self, task: Job) -> Job:
-        if task.id not in self._own_parts:
-            self._own_parts[task.id] = without_models(
-                task, list(filter(is_model, self._writers(task.outputs)))
-            )
-        return self._own_parts[task.id]
+    def _tasks_among(self, users: Mapping[DatasetId, Sequence[Job]]) -> Iterable[Job]:
+        """The tasks that run dbt. One look-up finds the own parts of all."""
+        tasks = {job.id: job for jobs in users.values() for job in jobs if runs_dbt(job)}
+        new = [task for key, task in tasks.items() if key not in self._own_parts]
+        writers = self._writers([each for task in new for each in task.outputs])
+        for task in new:
+            models = [job for each in task.outputs for job in writers.get(each, ()) if is_model(job)]
+            self._own_parts[task.id] = without_models(task, models)
+            self._reads[task.id] = map_reduce(task.reads, lambda each: each.dataset)
+        return tasks.values()
 
-    def _writers(self, datasets: Sequence[DatasetId]) -> Iterable[Job]:
-        found = self._index.users(datasets, "upstream") if datasets else {}
-        return {job.id: job for jobs in found.values() for job in jobs}.values()
+    def _writers(self, datasets: Sequence[DatasetId]) -> Mapping[DatasetId, Sequence[Job]]:
+        return self._index.users(datasets, "upstream") if datasets else {}
 
 
 def _through(
-    job: Job, node: DatasetId, reach: Reach, direction: Direction, depth: int
+    job: Job, reads: Sequence[Read], node: DatasetId, reach: Reach, is_down: bool, depth: int
 ) -> tuple[bool, dict[DatasetId, Reach]]:
     """Whether the job is affected, and what of each dataset on its other side."""
-    is_down = direction == "downstream"
-    reads = [each for each in job.reads if each.dataset == node] if is_down else []
+    reads = [each for each in reads if each.dataset == node] if is_down else []
     if not is_down and not job.inputs and job.kinds.get(node, "fills") not in ("fills", "changes"):
         return False, {}
     if is_down and (reads or node not in job.inputs):

@@ -9,9 +9,9 @@ from airflow_lineage_provider.check.coverage import STATUSES, Coverage, TaskCove
 from airflow_lineage_provider.model import SIDES, FindingRecord, Job, Json, Location
 from airflow_lineage_provider.model.json import dataset_json, gap_json
 from airflow_lineage_provider.report import dag_files
+from airflow_lineage_provider.report.impact import NO_OWNER as NO_OWNER
 from airflow_lineage_provider.report.terminal import count, line, printable
 
-NO_OWNER = "(no owner)"
 NO_OPERATOR = "(not recorded)"
 
 _STYLES = {"broken": "red", "missing": "yellow", "unverified": "cyan", "linked": "green", "exempt": "dim"}
@@ -46,9 +46,8 @@ def totals(coverage: Coverage) -> Json:
 def lines(coverage: Coverage, *, with_tasks: bool = False) -> Iterator[Text]:
     """One screen. `with_tasks` adds each task, each DAG and each stand-in after it."""
     rows = None if with_tasks else _ROWS
-    counted = len(coverage.tasks) - coverage.count("exempt")
-    share = f" ({_percent(coverage):g}%)" if counted else ""
-    figure = f"{coverage.covered:,} of {count(counted, 'task')} have lineage{share}"
+    share = f" ({_percent(coverage):g}%)" if coverage.counted else ""
+    figure = f"{coverage.covered:,} of {count(coverage.counted, 'task')} have lineage{share}"
     yield line((f"{figure}, and {coverage.complete:,} have no gap.", "bold"))
     yield from _table("Operator", _by_operator(coverage), rows)
     yield from _table("Owner", _by_owner(coverage), rows)
@@ -170,9 +169,6 @@ def _percent(coverage: Coverage) -> float | None:
 
 
 def _figure(coverage: Coverage) -> str:
-    counted = len(coverage.tasks) - coverage.count("exempt")
-    return (
-        f"{_percent(coverage):g}% ({coverage.covered:,} of {counted:,})"
-        if counted
-        else "not measured, as all are exempt"
-    )
+    if not coverage.counted:
+        return "not measured, as all are exempt"
+    return f"{_percent(coverage):g}% ({coverage.covered:,} of {coverage.counted:,})"

@@ -9,21 +9,11 @@ from rich.text import Text
 from airflow_lineage_provider.graph.impact import Impact, Reach
 from airflow_lineage_provider.model import DatasetId, Job, Json
 from airflow_lineage_provider.model.json import dataset_json
-from airflow_lineage_provider.report.coverage import NO_OWNER
 from airflow_lineage_provider.report.terminal import count, line, printable
 
-_HEADER = (
-    "kind",
-    "depth",
-    "namespace",
-    "name",
-    "columns",
-    "origin",
-    "owners",
-    "direction",
-    "of",
-    "of_column",
-)
+NO_OWNER = "(no owner)"
+
+_HEADER = "kind,depth,namespace,name,columns,origin,owners,direction,of,of_column\n"
 
 
 def document(impact: Impact) -> Json:
@@ -78,11 +68,9 @@ def csv_text(impact: Impact, owner: str = "") -> str:
             if not owner or owner in (owners_of(job) or [NO_OWNER])
         ),
     ]
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(_HEADER)
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerows([_as_text(str(cell)) for cell in (*row, *subject)] for row in rows)
-    return text.getvalue()
+    return _HEADER + text.getvalue()
 
 
 def owners_of(job: Job) -> tuple[str, ...]:

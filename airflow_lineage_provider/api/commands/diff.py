@@ -50,11 +50,10 @@ def diff(
         new = Path(before if after is None else after)
         old = Path(before) if base is None else stack.enter_context(folder_at(new, base))
         # A file of the base is shown by its path in the working tree.
+        read = partial(read_files, catalog=opened, may_be_empty=True, with_models=True)
         sides = (
-            read_files(
-                shown, opened, Project.of(own, other), may_be_empty=True, with_models=True, progress=progress
-            )
-            for shown, own, other in ((before, old, new), (new, new, old))
+            read(shown, project=Project.of(own, other), progress=partial(_of_side, progress, side))
+            for side, shown, own, other in (("before", before, old, new), ("after", new, new, old))
         )
         review = run(opened, *sides)
     return Answer(
@@ -86,6 +85,10 @@ def run(catalog: Catalog, before: DagFiles, after: DagFiles) -> ChangeReview:
     unread = {file.path: file.unread for side in (before, after) for file in side.files if file.unread}
     review = _without_repeats(review, [*old, *new])
     return replace(review, unread=list(unread.values()), stand_ins={**before.stand_ins, **after.stand_ins})
+
+
+def _of_side(progress: Progress, side: str, step: str, done: int, total: int | None) -> None:
+    progress(f"{step} {side} the change", done, total)
 
 
 def _without_repeats(review: ChangeReview, jobs: list[Job]) -> ChangeReview:

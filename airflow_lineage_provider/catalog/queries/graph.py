@@ -326,7 +326,8 @@ class GraphReader:
 
 
 def _ends_with(column: Any, text: str) -> Any:
-    return or_(*(like(column, start, text, "") for start in ("", "%.", "%/", "%:")))
+    whole_parts = (like(column, start, text, "") for start in ("", "%.", "%/", "%:"))
+    return like(column, "%", text, "") & or_(*whole_parts)  # The first test spares most rows the others.
 
 
 def like(column: Any, before: str, text: str, after: str) -> Any:

@@ -18,9 +18,8 @@ _SHOWN = 10
 
 def reworked(job: Job) -> set[DatasetId]:
     """The datasets on which it depends, with those that it only updates or deletes from."""
-    return {each.dataset for each in job.reads} | {
-        each.dataset for each in job.writes if each.kind == "changes"
-    }
+    changed = (each for each in job.writes if each.kind == "changes")
+    return {each.dataset for each in job.reads}.union(each.dataset for each in changed)
 
 
 class TeamGraph:
@@ -41,7 +40,9 @@ class TeamGraph:
         self._reader = reader
         self._groups: dict[DatasetId, list[DatasetId]] = {}
         """The catalog's nodes that the files join, each with all of its group. The first is the node."""
-        self._converted: dict[JobId, Job] = {}
+        self._stored: dict[int, Job | None] = {}
+        """By key, the catalog's jobs that have been read. None is one for which the files speak."""
+        self._node: dict[DatasetId, DatasetId] = {}
         everything = (*tasks, *named_by)
         found = (alias for job in everything for alias in reader.catalog.writer.intake.aliases(job))
         aliases = [alias for alias in found if alias[0].namespace != ASSETS]
@@ -77,31 +78,22 @@ class TeamGraph:
             node: {job.id: job for job in self._task_users.get((node, direction), ())} for node in nodes
         }
         for side in DIRECTIONS if direction == "downstream" else (direction,):
-            near = self._reader.neighbours(list(members), side, None)
-            ids = {job for jobs in near.values() for job in jobs if isinstance(job, JobId)}
-            self._convert([self._reader.job(job) for job in ids - self._converted.keys()])
+            near = self._reader.user_keys(members, side)
+            self._convert(set[int]().union(*near.values()) - self._stored.keys())
             for member, node in members.items():
-                for job in (
-                    self._converted[each] for each in near.get(member, ()) if isinstance(each, JobId)
-                ):
-                    if self._is_current(job) and (side == direction or node in reworked(job)):
-                        found[node][job.id] = job
+                stored = filter(None, map(self._stored.get, near.get(member, ())))
+                own = {job.id: job for job in stored if side == direction or node in reworked(job)}
+                found[node].update(sorted(own.items()))
         return {node: list(jobs.values()) for node, jobs in found.items() if jobs}
 
     def as_nodes(self, job: Job) -> Job:
         """The job with its datasets' nodes in place of the names that it used."""
-        named = {
-            *job.datasets,
-            *(edge.source for edge in job.columns),
-            *(each.dataset for each in job.writes),
-        }
-        node = {
-            name: tidied(self._groups.get(stored, (stored,))[0])
-            for name, stored in self._reader.aliases.nodes(named).items()
-        }
-        if all(name == better for name, better in node.items()):
+        names = {*job.datasets, *(edge.source for edge in job.columns), *(e.dataset for e in job.writes)}
+        if not names <= self._node.keys():
+            self._learn(names)
+        if all(self._node[name] == name for name in names):
             return job
-        return renamed(job, lambda name: node.get(name, name))
+        return renamed(job, lambda name: self._node[name] if name in names else name)
 
     def find(self, text: str) -> DatasetId:
         """The one dataset that the text names: with its namespace, without it, or by its last parts."""
@@ -139,20 +131,26 @@ class TeamGraph:
 
     def _is_current(self, stored: Job) -> bool:
         """A manifest speaks for all its project's models, whatever their events have called them."""
-        if is_model(stored) and stored.id not in self._tasks:
+        if stored.id in self._tasks:
+            return False
+        if is_model(stored):
             return stored.bounded_context not in self._projects and self._modelled.isdisjoint(stored.outputs)
-        return stored.id not in self._tasks and (stored.dag, stored.task) not in self._outdated
+        return (stored.dag, stored.task) not in self._outdated
 
     def _nodes(self, names: Iterable[DatasetId]) -> list[DatasetId]:
-        stored = self._reader.aliases.nodes(names).values()
-        return sorted(
-            {tidied(self._groups.get(node, (node,))[0]) for node in stored},
-            key=lambda node: (node.name, node.namespace),
-        )
+        return sorted(set(self._learn(names).values()), key=lambda node: (node.name, node.namespace))
 
-    def _convert(self, jobs: Sequence[Job]) -> None:
-        self._reader.aliases.nodes(dataset for job in jobs for dataset in job.datasets)  # one query for all
-        for job in map(self.as_nodes, jobs):
+    def _learn(self, names: Iterable[DatasetId]) -> dict[DatasetId, DatasetId]:
+        """The node of each name. It takes one query for all."""
+        stored = self._reader.aliases.nodes(names).items()
+        found = {name: tidied(self._groups.get(node, (node,))[0]) for name, node in stored}
+        self._node |= found
+        return found
+
+    def _convert(self, keys: Collection[int]) -> None:
+        jobs = {key: self._reader.job(job) for key, job in self._reader.read_jobs(keys).items()}
+        self._learn({dataset for job in jobs.values() for dataset in job.datasets} - self._node.keys())
+        for key, job in zip(jobs, map(self.as_nodes, jobs.values()), strict=True):
             # What a recorded run of dbt once wrote must not hide that a model, or its column, has gone.
             own = restricted(job, lambda each: each not in self._compared) if runs_dbt(job) else job
-            self._converted[job.id] = own
+            self._stored[key] = own if self._is_current(own) else None

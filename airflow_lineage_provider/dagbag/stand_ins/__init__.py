@@ -5,6 +5,6 @@ from airflow_lineage_provider.dagbag.stand_ins.usage import Usage
 
 
 def install(usage: Usage) -> None:
-    """Call it in a process that will import one file, and then end."""
+    """Call it once in a process, which it changes for good."""
     for kind in (modules, environment, airflow, texts):
         kind.install(usage)

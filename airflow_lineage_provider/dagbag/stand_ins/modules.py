@@ -4,11 +4,10 @@ import builtins
 import sys
 import traceback
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from airflow_lineage_provider.dagbag.isolation import is_own
+from airflow_lineage_provider.dagbag.isolation import is_own, is_own_module
 from airflow_lineage_provider.dagbag.stand_ins.usage import Usage, own_caller
 from airflow_lineage_provider.dagbag.stand_ins.value import Value
 from airflow_lineage_provider.model import StandIn
@@ -36,7 +35,7 @@ def install(usage: Usage) -> None:
             if missing is None or usage.falls_back(frame, *_ERRORS):
                 raise
             return _stand_in_module(usage, name, missing, is_from=bool(fromlist))
-        if not _is_own_module(module):
+        if not is_own_module(module):
             lacking = [each for each in fromlist or () if each != "*" and not _has(module, each)]
             for each in lacking if lacking and not usage.falls_back(frame, *_ERRORS) else ():
                 setattr(module, each, Value(usage, StandIn("module", f"{name}.{each}"), f".{each}"))
@@ -44,13 +43,6 @@ def install(usage: Usage) -> None:
         return module
 
     builtins.__import__ = import_or_stand_in
-
-
-def _is_own_module(module: object) -> bool:
-    own = getattr(module, "__dict__", {})
-    # A folder with no code is a git submodule that is not checked out.
-    folders = (each for each in own.get("__path__") or () if is_own(each))
-    return is_own(own.get("__file__")) or any(any(Path(each).rglob("*.py")) for each in folders)
 
 
 def _has(module: object, name: str) -> bool:
@@ -67,7 +59,7 @@ def _missing_library(name: str, error: ImportError) -> str | None:
         return None
     is_itself = isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}.")
     missing = error.name if is_itself and error.name else name
-    return None if _is_own_module(sys.modules.get(missing.rpartition(".")[0])) else missing
+    return None if is_own_module(sys.modules.get(missing.rpartition(".")[0])) else missing
 
 
 def _stand_in_module(usage: Usage, name: str, missing: str, *, is_from: bool) -> object:
@@ -88,9 +80,9 @@ def _stand_in_module(usage: Usage, name: str, missing: str, *, is_from: bool) ->
 def _note_libraries(usage: Usage, names: list[str]) -> None:
     for name in names:
         module = sys.modules.get(name)
-        if isinstance(module, ModuleType) and vars(module).get("__file__") and not _is_own_module(module):
+        if isinstance(module, ModuleType) and not is_own_module(module):
             usage.libraries[name] = None
-            if name.startswith("airflow."):
+            if name.startswith("airflow.") and vars(module).get("__file__"):
                 _stand_in_for_dropped_operators(usage, module)
 
 

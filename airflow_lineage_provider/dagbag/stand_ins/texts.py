@@ -1,16 +1,19 @@
 """Follows a stand-in through plain text, such as `f"{stage}_eu"`, which has no methods of ours.
 
-The team's code is compiled with a call around what it compares, cuts or calls. That is all that it changes.
+The team's code is compiled with a call around what it compares, cuts, calls or assigns to, and is
+otherwise the same.
 """
 
 import ast
 import builtins
 import re
 from collections.abc import Callable
+from datetime import date
+from functools import cache
 from importlib.machinery import SourceFileLoader
 from io import IOBase
 from pathlib import PurePath
-from types import BuiltinFunctionType, FunctionType, MethodType
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from airflow_lineage_provider.dagbag.isolation import is_own
@@ -20,6 +23,11 @@ from airflow_lineage_provider.model import StandIn
 
 _READ_TEXT = {"re", "urllib", "posixpath", "genericpath", "fnmatch", "glob", "shlex", "textwrap", "uuid"}
 _FILL_TEXT = {"format", "format_map", "join", "replace"}
+_UNWATCHED = re.compile(
+    r"posix\..*|.*\.(exec|eval|_*(set|del)attr_*|__enter__|_*import_.*|set_local.*|push.*|popen)"
+)
+_IMMUTABLE = (str, bytes, int, float, tuple, date, PurePath, re.Pattern, type(None))
+_READS_DICT = {"get", "items", "keys", "values", "copy"}
 
 
 def install(usage: Usage) -> None:
@@ -36,10 +44,18 @@ def install(usage: Usage) -> None:
         stand_in = usage.lookups.stand_ins and type(value) is str and behind(value)
         return Value(usage, stand_in, f"({value})", is_result=True) if stand_in else value
 
+    def changed(value: Any) -> Any:
+        if not isinstance(value, _IMMUTABLE):
+            usage.changed[id(value)] = value
+        return value
+
     def called(function: Any) -> Any:
         if not isinstance(function, FunctionType | MethodType | BuiltinFunctionType):
             return function
         owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")
+        usage.is_unwatched |= bool(_UNWATCHED.fullmatch(f"{getattr(function, '__module__', '')}.{name}"))
+        if not isinstance(owner, ModuleType | type) and not (type(owner) is dict and name in _READS_DICT):
+            changed(owner)
 
         def call(*args: Any, **kwargs: Any) -> Any:
             result = function(*args, **kwargs)
@@ -56,16 +72,19 @@ def install(usage: Usage) -> None:
 
         return call if _reads_text(function, owner, name) else function
 
-    vars(builtins).update(_lineage_compared=compared, _lineage_cut=cut, _lineage_called=called)
+    vars(builtins).update({f"_lineage_{each.__name__}": each for each in (compared, cut, changed, called)})
     get_code: Callable[..., Any] = SourceFileLoader.get_code
 
     def get_watched_code(loader: SourceFileLoader, name: str) -> Any:
-        if not is_own(loader.path):
-            return get_code(loader, name)
-        tree = _Watched().visit(ast.parse(loader.get_data(loader.path), loader.path))
-        return compile(tree, loader.path, "exec", dont_inherit=True)
+        path = loader.path
+        return watched_code(path, loader.get_data(path)) if is_own(path) else get_code(loader, name)
 
     SourceFileLoader.get_code = get_watched_code  # type: ignore[method-assign, assignment]
+
+
+@cache
+def watched_code(path: str, source: bytes) -> CodeType:
+    return compile(_Watched().visit(ast.parse(source, path)), path, "exec", dont_inherit=True)
 
 
 def _reads_text(function: object, owner: object, name: str) -> bool:
@@ -84,8 +103,21 @@ class _Watched(ast.NodeTransformer):
             )
         return node
 
-    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+    def visit_Attribute(self, node: ast.Attribute | ast.Subscript) -> ast.AST:
         self.generic_visit(node)
+        if not isinstance(node.ctx, ast.Load):
+            node.value = _through("changed", node.value)
+        return node
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.AST]:
+        """`+=` changes a list in place, whoever else has it."""
+        if not isinstance(node.target, ast.Name):
+            return [self.generic_visit(node)]
+        old = _through("changed", ast.copy_location(ast.Name(node.target.id, ast.Load()), node))
+        return [ast.copy_location(ast.Expr(old), node), self.generic_visit(node)]
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        self.visit_Attribute(node)
         if isinstance(node.slice, ast.Slice | ast.UnaryOp) or type(getattr(node.slice, "value", "")) is int:
             node.value = _through("cut", node.value)
         return node

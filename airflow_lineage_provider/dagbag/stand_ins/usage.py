@@ -28,6 +28,10 @@ class Usage:
     defaulted: dict[str, None] = field(default_factory=dict)
     """The Variables that are missing, and whose default was taken."""
     libraries: dict[str, None] = field(default_factory=dict)
+    changed: dict[int, object] = field(default_factory=dict)
+    """By its `id`, each object that the team's code has assigned to, or called a method of."""
+    is_unwatched: bool = False
+    """Whether that code may have changed something else."""
 
     def branch_on(self, stand_in: StandIn) -> None:
         self.branched_on, self.hiding[stand_in] = self.branched_on or stand_in, None

@@ -13,6 +13,7 @@ from airflow_lineage_provider.dagbag.stand_ins.usage import Usage, own_caller
 from airflow_lineage_provider.model import StandIn
 
 _UNPACKING = ("DICT_MERGE", "DICT_UPDATE")
+_ANSWERS = {"lt": False, "le": False, "gt": True, "ge": True, "int": 1, "index": 1, "float": 1.0}
 
 
 class Value(str):
@@ -148,15 +149,7 @@ def _answering(answer: Callable[..., Any]) -> Callable[..., Any]:
 
 for _name in ("eq", "ne", "contains"):
     setattr(Value, f"__{_name}__", _answering(getattr(str, f"__{_name}__")))
-for _name, _answer in {
-    "lt": False,
-    "le": False,
-    "gt": True,
-    "ge": True,
-    "int": 1,
-    "index": 1,
-    "float": 1.0,
-}.items():
+for _name, _answer in _ANSWERS.items():
     setattr(Value, f"__{_name}__", _answering(lambda *_, answer=_answer: answer))
 
 
