@@ -7,10 +7,12 @@ from contextlib import suppress
 
 def serve_only_this_sdk():
     """Airflow 3 would build its execution API again for each older release of the Task SDK."""
-    from airflow.api_fastapi.execution_api import versions
+    from airflow.api_fastapi.execution_api import routes, versions
     from cadwyn import HeadVersion, Version, VersionBundle
 
     versions.bundle = VersionBundle(HeadVersion(), Version(versions.bundle.versions[0].value))
+    router = routes.execution_api_router
+    router.routes = [route for route in router.routes if "_CADWYN_DELETED_ROUTE" not in route.tags]
 
 
 if __name__ == "__main__":
