@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from airflow_lineage_provider.catalog import Retention
     from airflow_lineage_provider.validation import Policy
 
+SWITCH = {**ConfigParser.BOOLEAN_STATES, "t": True, "f": False}
+
 
 def airflow_home() -> Path:
     return Path(os.path.expandvars(os.environ.get("AIRFLOW_HOME", "~/airflow"))).expanduser()
@@ -35,12 +37,9 @@ def flag(key: str) -> bool:
 
 def boolean(name: str, value: object) -> bool:
     """A switch that may have come as text, from the configuration or from a template."""
-    try:
-        return {**ConfigParser.BOOLEAN_STATES, "t": True, "f": False, "none": False}[
-            str(value).strip().lower()
-        ]
-    except KeyError:
-        raise LineageError(f"{name} is {value!r}; use True or False.") from None
+    if (found := {**SWITCH, "none": False}.get(str(value).strip().lower())) is None:
+        raise LineageError(f"{name} is {value!r}; use True or False.")
+    return found
 
 
 def number(key: str) -> int:

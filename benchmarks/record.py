@@ -19,18 +19,6 @@ from tests.support.observed import event, seen
 
 COMMAND = [sys.executable, "-m", "airflow_lineage_provider.cli"]
 TABLES = " ".join(f"t{number}" for number in range(10)), " ".join(f"u{number}" for number in range(10))
-FIRST_USE = """
-import sys, time
-import airflow.settings, airflow_lineage_provider.listener.task_check
-start = time.process_time()
-import airflow_lineage_provider.catalog.exchange.importing, airflow_lineage_provider.intake
-import airflow_lineage_provider.listener.recording
-imported = time.process_time() - start
-from benchmarks.record import record
-start = time.process_time()
-record(sys.argv[1], int(sys.argv[2]))
-print(imported * 1000, (time.process_time() - start) * 1000)
-"""
 
 
 def record(location, hour, task="load"):
@@ -45,13 +33,7 @@ def unchanged(location):
         start = time.process_time()
         record(location, hour)
         costs.append((time.process_time() - start) * 1000)
-    runs = [
-        subprocess.check_output([sys.executable, "-c", FIRST_USE, location, str(100 + n)], text=True)
-        for n in range(5)
-    ]
-    imported, first = (statistics.median(float(run.split()[at]) for run in runs) for at in (-2, -1))
     print(f"record 20 unchanged datasets: {statistics.median(costs):.1f} ms of CPU")
-    print(f"  as a new process's first use: {first:.1f} ms, after {imported:.0f} ms of imports")
 
 
 def one_index(location):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from functools import cache
 from typing import Any, Optional
 
@@ -13,6 +14,7 @@ Place = tuple[str, Optional[str], Optional[str]]  # noqa: UP045 - it is evaluate
 """A server's URL, and the database and the schema in which a name is looked for."""
 
 _MOST_WRITTEN = 50_000
+_TEMPORARY = r'(?is)CREATE\s+(?:\w+\s+){1,2}TABLE\s+(IF\s+NOT\s+EXISTS\s+)?(?:pg_temp\.)?("[^"]*"|[\w$]+)'
 _reader_of = cache(Reader)
 
 
@@ -81,6 +83,7 @@ class Session:
         is_kept = is_committed and not self.is_aborted
         for script, each in self.pending if is_kept else ():
             self._write(script, "done", each)
+        self._drop_temporary(self.pending, is_kept)
         if self._has_moved:
             self._restore_path(is_kept)
         self.pending.clear()
@@ -107,7 +110,9 @@ class Session:
             if kind == "release":
                 del self._savepoints[-1:]
             elif self._savepoints:
-                self._held.difference_update(each for _, each in self.pending[self._savepoints[-1][1] :])
+                undone = self.pending[self._savepoints[-1][1] :]
+                self._held.difference_update(each for _, each in undone)
+                self._drop_temporary(undone, False)
                 del self.pending[self._savepoints[-1][1] :]
                 self.is_aborted = False
         else:
@@ -123,6 +128,14 @@ class Session:
         is_temporary = self._scheme == "mysql" and " TEMPORARY " in statement.text.upper()
         if self._commits_definitions and statement.kind != "path" and not is_temporary:
             self.end(True)
+
+    def _drop_temporary(self, ended: list[tuple[str, Statement]], is_kept: bool) -> None:
+        """A temporary table that ends with its transaction no longer hides the stored one of its name."""
+        for script, each in ended if self._script and not self._commits_definitions else ():
+            made = each.kind == "temporary" and re.match(_TEMPORARY, each.text)
+            if made and (re.search(r"(?i)\bON\s+COMMIT\s+DROP\b", each.text) or not (is_kept or made[1])):
+                drop = Statement("defines", f"DROP TABLE IF EXISTS pg_temp.{made[2]}")
+                self._write(script, "both" if is_kept else "ran", drop)
 
     def _restore_path(self, is_kept: bool) -> None:
         """PostgreSQL undoes a search path that was local to the transaction, or was rolled back with it."""

@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -23,6 +24,7 @@ SYSTEM_TABLE = re.compile(r"(?i)\b(?:information_schema|pg_catalog)\.|^pg_\w+$|\
 _TABLE = re.compile(r"""(?i)\b(?:FROM|JOIN|INTO|UPDATE)\s+([\w."`]+)(?![\w."`(])""")
 _AFTER_COMMA = re.compile(r"(?is)\bFROM\s(?:(?!\b(?:WHERE|SELECT|BY)\b)[^,]){0,2000},")
 _AIRFLOWS_FILE = re.compile(r"/dag_id=|/[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(\.\w+)?$")
+_turns = count()
 
 
 class Step(NamedTuple):
@@ -39,7 +41,8 @@ class Script:
     """Of a statement that runs many times in one setting, the first time and the last are kept."""
 
     def __init__(self) -> None:
-        self.steps: dict[Step, None] = {}
+        self.steps: dict[Step, int] = {}
+        """Each with its turn among the steps of all scripts."""
         self._paths: dict[str, str] = {}
         self._after = ""
 
@@ -56,9 +59,15 @@ class Script:
             self.steps.pop(step, None)
         elif not has_room:
             return False
-        self.steps[step] = None
+        self.steps[step] = next(_turns)
         self._after = self._after if kind in ("query", "other") else text
         return True
+
+    def last_defined(self, table: str) -> int:
+        """The turn of the last statement, other than a query, that has the table's own name."""
+        word = re.compile(rf"(?i)(?<!\w){re.escape(table.rpartition('.')[2])}(?!\w)")
+        turns = (at for step, at in self.steps.items() if step.kind != "query" and word.search(step.text))
+        return max(turns, default=-1)
 
     def statements(self) -> Iterator[tuple[str, str]]:
         paths: tuple[str, ...] = ()
@@ -109,8 +118,10 @@ class Captured:
             self.notes[kind].update(dict.fromkeys(fields))
 
     def records(self) -> Iterator[Sequence[Any]]:
-        for key, script in self.scripts.items():
-            yield from (("sql", *key, *each) for each in script.statements())
+        steps = ((at, key, step) for key, own in self.scripts.items() for step, at in own.steps.items())
+        for _, key, step in sorted(steps):
+            yield from (("sql", *key, "path", each) for each in step.paths)
+            yield "sql", *key, step.kind, step.text
         for action in ("reads", "deletes", "fills"):
             yield from (("file", action, each) for each in self.files(action))
         yield from (("table", *each) for each in self.tables)

@@ -1,6 +1,6 @@
 """Runs the extractors on a task, and puts together what they find."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from more_itertools import map_reduce
@@ -12,10 +12,10 @@ from airflow_lineage_provider.events.reader import with_lineage
 from airflow_lineage_provider.extraction.context import Context, Reported
 from airflow_lineage_provider.extraction.exemptions import exemption
 from airflow_lineage_provider.extraction.extractors import add_lineage
-from airflow_lineage_provider.extraction.extractors.declared import add_listed
 from airflow_lineage_provider.extraction.jobs import task_job
 from airflow_lineage_provider.extraction.merge import event_sides
 from airflow_lineage_provider.extraction.reading import TaskReading
+from airflow_lineage_provider.extraction.validator import TaskValidator
 from airflow_lineage_provider.jinja import has_jinja
 from airflow_lineage_provider.model import (
     SIDES,
@@ -40,19 +40,15 @@ def extract(task: Any, context: Context, reported: Reported | None = None) -> Ta
 
     `reported` is what Airflow found for one event of a running task. With it, OutOfTimeError may be raised.
     """
-    reading = TaskReading.of(task, context, reported)
+    is_own = reported is None or reported.is_own
+    reading = TaskReading(
+        task, context, context.options(task), TaskValidator(task, context), reported, is_own
+    )
     add_lineage(reading)
     has_others = any(each.known_by != "declared" for each in reading.datasets)
     if not reading.options.keep_declared and (reported.replaces_declared if reported else has_others):
         reading.datasets = list(map(_without_declared, reading.datasets))
     return _result(reading)
-
-
-def extract_listed(objects: Iterable[object], task: Any, context: Context) -> list[TaskDataset]:
-    """A loose list of datasets, as if the task declared them."""
-    reading = TaskReading.of(task, context)
-    add_listed(reading, objects)
-    return reading.datasets
 
 
 def _without_declared(dataset: TaskDataset) -> TaskDataset:

@@ -95,6 +95,13 @@ class Entries:
         except ValueError as error:
             self.add_gap(gaps.UNKNOWN_NAME.gap(f"one of its {side} has no valid name: {error}", (side,)))
 
+    def add_named(self, side: Side, name: DatasetId, kind: WriteKind) -> None:
+        self._add(side, Dataset(*name), kind)
+
+    def results(self) -> tuple[list[TaskDataset], list[Gap]]:
+        """For an extractor that has a way of its own to hand them over."""
+        return [each for side in SIDES for each in self._found[side].values()], self._gaps
+
     def add_sql(self, entry: Entry, scripts: list[str]) -> None:
         if self._is_open(entry.conn_id, entry.namespace):
             self.add_unknown(entry.conn_id or entry.namespace or "", "its database")

@@ -38,7 +38,8 @@ def use_rules(rules: Sequence[OperatorRule]) -> None:
 
 def team_rule(task: Any) -> Match | None:
     """A rule for its callable comes first, and then that for the nearest of its classes."""
-    rules = _rules_beside(task.dag.fileloc) if _given is None else _given
+    found = project_file_of(task.dag.fileloc) if _given is None else None
+    rules = found[1].operator if found else _given or ()
     function = python_callable(task) if rules else None
     for rule in rules if function else ():
         module, name = (getattr(function, key, "") for key in ("__module__", "__name__"))
@@ -85,10 +86,6 @@ def project_file_of(dag_file: str) -> tuple[Path, ProjectFile] | None:
         return _read(file, file.stat().st_mtime_ns) if file else None
     except OSError:
         return None
-
-
-def _rules_beside(dag_file: str) -> Sequence[OperatorRule]:
-    return found[1].operator if (found := project_file_of(dag_file)) else ()
 
 
 @lru_cache(maxsize=16)

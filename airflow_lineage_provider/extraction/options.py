@@ -1,7 +1,6 @@
 """What the listener is to do with one task, from Airflow's configuration, the DAG's tags and the params."""
 
 from collections.abc import Mapping
-from configparser import ConfigParser
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
@@ -39,8 +38,7 @@ def options_for(task: Any, policy: Policy | None = None, dag_run: Any = None) ->
     problems: list[str] = []
     modes: dict[str, Mode] = {each: each for each in MODES}
     mode = _choice(task, dag_run, "mode", modes, "off, warn, repair or block", problems) or "warn"
-    switch = {**ConfigParser.BOOLEAN_STATES, "t": True, "f": False}
-    captures = _choice(task, dag_run, "capture", switch, "True or False", problems)
+    captures = _choice(task, dag_run, "capture", settings.SWITCH, "True or False", problems)
     try:
         keep_declared = settings.flag("keep_declared")
     except LineageError as error:

@@ -41,11 +41,6 @@ class TaskReading(msgspec.Struct):
     has_all_tables: bool = False
     """Whether the event was given every table of the task's SQL."""
 
-    @classmethod
-    def of(cls, task: Any, context: Context, reported: Reported | None = None) -> "TaskReading":
-        is_own = reported is None or reported.is_own
-        return cls(task, context, context.options(task), TaskValidator(task, context), reported, is_own)
-
     def add_effects(self, lineage: "SqlLineage", names: Mapping[str, DatasetId]) -> None:
         """Note what some SQL does to each of these tables, and which of their columns it depends on."""
         self.writes += (

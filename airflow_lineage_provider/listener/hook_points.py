@@ -19,6 +19,7 @@ from airflow_lineage_provider.model.tree import text_at
 log = logging.getLogger(__name__)
 
 Change = Callable[[Any], Any]
+Method = Callable[..., Any]
 
 _SQL_PARSER = "airflow.providers.openlineage.sqlparser"
 _EXTRACTING = ("extract", "extract_on_complete")
@@ -26,16 +27,16 @@ _failures: list[str] = []
 _parsed_calls: dict[str, SqlCall] = {}
 
 
-def attach(on_lineage: Change, on_event: Change, on_sent: Callable[[Any], None] = lambda event: None) -> bool:
+def attach(on_lineage: Change, on_event: Change, on_sent: Change = lambda event: None) -> bool:
     """Pass what the extractors return, and each event before it is sent, through these functions.
 
     `on_sent` is then given the event as it went out. Returns whether `on_lineage` will be called.
     """
     if openlineage_is_off():
         return True
-    sees_lineage = _wrap("extractor_manager", "extract_metadata", _changing_result, on_lineage)
-    sees_events = _wrap("adapter", "emit", partial(_changing_event, on_sent=on_sent), on_event)
-    _wrap("extractor_manager", "_get_extractor", _changing_extractor, _watched)
+    sees_lineage = _wrap("extractor_manager", "extract_metadata", partial(_extract, on_lineage))
+    sees_events = _wrap("adapter", "emit", partial(_emit, on_event, on_sent))
+    _wrap("extractor_manager", "_get_extractor", _get_extractor)
     if not sees_events:
         log.warning(
             "This OpenLineage provider has no adapter.emit to hook into, so airflow-lineage-provider checks "
@@ -68,18 +69,16 @@ def extractor_failure() -> str | None:
     return next(iter(_failures), None)
 
 
-def _changing_extractor(get_extractor: Callable[..., Any], change: Change) -> Callable[..., Any]:
-    def get_and_change(*args: Any, **kwargs: Any) -> Any:
-        _failures.clear()
-        extractor = get_extractor(*args, **kwargs)
-        with contained("watch Airflow's extractor"):
-            return extractor and change(extractor)
-        return extractor
-
-    return get_and_change
+def _get_extractor(stock: Method, /, *args: Any, **kwargs: Any) -> Any:
+    _failures.clear()
+    extractor = stock(*args, **kwargs)
+    with contained("watch Airflow's extractor"):
+        if extractor:
+            _watch(extractor)
+    return extractor
 
 
-def _watched(extractor: Any) -> Any:
+def _watch(extractor: Any) -> None:
     for name in _EXTRACTING:
         setattr(extractor, name, partial(_noting_failure, getattr(extractor, name)))
     # The default extractor itself swallows what an operator's method raises.
@@ -87,10 +86,9 @@ def _watched(extractor: Any) -> Any:
         extractor._get_openlineage_facets = lambda method, *args: call(
             partial(_noting_failure, method), *args
         )
-    return extractor
 
 
-def _noting_failure(method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+def _noting_failure(method: Method, *args: Any, **kwargs: Any) -> Any:
     try:
         return method(*args, **kwargs)
     except Exception as error:
@@ -131,12 +129,13 @@ def _call(given: Mapping[str, Any]) -> SqlCall:
     return SqlCall(given["sql"], conn_id, database, schema, namespace=namespace, dialect=parser.dialect)
 
 
-def _wrap(owner: str, method: str, wrapper: Callable[[Any, Change], Any], change: Change) -> bool:
+def _wrap(owner: str, method: str, around: Method) -> bool:
+    """`around` is called in place of a method of the listener's, with that method as its first argument."""
     try:
         from airflow.providers.openlineage.plugins.listener import get_openlineage_listener
 
         holder = getattr(get_openlineage_listener(), owner)
-        setattr(holder, method, _Override(holder, method, wrapper(getattr(holder, method), change)))
+        setattr(holder, method, _Override(holder, method, partial(around, getattr(holder, method))))
     except (ImportError, AttributeError, TypeError):
         return False
     return True
@@ -147,7 +146,7 @@ class _Override(NamedTuple):
 
     holder: object
     method: str
-    function: Callable[..., Any]
+    function: Method
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)
@@ -157,28 +156,20 @@ class _Override(NamedTuple):
         return getattr, (self.holder, self.method)
 
 
-def _changing_result(extract: Callable[..., Any], change: Change) -> Callable[..., Any]:
-    def extract_and_change(*args: Any, **kwargs: Any) -> Any:
-        _parsed_calls.clear()
-        when_imported(_SQL_PARSER, _watch_sql_parser)
-        lineage = extract(*args, **kwargs)
-        with contained("check the extracted datasets"), without_gc():
-            return change(lineage)
-        return lineage
-
-    return extract_and_change
+def _extract(change: Change, stock: Method, /, *args: Any, **kwargs: Any) -> Any:
+    _parsed_calls.clear()
+    when_imported(_SQL_PARSER, _watch_sql_parser)
+    lineage = stock(*args, **kwargs)
+    with contained("check the extracted datasets"), without_gc():
+        return change(lineage)
+    return lineage
 
 
-def _changing_event(
-    emit: Callable[..., Any], change: Change, on_sent: Callable[[Any], None]
-) -> Callable[..., Any]:
-    def change_and_emit(event: Any, *args: Any, **kwargs: Any) -> Any:
-        with contained("check an event"):
-            event = change(event)
-        # The adapter returns the event with the secrets that Airflow knows masked.
-        sent = emit(event, *args, **kwargs)
-        with contained("note an event"):
-            on_sent(sent or event)
-        return sent
-
-    return change_and_emit
+def _emit(change: Change, on_sent: Change, stock: Method, /, event: Any, *args: Any, **kwargs: Any) -> Any:
+    with contained("check an event"):
+        event = change(event)
+    # The adapter returns the event with the secrets that Airflow knows masked.
+    sent = stock(event, *args, **kwargs)
+    with contained("note an event"):
+        on_sent(sent or event)
+    return sent

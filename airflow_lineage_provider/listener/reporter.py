@@ -54,15 +54,8 @@ class Reporter:
 
     def describe(self, finding: Finding) -> str:
         outcome = f"{'repaired in the event; ' if finding.repaired else ''}fix: {finding.fix}"
-        parts = (
-            self._task,
-            str(finding.location),
-            finding.severity,
-            finding.code,
-            finding.message,
-            f"({outcome})",
-        )
-        return printable("  ".join(parts))
+        parts = self._task, str(finding.location), finding.severity, finding.code, finding.message
+        return printable(f"{'  '.join(parts)}  ({outcome})")
 
     def count(self, metric: str) -> None:
         with contained("send a metric"):
@@ -71,19 +64,11 @@ class Reporter:
     def _is_new(self, finding: Finding) -> bool:
         # An extractor may list its datasets in another order for each event.
         location = (finding.location and finding.location.position) or ""
-        key = ascii(
-            (
-                location.startswith(("inputs", "outputs")) or location,
-                *(finding.dataset or ()),
-                finding.code,
-                finding.message,
-            )
-        )
+        place = location.startswith(("inputs", "outputs")) or location
+        key = ascii((place, *(finding.dataset or ()), finding.code, finding.message))
         digest = blake2b(key.encode(), digest_size=8).hexdigest().encode()
         end = self._said.find(b"\0", 0)
-        if end < 0:
-            return True
-        if self._said.find(digest, 0, end) >= 0:
-            return False
-        self._said[end : end + len(digest)] = digest
-        return True
+        is_new = end < 0 or self._said.find(digest, 0, end) < 0
+        if is_new and end >= 0:
+            self._said[end : end + len(digest)] = digest
+        return is_new

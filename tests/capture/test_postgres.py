@@ -86,6 +86,17 @@ TRANSACTIONS = [
     [f"EXPLAIN {A}", f"EXPLAIN ANALYZE {B}", "commit"],
     ["CREATE TEMP TABLE t0 AS SELECT id FROM s.source", "INSERT INTO s.t1 (id) SELECT id FROM t0", "commit"],
     ["autocommit", "CREATE TABLE s.x AS TABLE s.source", "INSERT INTO s.t1 (id) TABLE s.x", "DROP TABLE s.x"],
+    ["CREATE TABLE s.x AS TABLE s.source", "CREATE TEMP TABLE y (id int)", "DROP TABLE s.x", A, "commit"],
+    *(
+        ["SET search_path = s", "commit", *steps, A.replace("s.", ""), "commit"]
+        for steps in (
+            ["CREATE TEMP TABLE t0 (id int) ON COMMIT DROP", "commit"],
+            ["CREATE TEMP TABLE source ON COMMIT DROP AS SELECT 1 AS id", "commit"],
+            ["CREATE TEMP TABLE source (id int)", "rollback"],
+            ["SAVEPOINT x", "CREATE LOCAL TEMPORARY TABLE source (id int)", "ROLLBACK TO x"],
+            ["CREATE TEMP TABLE t1 (id int) ON COMMIT DELETE ROWS", "commit", B.replace("s.t1", "t1")],
+        )
+    ),
     [
         "SET search_path = s",
         A.replace("s.", ""),
@@ -294,6 +305,19 @@ def test_a_loop_that_makes_and_drops_a_table_stays_small_and_right(driver, url):
     turn = ["CREATE TABLE s.x AS TABLE s.source", "INSERT INTO s.t1 (id) TABLE s.x", "DROP TABLE s.x"]
     seen = captured(lambda: play(driver, url, [*turn * 250, "commit"]))
     assert (short(seen.inputs), short(seen.outputs), seen.gaps) == (["s.source"], ["s.t1"], [])
+
+
+@pytest.mark.parametrize("is_dropped_last", [True, False])
+def test_a_table_that_one_session_makes_and_another_drops_counts_if_it_is_left(url, is_dropped_last):
+    make = ["CREATE TABLE s.x AS SELECT id FROM s.source", "commit"]
+    use = ["CREATE TEMP TABLE y (id int)", "INSERT INTO s.t1 (id) SELECT id FROM s.x", "commit"]
+    drop = ["SET search_path = s", "DROP TABLE IF EXISTS x", "commit"]
+    sessions = (make, use, drop) if is_dropped_last else (drop, make, use)
+    seen = captured(lambda: [play(psycopg2, url, each) for each in sessions])
+    left = ["s.x"] if sql(url, "SELECT to_regclass('s.x')") != [(None,)] else []
+    sql(url, "DROP TABLE IF EXISTS s.x")
+    assert (short(seen.inputs), short(seen.outputs), seen.gaps) == (["s.source", *left], ["s.t1", *left], [])
+    assert (bool(left), bool(seen.job.columns)) == (not is_dropped_last,) * 2
 
 
 def test_a_fault_leaves_the_task_alone_and_is_logged_once(driver, url, monkeypatch, caplog):

@@ -13,8 +13,11 @@ from openlineage.client.facet_v2 import sql_job
 from openlineage.client.serde import Serde
 
 from airflow_lineage_provider import budget
-from airflow_lineage_provider.compat import DAG, BaseOperator
+from airflow_lineage_provider.compat import DAG, BaseOperator, find
+from airflow_lineage_provider.dbt import project
+from airflow_lineage_provider.extraction import Context, extract, operator_rules
 from airflow_lineage_provider.listener import task_check
+from tests.support.dbt import write_project
 from tests.support.work import calls
 
 LEAKY = Dataset("postgresql://etl:hunter2@db:5432", "shop.public.orders")
@@ -35,6 +38,30 @@ def emit(lineage, outlets=(), mode="repair"):
         outputs=found.outputs,
     )
     return check, check.review_event(event)
+
+
+def test_a_dbt_manifest_that_is_late_is_a_gap_until_it_has_been_read(tmp_path, monkeypatch):
+    write_project(tmp_path / "dbt", {"daily": "select * from {{ source('raw', 'orders') }}"})
+    entry = '[[dbt]]\nmanifest = "dbt/target/manifest.json"\nnamespace = "postgres://db:5432"'
+    (tmp_path / "airflow-lineage.toml").write_text(entry)
+    is_there, read = threading.Event(), project.read_manifest
+    monkeypatch.setattr(project, "read_manifest", lambda path: is_there.wait(60) and read(path))
+    monkeypatch.setattr(operator_rules, "_given", None)
+    bash = find("airflow.providers.standard.operators.bash", "airflow.operators.bash").BashOperator
+    task = bash(task_id="run", bash_command="dbt run", dag=DAG("dbt", params={"lineage_mode": "repair"}))
+    task.dag.fileloc = str(tmp_path / "dag.py")
+
+    def job(seconds):
+        limit = budget.Budget()
+        limit.seconds = seconds
+        return extract(task, Context(task.dag, run=dict, is_running=True, budget=limit)).job
+
+    before = set(threading.enumerate())
+    assert [gap.message for gap in job(0.05).gaps] == ["its dbt manifest was not read in time"]
+    is_there.set()
+    for thread in set(threading.enumerate()) - before:
+        thread.join()
+    assert [each.name for each in job(600).outputs] == ["shop.mart.daily"]
 
 
 @pytest.fixture

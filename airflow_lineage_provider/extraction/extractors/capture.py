@@ -7,9 +7,8 @@ from typing import Any
 
 from more_itertools import map_reduce
 from msgspec.structs import replace
-from openlineage.client.event_v2 import Dataset
 
-from airflow_lineage_provider import datasets, gaps
+from airflow_lineage_provider import gaps
 from airflow_lineage_provider.budget import Budget
 from airflow_lineage_provider.capture.sessions import Place
 from airflow_lineage_provider.compat.tasks import given_arguments
@@ -21,15 +20,16 @@ from airflow_lineage_provider.extraction.arguments import (
 )
 from airflow_lineage_provider.extraction.captured import SYSTEM_TABLE, Captured, Script
 from airflow_lineage_provider.extraction.context import Reported
-from airflow_lineage_provider.extraction.entries import bigquery_table
+from airflow_lineage_provider.extraction.entries import Entries, bigquery_table
 from airflow_lineage_provider.extraction.exemptions import exemption
 from airflow_lineage_provider.extraction.reading import TaskReading
 from airflow_lineage_provider.extraction.sql_operators import SqlCall
 from airflow_lineage_provider.extraction.sql_reading import SqlReading, read_in_event
-from airflow_lineage_provider.extraction.sql_review import column_facet_of
+from airflow_lineage_provider.extraction.sql_review import with_column_lineage
 from airflow_lineage_provider.extraction.unknown import is_unknown
 from airflow_lineage_provider.model import SIDES, ColumnEdge, DatasetId, Gap, Read, Side, WriteKind
 from airflow_lineage_provider.model.tree import dataset_id
+from airflow_lineage_provider.project_file import DatasetEntry
 from airflow_lineage_provider.validation import Policy
 from airflow_lineage_provider.validation.engine.identity import validate_name
 from airflow_lineage_provider.validation.rules.partitions import SCRATCH_FOLDER
@@ -99,21 +99,28 @@ class _Naming:
         self._reading, self._captured = reading, captured
         sided = [(each.side, dataset_id(each.emitted)) for each in reading.datasets if each.emitted]
         self._known, self._hints = [name for _, name in sided], [*sided, *captured.hints]
-        self._found: dict[tuple[Side, DatasetId], WriteKind] = {}
+        self._entries = Entries(reading, "capture")
         self._edges: list[ColumnEdge] = []
-        self._gaps = [gaps.NOT_CAPTURED.gap(each) for each in captured.notes["gap"]]
-        self._gaps += (gaps.NOT_CAPTURED.gap(f"capture failed on {each}") for each in captured.notes["fault"])
+        self._history: list[tuple[int, WriteKind, DatasetId]] = []
+        """When each script made or dropped a table."""
         self._has_fetched = False
         """Whether rows have come into the task's own code."""
 
     def add(self) -> None:
-        captured, reading = self._captured, self._reading
+        captured, entries = self._captured, self._entries
+        faults = (f"capture failed on {each}" for each in captured.notes["fault"])
+        for message in (*captured.notes["gap"], *faults):
+            entries.add_gap(gaps.NOT_CAPTURED.gap(message))
         for action, (side, kind) in _ACTIONS.items():
             for uri in captured.files(action):
-                self._add_file(side, uri, kind)
-        self._has_fetched = any(side == "inputs" for side, _ in self._found)
-        for action, place, table in captured.tables:
-            self._add_table(action, place, table)
+                entries.add(side, DatasetEntry(uri=uri, kind=kind))
+                self._has_fetched |= side == "inputs"
+        for action, (server, database, schema), table in captured.tables:
+            (side, kind), where = _ACTIONS[action], {"database": database, "schema": schema}
+            if not SYSTEM_TABLE.search(".".join(filter(None, (database, schema, bigquery_table(table))))):
+                entries.add(
+                    side, DatasetEntry(table=table, kind=kind, namespace=server, store=server, **where)
+                )
         sessions = {
             (place, tuple(ran.steps), tuple(done.steps)): (place, ran, done)
             for (place, session, stage), ran in captured.scripts.items()
@@ -123,54 +130,36 @@ class _Naming:
         for place, ran, done in sessions.values():
             self._add_sql(place, ran, done)
         if captured.jobs:
-            self._gaps.append(gaps.NOT_CAPTURED.gap("it started a job, and did not wait for its end"))
+            self._entries.add_gap(gaps.NOT_CAPTURED.gap("it started a job, and did not wait for its end"))
         self._hand_over()
-        if not (reading.gaps or self._known or self._found or reading.scripts or exemption(reading.task)):
-            reading.gaps.append(gaps.NOT_CAPTURED.gap("capture saw it use no dataset"))
-
-    def _add_file(self, side: Side, uri: str, kind: WriteKind) -> None:
-        scheme, _, path = uri.rpartition("://")
-        bucket, _, key = path.partition("/")
-        try:
-            # A key may hold `?` and `#`, which would end the path of a URI.
-            store = {"s3": "s3", "gs": "gcs"}.get(scheme)
-            dataset = datasets.build(store, bucket=bucket, key=key) if store else datasets.from_uri(uri)
-        except ValueError:
-            self._gaps.append(gaps.UNKNOWN_NAME.gap(f"one of its {side} has no valid name", (side,)))
-        else:
-            self._found[side, dataset_id(dataset)] = kind
-
-    def _add_table(self, action: str, place: Place, table: str) -> None:
-        """One of BigQuery's."""
-        parts = bigquery_table(table).split(".")
-        side, kind = _ACTIONS[action]
-        name = ".".join(filter(None, [*place[1:][: max(0, 3 - len(parts))], *parts]))
-        if name.count(".") < 2:
-            self._gaps.append(gaps.UNKNOWN_NAME.gap(f"nothing gives the whole name of {name}", (side,)))
-        elif not SYSTEM_TABLE.search(name):
-            self._found[side, DatasetId(_namespace(place[0]), name)] = kind
 
     def _add_sql(self, place: Place, ran: Script, done: Script) -> None:
         """What was committed gives the writes. All that ran gives the reads."""
         everything = self._read(place, ran.statements())
-        kept = everything if ran.steps == done.steps else self._read(place, done.statements())
-        lineage, written = everything.lineage, kept.lineage
+        kept = everything if ran.steps.keys() == done.steps.keys() else self._read(place, done.statements())
+        lineage, written, entries = everything.lineage, kept.lineage, self._entries
         made = {each.table for each in lineage.effects if each.kind == "defines"}
         read = [*written.inputs, *(each for each in lineage.inputs if each not in made)]
         read += _read_back(everything, ran, set(lineage.outputs).intersection(lineage.used) - made - {*read})
         self._has_fetched |= any(step.kind == "query" and _FETCHES.search(step.text) for step in ran.steps)
-        self._gaps += everything.hiding_gaps()
+        for gap in everything.hiding_gaps():
+            entries.add_gap(gap)
         tables = (*read, *written.outputs, *(each.table for each in written.effects))
         sides = dict.fromkeys(tables, "outputs") | dict.fromkeys(read, "inputs")
         names = {each: name for each in sides if (name := self._named(everything, place, each, sides[each]))}
-        self._found |= {("inputs", names[each]): "fills" for each in read if each in names}
+        for table in (each for each in read if each in names):
+            entries.add_named("inputs", names[table], "fills")
         for table in (each for each in written.outputs if each in names):
-            if self._found.get(("outputs", names[table])) != "fills":
-                self._found["outputs", names[table]] = written.kinds.get(table, "fills")
+            entries.add_named("outputs", names[table], written.kinds.get(table, "fills"))
             if table not in written.traced and "://" not in table:
-                self._gaps.append(gaps.UNKNOWN_COLUMNS.gap(kept.why_untraced(table), ("columns",)))
+                self._entries.add_gap(gaps.UNKNOWN_COLUMNS.gap(kept.why_untraced(table), ("columns",)))
         traced = {names.get(each) for each in written.traced}
         self._edges += (edge for edge in written.edges(names.get) if edge.target in traced)
+        self._history += (
+            (done.last_defined(table), kind, names[table])
+            for table, kind, columns in written.effects
+            if table in names and (kind == "defines" or (kind == "drops" and not columns))
+        )
         self._reading.add_effects(written, names)
         self._reading.reads += (
             Read(names[each], tuple(own)) for each, own in lineage.used.items() if each in names
@@ -198,45 +187,47 @@ class _Naming:
         }
         if len(alike) != 1:
             shown = "a table" if is_unknown(table) else table
-            self._gaps.append(gaps.UNKNOWN_NAME.gap(f"nothing gives the whole name of {shown}", fix=_NAME_IT))
+            self._entries.add_gap(
+                gaps.UNKNOWN_NAME.gap(f"nothing gives the whole name of {shown}", fix=_NAME_IT)
+            )
         return alike.pop() if len(alike) == 1 else None
 
     def _hand_over(self) -> None:
-        reading, counts = self._reading, dict.fromkeys(SIDES, 0)
+        reading, servers, scratch = self._reading, _servers(self._captured), self._scratch()
         edges = map_reduce(dict.fromkeys(self._edges), lambda edge: edge.target)
-        servers = _servers(self._captured)
+        found, own_gaps = self._entries.results()
         # Airflow keeps a name in the case in which the SQL has it.
         spelt = {(name.namespace, name.name.lower()) for name in self._known if name.namespace in servers}
-        for (side, name), kind in self._found.items():
-            own = edges.get(name, []) if side == "outputs" else []
-            if name not in self._known and (name.namespace, name.name.lower()) in spelt:
+        for each in found:
+            name = dataset_id(each.written)
+            is_known = name not in self._known and (name.namespace, name.name.lower()) in spelt
+            if is_known or name in scratch or any(f.code == SCRATCH_FOLDER.code for f in each.findings):
                 continue
-            facets: Any = (
-                {"columnLineage": column_facet_of(own)}
-                if own and len(self._edges) <= _MOST_EDGES_SENT
-                else {}
-            )
-            found = reading.validator.found(
-                Dataset(*name, facets=facets), f"{side}[{counts[side]}]", side, "capture"
-            )
-            if fault := next((each for each in found.remaining if each.severity == "error"), None):
-                self._gaps.append(
-                    gaps.UNKNOWN_NAME.gap(f"one of its {side} has no valid name: {fault.message}", (side,))
-                )
-            elif all(each.code != SCRATCH_FOLDER.code for each in found.findings):
-                counts[side] += 1
-                reading.datasets.append(replace(found, kind=kind))
-                reading.columns |= {name: own} if own and not reading.columns.get(name) else {}
-                is_table = side == "outputs" and name.namespace in (*servers, "bigquery")
-                if is_table and self._has_fetched and not own and kind in ("fills", "changes"):
-                    message = "rows pass through the task's own code, where no column can be followed"
-                    self._gaps.append(
-                        gaps.UNKNOWN_COLUMNS.gap(message, ("columns",), "declare its column lineage")
-                    )
-        reading.gaps = [*filter(self._is_open, reading.gaps), *self._gaps]
+            own, why = edges.get(name, []) if each.side == "outputs" else [], None
+            is_table = each.side == "outputs" and name.namespace in (*servers, "bigquery")
+            if any(edge.source in scratch for edge in own):
+                own, why = [], "rows pass through a table that the task drops"
+            elif is_table and self._has_fetched and not own and each.kind in ("fills", "changes"):
+                why = "rows pass through the task's own code"
+            if why:
+                message, fix = f"{why}, where no column can be followed", "declare its column lineage"
+                own_gaps.append(gaps.UNKNOWN_COLUMNS.gap(message, ("columns",), fix))
+            sent = own if len(self._edges) <= _MOST_EDGES_SENT else []
+            reading.datasets.append(replace(each, emitted=with_column_lineage(each.emitted, sent)))
+            reading.columns |= {name: own} if own and not reading.columns.get(name) else {}
+        reading.writes = [w for w in reading.writes if w.dataset not in scratch or w.kind == "drops"]
+        reading.reads = [each for each in reading.reads if each.dataset not in scratch]
+        reading.gaps = [*filter(self._is_open, reading.gaps), *own_gaps]
         if any(each.known_by == "declared" and not each.is_asset for each in reading.datasets):
             closed = {gaps.NOT_CAPTURED.code, *gaps.CLOSED_BY_DECLARING}
             reading.gaps = [gap for gap in reading.gaps if gap.code not in closed]
+        if not (reading.gaps or self._known or found or reading.scripts or exemption(reading.task)):
+            reading.gaps.append(gaps.NOT_CAPTURED.gap("capture saw it use no dataset"))
+
+    def _scratch(self) -> set[DatasetId]:
+        """The tables that one script makes, and that a later one drops. Within one, the SQL reader knows."""
+        kinds = map_reduce(sorted(self._history), lambda each: each[2], lambda each: each[1])
+        return {name for name, own in kinds.items() if "defines" in own and own[-1] == "drops"}
 
     def _is_open(self, gap: Gap) -> bool:
         """Capture has seen what a subclass's own code did, and the very command that Bash was given."""

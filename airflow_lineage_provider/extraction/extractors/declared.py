@@ -32,7 +32,7 @@ Inherited = list[tuple[str, object, Any]]
 
 
 def add_declared(reading: TaskReading) -> None:
-    if reading.reported and not reading.reported.is_own:
+    if not reading.is_own:
         return
     for side in SIDES:
         objects, inherited = _objects(reading.task, side, reading.context.appended.get(side, ()))
@@ -46,11 +46,11 @@ def add_declared(reading: TaskReading) -> None:
         reading.datasets += _pair_assets(datasets, reading.options)
 
 
-def add_listed(reading: TaskReading, objects: Iterable[object]) -> None:
+def extract_listed(objects: Iterable[object], task: Any, context: Context) -> list[TaskDataset]:
     """A loose list, as if the task declared it. The positions are `datasets[0]` and so on."""
-    listed = _flat(objects, "datasets")
-    datasets = [reading.validator.written(obj, position, "inputs") for position, obj in listed]
-    reading.datasets += _pair_assets(datasets, reading.options)
+    validator = TaskValidator(task, context)
+    datasets = [validator.written(obj, position, "inputs") for position, obj in _flat(objects, "datasets")]
+    return _pair_assets(datasets, context.options(task))
 
 
 def _objects(task: Any, side: Side, appended: Iterable[object] = ()) -> tuple[Listed, Inherited]:
