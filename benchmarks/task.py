@@ -21,7 +21,7 @@ from tests.support.services import running, wait_for
 from tests.support.spec import read_events
 
 TASKS = int(os.environ.get("BENCHMARK_TASKS", "7"))
-TARGETS_MS = {"plain": 100, "declared": 100, "sql": 300}
+TARGETS_MS = {"plain": 100, "declared": 100, "bash": 100, "sql": 300}
 SETUPS = ("stock", "provider", "catalog")
 
 # It imports nothing of the provider, so that a task with no provider pays for none of it.
@@ -31,10 +31,12 @@ from datetime import datetime
 from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
 from openlineage.client.event_v2 import Dataset
 try:
+    from airflow.providers.standard.operators.bash import BashOperator
     from airflow.sdk import DAG, get_parsing_context, task
 except ImportError:
     from airflow.decorators import task
     from airflow.models.dag import DAG
+    from airflow.operators.bash import BashOperator
     from airflow.utils.dag_parsing_context import get_parsing_context
 
 def note_and_exit(code, exit=os._exit, pid=os.getpid(), running=get_parsing_context()):
@@ -63,6 +65,7 @@ with DAG(SETUP, schedule="@once", start_date=datetime(2025, 1, 1), max_active_ta
         order = {"priority_weight": TASKS - n}
         task(nothing, task_id=f"plain_{n}", **order)()
         task(nothing, task_id=f"declared_{n}", inlets=tables(*"abc"), outlets=tables(f"d{n}"), **order)()
+        BashOperator(task_id=f"bash_{n}", bash_command="echo {{ run_id }}", **order)
         SQLExecuteQueryOperator(task_id=f"sql_{n}", conn_id="shop", sql=QUERY, **order)
 '''
 SHOP = """

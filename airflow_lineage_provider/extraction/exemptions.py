@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+from airflow_lineage_provider import validation
 from airflow_lineage_provider.extraction.arguments import is_airflows, operator_class
 from airflow_lineage_provider.extraction.operator_rules import team_rule
 from airflow_lineage_provider.redaction import redact
-from airflow_lineage_provider.validation import RULES
 
 EXEMPT_PARAM = "lineage_exempt"
 SILENCE_PARAM = "lineage_ignore"
@@ -69,10 +69,10 @@ def silenced(task: Any) -> tuple[frozenset[str], list[str]]:
         return frozenset(), [f'{subject} is ignored; map each code to a reason, as in {{"no_asset": "why"}}.']
     problems = {
         code: f"{subject} has the unknown code {code!r}."
-        if code not in RULES
+        if code not in validation.RULES
         else f"{subject} gives no reason for {code}, so it is not silenced."
         for code, reason in said.items()
-        if code not in RULES or not isinstance(reason, str) or not reason.strip()
+        if code not in validation.RULES or not isinstance(reason, str) or not reason.strip()
     }
     return frozenset(said.keys() - problems.keys()), list(problems.values())
 
