@@ -72,24 +72,7 @@ NOT_CAPTURED = GapKind(
     "declare its inlets and outlets",
 )
 
-KINDS = (
-    UNKNOWN_OPERATOR,
-    UNKNOWN_COMMAND,
-    UNKNOWN_NAME,
-    OWN_CODE,
-    BAD_RULE,
-    RUN_ONLY,
-    BAD_TEMPLATE,
-    SLOW_TEMPLATE,
-    STAND_IN,
-    UNRESOLVED_CONNECTION,
-    UNKNOWN_SQL,
-    UNKNOWN_COLUMNS,
-    UNKNOWN_ROUTINE,
-    UNKNOWN_MODELS,
-    STALE_MANIFEST,
-    NOT_CAPTURED,
-)
+KINDS = [each for each in list(globals().values()) if isinstance(each, GapKind)]
 
 _SUPPLY = {
     "variable": f"set AIRFLOW_VAR_{{upper}}, or list a file that has it under `variables` in {PROJECT_FILE}",
@@ -110,6 +93,12 @@ def how_to_supply(stand_in: StandIn) -> str:
     return _SUPPLY[stand_in.kind].format(name=stand_in.name, upper=stand_in.name.upper())
 
 
-def stand_in_gap(stand_in: StandIn, subject: str, hides: tuple[Part, ...] = SIDES) -> Gap:
+def unknown_gap(subject: str, stand_in: StandIn | None = None) -> Gap:
+    if not stand_in:
+        return RUN_ONLY.gap(f"{subject} is known only when the task runs")
     message = f"{subject} depends on {stand_in}, which cannot be had here"
-    return STAND_IN.gap(message, hides, how_to_supply(stand_in))
+    return STAND_IN.gap(message, fix=how_to_supply(stand_in))
+
+
+def own_code_gap(operator: type) -> Gap:
+    return OWN_CODE.gap(f"{operator.__name__} has an `execute` of its own, which may do more")

@@ -4,6 +4,7 @@ import itertools
 import posixpath
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache, wraps
 from typing import Any
 
@@ -98,10 +99,8 @@ def texts(source: str, value_of: Callable[[str], Any]) -> list[str]:
         return [source]
     (template, names), lists, values = compiled(source), list[list[str]](), {}
     for name in names:
-        try:
+        with suppress(KeyError):
             values[name] = value_of(name)
-        except KeyError:
-            continue
     try:
         pieces = re.split(r"\0(\d+)\0", template.render(values, __lists=lists))
     except UndefinedError:

@@ -31,12 +31,12 @@ def _without_guesses(
     task: Any, lineage: TaskLineage, branched_on: StandIn | None, lookups: Lookups
 ) -> TaskLineage:
     if branched_on and (lineage.datasets or lineage.problems):
-        return _without_lineage(lineage, gaps.stand_in_gap(branched_on, "which branch its file takes"))
+        return _without_lineage(lineage, gaps.unknown_gap("which branch its file takes", branched_on))
     if lookups.has_secrets and (holder := lookups.secret_in(_texts(lineage))):
         message = f"a name holds a secret of {holder!r}, so it is not shown"
         return _without_lineage(lineage, gaps.RUN_ONLY.gap(message, fix="leave the secret out of the name"))
     if stand_in := getattr(operator_class(task), "stand_in", None):
-        gap = gaps.stand_in_gap(stand_in, "its operator")
+        gap = gaps.unknown_gap("its operator", stand_in)
         own = (each for each in lineage.job.gaps if each.code != gaps.UNKNOWN_OPERATOR.code)
         found = () if lineage.job.exempt else (gap, *own)
         return replace(

@@ -51,9 +51,8 @@ def overrides_execute(task: Any, base: type) -> bool:
 
 def python_callable(task: Any) -> Any:
     fixed = task.partial_kwargs if isinstance(task, MappedOperator) else vars(task)
-    return fixed.get("python_callable") or (
-        getattr(task, "python_callable", None) if isinstance(task, MappedOperator) else None
-    )
+    own = getattr(task, "python_callable", None) if isinstance(task, MappedOperator) else None
+    return fixed.get("python_callable") or own
 
 
 def argument_sets(task: Any) -> Iterator[Arguments]:
@@ -92,6 +91,14 @@ def callable_argument_sets(task: Any) -> Iterator[Arguments]:
         else:
             fixed = dict(zip(names, listed, strict=False)) | dict(named)
             yield from _expanded(defaults, fixed, expanded.value if expanded else {})
+
+
+def as_table(value: Any) -> Any:
+    """A pod's operator makes a list of objects of the `env_vars` that it is given. A secret has no value."""
+    if not isinstance(value, list) or not any(type(each).__name__ == "V1EnvVar" for each in value):
+        return value
+    pairs = ((getattr(each, "name", ""), getattr(each, "value", None)) for each in value)
+    return {name: UNKNOWN_VALUE if text is None else text for name, text in pairs if isinstance(name, str)}
 
 
 def _expanded(defaults: dict[str, Any], fixed: dict[str, Any], given: Any) -> Iterator[Arguments]:

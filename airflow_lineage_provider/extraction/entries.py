@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace as replace_fields
 from openlineage.client.event_v2 import Dataset
@@ -12,20 +12,11 @@ from airflow_lineage_provider import datasets, gaps
 from airflow_lineage_provider.connections.tables import in_context
 from airflow_lineage_provider.extraction.arguments import operator_class, overrides_execute
 from airflow_lineage_provider.extraction.reading import TaskReading
-from airflow_lineage_provider.extraction.sql_operators import SqlCall, reports_lineage, with_defaults
-from airflow_lineage_provider.extraction.sql_reading import read_sql
-from airflow_lineage_provider.extraction.sql_review import with_column_lineage
-from airflow_lineage_provider.extraction.unknown import is_unknown
-from airflow_lineage_provider.jinja import STAND_IN, Mask, fill_holes, has_hole, has_jinja
-from airflow_lineage_provider.model import (
-    SIDES,
-    DatasetId,
-    Gap,
-    KnownBy,
-    Side,
-    TaskDataset,
-    WriteKind,
-)
+from airflow_lineage_provider.extraction.sql_contexts import with_defaults
+from airflow_lineage_provider.extraction.sql_operators import SqlCall, reports_lineage
+from airflow_lineage_provider.extraction.unknown import is_open, is_unknown
+from airflow_lineage_provider.jinja import Mask, fill_holes, has_hole, has_jinja
+from airflow_lineage_provider.model import SIDES, DatasetId, Gap, KnownBy, Side, TaskDataset, WriteKind
 from airflow_lineage_provider.model.gap import Part
 from airflow_lineage_provider.model.tree import dataset_id
 from airflow_lineage_provider.naming import store_for
@@ -37,6 +28,9 @@ from airflow_lineage_provider.sql.context import SqlContext
 from airflow_lineage_provider.sql.placeholders import as_template
 from airflow_lineage_provider.validation.rules.columns import SQL_NOT_REPORTED
 from airflow_lineage_provider.validation.rules.empty_values import CONNECTION_PREFIX
+
+if TYPE_CHECKING:
+    from airflow_lineage_provider.extraction.sql_reading import SqlReading
 
 _OBJECT = re.compile(r"(s3|gs)://([^/]*)/?(.*)", re.DOTALL)
 _UNQUOTED = re.compile(r'("[^"]*")|[A-Z]+')
@@ -68,19 +62,30 @@ class Entries:
         self._gaps: list[Gap] = []
         self.params: Any = None
         """Those of the instance of a mapped task that is being read."""
+        self.seen: set[DatasetId] = set()
+        """The datasets of the way that is being read."""
+        self._way: int | None = None
+        self._branching: dict[str, list[str]] = {}
+
+    def ways(self) -> Iterator[None]:
+        """Once for each way through the branches that only a run decides, in what `text` is then given."""
+        named, self._branching = list[frozenset[DatasetId]](), {}
+        while len(named) < max(map(len, self._branching.values()), default=1):
+            self._way = len(named)
+            self.seen.clear()
+            yield
+            named.append(frozenset(self.seen))
+        if len(set(named)) > 1:
+            self.add_gap(self._unrendered[next(iter(self._branching))])
 
     def text(self, value: str) -> str:
         """An argument, rendered as far as it can be. A running task's has been, and is not rendered again."""
         if has_jinja(value) and not self._context.is_running:
             if (whole := self._rendered(value)) is not None:
                 value = whole
-            elif "{%" not in value:
-                parts = (
-                    self._mask.show(each) for each in re.split(r"([^\x00-\uffff])", self._mask.hide(value))
-                )
-                value = "".join(
-                    known if (known := self._rendered(each)) is not None else each for each in parts
-                )
+            elif "{%" not in (value := self._one_way(value)):
+                parts = map(self._mask.show, re.split(r"([^\x00-\uffff])", self._mask.hide(value)))
+                value = "".join(each if (known := self._rendered(each)) is None else known for each in parts)
         return self._mask.hide(value)
 
     def add(self, side: Side, entry: DatasetEntry) -> None:
@@ -103,20 +108,32 @@ class Entries:
         return [each for side in SIDES for each in self._found[side].values()], self._gaps
 
     def add_sql(self, entry: Entry, scripts: list[str]) -> None:
-        if self._is_open(entry.conn_id, entry.namespace):
+        if is_open(entry.conn_id, entry.namespace):
             self.add_unknown(entry.conn_id or entry.namespace or "", "its database")
             return
-        reading, rendered = self._reading, list(map(self._script, scripts))
-        seconds = self._context.budget.left() if self._context.budget else MAX_SECONDS
-        call = replace(self._call(entry), sql=[text for text, _ in rendered])
-        sql = read_sql(call, self._sql_context(entry), self._context.dag, None, seconds)
+        from airflow_lineage_provider.extraction.sql_reading import read_sql
+        from airflow_lineage_provider.extraction.sql_scripts import Scripts, read_scripts
+
+        context = self._context
+        seconds = context.budget.left() if context.budget else MAX_SECONDS
+        read = partial(read_sql, self._call(entry), self._sql_context(entry), context.dag, seconds=seconds)
+        if context.is_running:
+            self._reading.scripts += (texts := [fill_holes(each, UNKNOWN) for each in scripts])
+            found = Scripts([read(texts)], None)
+        else:
+            found = read_scripts(self._reading, list(map(self._mask.show, scripts)), self.params, read)
+        for gap in found.hiding:
+            self.add_gap(gap)
+        for sql in found.readings:
+            self._add_lineage(entry, sql, found.unrendered)
+
+    def _add_lineage(self, entry: Entry, sql: "SqlReading", unrendered: Gap | None) -> None:
         lineage, names = sql.lineage, dict[str, DatasetId]()
-        unrendered = next((gap for _, gap in rendered if gap), None)
         for side in SIDES:
             for name in getattr(lineage, side):
                 # The effects say what is done to each, and to which of its columns.
-                whole, found = sql.dataset(name), None
-                if not whole or ("://" not in name and self._is_open(entry.database, entry.schema)):
+                whole = sql.dataset(name)
+                if not whole or ("://" not in name and is_open(entry.database, entry.schema)):
                     found = self._add_table(side, entry, name, "fills")
                 elif unrendered and is_unknown(name) and not is_unknown(as_template(str(whole))):
                     found = self._add_pending(side, Dataset(*map(as_template, whole)), unrendered, "fills")
@@ -125,22 +142,18 @@ class Entries:
                 names |= {name: found} if found else {}
         # A table that is only dropped or altered is no dataset, but the gate must hear of it.
         names = {each.table: whole for each in lineage.effects if (whole := sql.dataset(each.table))} | names
-        reading.scripts += call.sql
-        for gap in (*sql.hiding_gaps(lambda _: unrendered), *sql.add_to(reading, names)):
+        for gap in (*sql.hiding_gaps(lambda _: unrendered), *sql.add_to(self._reading, names)):
             self.add_gap(gap)
 
     def add_gap(self, gap: Gap) -> None:
-        self._gaps.append(
-            replace_fields(gap, message=self._context.lookups.shown(self._mask.show(gap.message)))
-        )
+        shown = self._context.lookups.shown(self._mask.show(gap.message))
+        self._gaps.append(replace_fields(gap, message=shown))
 
     def add_unknown(self, text: str, subject: str, hides: tuple[Part, ...] = SIDES) -> None:
         """The gap for a text that is not whole, with the reason that a user can best act on."""
-        shown = self._mask.show(text)
-        gap = next((gap for piece, gap in self._unrendered.items() if piece in shown), None)
-        if stand_in := self._context.lookups.stand_in_of(text):
-            gap = gaps.stand_in_gap(stand_in, subject)
-        gap = gap or gaps.RUN_ONLY.gap(f"{subject} is known only when the task runs")
+        shown, stand_in = self._mask.show(text), self._context.lookups.stand_in_of(text)
+        known = (gap for piece, gap in self._unrendered.items() if piece in shown and not stand_in)
+        gap = next(known, gaps.unknown_gap(subject, stand_in))
         self.add_gap(replace_fields(gap, hides=hides))
 
     def has(self, side: Side) -> bool:
@@ -151,8 +164,7 @@ class Entries:
         """Hand over what was found. With `gives_way`, a side that the operator reports is left to it."""
         reading, task = self._reading, self._reading.task
         if base and overrides_execute(task, base):
-            message = f"{operator_class(task).__name__} has an `execute` of its own, which may do more"
-            self.add_gap(gaps.OWN_CODE.gap(message))
+            self.add_gap(gaps.own_code_gap(operator_class(task)))
         is_reporting = gives_way and reports_lineage(task)
         left = {side for side in SIDES if is_reporting and getattr(reading.reported, side, None)}
         found = [each for side in SIDES if side not in left for each in self._found[side].values()]
@@ -169,19 +181,33 @@ class Entries:
             for gap in self._gaps
             if not left.issuperset(gap.hides) and not (is_declared and gap.code in gaps.CLOSED_BY_DECLARING)
         )
-        reading.datasets += self._with_columns(found) if self._context.is_running else found
+        reading.datasets += (
+            self._with_columns(found) if self._context.is_running and reading.columns else found
+        )
 
     def _with_columns(self, found: list[TaskDataset]) -> Iterator[TaskDataset]:
         """Each output that is emitted gets the facet of its column edges."""
+        from airflow_lineage_provider.extraction.sql_review import with_column_lineage
+
         names = {dataset_id(each.written): dataset_id(each.emitted) for each in found if each.emitted}
         for each in found:
             edges = self._reading.columns.get(dataset_id(each.written), ()) if each.side == "outputs" else ()
-            if own := [
-                replace_fields(edge, source=names[edge.source]) for edge in edges if edge.source in names
-            ]:
-                yield replace_fields(each, emitted=each.emitted and with_column_lineage(each.emitted, own))
-            else:
-                yield each
+            own = [replace_fields(e, source=names[e.source]) for e in edges if e.source in names]
+            emitted = with_column_lineage(each.emitted, own) if own and each.emitted else each.emitted
+            yield replace_fields(each, emitted=emitted)
+
+    def _one_way(self, value: str) -> str:
+        """A Variable has one value, so a branch on one that is missing is not taken both ways here."""
+        if self._way is None or "{%" not in value or self._unrendered[value].code != gaps.RUN_ONLY.code:
+            return value
+        templates, task = self._context.templates, self._reading.task
+        render = partial(templates.render, task=task, subject="it", params=self.params, use="template")
+        ways = templates.branches(partial(render, value))
+        # What is left of the Jinja is rendered again, where a name that it had set may mean something else.
+        if not ways or any(each == UNKNOWN or render(as_template(each)).text != each for each in ways):
+            return value
+        self._branching[value] = ways
+        return as_template(ways[min(self._way, len(ways) - 1)])
 
     def _rendered(self, value: str) -> str | None:
         rendered = self._context.templates.render(value, self._reading.task, "an argument", self.params)
@@ -189,26 +215,12 @@ class Entries:
             self._unrendered[value] = rendered.gap
         return None if rendered.gap else rendered.text
 
-    def _script(self, text: str) -> tuple[str, Gap | None]:
-        if self._context.is_running:
-            return fill_holes(text, UNKNOWN), None
-        templates, task = self._context.templates, self._reading.task
-        with templates.keeping_jinja():
-            rendered = templates.render(self._mask.show(text), task, "its SQL", self.params, may_be_file=True)
-        return rendered.text, rendered.gap
-
-    @staticmethod
-    def _is_open(*texts: str | None) -> bool:
-        return any(text and (has_hole(text) or is_unknown(text) or STAND_IN.search(text)) for text in texts)
-
     def _call(self, entry: Entry) -> SqlCall:
-        database, schema = (
-            UNKNOWN if self._is_open(each) else each for each in (entry.database, entry.schema)
-        )
+        database, schema = (UNKNOWN if is_open(each) else each for each in (entry.database, entry.schema))
         return SqlCall("", entry.conn_id, database, schema, entry.store)
 
     def _sql_context(self, entry: Entry) -> SqlContext | None:
-        if self._is_open(entry.namespace, entry.conn_id):
+        if is_open(entry.namespace, entry.conn_id):
             return None
         if not entry.namespace:
             return self._context.sql_contexts.for_call(self._call(entry))
@@ -221,13 +233,8 @@ class Entries:
         found = self._known_by == "operator" and self._sql_context(entry)
         if not found or found.dialect not in ("postgres", "redshift"):
             return entry
-        schema, table = (
-            each
-            and (
-                each if self._is_open(each) else _UNQUOTED.sub(lambda part: part[1] or part[0].lower(), each)
-            )
-            for each in (entry.schema, entry.table)
-        )
+        lower = partial(_UNQUOTED.sub, lambda part: part[1] or part[0].lower())
+        schema, table = (lower(n) if n and not is_open(n) else n for n in (entry.schema, entry.table))
         return replace_fields(entry, schema=schema, table=table)
 
     def _add_uri(self, side: Side, uri: str, kind: WriteKind) -> None:
@@ -238,7 +245,7 @@ class Entries:
             self._add(side, datasets.build("s3" if found[1] == "s3" else "gcs", bucket=bucket, key=key), kind)
         elif "://" in uri or uri.startswith(("/", "arn:")):
             self._add(side, datasets.from_uri(self._mask.show(uri)), kind)
-        elif self._is_open(uri):
+        elif is_open(uri):
             self.add_unknown(uri, "a name", (side,))
         else:
             self.add_gap(gaps.UNKNOWN_NAME.gap(f"one of its {side} is a relative path", (side,)))
@@ -249,10 +256,10 @@ class Entries:
         given = (entry.database, entry.schema)[: max(0, 2 - table.count("."))]
         table = ".".join([*filter(None, given if all(given) else given[1:]), table])
         found, conn_id = self._sql_context(entry), entry.conn_id
-        if self._is_open(conn_id, entry.namespace) or not (conn_id or entry.namespace):
+        if is_open(conn_id, entry.namespace) or not (conn_id or entry.namespace):
             self.add_unknown(conn_id or entry.namespace or "", "its database", (side,))
             return None
-        if self._is_open(table) and not (has_hole(table) and "." in table):
+        if is_open(table) and not (has_hole(table) and "." in table):
             # What is missing may hold dots, so nothing says which parts the name has.
             self.add_unknown(table, "a table's name", (side,))
             return None
@@ -272,10 +279,9 @@ class Entries:
     def _add_pending(self, side: Side, dataset: Dataset, gap: Gap, kind: WriteKind) -> DatasetId:
         """A dataset that is known only by its connection's ID, or by a template."""
         name, gap = dataset_id(dataset), replace_fields(gap, hides=(side,))
-        pending = TaskDataset(
-            self._position(side), side, self._known_by, redact_dataset(name), dataset, gap=gap
-        )
-        self._found[side].setdefault(name, replace_fields(pending, kind=kind))
+        pending = TaskDataset(self._position(side), side, self._known_by, redact_dataset(name), dataset)
+        self._found[side].setdefault(name, replace_fields(pending, gap=gap, kind=kind))
+        self.seen.add(name)
         return name
 
     def _add(self, side: Side, dataset: Dataset, kind: WriteKind) -> DatasetId | None:
@@ -290,6 +296,7 @@ class Entries:
                 gaps.UNKNOWN_NAME.gap(f"one of its {side} has no valid name: {fault.message}", (side,))
             )
             return None
+        self.seen.add(name)
         if kind == "fills" or name not in self._found[side]:
             self._found[side][name] = replace_fields(found, kind=kind)
         return dataset_id(found.written) if found.written else None

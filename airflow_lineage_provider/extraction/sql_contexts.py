@@ -73,9 +73,7 @@ class TaskSqlContexts:
         known = [name for each, _ in self._all for name in (*each.airflow_conn_ids, each.name)]
         if conn_id in known or not self._lookups or self._lookups.connection(conn_id):
             return None
-        known += (
-            name.removeprefix(_ENVIRONMENT).lower() for name in os.environ if name.startswith(_ENVIRONMENT)
-        )
+        known += (name[len(_ENVIRONMENT) :].lower() for name in os.environ if name.startswith(_ENVIRONMENT))
         alike = (name for name in (*known, *self.conn_ids) if is_typo(conn_id, name))
         # `db` and `dw` are two names, where `db` and `bd` are one.
         return next((name for name in alike if len(name) > 3 or set(name) == set(conn_id)), None)
@@ -105,12 +103,9 @@ class TaskSqlContexts:
         known = own and self.in_namespace(own.namespace or "")
         if not own or not known:
             return own
-        database, schema = own.default_database, own.default_schema
-        return replace(
-            known,
-            default_database=database or known.default_database,
-            default_schema=schema or known.default_schema,
-        )
+        database = own.default_database or known.default_database
+        schema = own.default_schema or known.default_schema
+        return replace(known, default_database=database, default_schema=schema)
 
     def _of_store(self, conn_id: str, key: str, address: str | None) -> SqlContext | None:
         """A cloud's login reaches several stores, so the operator's other arguments must choose."""
@@ -118,14 +113,12 @@ class TaskSqlContexts:
             return None
         store = store_named(key)
         found = [
-            (connection, each)
+            (each, conn_id in (connection.name, *connection.airflow_conn_ids))
             for connection, each in self._all
             if store_for(each.namespace or "") is store
             and (not address or address in (each.namespace or "").partition("://")[2].split("."))
         ]
-        own = [
-            each for connection, each in found if conn_id in (connection.name, *connection.airflow_conn_ids)
-        ]
+        own = [each for each, is_own in found if is_own]
         if store and len(store.namespace_fields) == bool(address):
             namespace = store.namespace.format(**dict.fromkeys(store.namespace_fields, address))
             anywhere = self.in_namespace(namespace) or SqlContext(namespace, store.sql_dialect)
@@ -133,7 +126,7 @@ class TaskSqlContexts:
             return replace(
                 anywhere, default_database=default.default_database, default_schema=default.default_schema
             )
-        chosen = own or [each for _, each in found if address]
+        chosen = own or [each for each, _ in found if address]
         return _joined(chosen) if len({each.namespace for each in chosen}) == 1 else None
 
     def _of_login(self, conn_id: str, namespace: str) -> SqlContext:
@@ -151,24 +144,40 @@ class TaskSqlContexts:
         with suppress(Exception):
             if self._asks_airflow:
                 tables = ConnectionTables(conn_id)
-                return database_of(tables.connection) or SqlContext(
-                    tables.namespace, None, tables.info.database
-                )
+                found = database_of(tables.connection)
+                return found or SqlContext(tables.namespace, None, tables.info.database)
         return None
 
 
-def _joined(sql_contexts: list[SqlContext]) -> SqlContext:
-    databases, schemas = (
-        {getattr(each, field) for each in sql_contexts} for field in ("default_database", "default_schema")
+def with_defaults(sql_context: SqlContext, call: SqlCall) -> SqlContext:
+    """With the database and the schema that a rendered call names."""
+    store = store_for(sql_context.namespace or "")
+    spell = str.upper if store and store.upper_case else str
+    key, database, schema = store.key if store else "", call.database, call.schema
+    if key in ("databricks", "snowflake"):
+        schema = call.operator_database or schema or call.hook_schema
+    elif key in ("oracle", "postgres", "redshift", "trino"):  # these hooks make no use of a `schema`
+        database = call.operator_database or database
+    else:
+        database = call.operator_database or call.hook_schema or database
+    database, schema = (name and spell(name) for name in (database, schema))
+    # Where a name has two parts, an operator's database is the first of them.
+    if store and max(store.part_counts) == 2:
+        schema = schema or database
+    return replace(
+        sql_context,
+        default_database=database or sql_context.default_database,
+        default_schema=schema or sql_context.default_schema,
     )
+
+
+def _joined(sql_contexts: list[SqlContext]) -> SqlContext:
+    databases = {each.default_database for each in sql_contexts}
+    schemas = {each.default_schema for each in sql_contexts}
     return replace(
         sql_contexts[0],
         default_database=databases.pop() if len(databases) == 1 else None,
         default_schema=schemas.pop() if len(schemas) == 1 else None,
-        find=partial(_first, sql_contexts),
+        find=lambda name: next(filter(None, (each.find(name) for each in sql_contexts)), None),
         definitions=tuple(find for each in sql_contexts for find in each.definitions),
     )
-
-
-def _first(sql_contexts: list[SqlContext], name: str) -> Table | None:
-    return next(filter(None, (each.find(name) for each in sql_contexts)), None)

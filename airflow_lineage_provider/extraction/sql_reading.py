@@ -11,9 +11,9 @@ from airflow_lineage_provider.connections.catalog import catalog_location
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.extraction.context import Context, Reported
 from airflow_lineage_provider.extraction.reading import TaskReading
-from airflow_lineage_provider.extraction.sql_contexts import TaskSqlContexts
+from airflow_lineage_provider.extraction.sql_contexts import TaskSqlContexts, with_defaults
 from airflow_lineage_provider.extraction.sql_definitions import project_definitions
-from airflow_lineage_provider.extraction.sql_operators import SqlCall, with_defaults
+from airflow_lineage_provider.extraction.sql_operators import SqlCall
 from airflow_lineage_provider.model import DatasetId, Gap
 from airflow_lineage_provider.model.tree import dataset_id, list_at, text_at
 from airflow_lineage_provider.naming import store_for, store_named
@@ -39,11 +39,9 @@ class SqlReading:
 
     def hiding_gaps(self, otherwise: Callable[[SqlWarning], Gap | None] = lambda _: None) -> list[Gap]:
         """Why the SQL may use more datasets. `otherwise` may know a better reason than its warning."""
-        lineage = self.lineage
-        found = [
-            gaps.UNKNOWN_ROUTINE.gap(as_template(w.message), hides) for w, hides in lineage.undefined.items()
-        ]
-        others = tuple(each for each in lineage.warnings if each not in lineage.undefined)
+        undefined = self.lineage.undefined
+        found = [gaps.UNKNOWN_ROUTINE.gap(as_template(w.message), hides) for w, hides in undefined.items()]
+        others = tuple(each for each in self.lineage.warnings if each not in undefined)
         if hiding := SqlLineage(warnings=others).unknown_datasets:
             found.append(otherwise(hiding) or gaps.UNKNOWN_SQL.gap(as_template(hiding.message)))
         return found
@@ -77,19 +75,18 @@ class SqlReading:
     def is_whole(self) -> bool:
         """Whether the catalog could add nothing."""
         names = (name for name in (*self.lineage.inputs, *self.lineage.outputs) if "://" not in name)
-        return not self.lineage.warnings and all(
-            name in self.lineage.schemas and self.dataset(name) for name in names
-        )
+        return not self.lineage.warnings and all(n in self.lineage.schemas and self.dataset(n) for n in names)
 
 
 def read_sql(
     call: SqlCall,
     sql_context: SqlContext | None,
     dag: Any,
+    scripts: list[str],
     tables: Mapping[str, Table] | None = None,
     seconds: float = MAX_SECONDS,
 ) -> SqlReading:
-    """The lineage of a rendered call. `tables` come before those that the SQL context finds."""
+    """The lineage of a call's rendered scripts. `tables` come before those that the SQL context finds."""
     store, given = store_named(call.store or ""), tables or {}
     known = sql_context or SqlContext(None, store.sql_dialect if store else None)
     types: dict[tuple[str, str], str | None] = {}
@@ -99,7 +96,6 @@ def read_sql(
             types.update(zip(((table.name, column) for column in table.columns), table.types, strict=False))
         return table
 
-    scripts = call.scripts
     if call.destination:
         # A partition's decorator is no part of the table's name.
         target = ".".join(f"`{part.partition('$')[0]}`" for part in call.destination)
@@ -118,7 +114,8 @@ def read_in_event(call: SqlCall, event: Reported, context: Context, policy: Poli
     def read(stored: SqlContext | None, seconds: float) -> SqlReading | None:
         if namespace:
             stored = replace(stored or SqlContext(None, _dialect(namespace, call)), namespace=namespace)
-        return read_sql(call, stored, context.dag, tables, seconds) if stored and stored.namespace else None
+        is_placed = stored and stored.namespace
+        return read_sql(call, stored, context.dag, call.scripts, tables, seconds) if is_placed else None
 
     def with_catalog(location: str, seconds: float) -> SqlReading | None:
         from airflow_lineage_provider.catalog import MissingCatalogError, open_for_reading

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, Literal, NamedTuple, NoReturn
 
 from jinja2 import Environment, Template, TemplateNotFound
 from jinja2.defaults import DEFAULT_NAMESPACE
@@ -15,21 +15,18 @@ from jinja2.utils import missing
 
 from airflow_lineage_provider import gaps, settings
 from airflow_lineage_provider.compat import redact as mask_known_secrets
+from airflow_lineage_provider.extraction import unknown
 from airflow_lineage_provider.extraction.jinja_marks import FILTER, MarkExpressions
 from airflow_lineage_provider.extraction.lookups import SENSITIVE, Lookups
 from airflow_lineage_provider.extraction.template_values import TemplateValues
-from airflow_lineage_provider.extraction.unknown import (
-    BRANCHES,
-    UNKNOWN_VALUE,
-    Branches,
-    UnknownBranchError,
-    is_unknown,
-    passing_unknown,
-)
+from airflow_lineage_provider.extraction.unknown import UNKNOWN_VALUE, is_unknown, passing_unknown
 from airflow_lineage_provider.jinja import STAND_IN, has_jinja
 from airflow_lineage_provider.model import Gap
 from airflow_lineage_provider.sql import UNKNOWN
 from airflow_lineage_provider.sql.placeholders import placeholder
+
+Use = Literal["text", "template", "script"]
+"""A template keeps each unknown expression as its `placeholder`. So does a script, which may name a file."""
 
 _MOST_BRANCHES = 32
 _FILE = re.compile(r"[^\n]*\.sql")
@@ -67,48 +64,39 @@ class Templates:
         self._too_slow: set[str] = set()
         self._keeps_jinja = False
 
-    @contextmanager
-    def keeping_jinja(self) -> Iterator[None]:
-        """Each unknown expression then renders as its `sql.placeholders.placeholder`."""
-        self._keeps_jinja = True
-        try:
-            yield
-        finally:
-            self._keeps_jinja = False
-
-    def branches(self, value: object, task: Any, subject: str, params: object = None) -> list[Rendered]:
-        """A script as each way through its branches renders it. None in a run, or if there are too many."""
-        found: list[Rendered] = []
-        answers: list[bool] = []
+    def branches(self, render: Callable[[], Rendered]) -> list[str]:
+        """The text of each way through a template's branches. None in a run, or if there are too many."""
+        found, answers = list[str](), list[bool]()
         while self._get_run is None and len(found) < _MOST_BRANCHES:
-            token = BRANCHES.set(Branches(answers))
+            token = unknown.ANSWERS.set(_extended(answers))
             try:
-                found.append(self.render(value, task, subject, params, may_be_file=True))
+                found.append(render().text)
             finally:
-                BRANCHES.reset(token)
+                unknown.ANSWERS.reset(token)
             while answers and answers[-1]:
                 answers.pop()
             if not answers:
-                return found
+                return list(dict.fromkeys(found))
             answers[-1] = True
         return []
 
     def render(
-        self, value: object, task: Any, subject: str, params: object = None, *, may_be_file: bool = False
+        self, value: object, task: Any, subject: str, params: object = None, use: Use = "text"
     ) -> Rendered:
         """`subject` names the value in a gap, and `params` are those of one instance of a mapped task."""
+        self._keeps_jinja = use != "text"
         if not isinstance(value, str):
-            return Rendered(UNKNOWN, _run_only(subject))
+            return Rendered(UNKNOWN, gaps.unknown_gap(subject))
         stand_in = self._lookups.stand_in_of(value)
         text = _STAND_IN.sub(UNKNOWN, value) if stand_in else value
-        is_file = may_be_file and bool(_FILE.fullmatch(text))
+        is_file = use == "script" and bool(_FILE.fullmatch(text))
         if is_file and stand_in:
             text = UNKNOWN
         elif is_file or has_jinja(text):
             values = TemplateValues(task, params, self._run, self._lookups)
             try:
                 text = self._in_time(text, values, is_file)
-            except UnknownBranchError:
+            except unknown.UnknownBranchError:
                 text, subject = UNKNOWN, f"the branch or the loop that the Jinja of {subject} takes"
             except _TooSlowError:
                 self._too_slow.add(text)
@@ -121,7 +109,7 @@ class Templates:
             stand_in = stand_in or next(iter(values.stand_ins), None)
         if not is_unknown(text):
             return Rendered(text)
-        return Rendered(text, gaps.stand_in_gap(stand_in, subject) if stand_in else _run_only(subject))
+        return Rendered(text, gaps.unknown_gap(subject, stand_in))
 
     def _failure(self, subject: str, error: Exception) -> Gap:
         reason = f"{type(error).__name__}: {error}"
@@ -166,9 +154,7 @@ class Templates:
             for name, value in environment.globals.items():
                 if name not in DEFAULT_NAMESPACE and not isinstance(value, str | int | float | list | dict):
                     environment.globals[name] = UNKNOWN_VALUE
-            environment.filters.update(
-                dict.fromkeys(self._dag.user_defined_filters or (), UNKNOWN_VALUE.same)
-            )
+            environment.filters |= dict.fromkeys(self._dag.user_defined_filters or (), UNKNOWN_VALUE.same)
         if not self._is_running:
             _pass_unknown_through(environment)
             environment.filters[FILTER] = self._marked
@@ -179,12 +165,16 @@ class Templates:
         return placeholder(expression) if self._keeps_jinja and value is UNKNOWN_VALUE else value
 
 
+def _extended(answers: list[bool]) -> Iterator[bool]:
+    """These, and then False for each further test. That is added to them."""
+    yield from answers
+    while True:
+        answers.append(False)
+        yield False
+
+
 def _masked(value: Any) -> Any:
     return value if value is UNKNOWN_VALUE else mask_known_secrets(value)
-
-
-def _run_only(subject: str) -> Gap:
-    return gaps.RUN_ONLY.gap(f"{subject} is known only when the task runs")
 
 
 def _pass_unknown_through(environment: Any) -> None:

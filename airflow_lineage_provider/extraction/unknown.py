@@ -1,32 +1,19 @@
 """What a template is given in place of a value that cannot be known yet."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from dataclasses import dataclass
 from functools import wraps
 from typing import Any, NoReturn
 
-from airflow_lineage_provider.jinja import UNKNOWN
+from airflow_lineage_provider.jinja import STAND_IN, UNKNOWN, has_hole
 
 
 class UnknownBranchError(Exception):
     """A template branches or loops on a value that is not known."""
 
 
-@dataclass
-class Branches:
-    """The answers that one rendering gets to its tests of unknown values. Each further one is False."""
-
-    answers: list[bool]
-    asked: int = 0
-
-    def answer(self) -> bool:
-        self.asked += 1
-        self.answers += [False] * (self.asked - len(self.answers))
-        return self.answers[self.asked - 1]
-
-
-BRANCHES: ContextVar[Branches | None] = ContextVar("branches", default=None)
+ANSWERS: ContextVar[Iterator[bool] | None] = ContextVar("answers", default=None)
+"""Those that one rendering gets to its tests of unknown values."""
 
 
 class _Unknown:
@@ -39,7 +26,7 @@ class _Unknown:
         raise UnknownBranchError
 
     def _decide(self, *_: object) -> bool:
-        return branches.answer() if (branches := BRANCHES.get()) else self._refuse()
+        return next(answers) if (answers := ANSWERS.get()) else self._refuse()
 
     __call__ = __getitem__ = __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = same
     __mod__ = __truediv__ = __floordiv__ = __neg__ = same
@@ -69,6 +56,11 @@ def is_unknown(value: object) -> bool:
     return value is UNKNOWN_VALUE or (isinstance(value, str) and UNKNOWN in value.lower())
 
 
+def is_open(*texts: str | None) -> bool:
+    """Whether a part of any is unknown, is hidden Jinja, or is a stand-in."""
+    return any(text and (is_unknown(text) or has_hole(text) or STAND_IN.search(text)) for text in texts)
+
+
 class PartlyKnown:
     """An object whose attributes and items a function gives. It has no text of its own."""
 
@@ -83,11 +75,10 @@ class PartlyKnown:
     def __getitem__(self, name: str) -> Any:
         return UNKNOWN_VALUE if is_unknown(name) else self._part(name)
 
-    def __contains__(self, _: object) -> NoReturn:
+    def _refuse(self, *_: object) -> NoReturn:
         raise UnknownBranchError
 
-    def __iter__(self) -> NoReturn:
-        raise UnknownBranchError
+    __contains__ = __iter__ = _refuse
 
     def __repr__(self) -> str:
         return UNKNOWN

@@ -16,9 +16,9 @@ def as_template(name: str) -> str:
     return _PLACEHOLDER.sub(lambda m: f"{{{{ {bytes.fromhex(m[1]).decode(errors='replace')} }}}}", name)
 
 
-def without_jinja(text: str) -> str:
-    """With a plain `UNKNOWN` for each placeholder."""
-    return _PLACEHOLDER.sub(UNKNOWN, text)
+def is_hidden(script: str) -> bool:
+    """Whether nothing of it is known."""
+    return _PLACEHOLDER.sub(UNKNOWN, script).strip() == UNKNOWN
 
 
 def is_unknown(name: str) -> bool:

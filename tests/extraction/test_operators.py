@@ -120,6 +120,15 @@ class Export(Pod): ...
 ORDERS, TOTALS = (f"postgres://db:5432/shop.{name}" for name in ("raw.orders", "mart.totals"))
 COPY = "task_id=ID, source_bucket_key='s3://lake/a', dest_bucket_name='lake'"
 MADE = "task(task_id=ID + '_source')(lambda: 1)()"
+IF = "{% if ds > '2025' %}"
+EITHER = f"DELETE FROM {IF}raw.orders{{% else %}}mart.totals{{% endif %}}"
+FILTERED = "INSERT INTO mart.totals (n) SELECT id FROM raw.orders " + IF + "WHERE a = '{{ ds }}'{% endif %}"
+
+
+def bash(command):
+    return f"Bash(task_id=ID, bash_command={command!r})"
+
+
 # Each has its inputs, its outputs, and its gaps less those of a stand-in.
 CASES = {
     "rule": (
@@ -148,6 +157,8 @@ CASES = {
         ["run-only"],
     ),
     "rule_sql": ("Query(task_id=ID, query=FILL)", [ORDERS], [TOTALS], []),
+    "rule_sql_branch": (f"Query(task_id=ID, query={EITHER!r})", [], [TOTALS, ORDERS], ["run-only"]),
+    "rule_sql_same_tables": (f"Query(task_id=ID, query={FILTERED!r})", [ORDERS], [TOTALS], []),
     "rule_dataclasses": (
         "Checks(task_id=ID, checks=[Check('SELECT 1 FROM raw.orders'), Check('SELECT 1 FROM mart.totals')])",
         [TOTALS, ORDERS],
@@ -236,6 +247,32 @@ CASES = {
         [ORDERS],
         [TOTALS],
         [],
+    ),
+    "psql_branch": (bash(f'psql -h db shop -c "{EITHER}"'), [], [TOTALS, ORDERS], ["run-only"]),
+    "psql_same_tables": (bash(f'psql -h db shop -c "{FILTERED}"'), [ORDERS], [TOTALS], []),
+    "psql_on_a_variable": (
+        bash(f'psql -h db shop -c "{FILTERED}"'.replace("ds >", "var.value.since >")),
+        [ORDERS],
+        [TOTALS],
+        [],
+    ),
+    "psql_either_by_a_variable": (
+        bash(f'psql -h db shop -c "{EITHER}"'.replace("ds >", "var.value.since >")),
+        [],
+        [],
+        [],
+    ),
+    "command_branch": (
+        bash("T=raw.orders; " + IF + 'psql -h db shop -c "DELETE FROM $T";{% endif %} echo a.sql'),
+        [],
+        [ORDERS],
+        ["run-only"],
+    ),
+    "command_of_a_set_name": (
+        bash("{% set params = dag_run.conf %}" + IF + "aws s3 rm s3://lake/{{ params.day }}{% endif %}"),
+        [],
+        [],
+        ["run-only"],
     ),
     "psql_no_server": ("Bash(task_id=ID, bash_command=f'psql $URL -c \"{FILL}\"')", [], [], ["run-only"]),
     "psql_no_database": (

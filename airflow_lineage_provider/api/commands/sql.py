@@ -14,9 +14,10 @@ from airflow_lineage_provider.files.text import decoded
 from airflow_lineage_provider.model import Column
 from airflow_lineage_provider.report import sql as report
 from airflow_lineage_provider.sql import MAX_CHARACTERS, sql_lineage
-from airflow_lineage_provider.sql.definitions import FindDefinitions
+from airflow_lineage_provider.sql.context import SqlContext
 
 _MAX_BYTES = 4 * (MAX_CHARACTERS + 2)
+_Schemas = dict[str, list[str | Column] | dict[str, object]]
 
 
 def sql(
@@ -37,27 +38,23 @@ def sql(
         raise LineageError("Give `schemas` or `connection`, not both.")
     texts = {file: _read(file) for file in paths(files)}
     with ExitStack() as stack:
-        find, definitions = None, tuple[FindDefinitions, ...]()
+        known = SqlContext(None, None)
         if connection:
             from airflow_lineage_provider.catalog import open_for_reading
             from airflow_lineage_provider.catalog.queries.sql_contexts import SqlContexts
             from airflow_lineage_provider.connections.catalog import catalog_location
 
             opened = stack.enter_context(open_for_reading(catalog_location(catalog, catalog_conn_id)))
-            sql_context = SqlContexts(opened.inventory).named(connection)
-            find, dialect = sql_context.find, dialect or sql_context.dialect
-            definitions = sql_context.definitions
-            default_database = default_database or sql_context.default_database
-            default_schema = default_schema or sql_context.default_schema
+            known = SqlContexts(opened.inventory).named(connection)
         lineage = sql_lineage(
             texts,
-            dialect,
-            default_database=default_database,
-            default_schema=default_schema,
-            schemas=_schemas(os.fspath(schemas)) if schemas else find,
+            dialect or known.dialect,
+            default_database=default_database or known.default_database,
+            default_schema=default_schema or known.default_schema,
+            schemas=_schemas(os.fspath(schemas)) if schemas else known.find,
             strict=strict,
             assume_columns=assume_columns,
-            definitions=definitions,
+            definitions=known.definitions,
         )
     failed = any(warning.code in ("sql-not-parsed", "sql-too-large") for warning in lineage.warnings)
     return Answer(lineage.to_json, failed, text=lambda: report.lines(lineage))
@@ -71,10 +68,7 @@ def _read(file: str) -> str:
 
 def _schemas(file: str) -> dict[str, list[str]]:
     try:
-        documents = msgspec.convert(
-            read_documents(file, of_names=True),
-            list[dict[str, list[str | Column] | dict[str, object]]],
-        )
+        documents = msgspec.convert(read_documents(file, of_names=True), list[_Schemas])
     except msgspec.ValidationError as error:
         raise LineageError(f"{file} must map each table's name to a list of its columns ({error}).") from None
     return {

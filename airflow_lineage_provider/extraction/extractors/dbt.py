@@ -20,7 +20,7 @@ from airflow_lineage_provider.extraction.entries import Entries, is_wanted
 from airflow_lineage_provider.extraction.operator_rules import project_file_of, team_rule
 from airflow_lineage_provider.extraction.reading import TaskReading
 from airflow_lineage_provider.extraction.shell.commands import Command
-from airflow_lineage_provider.extraction.shell.programs import is_open
+from airflow_lineage_provider.extraction.unknown import is_open
 from airflow_lineage_provider.model import Gap, Read, Write
 from airflow_lineage_provider.model.tree import get, text_at
 from airflow_lineage_provider.sql import UNKNOWN
@@ -93,7 +93,7 @@ class DbtRuns:
     def __init__(self, reading: TaskReading, said: Entries) -> None:
         self._reading, self._said, self._entries = reading, said, Entries(reading, "dbt")
         self._folder = getattr(reading.task, "__dict__", {}).get("cwd")
-        self.has_any = False
+        self._entries.seen, self.finish, self.has_any = said.seen, self._entries.finish, False
 
     def take(self, command: Command) -> bool:
         """Whether it is a dbt command. Give it every command of a script, in their order."""
@@ -122,9 +122,6 @@ class DbtRuns:
             is_usable = not gap or (gap.code == gaps.STALE_MANIFEST.code and not context.is_running)
             if is_usable and project.manifest:
                 self._add_nodes(project, project.manifest, invocation, cosmos)
-
-    def finish(self, *, gives_way: bool = False) -> None:
-        self._entries.finish(gives_way=gives_way)
 
     def _project(self, invocation: Invocation, unique_id: str) -> DbtProject | None:
         """In a pod the project lies elsewhere, so often only the name of its folder can match."""

@@ -13,7 +13,7 @@ from msgspec.structs import asdict, replace
 from airflow_lineage_provider import gaps
 from airflow_lineage_provider.connections.lookup import get_connection
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.extraction.arguments import Arguments, argument_sets, callable_argument_sets
+from airflow_lineage_provider.extraction.arguments import argument_sets, as_table, callable_argument_sets
 from airflow_lineage_provider.extraction.entries import Entries, is_wanted
 from airflow_lineage_provider.extraction.exemptions import param_values
 from airflow_lineage_provider.extraction.operator_rules import Match, provider_rule, team_rule
@@ -94,9 +94,8 @@ def _filled(entry: AnEntry, value_of: Callable[[str], Any], *, is_strict: bool) 
     """One for each item of a list, and none if an argument that names it is None."""
     choices: dict[str, list[str] | list[None]] = {}
     # `when` comes first, since the others may have no meaning without it.
-    for key, source in sorted(asdict(entry).items(), key=lambda item: item[0] != "when"):
-        if source is None:
-            continue
+    given = ((key, source) for key, source in asdict(entry).items() if source is not None)
+    for key, source in sorted(given, key=lambda item: item[0] != "when"):
         try:
             found = texts(source, value_of)
         except MissingArgumentError:
@@ -108,16 +107,13 @@ def _filled(entry: AnEntry, value_of: Callable[[str], Any], *, is_strict: bool) 
             raise UnknownBranchError
         if key in _NAMING and (not found or (key == "when" and found == ["False"])):
             return
-        if key == "text":
-            # Two equal statements in a row are both run.
-            choices[key] = found
-        else:
-            choices[key] = list(dict.fromkeys(found)) or [None]
+        # Two equal statements in a row are both run.
+        choices[key] = found if key == "text" else list(dict.fromkeys(found)) or [None]
     for values in product(*choices.values()):
         yield replace(entry, **dict(zip(choices, values, strict=True)))
 
 
-def _value(reading: TaskReading, entries: Entries, arguments: Arguments, name: str) -> Any:
+def _value(reading: TaskReading, entries: Entries, arguments: Mapping[str, Any], name: str) -> Any:
     if name == "connection":
         return partial(_connection, reading)
     if name in ("dag_id", "task_id") and name not in arguments:
@@ -135,10 +131,7 @@ def _plain(entries: Entries, value: Any, depth: int = _DEEPEST) -> Any:
         return entries.text(str(value))
     if is_dataclass(value) and not isinstance(value, type):
         value = getattr(value, "__dict__", UNKNOWN_VALUE)
-    if isinstance(value, list) and value and all(type(each).__name__ == "V1EnvVar" for each in value):
-        # A pod's operator has made this of the table that it was given. A secret has no value.
-        value = {each.name: UNKNOWN_VALUE if each.value is None else each.value for each in value}
-    if depth and isinstance(value, Mapping):
+    if depth and isinstance(value := as_table(value), Mapping):
         return {key: _plain(entries, item, depth - 1) for key, item in value.items()}
     if depth and isinstance(value, list | tuple | set):
         return [_plain(entries, item, depth - 1) for item in value]
@@ -158,7 +151,6 @@ def _connection(reading: TaskReading, conn_id: Any) -> Any:
     if found is None and reading.context.run:
         return UNKNOWN_VALUE
     if found is None:
-        return dict.fromkeys(fields, UNKNOWN) | {
-            "host": UNKNOWN + lookups.stand_in(StandIn("connection", conn_id))
-        }
+        host = UNKNOWN + lookups.stand_in(StandIn("connection", conn_id))
+        return dict.fromkeys(fields, UNKNOWN) | {"host": host}
     return {name: getattr(found, name) or None for name in fields}

@@ -2,22 +2,17 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from airflow_lineage_provider import gaps
 from airflow_lineage_provider.dbt.command import MOVES_NO_DATA, RUNS
-from airflow_lineage_provider.extraction.arguments import (
-    Arguments,
-    airflow_classes,
-    argument_sets,
-    python_callable,
-)
+from airflow_lineage_provider.extraction import arguments
 from airflow_lineage_provider.extraction.entries import Entries, is_wanted
-from airflow_lineage_provider.extraction.extractors.dbt import DbtRuns, cosmos_class
 from airflow_lineage_provider.extraction.operator_rules import team_rule
 from airflow_lineage_provider.extraction.reading import TaskReading
-from airflow_lineage_provider.extraction.shell.programs import NotUnderstood, read_shell
+from airflow_lineage_provider.extraction.shell.programs import Found, NotUnderstood, read_shell
+from airflow_lineage_provider.model import SIDES
 from airflow_lineage_provider.project_file import SqlEntry
 from airflow_lineage_provider.sql import UNKNOWN
 
@@ -26,42 +21,37 @@ _POD_VARIABLE = re.compile(r"\$\(([A-Z_][A-Z0-9_]*)\)")
 
 
 def add_shell(reading: TaskReading) -> None:
-    task = reading.task
-    base = next((each for each in airflow_classes(task) if _CLASSES.fullmatch(each.__name__)), None)
-    if base is None or not is_wanted(reading) or team_rule(task) or cosmos_class(task):
+    task, dbt = reading.task, None
+    base = next((each for each in arguments.airflow_classes(task) if _CLASSES.fullmatch(each.__name__)), None)
+    packages = (arguments.module_of(kind).split(".")[0] for kind in arguments.operator_class(task).__mro__)
+    if base is None or not is_wanted(reading) or team_rule(task) or "cosmos" in packages:
         return
     entries, is_pod = Entries(reading, "command"), base.__name__ != "BashOperator"
     # A decorated task's command is made by its callable, and is there once that has run.
-    if python_callable(task) and (is_pod or not isinstance(vars(task).get("bash_command"), str)):
+    if arguments.python_callable(task) and (is_pod or not isinstance(vars(task).get("bash_command"), str)):
         if not (is_pod or reading.context.is_running):
             fix = "let it run where the listener records, or declare its inlets and outlets"
             entries.add_gap(gaps.UNKNOWN_COMMAND.gap("its command is known only when it runs", fix=fix))
             entries.finish()
         return
-    dbt = DbtRuns(reading, entries)
-    for arguments in argument_sets(task):
-        entries.params = arguments.get("params")
-        env = _environment(entries, arguments.given("env_vars" if is_pod else "env"))
-        text = (
-            _pod_command(entries, arguments, env)
-            if is_pod
-            else _text(entries, arguments.given("bash_command"))
-        )
-        add_commands(entries, text, env, has_own_disk=is_pod, dbt=dbt)
-    dbt.finish()
-    entries.finish(base if dbt.has_any or entries.has("inputs") or entries.has("outputs") else None)
+    for each in arguments.argument_sets(task):
+        entries.params = each.get("params")
+        for _ in entries.ways():
+            env = _environment(entries, arguments.as_table(each.given("env_vars" if is_pod else "env")))
+            text = _pod_command(entries, each, env) if is_pod else _text(entries, each.given("bash_command"))
+            if not dbt and "dbt" in f"{text} {env}":  # it takes long to import
+                from airflow_lineage_provider.extraction.extractors.dbt import DbtRuns
+
+                dbt = DbtRuns(reading, entries)
+            _add(entries, read_shell(text, env, dbt.take if dbt else None), has_own_disk=is_pod)
+    if dbt:
+        dbt.finish()
+    entries.finish(base if (dbt and dbt.has_any) or any(map(entries.has, SIDES)) else None)
 
 
-def add_commands(
-    entries: Entries,
-    text: str,
-    env: Mapping[str, str],
-    *,
-    has_own_disk: bool = False,
-    dbt: DbtRuns | None = None,
-) -> None:
+def _add(entries: Entries, told: Iterable[Found], *, has_own_disk: bool) -> None:
     """`has_own_disk` is for a container, whose files no other task sees."""
-    for found in read_shell(text, env, dbt.take if dbt else None):
+    for found in told:
         if isinstance(found, NotUnderstood):
             if found.unknown:
                 entries.add_unknown(found.unknown, found.message, found.hides)
@@ -78,20 +68,15 @@ def _text(entries: Entries, value: Any) -> str:
 
 
 def _environment(entries: Entries, given: Any) -> dict[str, str]:
-    """A pod has a list of objects, of which some only point to a secret."""
-    if isinstance(given, list):
-        given = {getattr(each, "name", ""): getattr(each, "value", None) for each in given}
     items = given.items() if isinstance(given, Mapping) else ()
     return {name: _text(entries, value) for name, value in items if isinstance(name, str)}
 
 
-def _pod_command(entries: Entries, arguments: Arguments, env: Mapping[str, str]) -> str:
+def _pod_command(entries: Entries, own: arguments.Arguments, env: Mapping[str, str]) -> str:
     """Without `cmds`, the image decides what its arguments mean. Only dbt's are told by their form."""
-    program, rest = arguments.given("cmds"), arguments.given("arguments")
+    program, rest = own.given("cmds"), own.given("arguments")
     if not program and isinstance(rest, list | tuple) and rest and isinstance(rest[0], str):
-        is_dbts = rest[0] in (*RUNS, *MOVES_NO_DATA) and re.search(
-            r"\bdbt(\b|_)", str(arguments.given("image"))
-        )
+        is_dbts = rest[0] in (*RUNS, *MOVES_NO_DATA) and re.search(r"\bdbt(\b|_)", str(own.given("image")))
         program, rest = (["dbt"], rest) if is_dbts else (rest, None) if rest[0] == "dbt" else (None, None)
     if not isinstance(program, list | tuple) or not program:
         return ""

@@ -3,14 +3,15 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cache
+from dataclasses import dataclass, field
+from itertools import pairwise
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from airflow_lineage_provider.sql import UNKNOWN
 
+_BASH = Language(tree_sitter_bash.language())
 _SHELLS = ("bash", "sh", "dash", "zsh")
 _WRAPPERS = ("env", "exec", "nohup", "time")
 _SETTERS = ("read", "mapfile", "readarray", "getopts")
@@ -50,11 +51,6 @@ def commands(text: str, env: Mapping[str, str] | None = None) -> list[Command]:
         raise ShellSyntaxError from None
 
 
-@cache
-def _language() -> Language:
-    return Language(tree_sitter_bash.language())
-
-
 def _source(node: Node | None) -> str:
     return (node.text or b"").decode() if node else ""
 
@@ -67,7 +63,7 @@ class _Script:
     """The words of each command that this script is an argument of, as they are written."""
 
     def read(self, text: str) -> Iterator[Command]:
-        root = Parser(_language()).parse(text.encode(errors="replace") + b"\n").root_node
+        root = Parser(_BASH).parse(text.encode(errors="replace") + b"\n").root_node
         if root.has_error:
             raise ShellSyntaxError
         yield from self._walk(root, [], is_certain=True)
@@ -100,10 +96,8 @@ class _Script:
             is_straight = kind in _STRAIGHT or (kind == "list" and node.children[1].type == "&&")
             for each in children:
                 # The grammar hangs the redirects of the last command on its whole list or pipeline.
-                is_last = kind in ("list", "pipeline") and each == children[-1]
-                yield from self._walk(
-                    each, redirects if is_last else [], is_certain=is_certain and is_straight
-                )
+                own = redirects if kind in ("list", "pipeline") and each == children[-1] else []
+                yield from self._walk(each, own, is_certain=is_certain and is_straight)
 
     def _inner(self, node: Node) -> Iterator[Command]:
         for each in node.named_children:
@@ -147,13 +141,9 @@ class _Script:
             self.variables |= dict.fromkeys(words, UNKNOWN)
         elif words[0] in ("source", ".", "eval"):
             self.variables = dict.fromkeys(self.variables, UNKNOWN)
-        script = next(
-            (at + 1 for at, word in enumerate(words[:-1]) if re.fullmatch(r"-[a-z]*c[a-z]*", word)), None
-        )
-        if command.program in _SHELLS and script:
-            yield from replace(self, variables=dict(env), exported=set(env), outer=sources).read(
-                words[script]
-            )
+        scripts = [text for flag, text in pairwise(words) if re.fullmatch(r"-[a-z]*c[a-z]*", flag)]
+        if command.program in _SHELLS and scripts:
+            yield from _Script(dict(env), set(env), sources).read(scripts[0])
         else:
             yield command
 
@@ -179,10 +169,8 @@ class _Script:
         for each in (each for each in node.named_children if each.type != "string_content"):
             # The grammar counts the space before an expansion as part of it.
             start = each.end_byte - node.start_byte - len((each.text or b"").lstrip())
-            pieces += [
-                _IN_QUOTES.sub(r"\1", source[at:start].decode()),
-                self._variable(_source(each).lstrip()),
-            ]
+            before = _IN_QUOTES.sub(r"\1", source[at:start].decode())
+            pieces += [before, self._variable(_source(each).lstrip())]
             at = each.end_byte - node.start_byte
         return "".join([*pieces, _IN_QUOTES.sub(r"\1", source[at:-1].decode())])
 

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from airflow_lineage_provider.extraction.shell.commands import Command, ShellSyntaxError, commands
-from airflow_lineage_provider.extraction.unknown import is_unknown
-from airflow_lineage_provider.jinja import STAND_IN, has_hole
+from airflow_lineage_provider.extraction.unknown import is_open
 from airflow_lineage_provider.model import SIDES, Side
 from airflow_lineage_provider.model.gap import Part
 from airflow_lineage_provider.project_file import DatasetEntry, SqlEntry
@@ -102,10 +101,6 @@ def read_command(command: Command) -> list[Found]:
         return list(_PROGRAMS[program](command))
     except (getopt.GetoptError, ValueError):
         return [NotUnderstood(f"this use of `{program}` is not understood")]
-
-
-def is_open(text: str) -> bool:
-    return bool(is_unknown(text) or has_hole(text) or STAND_IN.search(text))
 
 
 def _options(words: Sequence[str], known: tuple[str, str]) -> tuple[list[tuple[str, str]], list[str]]:
@@ -221,16 +216,13 @@ def _objects(command: Command, words: Sequence[str], known: tuple[str, str]) -> 
         *sources, target = paths
         is_tree = action in ("rsync", "sync") or bool(names.keys() & {"r", "R", "recursive"})
         is_folder = target.endswith("/") or re.fullmatch(r"\w+://[^/]*", target) or sources[1:]
+        keeps_names = is_folder and not is_tree and action != "compose"
         for source in sources:
-            is_named = (
-                is_folder and not is_tree and action != "compose" and "*" not in source and source != "-"
-            )
             # What is not known may hold folders, which the copy leaves behind.
             name = UNKNOWN if is_open(source) and "/" not in source else posixpath.basename(source)
-            ends = source, posixpath.join(target, name) if is_named else target
-            yield from (
-                (side, DatasetEntry(uri=end)) for side, end in zip(SIDES, ends, strict=True) if end != "-"
-            )
+            is_named = keeps_names and "*" not in source and source != "-"
+            ends = zip(SIDES, (source, posixpath.join(target, name) if is_named else target), strict=True)
+            yield from ((side, DatasetEntry(uri=end)) for side, end in ends if end != "-")
     else:
         raise ValueError
 
@@ -268,9 +260,8 @@ def _ogr2ogr(command: Command) -> Iterator[Found]:
     elif "-sql" in named and not named["-sql"].startswith("@"):
         yield SqlEntry(text=named["-sql"], **_libpq(command.env, {}, source[3:]))
     elif layers:
-        yield from (
-            ("inputs", DatasetEntry(table=each, **_libpq(command.env, {}, source[3:]))) for each in layers
-        )
+        for layer in layers:
+            yield "inputs", DatasetEntry(table=layer, **_libpq(command.env, {}, source[3:]))
     else:
         yield NotUnderstood("`ogr2ogr` is not told which tables to read", ("inputs",))
     if target[:3].upper() != "PG:":
