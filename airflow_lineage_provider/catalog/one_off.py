@@ -48,7 +48,7 @@ def forget_replaced(
         kept += (seen for seen in latest if not any(_succeeds(each, seen.run) for each in successors))
     gone = {keys.job_key(job) for job in {seen.job.id for seen in ended} - {seen.job.id for seen in kept}}
     # The survivors learn of their forerunners before those go.
-    changed = (seen for seen in kept if seen.run.repeats_since != reader.last_runs[seen.job.id].repeats_since)
+    changed = (seen for seen in kept if seen.run not in histories[keys.job_key(seen.job.id)].runs.values())
     catalog.observed.record((Observation(without_lineage(each.job), each.run) for each in changed), retention)
     catalog.observed.forget(among(_jobs.id, gone))
     return gone

@@ -48,6 +48,11 @@ class Run(Struct, frozen=True, omit_defaults=True):
         return self.state == "success" or self.is_continuous
 
     @property
+    def is_statement(self) -> bool:
+        """A manifest or a job event states lineage, and nothing ran. Its time stands in for an ID."""
+        return self.id == self.at.isoformat()
+
+    @property
     def order(self) -> tuple[bool, datetime, datetime, str]:
         began = min(self.due_at or self.started_at or self.at, self.at)
         return not self.is_provisional, began, self.at, self.id

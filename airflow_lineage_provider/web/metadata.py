@@ -52,11 +52,8 @@ class AirflowMetadata(Metadata):
         names = ("dag_id", "is_stale", "last_parsed_time", "bundle_name", "fileloc", "relative_fileloc")
         is_broken = select(1).where(_IS_BROKEN).exists().label("is_broken")
         query = select(*(getattr(DagModel, name) for name in names), is_broken, DagBundleModel.active)
-        return list(
-            self._session.execute(
-                query.outerjoin(DagBundleModel, DagBundleModel.name == DagModel.bundle_name)
-            )
-        )
+        query = query.outerjoin(DagBundleModel, DagBundleModel.name == DagModel.bundle_name)
+        return list(self._session.execute(query))
 
     @cached_property
     def _in_doubt(self) -> dict[str, str]:
@@ -65,9 +62,8 @@ class AirflowMetadata(Metadata):
         recent = datetime.now(UTC) - _PATIENCE
         parsed = map_reduce(listed, attrgetter("fileloc"), attrgetter("last_parsed_time"), max)
         # An API server may have no DAG files.
-        is_seen = cache(
-            lambda bundle: any(each.bundle_name == bundle and _exists(each.fileloc) for each in listed)
-        )
+        files = map_reduce(listed, attrgetter("bundle_name"), attrgetter("fileloc"))
+        is_seen = cache(lambda bundle: any(map(_exists, files[bundle])))
         return {
             each.dag_id: each.relative_fileloc or each.fileloc
             for each in listed

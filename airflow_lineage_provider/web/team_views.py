@@ -128,10 +128,8 @@ def _unread(catalog: Catalog, dags: Dags, airflow: Metadata) -> list[Json]:
     """The DAG files that Airflow cannot import, and those that the last reports could not read."""
     found = [{"where": file} for file in airflow.broken_files(dags)]
     # A report reads the files of any DAG.
-    reader, gone = (
-        catalog.history.reader(None if dags is None else ()),
-        catalog.gone.tasks(settings.job_namespace()),
-    )
+    reader = catalog.history.reader(None if dags is None else ())
+    gone = catalog.gone.tasks(settings.job_namespace())
     last = {(each.dag_id, each.task_id, each.map_index): each.id for each in reader.stored("coverage")[::-1]}
     reports = reader.results([key for task, key in last.items() if task[:2] not in gone]).values()
     return found + list(

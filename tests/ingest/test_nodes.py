@@ -16,7 +16,7 @@ from airflow_lineage_provider.catalog.lineage.job_update import alias_row
 from airflow_lineage_provider.catalog.queries.team_graph import TeamGraph
 from airflow_lineage_provider.check.inspection import inspect
 from airflow_lineage_provider.events.reader import with_lineage
-from airflow_lineage_provider.model import DatasetId, Job, JobId, Observation, keys
+from airflow_lineage_provider.model import Connection, DatasetId, Job, JobId, Observation, keys
 from airflow_lineage_provider.model.tree import dataset_id
 from airflow_lineage_provider.report.html.nodes import describe
 from tests.compatibility.write_catalog import CATALOGS
@@ -225,6 +225,17 @@ def test_a_column_passes_through_a_rename_as_itself(graph):
         ("d.s.end", ["total"]),
     ]
     assert [each["name"] for each in found["jobs"]] == ["fill", "use"]
+
+
+def test_a_renamed_table_is_shown_and_linked_by_its_new_name(graph, catalog_location):
+    fill, *moves = steps("fill: raw>a, move: a=c, again: c=b")
+    fill["outputs"][0]["facets"]["schema"] = {"fields": [{"name": "id"}]}
+    graph.ingest(fill, *moves)
+    with Catalog(catalog_location) as catalog:
+        catalog.inventory.replace(Connection("dw", "snowflake", SNOWFLAKE, crawled=True), ["d.s.b"])
+        reader = catalog.graph()
+        (node,) = describe(inspect(reader, reader.named("d.s.a"), {}, None)).nodes.values()
+    assert (node["name"], node["link"]["status"], node["columns"][0]["name"]) == ("d.s.b", "linked", "id")
 
 
 def test_a_stream_that_names_no_output_has_a_warning(graph):

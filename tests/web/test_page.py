@@ -12,6 +12,7 @@ from airflow_lineage_provider.catalog import Catalog
 from tests.support import shop
 from tests.support.api_server import PASSWORD
 from tests.support.browser import card, expect, rows, words_broken
+from tests.support.observed import seen
 from tests.web.morning import key
 
 pytestmark = pytest.mark.newest
@@ -309,6 +310,18 @@ def test_a_mistyped_catalog_is_an_error_in_sight_and_the_tab_can_be_refreshed(de
         assert not deployment.catalog.exists()
     page.get_by_role("link", name="Overview").click()
     expect(page.locator(".figure")).to_have_count(5)
+
+
+def test_while_the_catalog_cannot_follow_airflow_the_page_says_so(deployment, open_view):
+    with Catalog(str(deployment.catalog)) as catalog:
+        catalog.observed.record([seen(1, task="deleted")])
+        with catalog.transaction():
+            page = open_view("overview")
+            notice = page.get_by_role("note").filter(has_text="These figures are out of date")
+            expect(notice).to_be_visible(timeout=20_000)
+        page.get_by_role("button", name="Refresh").click()
+        expect(notice).to_have_count(0)
+        assert "deleted" not in [job.task for job in catalog.graph().tasks()]
 
 
 def test_an_empty_catalog_shows_nothing_green_and_says_what_to_do(deployment, open_view):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from airflow_lineage_provider.api.commands import coverage
 from airflow_lineage_provider.catalog import Catalog, import_file
-from airflow_lineage_provider.model import Activity, TaskRun, Write, keys
+from airflow_lineage_provider.model import Activity, Job, Observation, Run, TaskRun, Write, keys
 from airflow_lineage_provider.web import graph_views, history_views, team_views
 from airflow_lineage_provider.web.states import show_last_runs
 from airflow_lineage_provider.web.views import Instance, Metadata
@@ -94,6 +94,15 @@ def test_a_tasks_node_has_airflows_last_run_and_another_airflows_has_its_own(cat
             "default": ("monday", state),
             "staging": ("run1", "success"),
         }
+
+
+def test_a_model_from_a_manifest_has_its_own_name_and_no_run(catalog):
+    about = {"origin": "dbt", "namespace": "dbt", "known_by": ("dbt",), "bounded_context": "shop"}
+    model = Job("dw.mart.shop.orders", (), (table("orders"),), **about)
+    catalog.observed.record([Observation(model, Run(NOW.isoformat(), "success", NOW))])
+    (row,) = graph_views.neighbours(catalog, None, "d", keys.dataset_key(table("orders")), "upstream")["rows"]
+    assert (row["title"], row["owner"], row["last_run"]) == ("orders", "shop", None)
+    assert not team_views.findings(catalog, None)["has_runs"]
 
 
 def report(catalog, *tasks, at=START + timedelta(hours=5)):

@@ -18,16 +18,19 @@ _Ordered = Text().with_variant(Text(collation="C"), "postgresql")
 
 metadata = MetaData()
 
-connections = Table(
+
+def _table(name: str, *parts: Any, **options: Any) -> Table:
+    return Table(name, metadata, *parts, **options)
+
+
+connections = _table(
     "lineage_connection",
-    metadata,
     Column("id", _Key, primary_key=True, autoincrement=False),
     Column("body", Text, nullable=False),
 )
 
-crawled_assets = Table(
+crawled_assets = _table(
     "lineage_crawled_asset",
-    metadata,
     Column("connection_id", _Key, primary_key=True),
     Column("name", _Ordered, primary_key=True),
     # The name backwards and in lower case, so that a suffix is a range of the index.
@@ -37,9 +40,8 @@ crawled_assets = Table(
 )
 
 # The columns of the crawled assets that have any, as a JSON list.
-crawled_columns = Table(
+crawled_columns = _table(
     "lineage_crawled_column",
-    metadata,
     Column("connection_id", _Key, primary_key=True),
     Column("asset", _Ordered, primary_key=True),
     Column("body", Text, nullable=False),
@@ -47,17 +49,15 @@ crawled_columns = Table(
 
 # The SQL that defines a connection's routines and materialized views, as a JSON list. `name` is the last part
 # of their names, in lower case.
-crawled_definitions = Table(
+crawled_definitions = _table(
     "lineage_crawled_definition",
-    metadata,
     Column("connection_id", _Key, primary_key=True),
     Column("name", _Ordered, primary_key=True),
     Column("body", Text, nullable=False),
 )
 
-sources = Table(
+sources = _table(
     "lineage_owner",
-    metadata,
     Column("id", _Key, primary_key=True, autoincrement=False),
     Column("body", Text, nullable=False),
     # Epoch milliseconds of its last change. It only grows, so a job's events sort in order.
@@ -67,9 +67,8 @@ sources = Table(
 )
 
 # Every job, owned or observed. The owner is a source, a view's connection, or `NO_OWNER`.
-jobs = Table(
+jobs = _table(
     "lineage_process",
-    metadata,
     Column("id", _Key, primary_key=True, autoincrement=False),
     Column("owner_id", _Key, nullable=False),
     Column("status", Text, nullable=False),
@@ -90,9 +89,8 @@ jobs = Table(
 )
 
 # One row for each source that created or uses the dataset, and one for each observed job that uses it.
-datasets = Table(
+datasets = _table(
     "lineage_dataset",
-    metadata,
     Column("id", _Key, primary_key=True),
     Column("owner_id", _Key, primary_key=True),
     Column("status", Text, nullable=False),
@@ -106,18 +104,16 @@ datasets = Table(
 )
 
 # The edges of active jobs, by the dataset's name as it was sent. A job's body has them the other way round.
-flows = Table(
+flows = _table(
     "lineage_flow",
-    metadata,
     Column("dataset_id", _Key, primary_key=True),
     Column("process_id", _Key, primary_key=True),
     Column("is_output", Boolean, primary_key=True),
     sqlite_with_rowid=False,
 )
 
-column_edges = Table(
+column_edges = _table(
     "lineage_column_edge",
-    metadata,
     Column("job_id", _Key, primary_key=True),
     Column("position", _Key, primary_key=True),
     Column("source_id", _Key, nullable=False),
@@ -130,9 +126,8 @@ column_edges = Table(
 )
 
 # A job's word that two names are one dataset. It points from a spelling to the better name.
-aliases = Table(
+aliases = _table(
     "lineage_alias",
-    metadata,
     Column("job_id", _Key, primary_key=True),
     Column("from_id", _Key, primary_key=True),
     Column("to_id", _Key, primary_key=True),
@@ -146,9 +141,8 @@ aliases = Table(
     Index("lineage_alias_to", "to_id"),
 )
 
-runs = Table(
+runs = _table(
     "lineage_run",
-    metadata,
     Column("job_id", _Key, primary_key=True),
     Column("id", _Key, primary_key=True),
     Column("map_index", Integer, nullable=False),
@@ -159,9 +153,8 @@ runs = Table(
 )
 
 # The edges, datasets and aliases that each index of a mapped task needs. `id` is the key of a row's address.
-claims = Table(
+claims = _table(
     "lineage_claim",
-    metadata,
     Column("job_id", _Key, primary_key=True),
     Column("map_index", Integer, primary_key=True),
     Column("id", _Key, primary_key=True),
@@ -170,9 +163,8 @@ claims = Table(
     Index("lineage_claim_rank", "job_id", "id", "rank"),
 )
 
-findings = Table(
+findings = _table(
     "lineage_finding",
-    metadata,
     Column("job_id", _Key, primary_key=True),
     Column("id", _Key, primary_key=True),
     Column("is_open", Boolean, nullable=False),
@@ -183,18 +175,16 @@ findings = Table(
 )
 
 # A DAG's coverage on one day, counted in days from 1970.
-coverage = Table(
+coverage = _table(
     "lineage_coverage",
-    metadata,
     Column("day", Integer, primary_key=True),
     Column("dag_id", Text, primary_key=True),
     Column("body", Text, nullable=False),
 )
 
 # Each task as the latest coverage report saw it. `reporter` is the key of the task that made the report.
-task_coverage = Table(
+task_coverage = _table(
     "lineage_task_coverage",
-    metadata,
     Column("dag_id", Text, primary_key=True),
     Column("task_id", Text, primary_key=True),
     Column("reporter", BigInteger, nullable=False),
@@ -208,9 +198,8 @@ task_coverage = Table(
 )
 
 # The tasks that their DAG no longer has. `body` is a recorded one's job and history, for when it comes back.
-gone = Table(
+gone = _table(
     "lineage_gone",
-    metadata,
     Column("dag_id", Text, primary_key=True),
     Column("task_id", Text, primary_key=True),
     Column("namespace", Text, primary_key=True),
@@ -219,9 +208,8 @@ gone = Table(
 )
 
 # One for each target that a source delivers to.
-queues = Table(
+queues = _table(
     "lineage_queue",
-    metadata,
     Column("id", _Key, primary_key=True, autoincrement=False),
     Column("owner_id", _Key, nullable=False),
     Column("target", Text, nullable=False),
@@ -232,9 +220,8 @@ queues = Table(
 )
 
 # A row for each job or dataset whose last change the queue's target has not wholly accepted.
-pending = Table(
+pending = _table(
     "lineage_pending",
-    metadata,
     Column("queue_id", _Key, primary_key=True),
     Column("is_dataset", Boolean, primary_key=True),
     Column("record_id", _Key, primary_key=True),
@@ -246,17 +233,15 @@ pending = Table(
     sqlite_with_rowid=False,
 )
 
-load_cache = Table(
+load_cache = _table(
     "lineage_memo",
-    metadata,
     Column("owner_id", _Key, primary_key=True, autoincrement=False),
     Column("digest", Text, nullable=False),
     Column("body", Text, nullable=False),
 )
 
-activity = Table(
+activity = _table(
     "lineage_activity",
-    metadata,
     Column("id", _Key, primary_key=True),
     Column("kind", Text, nullable=False),
     Column("dag_id", Text, nullable=False),
@@ -272,9 +257,8 @@ activity = Table(
     ),
 )
 
-rejections = Table(
+rejections = _table(
     "lineage_rejection",
-    metadata,
     Column("id", _Key, primary_key=True),
     Column("fingerprint", _Key, nullable=False),
     Column("dag_id", Text),

@@ -66,7 +66,7 @@ class Findings:
     def count_recorded_jobs(self, dag_ids: Collection[str] | None = None) -> int:
         """How many jobs have a recorded run. With none, an empty list of findings says nothing."""
         query = select(func.count()).where(_jobs.last_run.is_not(None), *tables.of_dags(_jobs, dag_ids))
-        return int(self._database.values(query)[0])
+        return int(self._database.values(query.where(_jobs.origin != "dbt"))[0])
 
 
 def _added(first: FindingRecord, second: FindingRecord) -> FindingRecord:

@@ -1,7 +1,6 @@
 """Joins the names of one dataset into one node of the graph."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ from sqlalchemy import case, or_, select
 from airflow_lineage_provider.catalog.db import rows, tables
 from airflow_lineage_provider.catalog.db.database import among
 from airflow_lineage_provider.catalog.lineage.job_update import Alias, alias_row
+from airflow_lineage_provider.graph import Graph, walk
 from airflow_lineage_provider.graph.renames import is_one_table, renames
 from airflow_lineage_provider.model import DatasetId, Job
 from airflow_lineage_provider.model.keys import dataset_key
@@ -66,6 +66,7 @@ class Aliases:
         renamer = case((_aliases.is_rename, _aliases.job_id))
         self._query = select(*names, _IS_USED, renamer).where(*conditions).distinct()
         self._names: dict[DatasetId, tuple[DatasetId, ...]] = {}
+        self.new_names: dict[DatasetId, DatasetId] = {}
         self.retired: set[tuple[int, int]] = set()
         """The keys of each old name that is part of its table's node, and of the job that renamed it."""
 
@@ -80,39 +81,36 @@ class Aliases:
         return {dataset: names[0] for dataset, names in self.names(datasets).items()}
 
     def _read(self, new: set[DatasetId]) -> None:
-        joined: defaultdict[DatasetId, set[DatasetId]] = defaultdict(set)
-        bettered, hidden, asked, frontier = set(), set(), set(new), new
+        joined, bettered, hidden, asked, frontier = Graph[DatasetId](), set(), set(), set(new), new
         moves: list[tuple[DatasetId, DatasetId, int]] = []
         while frontier:
-            listed = list(map(dataset_key, frontier))
+            listed, reached = list(map(dataset_key, frontier)), set[DatasetId]()
             touching = or_(among(_aliases.from_id, listed), among(_aliases.to_id, listed))
             for row in self._database.rows(self._query.where(touching)):
                 name, better = DatasetId(*row[:2]), DatasetId(*row[2:4])
+                reached.update((name, better))
                 if row[5]:
                     moves.append((name, better, row[5]))
                     continue
-                joined[name].add(better)
-                joined[better].add(name)
+                joined.connect(name, better)
+                joined.connect(better, name)
                 # Spellings meet at the name in one case, which is not shown unless a job uses it.
                 if not row[4] and differs_in_case(name, better):
                     hidden.add(better)
                 else:
                     bettered.add(name)
-            frontier = {*joined, *(name for move in moves for name in move[:2])} - asked
+            frontier = reached - asked
             asked |= frontier
-        self._names |= {name: (name,) for name in asked - joined.keys()}
         for start in asked:
-            if start not in self._names:
-                group, unseen = {start}, [start]
-                while unseen:
-                    further = joined[unseen.pop()] - group
-                    group |= further
-                    unseen += further
-                self._names |= dict.fromkeys(
-                    group, tuple(sorted(group - hidden, key=lambda name: (name in bettered, name)))
-                )
+            if not joined.degree(start, "downstream"):
+                self._names[start] = (start,)
+            elif start not in self._names:
+                group = set(walk(start, "downstream", joined.neighbours)[0])
+                names = tuple(sorted(group - hidden, key=lambda name: (name in bettered, name)))
+                self._names |= dict.fromkeys(group, names)
         for old, name, job in [move for move in sorted(set(moves)) if self._is_one_table(*move[:2])]:
             self.retired.add((dataset_key(old), job))
+            self.new_names |= dict.fromkeys(self._names[old], self.new_names.get(name, name))
             names = tuple(dict.fromkeys(self._names[name] + self._names[old]))
             same = (each for each in asked if self._names[each][0] in names)
             self._names |= dict.fromkeys(same, names)

@@ -14,7 +14,17 @@ from airflow_lineage_provider.catalog.db.database import among
 from airflow_lineage_provider.catalog.lineage.aliases import IN_FORCE, Aliases
 from airflow_lineage_provider.graph import DIRECTIONS, Direction, Node, Trace, neighbourhood, walk
 from airflow_lineage_provider.graph.renames import renames
-from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, JobId, Json, Origin, Run, keys
+from airflow_lineage_provider.model import (
+    DatasetDetails,
+    DatasetId,
+    DatasetRecord,
+    Job,
+    JobId,
+    Json,
+    Origin,
+    Run,
+    keys,
+)
 from airflow_lineage_provider.model.keys import dataset_key
 
 if TYPE_CHECKING:
@@ -119,6 +129,11 @@ class GraphReader:
             query.where(among(_datasets.id, node_of), _datasets.status != "deprecated", *readable)
         ):
             source, record = self._sources.get(owner), rows.decode_dataset(row)
+            if name := self.aliases.new_names.get(record.id):
+                # Nothing links by an old name any more, but the table keeps its columns and owners.
+                said = record.details.facets if record.details else {}
+                kept = {facet: said[facet] for facet in said.keys() & {"schema", "ownership"}}
+                record = DatasetRecord(name, details=DatasetDetails(facets=kept))
             if source is None:
                 dags = [dag]
             else:
@@ -188,8 +203,8 @@ class GraphReader:
                     )
                     job = replace(job, inputs=tuple(read))
                 self._ids[key], self._read[job.id] = job.id, job
-                if last_run:
-                    self.last_runs[job.id] = rows.decode_run(last_run)
+                if last_run and not (run := rows.decode_run(last_run)).is_statement:
+                    self.last_runs[job.id] = run
         return {key: self._ids[key] for key in wanted if key in self._ids}
 
     def job(self, job: JobId) -> Job:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from airflow_lineage_provider.check.collector import MAX_LOCATIONS
 from airflow_lineage_provider.check.inspection import Inspection
 from airflow_lineage_provider.graph import DIRECTIONS, Node, edges_of
+from airflow_lineage_provider.graph.dbt_tasks import is_model
 from airflow_lineage_provider.model import Attribute, Column, DatasetDetails, DatasetId, Job, Json, Run, keys
 from airflow_lineage_provider.model.json import dataset_json, gap_json, job_json, run_json
 from airflow_lineage_provider.model.tree import dataset_id, list_at, names_at, text_at
@@ -39,7 +40,7 @@ def listed_job(job: Job, last_run: Run | None = None) -> Json:
         "title": _title(job),
         "namespace": job.namespace,
         "origin": job.origin,
-        "owner": job.source,
+        "owner": job.bounded_context if job.origin == "dbt" else job.source,
         "owners": list(owners_of(job)),
         "dag": job.dag,
         "task": job.task,
@@ -134,7 +135,9 @@ def _labels(dataset: DatasetId) -> Json:
 
 
 def _title(job: Job) -> str | None:
-    """The name that the loader makes up for a row is too long for a node."""
+    """A dbt model's full name, or the one that the loader makes up for a row, is too long for a node."""
+    if is_model(job):
+        return job.name.removesuffix(".snapshot").rpartition(".")[2]
     if not _MADE_UP.fullmatch(job.name) or not (job.inputs and job.outputs):
         return None
     return " → ".join(_labels(side[0])["title"] for side in (job.inputs, job.outputs))

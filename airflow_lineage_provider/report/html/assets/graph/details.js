@@ -67,7 +67,7 @@ function placeParts(dataset) {
   ];
 }
 
-function jobParts(job, isServed) {
+function jobParts(job, isServed, neighbours) {
   const { was = {}, input_sql: inputs = [], column_edges: columns = [], last_run: run } = job;
   const runner = job.task ? taskName(job) : job.dag;
   const pair = (
@@ -81,6 +81,8 @@ function jobParts(job, isServed) {
     part("Lineage", knownBy(job), gapsOf(job)),
     part("SQL", sqlBlock(job.sql), inputs.map(({ input, sql }) => [muted(input.name), sqlBlock(sql)])),
     part("SQL before", sqlBlock(was.expression)),
+    // A model may have hundreds of column edges, which would bury its tables.
+    neighbours,
     part("Columns", listed(columns, pair)),
   ];
 }
@@ -126,6 +128,14 @@ export function detailsOf(id, node, columns, source, { focus, close }) {
     link(columns.length > 1 ? `Impact of ${column}` : "Impact", "impact", { node: id, column }, {
       class: "button",
     });
+  const neighbours = BOTH.map((side) => neighboursPart(id, node, side, source, focus));
+  const datasetParts = () => [
+    verdictParts(node),
+    part("Also named", listed(node.aliases ?? [], code)),
+    part("Owners", listed(node.owners ?? [], code)),
+    columnsPart(node.columns, columns, follow),
+    !isServed && placeParts(node),
+  ];
   return [
     el(
       "div",
@@ -142,15 +152,6 @@ export function detailsOf(id, node, columns, source, { focus, close }) {
       el("div", { class: "joined", role: "group", "aria-label": "Focus on" }, narrowing),
       isServed && isDataset && (columns.length ? columns : [null]).map(impactLink),
     ),
-    isDataset
-      ? node.findings && [
-        verdictParts(node),
-        part("Also named", listed(node.aliases ?? [], code)),
-        part("Owners", listed(node.owners ?? [], code)),
-        columnsPart(node.columns, columns, follow),
-        !isServed && placeParts(node),
-      ]
-      : jobParts(node, isServed),
-    BOTH.map((side) => neighboursPart(id, node, side, source, focus)),
+    isDataset ? [node.findings && datasetParts(), neighbours] : jobParts(node, isServed, neighbours),
   ];
 }

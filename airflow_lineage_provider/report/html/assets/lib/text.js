@@ -18,7 +18,7 @@ export function sum(values) {
 /** One of the provider's messages, which are written for a terminal. */
 export function sentence(text) {
   const parts = text.replace(/^[a-z]+(?= )/, (word) => word[0].toUpperCase() + word.slice(1));
-  return parts.split(/`(airflow-lineage[^`]*)`/).map((each, i) => (i % 2 ? code(each) : each));
+  return parts.split(/`(airflow-lineage[^`]*|[a-z_]+)`/).map((each, i) => (i % 2 ? code(each) : each));
 }
 
 export function timeText(iso) {
