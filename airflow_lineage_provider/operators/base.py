@@ -1,6 +1,6 @@
 """What the operators that use the catalog share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from datetime import UTC, datetime
 from typing import Any
@@ -36,6 +36,8 @@ class CatalogOperator(BaseOperator):
     operator_extra_links = (LineagePageLink(),) if HAS_PLUGIN_PAGES else ()
     ui_color = "#d8f0e8"
 
+    _kind: str
+    """What the Lineage page keeps its result, or its failure, as."""
     _recorded: Activity | None = None
 
     def __init__(
@@ -60,6 +62,11 @@ class CatalogOperator(BaseOperator):
         """Do the task's work, and return its summary."""
         raise NotImplementedError
 
+    def _keep(self, names: Iterable[str], arguments: Mapping[str, Any]) -> None:
+        """Keep the arguments that are only passed on to a command, as attributes that Airflow can render."""
+        for name in names:
+            setattr(self, name, arguments[name])
+
     def _catalog_location(self) -> str:
         return catalog_location(self.catalog, self.catalog_conn_id)
 
@@ -67,23 +74,16 @@ class CatalogOperator(BaseOperator):
         for line in lines:
             self.log.info("%s", line.plain)
 
-    def _record(
-        self, context: Context, kind: str, result: dict[str, Any], catalog: Catalog | None = None
-    ) -> None:
+    def _record(self, context: Context, result: dict[str, Any], catalog: Catalog | None = None) -> None:
         """Keep the result for the Lineage page."""
-        activity = Activity(kind, self._task_run(context), datetime.now(UTC), result)
+        activity = Activity(self._kind, self._task_run(context), datetime.now(UTC), result)
         with nullcontext(catalog) if catalog else Catalog(self._catalog_location()) as opened:
             opened.history.record(activity, settings.number("history_limit"))
         self._recorded = activity
 
-    def _failure_kind(self) -> str | None:
-        """The kind of result that a failure of this task is kept as. With None, it is not kept."""
-        return None
-
     def _record_failure(self, context: Context, error: BaseException) -> None:
         """Without it, the page would go on showing the last success."""
-        recorded, kind = self._recorded, self._failure_kind()
-        if not kind or (recorded and recorded.state == "failed"):
+        if (recorded := self._recorded) and recorded.state == "failed":
             return
         # Any other error's text is for the log alone, where Airflow masks secrets.
         is_ours = isinstance(error, LineageError | AirflowException | OSError)
@@ -96,7 +96,7 @@ class CatalogOperator(BaseOperator):
                     if recorded:
                         catalog.history.amend(replace(recorded, error=reason))
                     else:
-                        failure = Activity(kind, self._task_run(context), datetime.now(UTC), {}, reason)
+                        failure = Activity(self._kind, self._task_run(context), datetime.now(UTC), {}, reason)
                         catalog.history.record(failure, settings.number("history_limit"))
                 return
             except Exception as problem:  # noqa: BLE001 - it must not hide the error that failed the task

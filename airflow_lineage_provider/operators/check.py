@@ -17,6 +17,7 @@ from airflow_lineage_provider.report import check_text
 from airflow_lineage_provider.report.terminal import line
 from airflow_lineage_provider.validation import BACKENDS
 
+_TEMPLATED = ("events_file", "acceldata_conn_id", "html")
 _STORED_DATASETS = 500
 _NAMED_FAILURES = 10
 _FAILURE_LENGTH = 500
@@ -38,12 +39,8 @@ class CorrelationCheckOperator(CatalogOperator):
     :param backend: Also apply this backend's own rules, such as `marquez` or `datahub`.
     """
 
-    template_fields: Sequence[str] = (
-        *CatalogOperator.template_fields,
-        "events_file",
-        "acceldata_conn_id",
-        "html",
-    )
+    template_fields: Sequence[str] = (*CatalogOperator.template_fields, *_TEMPLATED)
+    _kind = "check"
 
     def __init__(
         self,
@@ -73,9 +70,6 @@ class CorrelationCheckOperator(CatalogOperator):
         self.on_failure = on_failure
         self.html = html
         self.backend = backend
-
-    def _failure_kind(self) -> str:
-        return "check"
 
     def _run(self, context: Context) -> dict[str, Any]:
         with ExitStack() as stack:
@@ -109,6 +103,6 @@ class CorrelationCheckOperator(CatalogOperator):
         """Keep the result for the Lineage page."""
         try:
             if catalog:
-                self._record(context, "check", report.document(result, _STORED_DATASETS), catalog)
+                self._record(context, report.document(result, _STORED_DATASETS), catalog)
         except Exception as error:  # noqa: BLE001 - nothing that goes wrong here may change the verdict
             self.log.warning("The result could not be kept in the catalog: %s", error)

@@ -26,6 +26,7 @@ class LineageCoverageOperator(CatalogOperator):
     """
 
     template_fields: Sequence[str] = (*CatalogOperator.template_fields, "dags")
+    _kind = "coverage"
 
     def __init__(
         self,
@@ -41,9 +42,6 @@ class LineageCoverageOperator(CatalogOperator):
         self.dags = None if dags is None else os.fspath(dags)
         self.fail_under = fail_under
         self.notifiers = list(notifiers) if isinstance(notifiers, list | tuple) else [notifiers]
-
-    def _failure_kind(self) -> str:
-        return "coverage"
 
     def _run(self, context: Context) -> dict[str, Any]:
         from airflow_lineage_provider.api.commands import coverage
@@ -77,19 +75,16 @@ class LineageCoverageOperator(CatalogOperator):
             # Before the result is kept, so that a notifier's failure leaves the findings new for the retry.
             for notifier in self.notifiers:
                 _notify(notifier, {**context, "lineage": result})
-            self._record(context, "coverage", result | {"open_findings": list(current)}, catalog)
+            self._record(context, result | {"open_findings": list(current)}, catalog)
         if self.fail_under is not None and not found.reaches(self.fail_under):
             raise AirflowException(report.shortfall(found, self.fail_under))
         return result
 
     def _reported(self, catalog: Catalog) -> set[int]:
         """The findings that were open at the last report. Times would miss one that was ingested late."""
-        stored = (
-            catalog.history.reader()
-            .of_task(self.dag_id, self.task_id, settings.number("history_limit"))
-            .values()
-        )
-        return set(next((each.result.get("open_findings", ()) for each in stored if each.result), ()))
+        stored = catalog.history.reader().of_task(self.dag_id, self.task_id, settings.number("history_limit"))
+        results = (each.result for each in stored.values() if each.result)
+        return set(next(results, {}).get("open_findings", ()))
 
 
 def _key(job: Job, record: FindingRecord) -> int:

@@ -18,6 +18,7 @@ _TEXTS = (
     *("encoding", "region", "events", "backend_conn_id", "atlan_conn_id", "html"),
 )
 _SWITCHES = ("skip_bad_rows", "allow_mass_deprecation", "reconcile", "adopt", "resend", "fail_on_skipped")
+_ANNOTATE = {"true": True, "false": None, "none": None}
 
 
 class LineageCsvLoaderOperator(CatalogOperator):
@@ -28,39 +29,18 @@ class LineageCsvLoaderOperator(CatalogOperator):
     :param csv_path: A CSV or .xlsx file: a path, a URI such as `s3://bucket/key`, or an `ObjectStoragePath`.
     :param bucket: The S3 bucket that holds the file. Give it with `key`, in place of `csv_path`.
     :param key: The file's key in `bucket`.
-    :param region: The region of the S3 bucket.
     :param aws_conn_id: The `aws` connection for S3. It holds an IAM user's keys or a `role_arn` to assume. An
         empty one uses the worker's role.
     :param storage_conn_id: The Airflow connection for a URI that is not in S3, such as `gs://`.
-    :param instance_id: A name for this file's lineage. A later run with the same ID deprecates what the file
-        no longer has, so give each file its own.
-    :param workflow_name: The workflow that the instance ID belongs to. A load under another name is refused.
-    :param connection: A connection of the catalog, or of Atlan, that the processes belong to. It must exist.
-    :param metadata_set: The source of the tag that holds the instance ID. By default, `Lineage Loader`.
-    :param metadata_property: The key of the tag that holds the instance ID. By default, `Loader Instance`.
-    :param job_namespace: The namespace of the jobs that are sent. By default, `[openlineage] namespace`.
-    :param events: Where to send events: a JSON Lines file or an http(s) URL. By default, they go to the
-        `[openlineage]` transport.
-    :param backend_conn_id: A `lineage_backend` connection to send events to, in place of `events`.
-    :param atlan_conn_id: Write into Atlan through this connection. OpenLineage events are then sent only if
-        `events` or `backend_conn_id` is given too.
-    :param reconcile: Compare every record with Atlan, and mend what differs there.
-    :param adopt: Take over all that has this instance ID in Atlan, as after a lost catalog.
-    :param dry_run: Log the plan, and write and send nothing.
     :param skip_bad_rows: Load the other rows when some are bad, deprecate nothing, and succeed.
-    :param allow_mass_deprecation: Accept a file with no rows, or one that deprecates most processes.
-    :param derive_columns: Derive column lineage from the SQL in EXPRESSION.
-    :param resend: Send every active process again, as to a backend that was emptied.
-    :param html: Also write the result to this file, as a web page.
     :param rename: A dict from the file's own headers to the loader's columns, such as
         `{"From": "SOURCE_TABLE"}`. A header that maps to an empty string is ignored.
     :param default: A dict of values for columns that are absent or empty, such as `{"SOURCE_DB": "shop"}`.
         A name without its side, such as `DB`, fills both the source's and the target's.
     :param sheet: The worksheet to load, a list of them, or `*` for all. By default, the one with a header.
-    :param encoding: The encoding of a text file, such as `cp1251`. By default, Unicode.
-    :param fail_on_skipped: Fail the task if any row is skipped. The other rows are still loaded.
     :param annotate: Write the file back to this path or URI as an .xlsx, with each bad cell marked. True puts
         it beside the file: `etl.csv` gives `etl.annotated.xlsx`.
+    :param kwargs: Airflow's own. An argument not described here is the flag of `airflow-lineage load`.
     """
 
     template_fields: Sequence[str] = (
@@ -68,6 +48,7 @@ class LineageCsvLoaderOperator(CatalogOperator):
         *("rename", "default", "sheet", "annotate"),
         *CatalogOperator.template_fields,
     )
+    _kind = "load"
 
     def __init__(
         self,
@@ -106,43 +87,24 @@ class LineageCsvLoaderOperator(CatalogOperator):
         super().__init__(**kwargs)
         if (csv_path is None) == (bucket is None) or (bucket is None) != (key is None):
             raise ValueError("Give either csv_path, or both bucket and key.")
+        self._keep((*_TEXTS, *_SWITCHES, "derive_columns", "rename", "default"), locals())
         self.instance_id = instance_id
         self.csv_path = csv_path
         self.bucket = bucket
         self.key = key
-        self.region = region
         self.aws_conn_id = aws_conn_id
         self.storage_conn_id = storage_conn_id
-        self.workflow_name = workflow_name
-        self.connection = connection
-        self.metadata_set = metadata_set
-        self.metadata_property = metadata_property
-        self.job_namespace = job_namespace
-        self.events = events
-        self.backend_conn_id = backend_conn_id
-        self.atlan_conn_id = atlan_conn_id
-        self.reconcile = reconcile
-        self.adopt = adopt
         # `dry_run` is a method of Airflow's operators.
         self.plan_only = dry_run
-        self.skip_bad_rows = skip_bad_rows
-        self.allow_mass_deprecation = allow_mass_deprecation
-        self.derive_columns = derive_columns
-        self.resend = resend
-        self.html = html
-        self.rename = rename
-        self.default = default
         self.sheet = sheet
-        self.encoding = encoding
-        self.fail_on_skipped = fail_on_skipped
         self.annotate = annotate
 
-    def _failure_kind(self) -> str | None:
+    def _record_failure(self, context: Context, error: BaseException) -> None:
         """A dry run keeps nothing."""
         with suppress(LineageError):
             if settings.boolean("dry_run", self.plan_only):
-                return None
-        return "load"
+                return
+        super()._record_failure(context, error)
 
     def _run(self, context: Context) -> dict[str, Any]:
         from airflow_lineage_provider.connections.files import is_local
@@ -162,9 +124,7 @@ class LineageCsvLoaderOperator(CatalogOperator):
             dag_id=self.dag_id,
             sheet=self.sheet,
             storage_conn_id=self.storage_conn_id or (self.aws_conn_id if in_s3 else None),
-            annotate={"true": True, "false": None, "none": None}.get(
-                str(self.annotate).lower(), self.annotate
-            ),
+            annotate=_ANNOTATE.get(str(self.annotate).lower(), self.annotate),
             catalog=shared_catalog_location(self.catalog, self.catalog_conn_id),
             progress=logged_progress(self.log.info),
             **options,
@@ -172,7 +132,7 @@ class LineageCsvLoaderOperator(CatalogOperator):
         self._log_lines(report.lines(result))
         summary = report.document(result, XCOM_LIMIT)
         if not result.dry_run:
-            self._record(context, "load", summary | {"owner": result.source})
+            self._record(context, summary | {"owner": result.source})
         if result.refused:
             raise AirflowException(report.failure(result))
         if result.delivery.failed or (result.fail_on_skipped and result.skipped):

@@ -18,6 +18,8 @@ from airflow_lineage_provider.report import load as report
 if TYPE_CHECKING:
     from airflow_lineage_provider.connections.kafka import Message
 
+_PASSED_ON = ("receiver_id", "job_namespace", "events", "backend_conn_id", "atlan_conn_id", "connection")
+
 
 class LineageEventReceiverOperator(CatalogOperator):
     """
@@ -30,18 +32,10 @@ class LineageEventReceiverOperator(CatalogOperator):
     :param max_messages: The most messages in a batch.
     :param max_seconds: The longest time to read for. A batch also ends when nothing more is waiting.
     :param broker_timeout: Seconds without an answer after which the broker counts as unreachable.
-    :param input_namespace: The namespace of the datasets that the processes read.
     :param topic_namespace: The namespace of the topics that they write. The default is the broker's.
-    :param replace_flows: Keep only the flows of each process's latest event.
     :param dead_letter_topic: Where to copy rejected events.
     :param on_rejection: Whether a rejected event fails the task, once the others are stored and sent.
-    :param receiver_id: The name under which the catalog keeps these processes.
-    :param job_namespace: The namespace of the jobs. The default is OpenLineage's configured one.
-    :param events: A JSON Lines file or an http(s) URL. The default is the OpenLineage transport.
-    :param backend_conn_id: An Airflow connection of type `lineage_backend`, in place of `events`.
-    :param atlan_conn_id: Write into Atlan through this connection. Events then go only to a named place.
-    :param connection: The qualified name of the Atlan connection that holds the processes. It is remembered.
-    :param resend: Send every process again, as to a backend that was emptied.
+    :param kwargs: Airflow's own. An argument not described here is the flag of `airflow-lineage receive`.
     """
 
     template_fields: Sequence[str] = (
@@ -52,13 +46,9 @@ class LineageEventReceiverOperator(CatalogOperator):
         "input_namespace",
         "topic_namespace",
         "dead_letter_topic",
-        "receiver_id",
-        "job_namespace",
-        "events",
-        "backend_conn_id",
-        "atlan_conn_id",
-        "connection",
+        *_PASSED_ON,
     )
+    _kind = "receive"
 
     def __init__(
         self,
@@ -90,6 +80,7 @@ class LineageEventReceiverOperator(CatalogOperator):
         for name, value in bounds.items():
             if not isinstance(value, int | float) or not value > 0:
                 raise ValueError(f"{name} is {value!r}; use a number above 0.")
+        self._keep(_PASSED_ON, locals())
         self.topics = topics
         self.kafka_config_id = kafka_config_id
         self.group_id = group_id
@@ -101,30 +92,18 @@ class LineageEventReceiverOperator(CatalogOperator):
         self.replace_flows = replace_flows
         self.dead_letter_topic = dead_letter_topic
         self.on_rejection = on_rejection
-        self.receiver_id = receiver_id
-        self.job_namespace = job_namespace
-        self.events = events
-        self.backend_conn_id = backend_conn_id
-        self.atlan_conn_id = atlan_conn_id
-        self.connection = connection
         self.resend = resend
-
-    def _failure_kind(self) -> str:
-        return "receive"
 
     def _run(self, context: Context) -> dict[str, Any]:
         from airflow_lineage_provider.connections.kafka import KafkaReader
 
         topics = self._topics()
-        delivery = self.events, self.backend_conn_id, self.atlan_conn_id, self.connection, self.resend
-        options = ReceiveOptions(self.receiver_id, self.job_namespace, *delivery, self.dag_id)
+        passed_on = {name: getattr(self, name) for name in _PASSED_ON}
+        options = ReceiveOptions(**passed_on, resend=self.resend, dag_id=self.dag_id)
+        location = shared_catalog_location(self.catalog, self.catalog_conn_id)
         with (
             # It lasts from the first read to the commit, so that two runs never take the same messages.
-            receiving(
-                options,
-                shared_catalog_location(self.catalog, self.catalog_conn_id),
-                logged_progress(self.log.info),
-            ) as take,
+            receiving(options, location, logged_progress(self.log.info)) as take,
             KafkaReader(self.kafka_config_id, topics, self.group_id, self.broker_timeout) as kafka,
         ):
             namespaces = self.input_namespace, self.topic_namespace or kafka.namespace
@@ -134,7 +113,7 @@ class LineageEventReceiverOperator(CatalogOperator):
             self._log_lines(report.lines(result, "event"))
             document = report.document(result, XCOM_LIMIT)
             document |= {"owner": result.source, "rejected": len(rejected), "caught_up": kafka.caught_up}
-            self._record(context, "receive", document)
+            self._record(context, document)
             if self.dead_letter_topic and rejected:
                 kafka.dead_letter(self.dead_letter_topic, rejected)
             kafka.commit()

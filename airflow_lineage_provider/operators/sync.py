@@ -11,6 +11,7 @@ from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.operators.base import CatalogOperator
 from airflow_lineage_provider.progress import logged_progress
 
+_PASSED_ON = (*OPTIONS, "include", "exclude")
 _FORCE = "force=True"
 
 
@@ -25,23 +26,11 @@ class CatalogSyncOperator(CatalogOperator):
     :param namespace: Iceberg and SQL: the namespace of its datasets, in place of the derived one.
     :param connections: Acceldata and Atlan: names or patterns of the connections to sync. The default is all.
     :param namespaces: Acceldata and Atlan: the namespace of each connection, by its name.
-    :param prefix: S3: one URI or several, such as `s3://lake/raw/`.
-    :param region: Glue and S3: in place of the region of the connection or the environment.
-    :param account_id: Glue: the account that owns the catalog. The default is the caller's.
-    :param iceberg_connection: Glue: the connection for Iceberg tables. The default is `<connection>-iceberg`.
-    :param iceberg_catalog: Iceberg: the catalog's name in pyiceberg. The default is `conn_id`.
-    :param include: Keep only the assets whose name matches one of these shell-style patterns.
-    :param exclude: Leave out those that match one of these.
-    :param force: Accept a crawl that finds nothing where the catalog has assets.
+    :param kwargs: Airflow's own. An argument not described here is the flag of `catalog sync`.
     """
 
-    template_fields: Sequence[str] = (
-        *CatalogOperator.template_fields,
-        *OPTIONS,
-        "include",
-        "exclude",
-        "force",
-    )
+    template_fields: Sequence[str] = (*CatalogOperator.template_fields, *_PASSED_ON, "force")
+    _kind = "sync"
 
     def __init__(
         self,
@@ -63,27 +52,14 @@ class CatalogSyncOperator(CatalogOperator):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
+        self._keep(_PASSED_ON, locals())
         self.source = source
         self.conn_id = AWS_DEFAULT if conn_id is None and source in {"glue", "s3"} else conn_id
-        self.connection = connection
-        self.namespace = namespace
-        self.connections = connections
-        self.namespaces = namespaces
-        self.prefix = prefix
-        self.region = region
-        self.account_id = account_id
-        self.iceberg_connection = iceberg_connection
-        self.iceberg_catalog = iceberg_catalog
-        self.include = include
-        self.exclude = exclude
         self.force = force
         try:
             check_options(source, {name for name in OPTIONS if getattr(self, name) is not None})
         except LineageError as error:
             raise ValueError(str(error)) from None
-
-    def _failure_kind(self) -> str:
-        return "sync"
 
     def _run(self, context: Context) -> dict[str, Any]:
         from airflow_lineage_provider.report import sync as report
@@ -93,11 +69,11 @@ class CatalogSyncOperator(CatalogOperator):
             force=settings.boolean("force", self.force),
             catalog=self._catalog_location(),
             progress=logged_progress(self.log.info),
-            **{name: getattr(self, name) for name in (*OPTIONS, "include", "exclude")},
+            **{name: getattr(self, name) for name in _PASSED_ON},
         ).result
         self._log_lines(report.lines(result, _FORCE))
         document = report.document(result)
-        self._record(context, "sync", document)
+        self._record(context, document)
         if result.refused:
             raise AirflowException(report.refusal(result, _FORCE))
         return document
