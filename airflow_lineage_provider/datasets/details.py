@@ -50,8 +50,8 @@ def described(identity: DatasetId, details: Details, **own: DatasetFacet) -> Dat
         facets["ownership"] = ownership_dataset.OwnershipDatasetFacet(owners=owners, producer=PRODUCER)
     if tags := [_tag(item) for item in _items("tags", details.get("tags"))]:
         facets["tags"] = TagsDatasetFacet(tags=tags, producer=PRODUCER)
-    dataset = Dataset(*identity, facets=facets)
-    return dataset if (extra := details.get("facets")) is None else _with_facets(dataset, facets, extra)
+    extra = details.get("facets")
+    return Dataset(*identity, facets=facets) if extra is None else _with_facets(identity, facets, extra)
 
 
 def _without_enums(value: Any) -> Any:
@@ -65,12 +65,8 @@ def _without_enums(value: Any) -> Any:
     return with_fields(value, **changed) if changed else value
 
 
-def _with_facets(
-    dataset: Dataset, facets: dict[str, DatasetFacet], extra: Mapping[str, DatasetFacet]
-) -> Dataset:
-    if not isinstance(extra, Mapping) or not all(
-        isinstance(key, str) and is_node(extra[key]) for key in extra
-    ):
+def _with_facets(identity: DatasetId, facets: dict[str, DatasetFacet], extra: Any) -> Dataset:
+    if not (isinstance(extra, Mapping) and all(isinstance(k, str) and is_node(extra[k]) for k in extra)):
         raise ValueError(
             "facets must map each key to a facet, such as {'storage': StorageDatasetFacet(...)}."
         )
@@ -79,7 +75,7 @@ def _with_facets(
         raise ValueError(
             f"facets has {min(twice)!r}, which the other arguments already make. Give only one of them."
         )
-    dataset = Dataset(dataset.namespace, dataset.name, facets={**facets, **extra})
+    dataset = Dataset(*identity, facets={**facets, **extra})
     for finding in validate_json(dataset, templates=True):
         if finding.severity == "error":
             raise ValueError(f"facets: {finding.message}; {finding.fix}.")

@@ -1,7 +1,7 @@
 """Builders that serve any store."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Unpack, cast
 
@@ -26,12 +26,15 @@ def build(store: str, /, **arguments: Any) -> Dataset:
     """A dataset of the store with this key. The arguments are its templates' fields, and any details."""
     entry = naming.store_named(store)
     if entry is None or Quirk.KNOWN_BY_FACETS in entry.quirks:
-        keys = ", ".join(
-            sorted(known.key for known in naming.stores() if Quirk.KNOWN_BY_FACETS not in known.quirks)
-        )
-        raise ValueError(f"store is {store!r}, but must be one of {keys}.")
+        keys = sorted(known.key for known in naming.stores() if Quirk.KNOWN_BY_FACETS not in known.quirks)
+        raise ValueError(f"store is {store!r}, but must be one of {', '.join(keys)}.")
     details = {name: value for name, value in arguments.items() if name not in entry.fields}
     return described(parts.identity(entry, arguments), cast(Details, details))
+
+
+def from_call(store: str, arguments: Mapping[str, Any]) -> Dataset:
+    """What a typed builder returns. `arguments` are its `locals()`: the store's fields, and `details`."""
+    return described(parts.identity(cast(Store, naming.store_named(store)), arguments), arguments["details"])
 
 
 def register_store(store: Store) -> Callable[..., Dataset]:
@@ -66,11 +69,8 @@ def locate(argument: str, uri: object, table: str | None = None) -> DatasetId:
         expected = "a URI with a scheme, an absolute path, a Glue or S3 ARN, or a Google Cloud resource path"
         raise ValueError(f"{argument} is {quoted(text)}, but must be {expected}.")
     store = naming.store_for(found.namespace)
-    if (
-        table is not None
-        and store
-        and (store.holds_files or (Quirk.KIND_IN_NAME in store.quirks and "/" in text))
-    ):
+    is_no_database = store and (store.holds_files or (Quirk.KIND_IN_NAME in store.quirks and "/" in text))
+    if table is not None and is_no_database:
         raise ValueError(f"table has no meaning for {quoted(text)}, which is not a database.")
     if not found.name:
         raise ValueError(f"{argument} {quoted(text)} names no table, file or topic. Add it, or give table=.")

@@ -1,6 +1,6 @@
 """Builders for tables that a backend finds through their facets: Glue and Iceberg."""
 
-from typing import Unpack
+from typing import Unpack, cast
 
 from openlineage.client.event_v2 import Dataset
 from openlineage.client.facet_v2 import symlinks_dataset
@@ -8,13 +8,15 @@ from openlineage.client.facet_v2 import symlinks_dataset
 from airflow_lineage_provider.compat.client import CatalogDatasetFacet
 from airflow_lineage_provider.datasets import parts
 from airflow_lineage_provider.datasets.details import Details, described
-from airflow_lineage_provider.datasets.generic import build, locate
+from airflow_lineage_provider.datasets.generic import locate
 from airflow_lineage_provider.jinja import has_jinja
 from airflow_lineage_provider.model import DatasetId
-from airflow_lineage_provider.naming import store_for
+from airflow_lineage_provider.naming import Store, store_for, store_named
 from airflow_lineage_provider.naming.urls import split_url
 from airflow_lineage_provider.producer import PRODUCER
 from airflow_lineage_provider.validation.engine.steps import quoted
+
+_GLUE = cast(Store, store_named("glue"))
 
 
 def glue(
@@ -27,7 +29,7 @@ def glue(
     **details: Unpack[Details],
 ) -> Dataset:
     """A Glue table. With `location`, the dataset is that path, and a TABLE symlink names the table."""
-    link = _glue_table(region, account_id, database, table)
+    link = parts.identity(_GLUE, locals())
     if location is None:
         return described(link, details)
     return described(_location(location), details, symlinks=_symlinks(link))
@@ -44,7 +46,7 @@ def iceberg_glue(
     **details: Unpack[Details],
 ) -> Dataset:
     """An Iceberg table in Glue. Give `location` to meet Spark, which names the table by its path."""
-    link = _glue_table(region, account_id, database, table)
+    link = parts.identity(_GLUE, locals())
     return _iceberg(link, location, "glue", catalog_name, None, details)
 
 
@@ -83,11 +85,6 @@ def _iceberg(
     # With no location the table stands for itself. A made-up path would merge it with other tables.
     primary = link if location is None else _location(location)
     return described(primary, details, catalog=catalog, symlinks=_symlinks(link))
-
-
-def _glue_table(region: str, account_id: str, database: str, table: str) -> DatasetId:
-    dataset = build("glue", region=region, account_id=account_id, database=database, table=table)
-    return DatasetId(dataset.namespace, dataset.name)
 
 
 def _location(location: str) -> DatasetId:

@@ -81,14 +81,10 @@ def builder_call(dataset: object, policy: Policy | None = None) -> str | None:
         is_clean = not validate(built, policy, templates=True)
         if is_clean and (built.namespace, built.name) == (repaired.namespace, repaired.name):
             written = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in arguments.items()]
-            if function not in _SPECIAL and not _is_built_in(function):
+            if function not in _SPECIAL and not any(store.key == function for store in TABLE):
                 function, written = "build", [json.dumps(function), *written]
             return f"datasets.{function}({', '.join(written)})"
     return None
-
-
-def _is_built_in(key: str) -> bool:
-    return any(store.key == key for store in TABLE)
 
 
 def _candidates(dataset: Dataset) -> Iterator[_Call]:

@@ -6,7 +6,7 @@ from typing import Unpack
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider.datasets.details import Details, described
-from airflow_lineage_provider.datasets.generic import build
+from airflow_lineage_provider.datasets.generic import from_call
 from airflow_lineage_provider.datasets.parts import identity
 from airflow_lineage_provider.naming.table import PUBSUB
 
@@ -15,17 +15,17 @@ _SUBSCRIPTION = replace(PUBSUB, name=PUBSUB.other_names[0])
 
 def in_memory(*, name: str, **details: Unpack[Details]) -> Dataset:
     """A temporary dataset that lives in memory."""
-    return build("in_memory", name=name, **details)
+    return from_call("in_memory", locals())
 
 
 def kafka(*, host: str, topic: str, port: int | str = 9092, **details: Unpack[Details]) -> Dataset:
     """A Kafka topic. `host` is a bootstrap server."""
-    return build("kafka", host=host, port=port, topic=topic, **details)
+    return from_call("kafka", locals())
 
 
 def pubsub_topic(*, project: str, topic: str, **details: Unpack[Details]) -> Dataset:
     """A Pub/Sub topic."""
-    return build("pubsub", project=project, topic=topic, **details)
+    return from_call("pubsub", locals())
 
 
 def pubsub_subscription(*, project: str, subscription: str, **details: Unpack[Details]) -> Dataset:
