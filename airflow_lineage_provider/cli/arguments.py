@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-Argument = Callable[[Any], object]
-"""Adds itself to a parser, or to a group."""
+Argument = Callable[..., object]
+"""Adds itself to a parser, or to a group. An `argument` then takes further keywords of `add_argument`."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Command:
 
 
 def argument(name: str, metavar: str | None, help: str, *aliases: str, **more: Any) -> Argument:
-    return lambda parser: parser.add_argument(name, *aliases, metavar=metavar, help=help, **more)
+    return lambda to, **later: to.add_argument(name, *aliases, metavar=metavar, help=help, **more, **later)
 
 
 def repeated(name: str, metavar: str, help: str, **more: Any) -> Argument:

@@ -9,7 +9,6 @@ from airflow_lineage_provider import api
 from airflow_lineage_provider.cli.arguments import (
     DATASET,
     READ_CATALOG,
-    Argument,
     Command,
     argument,
     catalog,
@@ -17,7 +16,7 @@ from airflow_lineage_provider.cli.arguments import (
     switch,
 )
 from airflow_lineage_provider.cli.output import Printer
-from airflow_lineage_provider.crawlers.source import KINDS
+from airflow_lineage_provider.connections.sources import SOURCES, options_of
 from airflow_lineage_provider.graph import DIRECTIONS
 
 
@@ -39,40 +38,34 @@ def _export(printer: Printer, format: str, output: str = "-", **catalog: Any) ->
     return 0
 
 
-_SOURCE_OPTIONS: dict[str, partial[Argument]] = {
-    "conn_id": partial(
-        argument, "--conn-id", "ID", "the Airflow connection with the address and the credentials"
+_SOURCE_OPTIONS = {
+    "conn_id": argument("--conn-id", "ID", "the Airflow connection with the address and the credentials"),
+    "connection": argument(
+        "--connection", "NAME", "the name to store it under, which begins its assets' UIDs"
     ),
-    "connection": partial(
-        argument, "--connection", "NAME", "the name to store it under, which begins its assets' UIDs"
+    "namespace": argument("--namespace", "NS", "the namespace of its datasets (default: derived)"),
+    "connections": repeated("--connection", "PATTERN", "sync only these connections"),
+    "namespaces": repeated("--namespace", "CONNECTION=NS", "a connection's namespace", type=_mapping),
+    "prefix": repeated("--prefix", "URI", "a folder to list, such as s3://lake/raw/"),
+    "region": argument(
+        "--region", "REGION", "the AWS region (default: the connection's or the environment's)"
     ),
-    "namespace": partial(argument, "--namespace", "NS", "the namespace of its datasets (default: derived)"),
-    "connections": partial(repeated, "--connection", "PATTERN", "sync only these connections"),
-    "namespaces": partial(
-        repeated, "--namespace", "CONNECTION=NS", "a connection's namespace", type=_mapping
+    "account_id": argument("--account-id", "ID", "the account that owns the catalog (default: the caller's)"),
+    "iceberg_connection": argument(
+        "--iceberg-connection", "NAME", "the connection for Iceberg tables (default: NAME-iceberg)"
     ),
-    "prefix": partial(repeated, "--prefix", "URI", "a folder to list, such as s3://lake/raw/"),
-    "region": partial(
-        argument, "--region", "REGION", "the AWS region (default: the connection's or the environment's)"
-    ),
-    "account_id": partial(
-        argument, "--account-id", "ID", "the account that owns the catalog (default: the caller's)"
-    ),
-    "iceberg_connection": partial(
-        argument, "--iceberg-connection", "NAME", "the connection for Iceberg tables (default: NAME-iceberg)"
-    ),
-    "iceberg_catalog": partial(
-        argument, "--iceberg-catalog", "NAME", "its name in pyiceberg (default: the --conn-id)"
+    "iceberg_catalog": argument(
+        "--iceberg-catalog", "NAME", "its name in pyiceberg (default: the --conn-id)"
     ),
 }
 _SOURCES = {
     name: Command(
-        kind.summary,
+        str(source.__doc__),
         [
             methodcaller("set_defaults", source=name),
             *(
-                _SOURCE_OPTIONS[each](dest=each, required=each in kind.required)
-                for each in (*kind.required, *kind.optional)
+                partial(_SOURCE_OPTIONS[each], dest=each, required=is_required)
+                for each, is_required in options_of(name).items()
             ),
             repeated("--include", "PATTERN", "keep only assets whose name matches, such as 'sales.*'"),
             repeated("--exclude", "PATTERN", "leave out assets whose name matches, such as 'sales.*'"),
@@ -81,7 +74,7 @@ _SOURCES = {
         ],
         function="sync",
     )
-    for name, kind in KINDS.items()
+    for name, source in SOURCES.items()
 }
 ACTIONS = {
     "import": Command(

@@ -11,11 +11,11 @@ with needs_extra("iceberg", "Reading an Iceberg catalog"):
     from pyiceberg.catalog import Catalog, load_catalog
 
 
-def iceberg_catalog(conn_id: str | None, name: str | None) -> tuple[Catalog, str | None]:
+def open_catalog(conn_id: str, name: str) -> tuple[Catalog, str | None]:
     """The catalog, and its URL if it is a REST one. pyiceberg's configuration of that name applies too."""
     properties = _properties(conn_id) if conn_id else {}
     # Without this, reading a SQL catalog would create its tables in whatever database was named.
-    catalog = load_catalog(name or conn_id, **{"init_catalog_tables": "false"} | properties)
+    catalog = load_catalog(name or conn_id or None, **{"init_catalog_tables": "false"} | properties)
     # A server may redirect its clients, but emitters report the URL that they were given.
     uri = str(properties.get("uri") or catalog.properties.get("uri"))
     return catalog, uri if uri.startswith(("http://", "https://")) else None

@@ -19,11 +19,6 @@ _TYPES = ["Table", "View", "MaterialisedView", "SnowflakeDynamicTable", "Iceberg
 _ATTRIBUTES = ("s3BucketName", "s3ObjectKey", "definition")
 
 
-def connection_names(client: AtlanClient) -> list[str]:
-    """Their qualified names, such as `default/snowflake/1234567890`."""
-    return client.connection_names()
-
-
 def crawl(client: AtlanClient, names: Iterable[str], namespaces: Mapping[str, str]) -> Iterator[Crawl]:
     for name in names:
         connector = name.partition("/")[2].partition("/")[0]
@@ -41,16 +36,6 @@ def _assets(client: AtlanClient, connection: str, namespace: str) -> Iterator[En
     def table(qualified_name: str) -> str:
         return listed_name(DatasetId(namespace, namer(*parts(qualified_name))))
 
-    def columns() -> Iterator[CrawledColumn]:
-        for column in client.search(
-            ACTIVE, of_kind("Column"), within, attributes=("name", "order", "dataType")
-        ):
-            name = text_at(column.attributes, "name") or column.qualified_name.rpartition("/")[2]
-            parent = table(column.qualified_name[: -len(name) - 1])
-            yield CrawledColumn(
-                parent, name, column.attributes.get("order"), column.attributes.get("dataType")
-            )
-
     for asset in client.search(ACTIVE, of_kind(*_TYPES), within, attributes=_ATTRIBUTES):
         if asset.type_name == "S3Object":
             # The qualified name ends in `bucket/key`, or in the object's ARN.
@@ -63,4 +48,7 @@ def _assets(client: AtlanClient, connection: str, namespace: str) -> Iterator[En
             if definition := text_at(asset.attributes, "definition"):
                 database, schema, _ = parts(asset.qualified_name)
                 yield View(name, definition, database if name.count(".") > 1 else None, schema)
-    yield from columns()
+    for column in client.search(ACTIVE, of_kind("Column"), within, attributes=("name", "order", "dataType")):
+        name = text_at(column.attributes, "name") or column.qualified_name.rpartition("/")[2]
+        parent = table(column.qualified_name[: -len(name) - 1])
+        yield CrawledColumn(parent, name, column.attributes.get("order"), column.attributes.get("dataType"))

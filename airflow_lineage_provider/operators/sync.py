@@ -6,12 +6,13 @@ from typing import Any
 from airflow_lineage_provider import api, settings
 from airflow_lineage_provider.compat import AirflowException, Context
 from airflow_lineage_provider.connections.lookup import AWS_DEFAULT
-from airflow_lineage_provider.crawlers.source import OPTIONS, check_options
+from airflow_lineage_provider.connections.sources import SOURCES, check_options, options_of
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.operators.base import CatalogOperator
 from airflow_lineage_provider.progress import logged_progress
 
-_PASSED_ON = (*OPTIONS, "include", "exclude")
+_OPTIONS = tuple(dict.fromkeys(name for source in SOURCES for name in options_of(source)))
+_PASSED_ON = (*_OPTIONS, "include", "exclude")
 _FORCE = "force=True"
 
 
@@ -57,7 +58,7 @@ class CatalogSyncOperator(CatalogOperator):
         self.conn_id = AWS_DEFAULT if conn_id is None and source in {"glue", "s3"} else conn_id
         self.force = force
         try:
-            check_options(source, {name for name in OPTIONS if getattr(self, name) is not None})
+            check_options(source, {name for name in _OPTIONS if getattr(self, name) is not None})
         except LineageError as error:
             raise ValueError(str(error)) from None
 

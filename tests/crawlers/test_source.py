@@ -2,15 +2,16 @@ import sys
 
 import pytest
 
-from airflow_lineage_provider.crawlers.source import KINDS, CrawlSource
+from airflow_lineage_provider import api
+from airflow_lineage_provider.connections.sources import SOURCES, read_options
 from airflow_lineage_provider.errors import LineageError
 
 
 def test_one_string_stands_for_a_list_and_an_empty_value_is_absent():
-    source = CrawlSource.of(
+    options = read_options(
         "s3", {"connection": "lake", "prefix": "s3://lake/raw/", "region": "", "conn_id": None}
     )
-    assert source == CrawlSource("s3", connection="lake", prefix=("s3://lake/raw/",))
+    assert options == {"connection": "lake", "prefix": ("s3://lake/raw/",)}
 
 
 @pytest.mark.parametrize(
@@ -27,12 +28,12 @@ def test_one_string_stands_for_a_list_and_an_empty_value_is_absent():
         ("glue", {"connection": "a", "iceberg_connection": "a"}, "connection of their own"),
     ],
 )
-def test_bad_options(kind, options, message):
+def test_bad_options(sync, kind, options, message):
     with pytest.raises(LineageError, match=message):
-        CrawlSource.of(kind, options)
+        api.sync(kind, catalog=sync.location, **options)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", SOURCES)
 def test_each_source_has_help(cli, kind):
     result = cli("catalog", "sync", kind, "--help")
     assert result.code == 0

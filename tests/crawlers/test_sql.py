@@ -9,7 +9,7 @@ import psycopg2
 import pytest
 from sqlalchemy import Integer, create_engine
 
-from airflow_lineage_provider.connections.sources import sql_database
+from airflow_lineage_provider.connections.sql import sql_database
 from airflow_lineage_provider.crawlers import postgres, sql
 from airflow_lineage_provider.crawlers.selection import Selection
 from airflow_lineage_provider.crawlers.sync import sync as run_sync

@@ -5,9 +5,8 @@ from typing import Any
 
 from airflow_lineage_provider.api.answer import Answer
 from airflow_lineage_provider.connections.catalog import catalog_location
-from airflow_lineage_provider.connections.sources import open_crawls
+from airflow_lineage_provider.connections.sources import SOURCES, Scope, read_options, texts
 from airflow_lineage_provider.crawlers.selection import Selection
-from airflow_lineage_provider.crawlers.source import CrawlSource, texts
 from airflow_lineage_provider.crawlers.sync import declared_namespaces
 from airflow_lineage_provider.crawlers.sync import sync as sync_crawls
 from airflow_lineage_provider.progress import Progress, no_progress
@@ -29,10 +28,10 @@ def sync(
 
     :param options: The source's own arguments, as `CatalogSyncOperator` takes them, such as `conn_id`.
     """
-    chosen = CrawlSource.of(source, options)
+    options = read_options(source, options)
     selection = Selection(texts(include, "include"), texts(exclude, "exclude"))
     location = catalog_location(catalog, catalog_conn_id)
-    crawls = open_crawls(chosen, selection, declared_namespaces(location))
+    crawls = SOURCES[source](Scope(selection, declared_namespaces(location)), **options)
     result = sync_crawls(location, crawls, selection, force=force, progress=progress)
     return Answer(
         lambda: report.document(result),
