@@ -41,10 +41,8 @@ def _tables(client: Any, account_id: str, selection: Selection) -> Iterator[tupl
             continue
         # It was dropped during the crawl, or is a link to one that is no longer shared.
         with suppress(client.exceptions.EntityNotFoundException):
-            for page in client.get_paginator("get_tables").paginate(
-                CatalogId=account_id, DatabaseName=database
-            ):
-                yield from ((database, table) for table in page["TableList"])
+            pages = client.get_paginator("get_tables").paginate(CatalogId=account_id, DatabaseName=database)
+            yield from ((database, table) for page in pages for table in page["TableList"])
 
 
 def _entries(database: str, table: dict[str, Any]) -> Iterator[Entry]:
@@ -67,9 +65,8 @@ def _view(asset: str, database: str, table: dict[str, Any]) -> Iterator[View]:
         other = catalog if catalog not in ("", "awsdatacatalog", "hive") else None
         yield View(asset, view["originalSql"], other, view.get("schema"), "athena")
     else:
-        yield View(
-            asset, table.get("ViewExpandedText") or table.get("ViewOriginalText"), None, database, "spark"
-        )
+        sql = table.get("ViewExpandedText") or table.get("ViewOriginalText")
+        yield View(asset, sql, None, database, "spark")
 
 
 def _is_iceberg(table: dict[str, Any]) -> bool:

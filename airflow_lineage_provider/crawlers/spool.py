@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from typing import Any
 
 import msgspec
 
@@ -49,18 +50,13 @@ class Spool:
                 self._file.execute(_INSERTS[type(entry)], (connection, *entry))
 
     def names(self, connection: str) -> Iterator[str]:
-        return (
-            name for (name,) in self._file.execute("SELECT name FROM asset WHERE owner = ?", [connection])
-        )
+        return self._values("SELECT name FROM asset WHERE owner = ?", connection)
 
     def count(self, connection: str) -> int:
-        return int(
-            self._file.execute("SELECT count(*) FROM asset WHERE owner = ?", [connection]).fetchone()[0]
-        )
+        return int(next(self._values("SELECT count(*) FROM asset WHERE owner = ?", connection)))
 
     def has(self, connection: str, name: str) -> bool:
-        query = "SELECT 1 FROM asset WHERE owner = ? AND name = ?"
-        return self._file.execute(query, [connection, name]).fetchone() is not None
+        return any(self._values("SELECT 1 FROM asset WHERE owner = ? AND name = ?", connection, name))
 
     def alike(self, connection: str, name: str) -> list[str]:
         """The asset of this name, or else those that differ from it only in case."""
@@ -68,7 +64,7 @@ class Spool:
             return [name]
         self._file.execute("CREATE INDEX IF NOT EXISTS caseless ON asset (owner, name COLLATE NOCASE)")
         query = "SELECT name FROM asset INDEXED BY caseless WHERE owner = ? AND name = ? COLLATE NOCASE"
-        return [found for (found,) in self._file.execute(query, [connection, name])]
+        return list(self._values(query, connection, name))
 
     def columns(self, connection: str, asset: str | None = None) -> Iterator[tuple[str, list[Column]]]:
         """Of one asset or of all, where their order is known."""
@@ -83,10 +79,8 @@ class Spool:
                 yield name, [Column(column.name, column.type) for column in columns]
 
     def views(self, connection: str) -> Iterator[View]:
-        query = (
-            f"SELECT asset, sql, database, schema, dialect FROM query t WHERE owner = ? AND {_OF_AN_ASSET}"
-        )
-        return map(View._make, self._file.execute(f"{query} ORDER BY asset", [connection]))
+        query = f"SELECT * FROM query t WHERE owner = ? AND {_OF_AN_ASSET} ORDER BY asset"
+        return (View(*view) for _, *view in self._file.execute(query, [connection]))
 
     def definitions(self, connection: str) -> Iterator[Defined]:
         query = "SELECT asset, sql, parent FROM definition WHERE owner = ?"
@@ -96,5 +90,8 @@ class Spool:
         self._file.execute("INSERT INTO job VALUES (?, ?)", [connection, msgspec.json.encode(job)])
 
     def jobs(self, connection: str) -> Iterator[Job]:
-        rows = self._file.execute("SELECT body FROM job WHERE owner = ?", [connection])
-        return (msgspec.json.decode(body, type=Job) for (body,) in rows)
+        bodies = self._values("SELECT body FROM job WHERE owner = ?", connection)
+        return (msgspec.json.decode(body, type=Job) for body in bodies)
+
+    def _values(self, query: str, *parameters: str) -> Iterator[Any]:
+        return (value for (value,) in self._file.execute(query, parameters))

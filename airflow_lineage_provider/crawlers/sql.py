@@ -80,9 +80,8 @@ def crawl(
             default_schema=schema,
             airflow_conn_ids=(database.conn_id,) if database.conn_id and database.conn_id != name else (),
         )
-        yield Crawl.of(
-            described, chain(entries, if_readable(ROUTINES, _definitions(database, cursor, namer)))
-        )
+        defined = if_readable(ROUTINES, _definitions(database, cursor, namer))
+        yield Crawl.of(described, chain(entries, defined))
 
 
 def describe(database: SqlSource, name: str, namespace: str | None) -> Connection:
@@ -111,7 +110,7 @@ def _postgres(database: SqlSource, cursor: Any, namer: Namer) -> Iterator[Entry]
     # Only these have Redshift Spectrum's tables, and the columns of late-binding views.
     if database.kind == "redshift" and "svv_tables" in own_views:
         cursor.execute(_TABLES.format("svv_tables"))
-        yield from filter(None, (namer(*row) for row in _rows(cursor)))
+        yield from (asset for asset, _ in _rows(cursor, namer))
     if database.kind == "redshift" and "svv_columns" in own_views:
         yield from if_readable(COLUMNS, _columns(cursor, "svv_columns", namer))
 
@@ -120,82 +119,75 @@ def _standard(database: SqlSource, cursor: Any, namer: Namer) -> Iterator[Entry]
     try:
         cursor.execute(_TABLES.format("INFORMATION_SCHEMA.TABLES"))
     except Exception:  # noqa: BLE001 (drivers share no error class; any other fault shows again below)
-        yield from _reflected(database, namer)
+        engine = database.engine()
+        try:
+            yield from _reflected(engine, database.name or getattr(engine.dialect, "project_id", None), namer)
+        finally:
+            engine.dispose()
         return
-    yield from filter(None, (namer(*row) for row in _rows(cursor)))
+    yield from (asset for asset, _ in _rows(cursor, namer))
     yield from if_readable(COLUMNS, _columns(cursor, "INFORMATION_SCHEMA.COLUMNS", namer))
     yield from if_readable(VIEWS, _views(database, cursor, namer))
 
 
 def _columns(cursor: Any, listing: str, namer: Namer) -> Iterator[CrawledColumn]:
     cursor.execute(_COLUMNS.format(listing))
-    for catalog, schema, table, name, position, kind in _rows(cursor):
-        if asset := namer(catalog, schema, table):
-            yield CrawledColumn(asset, name, None if position is None else int(position), kind)
+    for asset, (*_, name, position, kind) in _rows(cursor, namer):
+        yield CrawledColumn(asset, name, None if position is None else int(position), kind)
 
 
 def _views(database: SqlSource, cursor: Any, namer: Namer) -> Iterator[View]:
     cursor.execute(_SQL_SERVER_VIEWS if database.kind in ("mssql", "sqlserver") else _VIEWS)
-    for catalog, schema, table, definition in _rows(cursor):
-        if asset := namer(catalog, schema, table):
-            # Trino looks names up in the schema of the session that made the view, which it does not show.
-            within = None if database.kind in ("trino", "presto") else schema
-            yield View(asset, definition, database.name or catalog, within)
+    for asset, (catalog, schema, _, definition) in _rows(cursor, namer):
+        # Trino looks names up in the schema of the session that made the view, which it does not show.
+        within = None if database.kind in ("trino", "presto") else schema
+        yield View(asset, definition, database.name or catalog, within)
 
 
 def _definitions(database: SqlSource, cursor: Any, namer: Namer) -> Iterator[Defined]:
     if listing := routines.LISTINGS.get(database.kind.replace("sqlserver", "mssql")):
         cursor.execute(listing)
-        for catalog, schema, name, sql, *table in _rows(cursor):
-            if sql and (asset := namer(catalog, schema, name)):
+        for asset, (catalog, _, _, sql, *table) in _rows(cursor, namer):
+            if sql:
                 yield Defined(asset, sql, table[1] and namer(catalog, *table))
 
 
-def _rows(cursor: Any) -> Iterator[list[Any]]:
+def _rows(cursor: Any, namer: Namer) -> Iterator[tuple[str, list[Any]]]:
+    """Those whose first three cells name an asset, each with that asset."""
     while rows := cursor.fetchmany(PAGE_SIZE):
         for row in rows:  # MySQL's connector gives some of the information schema as bytes
-            yield [cell.decode() if isinstance(cell, bytes | bytearray) else cell for cell in row]
+            cells = [cell.decode() if isinstance(cell, bytes | bytearray) else cell for cell in row]
+            if asset := namer(*cells[:3]):
+                yield asset, cells
 
 
-def _reflected(database: SqlSource, namer: Namer) -> Iterator[Entry]:
-    engine = database.engine()
-    try:
-        reflection = _Reflection(engine)
-        catalog = database.name or getattr(engine.dialect, "project_id", None)
-        for schema in reflection.inspector.get_schema_names():
-            views = reflection.inspector.get_view_names(schema)
-            for table in (*reflection.inspector.get_table_names(schema), *views):
-                own = table.removeprefix(f"{schema}.") if reflection.is_bigquery else table
-                if asset := namer(catalog, reflection.stored(schema), reflection.stored(own)):
-                    yield asset
-                    yield from if_readable(
-                        "The columns of some tables", reflection.columns(asset, schema, table)
-                    )
-                    if table in views:
-                        yield from if_readable(VIEWS, reflection.view(asset, catalog, schema, table))
-    finally:
-        engine.dispose()
+def _reflected(engine: Any, catalog: str | None, namer: Namer) -> Iterator[Entry]:
+    """BigQuery's dialect lists a table as `dataset.table`, and the fields of a struct as more columns."""
+    inspector, is_bigquery = inspect(engine), engine.dialect.name == "bigquery"
+    # SQLAlchemy lower-cases the names of a database that stores them in upper case.
+    stored = engine.dialect.denormalize_name if engine.dialect.requires_name_normalize else str
+
+    def columns(asset: str, schema: str, table: str) -> Iterator[CrawledColumn]:
+        yield from [
+            CrawledColumn(asset, stored(column["name"]), position, _type_name(column["type"]))
+            for position, column in enumerate(inspector.get_columns(table, schema))
+            if not (is_bigquery and "." in column["name"])
+        ]
+        inspector.info_cache.clear()
+
+    def view(asset: str, schema: str, table: str) -> Iterator[View]:
+        yield View(asset, inspector.get_view_definition(table, schema), catalog, stored(schema))
+
+    for schema in inspector.get_schema_names():
+        views = inspector.get_view_names(schema)
+        for table in (*inspector.get_table_names(schema), *views):
+            own = table.removeprefix(f"{schema}.") if is_bigquery else table
+            if asset := namer(catalog, stored(schema), stored(own)):
+                yield asset
+                yield from if_readable("The columns of some tables", columns(asset, schema, table))
+                if table in views:
+                    yield from if_readable(VIEWS, view(asset, schema, table))
 
 
 def _type_name(kind: Any) -> str | None:
     return None if isinstance(kind, NullType) else str(kind)
-
-
-class _Reflection:
-    """BigQuery's dialect lists a table as `dataset.table`, and the fields of a struct as more columns."""
-
-    def __init__(self, engine: Any) -> None:
-        self.inspector, self.is_bigquery = inspect(engine), engine.dialect.name == "bigquery"
-        # SQLAlchemy lower-cases the names of a database that stores them in upper case.
-        self.stored = engine.dialect.denormalize_name if engine.dialect.requires_name_normalize else str
-
-    def columns(self, asset: str, schema: str, table: str) -> Iterator[CrawledColumn]:
-        yield from [
-            CrawledColumn(asset, self.stored(column["name"]), position, _type_name(column["type"]))
-            for position, column in enumerate(self.inspector.get_columns(table, schema))
-            if not (self.is_bigquery and "." in column["name"])
-        ]
-        self.inspector.info_cache.clear()
-
-    def view(self, asset: str, catalog: str | None, schema: str, table: str) -> Iterator[View]:
-        yield View(asset, self.inspector.get_view_definition(table, schema), catalog, self.stored(schema))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count, islice
 
-from more_itertools import map_reduce
+from more_itertools import flatten, map_reduce
 from msgspec.structs import replace
 
 from airflow_lineage_provider.catalog import Catalog, Inventory, MissingCatalogError
@@ -62,19 +62,11 @@ def sync(
         with Catalog(location, create=True) as catalog, catalog.transaction():
             if not force and (refused := tuple(_emptied(listings, spool, catalog.inventory))):
                 return SyncResult(started, refused=refused)
-            crawled = [replace(each, crawled=True, crawled_at=started) for some in listings for each in some]
-            # One empty connection among others is usual, such as a BI tool's in Atlan.
-            warn = not force and not any(spool.count(each.name) for each in crawled)
             declared = {each.name: each for each in catalog.inventory.connections()}
-            synced = (
-                _write(
-                    _completed(each, declared.get(each.name)),
-                    spool,
-                    catalog,
-                    [FOUND_NOTHING] * warn + gaps[each.name],
-                )
-                for each in crawled
-            )
+            crawled = [_completed(each, declared.get(each.name), started) for each in flatten(listings)]
+            # One empty connection among others is usual, such as a BI tool's in Atlan.
+            advice = [] if force or any(spool.count(each.name) for each in crawled) else [FOUND_NOTHING]
+            synced = (_write(each, spool, catalog, advice + gaps[each.name]) for each in crawled)
             return SyncResult(started, tuple(synced))
 
 
@@ -115,12 +107,13 @@ def _emptied(
             yield from ((name, held) for name in names if (held := inventory.count(name)))
 
 
-def _completed(connection: Connection, declared: Connection | None) -> Connection:
+def _completed(connection: Connection, declared: Connection | None, started: datetime) -> Connection:
     """With what the user has declared of it and the source does not say."""
-    if declared is None:
-        return connection
+    declared = declared or connection
     return replace(
         connection,
+        crawled=True,
+        crawled_at=started,
         default_database=connection.default_database or declared.default_database,
         default_schema=connection.default_schema or declared.default_schema,
         airflow_conn_ids=tuple(dict.fromkeys(declared.airflow_conn_ids + connection.airflow_conn_ids)),

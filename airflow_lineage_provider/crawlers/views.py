@@ -18,46 +18,42 @@ NAMED_VIEWS = 5
 def derive_views(connection: Connection, neighbours: Sequence[Connection], spool: Spool) -> list[str]:
     """Spool a job for each view and partition, and return warnings. A view may read all `neighbours`."""
     find = lru_cache(maxsize=4096)(partial(_find, spool, neighbours))
-    sql_context, warnings, incomplete = SqlContext.of(connection, find), [], 0
-    for view in spool.views(connection.name) if sql_context.namespace else ():
-        if problem := next(_derive(view, sql_context, connection.name, spool), None):
+    context, warnings, incomplete = SqlContext.of(connection, find), [], 0
+    for view in spool.views(connection.name) if context.namespace else ():
+        if problem := next(_derive(view, context, connection.name, spool), None):
             incomplete += 1
             if incomplete <= NAMED_VIEWS:
                 warnings.append(f"The lineage of the view {view.asset} is not complete: {problem}.")
     for each in spool.definitions(connection.name):
-        if (
-            (table := sql_context.dataset(each.table or ""))
-            and each.table
-            and (part := sql_context.dataset(each.asset))
-        ):
+        if each.table and (table := context.dataset(each.table)) and (part := context.dataset(each.asset)):
             job = Job(each.asset, (part,), (table,), writes=(Write(table, "changes"),), origin="view")
-            spool.add_job(connection.name, replace(job, namespace=sql_context.namespace))
+            spool.add_job(connection.name, replace(job, namespace=context.namespace))
     if incomplete > NAMED_VIEWS:
         warnings.append(f"Nor is the lineage of {incomplete - NAMED_VIEWS:,} more of its views.")
     return warnings
 
 
-def _derive(view: View, sql_context: SqlContext, connection: str, spool: Spool) -> Iterator[str]:
+def _derive(view: View, context: SqlContext, connection: str, spool: Spool) -> Iterator[str]:
     if not view.sql:
         yield "these credentials may not read its definition"
         return
-    find = sql_context.find
-    sql_context = changed(
-        sql_context,
-        dialect=view.dialect or sql_context.dialect,
+    find = context.find
+    context = changed(
+        context,
+        dialect=view.dialect or context.dialect,
         default_database=view.database,
         default_schema=view.schema,
     )
-    if sql_context.dialect == "tsql":  # it looks in the view's own schema, and then in dbo
+    if context.dialect == "tsql":  # it looks in the view's own schema, and then in dbo
         own, dbo = f".{view.schema}.", ".dbo."
-        sql_context = changed(sql_context, find=lambda name: find(name) or find(name.replace(own, dbo, 1)))
-    lineage = sql_context.read(view.sql, into=find(view.asset) or Table(view.asset))
-    job = sql_context.job(view.asset, lineage)
+        context = changed(context, find=lambda name: find(name) or find(name.replace(own, dbo, 1)))
+    lineage = context.read(view.sql, into=find(view.asset) or Table(view.asset))
+    job = context.job(view.asset, lineage)
     if job.inputs and job.outputs:
-        spool.add_job(connection, replace(job, sql=view.sql, origin="view", namespace=sql_context.namespace))
+        spool.add_job(connection, replace(job, sql=view.sql, origin="view", namespace=context.namespace))
     yield from (warning.message for warning in lineage.warnings)
     yield from (
-        f"the whole name of {name} is not known" for name in lineage.inputs if not sql_context.dataset(name)
+        f"the whole name of {name} is not known" for name in lineage.inputs if not context.dataset(name)
     )
 
 
