@@ -7,15 +7,13 @@ from typing import Any
 from airflow_lineage_provider.compat import mask_secret
 from airflow_lineage_provider.connections.backend import read_backend
 from airflow_lineage_provider.connections.lookup import get_connection
-from airflow_lineage_provider.delivery.targets.atlan.client import (
-    DEFAULT_RATE,
-    MAX_BATCH_SIZE,
-    TENANT_RATE,
-    TIMEOUT,
-    AtlanClient,
-)
+from airflow_lineage_provider.delivery.targets.atlan.client import DEFAULT_RATE, MAX_BATCH_SIZE, AtlanClient
 from airflow_lineage_provider.delivery.targets.openlineage.backend import HttpBackend
 from airflow_lineage_provider.errors import LineageError
+
+TENANT_RATE = 400
+"""Requests a minute, for all of a tenant's clients together."""
+TIMEOUT = 120
 
 
 def atlan_client(conn_id: str | None) -> AtlanClient:

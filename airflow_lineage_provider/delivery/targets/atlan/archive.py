@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from airflow_lineage_provider.delivery.targets.atlan.entity import Entity
+from airflow_lineage_provider.delivery.targets.atlan.assets import Entity
 from airflow_lineage_provider.delivery.targets.atlan.tenant import Tenant
 
 _USERS = (

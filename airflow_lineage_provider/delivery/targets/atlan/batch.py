@@ -1,7 +1,7 @@
 """Makes Atlan match one page of changes. Every step can be repeated, so a kill anywhere costs nothing."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from more_itertools import map_reduce
@@ -15,8 +15,7 @@ from airflow_lineage_provider.delivery.targets.atlan.addresses import (
     column_address,
 )
 from airflow_lineage_provider.delivery.targets.atlan.archive import Archiver
-from airflow_lineage_provider.delivery.targets.atlan.assets import Address, new_asset
-from airflow_lineage_provider.delivery.targets.atlan.entity import Entity
+from airflow_lineage_provider.delivery.targets.atlan.assets import Address, Entity, new_asset
 from airflow_lineage_provider.delivery.targets.atlan.processes import Process
 from airflow_lineage_provider.delivery.targets.atlan.tenant import Tenant, Write
 from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, LineageSource
@@ -30,7 +29,7 @@ class ChangeBatch:
     archiver: Archiver
     changes: Sequence[PendingChange]
     records: Mapping[DatasetId, DatasetRecord]
-    may_create: Callable[[DatasetId], bool]
+    creatable: Container[DatasetId] | None
     compare: bool
     """Read even the processes that the catalog takes to be new."""
 
@@ -81,14 +80,8 @@ class ChangeBatch:
                     "Crawl it, set the row's CREATE flag to TRUE, or remove the row."
                 )
         used = dict.fromkeys(self._at[dataset] for _, job in self._jobs() for dataset in job.datasets)
-        self._create(
-            {
-                each: 0
-                for address in used
-                for each in address.ancestry()
-                if self._is_own(each) or not self._is_active(address)
-            }
-        )
+        above = ((each, address) for address in used for each in address.ancestry())
+        self._create({each: 0 for each, leaf in above if self._is_own(each) or not self._is_active(leaf)})
         self._refuse_failed(lambda job: [self._at[dataset] for dataset in job.datasets])
 
     def _provide_columns(self) -> None:
@@ -114,14 +107,17 @@ class ChangeBatch:
     def _is_own(self, address: Address) -> bool:
         return address in self._found and self.tenant.owns(self._found[address])
 
+    def _may_create(self, dataset: DatasetId) -> bool:
+        return self.creatable is None or dataset in self.creatable
+
     def _can_have(self, dataset: DatasetId) -> bool:
         address = self._at[dataset]
-        return self._is_active(address) or self._is_own(address) or self.may_create(dataset)
+        return self._is_active(address) or self._is_own(address) or self._may_create(dataset)
 
     def _can_add(self, column: Address, dataset: DatasetId) -> bool:
         """A table that no instance made is its crawler's to describe."""
         table = self._at[dataset]
-        is_loaded = bool(self.tenant.tag.owner(self._found[table])) and self.may_create(dataset)
+        is_loaded = bool(self.tenant.tag.owner(self._found[table])) and self._may_create(dataset)
         return not self._hidden(column) and (self._is_own(column) or self._is_own(table) or is_loaded)
 
     def _create(self, addresses: Collection[Address]) -> None:
@@ -221,6 +217,5 @@ class ChangeBatch:
         refused = self.archiver.processes(gone)
         refused |= self.archiver.assets(sorted(loose))
         for guid, why in refused.items():
-            self._refused |= dict.fromkeys(
-                [positions[guid]] if guid in positions else positions.values(), why
-            )
+            blamed = [positions[guid]] if guid in positions else positions.values()
+            self._refused |= dict.fromkeys(blamed, why)

@@ -3,15 +3,16 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Self
-from urllib.parse import quote, unquote
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
+from urllib.parse import quote
 
 import msgspec
 import requests
 from more_itertools import constrained_batches
 
-from airflow_lineage_provider.delivery.targets.atlan.entity import Entity
+from airflow_lineage_provider.delivery.targets.atlan.assets import Entity
 from airflow_lineage_provider.delivery.targets.openlineage.backend import HttpBackend
 from airflow_lineage_provider.delivery.targets.openlineage.deadline import DeadlineAdapter
 from airflow_lineage_provider.errors import LineageError
@@ -19,12 +20,12 @@ from airflow_lineage_provider.model import Json
 from airflow_lineage_provider.model.tree import list_at, text_at
 from airflow_lineage_provider.redaction import redact
 
-TENANT_RATE = 400
-"""Requests a minute, for all of a tenant's clients together."""
+T = TypeVar("T")
+
 DEFAULT_RATE = 200
+"""Requests a minute."""
 MAX_BATCH_SIZE = 50
 PAGE_SIZE = 300
-TIMEOUT = 120
 PAUSES = (0.5, 1, 2, 4)
 """Seconds before each retry, unless Atlan asks for longer."""
 MINUTE = 60.0
@@ -40,22 +41,17 @@ ACTIVE = {"term": {"__state": {"value": "ACTIVE"}}}
 _MERGE_METADATA = (
     "replaceTags=false&appendTags=false&replaceBusinessAttributes=true&overwriteBusinessAttributes=false"
 )
-_NAME_PARAMETER = len("&attr_999:qualifiedName=")
 
 
 class AtlanError(LineageError):
-    """A request failed. With a `status`, Atlan answered it."""
+    """A request failed. With a `status`, Atlan answered it. With `retry_after`, it may yet succeed."""
 
-    def __init__(self, message: str, status: int | None = None, retry_after: float = 0) -> None:
+    def __init__(self, message: str, status: int = 0, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.status, self.retry_after = status, retry_after
 
 
-class _TransientError(AtlanError):
-    pass
-
-
-class AtlanClient:
+class AtlanClient(AbstractContextManager["AtlanClient"]):
     """Use it as a context manager, from one thread at a time. Closing it ends any wait."""
 
     def __init__(
@@ -71,9 +67,6 @@ class AtlanClient:
         self._closed = threading.Event()
         self.unreadable: set[str] = set()
         """The qualified names that exist, and that the API key may not read."""
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._closed.set()
@@ -110,24 +103,16 @@ class AtlanClient:
 
     def named(self, names: Iterable[str], *, related: bool = False) -> Iterator[Entity]:
         """Those that exist, archived or not. This reads the store, which does not lag."""
-        quoted = (_quoted(name) for name in dict.fromkeys(names))
-        for batch in constrained_batches(
-            quoted, MAX_QUERY_BYTES, get_len=lambda name: len(name) + _NAME_PARAMETER
-        ):
-            yield from self._named(batch, related)
+        found: list[Entity] = []
 
-    def _named(self, quoted: Sequence[str], related: bool) -> list[Entity]:
-        """Atlan refuses a whole read for one entity that the key may not see, so halve it."""
-        query = "&".join(f"attr_{position}:qualifiedName={name}" for position, name in enumerate(quoted))
-        try:
-            return self._read(f"entity/bulk/uniqueAttribute/type/Asset?{query}", related)
-        except AtlanError as error:
-            if error.status != 403:
-                raise
-        if half := len(quoted) // 2:
-            return self._named(quoted[:half], related) + self._named(quoted[half:], related)
-        self.unreadable.add(unquote(quoted[0]))
-        return []
+        def read(some: Sequence[str]) -> None:
+            query = "&".join(f"attr_{index}:qualifiedName={_quoted(name)}" for index, name in enumerate(some))
+            found.extend(self._read(f"entity/bulk/uniqueAttribute/type/Asset?{query}", related))
+
+        for batch in constrained_batches(dict.fromkeys(names), MAX_QUERY_BYTES, get_len=_query_bytes):
+            self.unreadable.update(name for name, _ in refusals(batch, read, {403}))
+            yield from found
+            found.clear()
 
     def with_guids(self, guids: Iterable[str], *, related: bool = False) -> Iterator[Entity]:
         """Those that the key may read, from the store. Atlan may fail the request if one was purged."""
@@ -169,7 +154,9 @@ class AtlanClient:
         for pause in PAUSES:
             try:
                 return self._attempt(method, path, body)
-            except _TransientError as error:
+            except AtlanError as error:
+                if error.retry_after is None:
+                    raise
                 self._wait(max(pause, error.retry_after))
         return self._attempt(method, path, body)
 
@@ -190,7 +177,9 @@ class AtlanClient:
                 f"The certificate of {self.origin} is not trusted. For a private CA, set the extra 'ca_file'."
             ) from None
         except requests.RequestException as error:
-            raise _TransientError(f"{self.origin} did not answer ({type(error).__name__}).") from None
+            raise AtlanError(
+                f"{self.origin} did not answer ({type(error).__name__}).", retry_after=0
+            ) from None
         except OSError:
             raise AtlanError(f"The CA file {self._backend.ca_file!r} cannot be read.") from None
         finally:
@@ -215,7 +204,7 @@ class AtlanClient:
             return AtlanError(f"{message} It asks for a wait of {wait:.0f} s.", status)
         # 409 is a lock that another writer holds.
         is_transient = status in {408, 409, 429} or status >= 500
-        return (_TransientError if is_transient else AtlanError)(message, status, wait)
+        return AtlanError(message, status, wait if is_transient else None)
 
     def _not_atlan(self) -> AtlanError:
         return AtlanError(f"{self.origin} does not answer as Atlan's API does. Check the connection's host.")
@@ -227,6 +216,22 @@ class AtlanClient:
     def _authorised(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         request.headers.update(self._backend.headers)
         return request
+
+
+def refusals(
+    batch: Sequence[T], request: Callable[[Sequence[T]], object], statuses: Container[int]
+) -> Iterator[tuple[T, AtlanError]]:
+    """Atlan refuses a whole request for one entity, with one of `statuses`. So halve it to find that one."""
+    try:
+        request(batch)
+    except AtlanError as error:
+        if error.status not in statuses:
+            raise
+        if half := len(batch) // 2:
+            yield from refusals(batch[:half], request, statuses)
+            yield from refusals(batch[half:], request, statuses)
+        else:
+            yield batch[0], error
 
 
 def of_type(*names: str) -> Json:
@@ -245,7 +250,11 @@ def one_of(field: str, values: Iterable[str]) -> Json:
 
 def can_be_read(name: str) -> bool:
     """Whether a qualified name fits in a request."""
-    return len(_quoted(name)) + _NAME_PARAMETER <= MAX_QUERY_BYTES
+    return _query_bytes(name) <= MAX_QUERY_BYTES
+
+
+def _query_bytes(name: str) -> int:
+    return len(f"&attr_999:qualifiedName={_quoted(name)}")
 
 
 def _quoted(text: str) -> str:

@@ -11,14 +11,13 @@ from airflow_lineage_provider.delivery.changes import TargetChanges
 from airflow_lineage_provider.delivery.targets.atlan import processes
 from airflow_lineage_provider.delivery.targets.atlan.addresses import Addresses, column_address
 from airflow_lineage_provider.delivery.targets.atlan.archive import Archiver
+from airflow_lineage_provider.delivery.targets.atlan.assets import Entity
 from airflow_lineage_provider.delivery.targets.atlan.batch import ChangeBatch
 from airflow_lineage_provider.delivery.targets.atlan.client import ACTIVE, AtlanClient, AtlanError, of_type
-from airflow_lineage_provider.delivery.targets.atlan.entity import Entity
-from airflow_lineage_provider.delivery.targets.atlan.tag import PROCESS_TYPES, TAGGED_TYPES, Tag
+from airflow_lineage_provider.delivery.targets.atlan.tag import PROCESS_TYPES, TAGGED_TYPES, Tag, tag_names
 from airflow_lineage_provider.delivery.targets.atlan.tenant import TERMS, Tenant
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Connection, DatasetId, DatasetRecord, Job, LineageSource, keys
-from airflow_lineage_provider.model.job import METADATA_PROPERTY, METADATA_SET
 
 PAGE_SIZE = 500
 
@@ -50,18 +49,18 @@ class Instance:
             )
         self.creatable: Container[DatasetId] | None = None
         """The datasets that a row may create. None means all, as for a receiver."""
-        self._tenant = Tenant(client, _tag(client, source), changes, dry_run=dry_run)
+        self._tenant = Tenant(client, Tag(client, source), changes, dry_run=dry_run)
         self._archiver = Archiver(self._tenant)
         self._compare = dry_run
 
     def check_tag(self, earlier: LineageSource) -> None:
         """Refuse new names for the tag, which would disown what carries the old one."""
-        if _tag_names(earlier) != _tag_names(self.source):
+        if tag_names(earlier) != tag_names(self.source):
             client = self._tenant.client
-            old = _tag(client, earlier)
+            old = Tag(client, earlier)
             names = (each.qualified_name for each in client.search(ACTIVE, old.filter)) if old.exists else ()
             if any(any(map(old.marks, client.named(some))) for some in chunked(names, TERMS)):
-                set_name, property_name = _tag_names(earlier)
+                set_name, property_name = tag_names(earlier)
                 raise LineageError(
                     f"This instance's records in Atlan are tagged with {property_name!r} of {set_name!r}. "
                     "Keep that metadata set and property, or rename them in Atlan first."
@@ -89,25 +88,15 @@ class Instance:
         return others, own
 
     def send(self, changes: Sequence[PendingChange], records: Mapping[DatasetId, DatasetRecord]) -> Receipt:
-        def may_create(dataset: DatasetId) -> bool:
-            return self.creatable is None or dataset in self.creatable
-
         shared = self.source, self._tenant, self.addresses, self._archiver
-        return ChangeBatch(*shared, changes, records, may_create, self._compare).send()
+        return ChangeBatch(*shared, changes, records, self.creatable, self._compare).send()
 
     def remove(self, records: Sequence[DatasetRecord]) -> Receipt:
         """Archive those that this instance made."""
-        at = {
-            position: address
-            for position, each in enumerate(records)
-            if (address := self.addresses.find(each))
-        }
-        found = self._tenant.locate(at.values())
-        positions = {
-            found[address].guid: position
-            for position, address in at.items()
-            if address in found and self._tenant.owns(found[address])
-        }
+        at = [self.addresses.find(each) for each in records]
+        found = self._tenant.locate(list(filter(None, at)))
+        own = {address: entity.guid for address, entity in found.items() if self._tenant.owns(entity)}
+        positions = {own[address]: position for position, address in enumerate(at) if address in own}
         refused = {
             position: why
             for guid, why in self._archiver.assets(positions).items()
@@ -163,17 +152,16 @@ class Instance:
             return is_here and _has_row(process, in_file) and not _has_row(process, written.__contains__)
 
         extra = (each for each in self._tagged if each.qualified_name not in wanted and not is_held(each))
-        self._archive(
-            self._confirmed(each for each in extra if within is None or each.qualified_name in within)
-        )
+        self._archive(each for each in extra if within is None or each.qualified_name in within)
 
     def leave(self, connection: str) -> None:
         """Archive the instance's processes under a connection that it no longer writes to."""
         there = (each for each in self._tagged if each.qualified_name.startswith(f"{connection}/"))
-        self._archive(self._confirmed(each for each in there if each.type_name in PROCESS_TYPES))
+        self._archive(each for each in there if each.type_name in PROCESS_TYPES)
 
-    def _archive(self, strays: Sequence[Entity]) -> None:
+    def _archive(self, indexed: Iterable[Entity]) -> None:
         """An asset that an outdated process still uses goes when that process is sent."""
+        strays = self._confirmed(indexed)
         assets = [each.guid for each in strays if each.type_name not in PROCESS_TYPES]
         self._archiver.orphans = set(assets)
         refused = self._archiver.processes(each for each in strays if each.type_name in PROCESS_TYPES)
@@ -197,21 +185,11 @@ class Instance:
         columns = set()
         for job in jobs:
             at |= {each: self.addresses.find(DatasetRecord(each)) for each in job.datasets if each not in at}
-            columns |= {
-                column_address(at.get(each), each, name) for each, name in processes.mapped_columns(job)
-            }
+            columns.update(column_address(at.get(of), of, name) for of, name in processes.mapped_columns(job))
             names.update(processes.process_names(self.source, job))
         for address in filter(None, (*at.values(), *columns)):
             names.update(name for each in address.ancestry() for name in each.qualified_names)
         return names
-
-
-def _tag_names(source: LineageSource) -> tuple[str, str]:
-    return source.metadata_set or METADATA_SET, source.metadata_property or METADATA_PROPERTY
-
-
-def _tag(client: AtlanClient, source: LineageSource) -> Tag:
-    return Tag(client, *_tag_names(source), source.name)
 
 
 def _has_row(process: Entity, has_job: Callable[[int], bool]) -> bool:

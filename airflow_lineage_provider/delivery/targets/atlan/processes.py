@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from more_itertools import map_reduce
 
-from airflow_lineage_provider.delivery.targets.atlan.assets import connection_attributes
+from airflow_lineage_provider.delivery.targets.atlan.assets import Entity, connection_attributes
 from airflow_lineage_provider.delivery.targets.atlan.client import MAX_TEXT
-from airflow_lineage_provider.delivery.targets.atlan.entity import Entity
 from airflow_lineage_provider.model import ColumnEdge, DatasetId, Job, Json, LineageSource, keys
 
 _NAME = re.compile(r"default/[^/]+/[^/]+/([0-9a-f]{16})(/[0-9a-f]{16})?")
@@ -91,22 +90,12 @@ def column_process(
     return _process("ColumnProcess", source, attributes, inputs, [output])
 
 
-def _process(
-    type_name: str,
-    source: LineageSource,
-    attributes: Json,
-    inputs: Iterable[Entity],
-    outputs: Iterable[Entity],
-) -> Process:
-    reads, writes = (
-        list({each.qualified_name: each for each in side}.values()) for side in (inputs, outputs)
-    )
+def _process(type_name: str, source: LineageSource, attributes: Json, *sides: Iterable[Entity]) -> Process:
+    reads, writes = (list({each.qualified_name: each for each in side}.values()) for side in sides)
     ends = {"inputs": [each.reference for each in reads], "outputs": [each.reference for each in writes]}
-    attributes = {
-        key: _fitted(value) if isinstance(value, str) else value for key, value in attributes.items()
-    }
+    fitted = {key: _fitted(value) if isinstance(value, str) else value for key, value in attributes.items()}
     within = connection_attributes(source.connection or "")
-    return Process(Entity(type_name, attributes | within | ends), reads, writes)
+    return Process(Entity(type_name, fitted | within | ends), reads, writes)
 
 
 def _fitted(text: str) -> str:

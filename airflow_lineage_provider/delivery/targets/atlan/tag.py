@@ -3,10 +3,10 @@
 import json
 from collections.abc import Set
 
-from airflow_lineage_provider.delivery.targets.atlan.assets import PARENTS
+from airflow_lineage_provider.delivery.targets.atlan.assets import PARENTS, Entity
 from airflow_lineage_provider.delivery.targets.atlan.client import AtlanClient, AtlanError
-from airflow_lineage_provider.delivery.targets.atlan.entity import Entity
-from airflow_lineage_provider.model import Json
+from airflow_lineage_provider.model import Json, LineageSource
+from airflow_lineage_provider.model.job import METADATA_PROPERTY, METADATA_SET
 from airflow_lineage_provider.model.tree import get, list_at, text_at
 
 PROCESS_TYPES = frozenset({"Process", "ColumnProcess"})
@@ -17,9 +17,9 @@ _DESCRIPTION = "Names the loader instance or the receiver that manages an asset.
 class Tag:
     """Atlan gives a set and its properties internal names, under which the values travel."""
 
-    def __init__(self, client: AtlanClient, set_name: str, property_name: str, instance: str) -> None:
-        self.set_name, self._property_name = set_name, property_name
-        self._client, self._instance = client, instance
+    def __init__(self, client: AtlanClient, source: LineageSource) -> None:
+        self._set_name, self._property_name = tag_names(source)
+        self._client, self._instance = client, source.name
         self._read()
 
     @property
@@ -36,9 +36,8 @@ class Tag:
         return {"businessAttributes": {self._set["name"]: {self._property["name"]: self._instance}}}
 
     def owner(self, entity: Entity) -> str:
-        if not self.exists:
-            return ""
-        return text_at(entity.business_attributes, self._set["name"], self._property["name"])
+        values = entity.business_attributes
+        return text_at(values, self._set["name"], self._property["name"]) if self.exists else ""
 
     def marks(self, entity: Entity) -> bool:
         return self.owner(entity) == self._instance
@@ -58,18 +57,18 @@ class Tag:
         self._read()
         if not self._applies(connections):
             raise AtlanError(
-                f"The custom metadata {self.set_name!r} cannot be set up. {refusal} The API key must be "
+                f"The custom metadata {self._set_name!r} cannot be set up. {refusal} The API key must be "
                 f"allowed to manage custom metadata, or an admin must add the text property "
                 f"{self._property_name!r} for {', '.join(sorted(connections))}."
             )
 
     def _read(self) -> None:
         sets = self._client.metadata_sets()
-        self._set: Json = next((each for each in sets if each.get("displayName") == self.set_name), {})
+        self._set: Json = next((each for each in sets if each.get("displayName") == self._set_name), {})
         self._property: Json = next(filter(self._is_ours, list_at(self._set, "attributeDefs")), {})
         if self._property and self._property.get("typeName") != "string":
             raise AtlanError(
-                f"The property {self._property_name!r} of the custom metadata {self.set_name!r} does not "
+                f"The property {self._property_name!r} of the custom metadata {self._set_name!r} does not "
                 "hold one text. Choose another `metadata_property`."
             )
 
@@ -94,7 +93,11 @@ class Tag:
         attributes = list(list_at(self._set, "attributeDefs"))
         position = attributes.index(attribute) if self.exists else len(attributes)
         attributes[position : position + 1] = [attribute | {"options": options}]
-        return (self._set or _new_set(self.set_name)) | {"attributeDefs": attributes}
+        return (self._set or _new_set(self._set_name)) | {"attributeDefs": attributes}
+
+
+def tag_names(source: LineageSource) -> tuple[str, str]:
+    return source.metadata_set or METADATA_SET, source.metadata_property or METADATA_PROPERTY
 
 
 def _new_set(name: str) -> Json:

@@ -1,15 +1,14 @@
 """One run's reads and writes in Atlan. In a dry run, it remembers the writes and makes none."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from more_itertools import chunked
+from more_itertools import chunked, consume
 
 from airflow_lineage_provider.delivery.changes import Change, Outcome, TargetChanges
-from airflow_lineage_provider.delivery.targets.atlan.assets import Address
-from airflow_lineage_provider.delivery.targets.atlan.client import ACTIVE, AtlanClient, AtlanError, one_of
-from airflow_lineage_provider.delivery.targets.atlan.entity import Entity
+from airflow_lineage_provider.delivery.targets.atlan.assets import Address, Entity
+from airflow_lineage_provider.delivery.targets.atlan.client import ACTIVE, AtlanClient, one_of, refusals
 from airflow_lineage_provider.delivery.targets.atlan.tag import Tag
 from airflow_lineage_provider.model import Json
 from airflow_lineage_provider.model.tree import text_at
@@ -95,41 +94,25 @@ class Tenant:
         body = {"typeName": write.entity.type_name, "attributes": write.entity.attributes, "status": "ACTIVE"}
         return body | self.tag.value if write.tagged else body
 
-    def _in_batches(self, items: Sequence[T], send: Callable[[Sequence[T]], None]) -> list[tuple[T, str]]:
-        batches = chunked(items, self.client.batch_size)
-        return [refusal for batch in batches for refusal in self._halving(batch, send)]
-
-    def _halving(self, batch: Sequence[T], send: Callable[[Sequence[T]], None]) -> list[tuple[T, str]]:
-        """Atlan refuses a whole batch for one bad entity, so halve it until that one is alone."""
-        try:
+    def _in_batches(self, items: Sequence[T], send: Callable[[Sequence[T]], None]) -> Iterator[tuple[T, str]]:
+        def request(batch: Sequence[T]) -> None:
             send(batch)
-        except AtlanError as error:
-            if error.status not in MAX_REFUSALS_IN_A_ROW:
-                raise
-            if half := len(batch) // 2:
-                return self._halving(batch[:half], send) + self._halving(batch[half:], send)
-            self._refusals[error.status] += 1
-            if self._refusals[error.status] >= MAX_REFUSALS_IN_A_ROW[error.status]:
-                raise
-            return [(batch[0], str(error))]
-        self._refusals.clear()
-        return []
+            self._refusals.clear()
+
+        for batch in chunked(items, self.client.batch_size):
+            for item, error in refusals(batch, request, MAX_REFUSALS_IN_A_ROW):
+                self._refusals[error.status] += 1
+                if self._refusals[error.status] >= MAX_REFUSALS_IN_A_ROW[error.status]:
+                    raise error
+                yield item, str(error)
 
     def _active(self, field: str, values: Iterable[str]) -> list[Entity]:
-        """Found in the index, and confirmed in the store."""
+        """Found in the index, and confirmed in the store, since the index may list one that was purged."""
         searches = (self.client.search(ACTIVE, one_of(field, some)) for some in chunked(values, TERMS))
-        stored = self._unpurged([entity.guid for search in searches for entity in search])
+        guids = [entity.guid for search in searches for entity in search]
+        stored: list[Entity] = []
+        consume(refusals(guids, lambda some: stored.extend(list(self.client.with_guids(some))), {404}))
         return [entity for entity in stored if entity.is_active]
-
-    def _unpurged(self, guids: Sequence[str]) -> list[Entity]:
-        """The index may still list an entity that was purged, and Atlan refuses a whole read for one."""
-        try:
-            return list(self.client.with_guids(guids))
-        except AtlanError as error:
-            if error.status != 404:
-                raise
-        half = len(guids) // 2
-        return self._unpurged(guids[:half]) + self._unpurged(guids[half:]) if half else []
 
     def _objects(self, addresses: Iterable[Address]) -> dict[Address, Entity]:
         """S3 objects whose qualified name is an ARN of another shape."""
