@@ -1,10 +1,10 @@
 """What a Spark job takes from Airflow when its task runs: the backend connection and the parent run."""
 
-import logging
 import os
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +21,6 @@ from airflow_lineage_provider.spark.settings import Lineage, PrivateCa, SparkCon
 
 __all__ = ["with_lineage"]
 
-log = logging.getLogger(__name__)
-
 
 def airflow_connection(conn_id: str) -> SparkConnection:
     backend = read_backend(conn_id)
@@ -30,16 +28,12 @@ def airflow_connection(conn_id: str) -> SparkConnection:
 
 
 def parent_run(context: Context) -> dict[str, str]:
-    task_instance: Any = context["ti"]
+    ti: Any = context["ti"]
     ids: Any = macros
-    parent = (
-        ids.lineage_job_namespace(),
-        ids.lineage_job_name(task_instance),
-        ids.lineage_run_id(task_instance),
-    )
+    parent = ids.lineage_job_namespace(), ids.lineage_job_name(ti), ids.lineage_run_id(ti)
     return {
         f"spark.openlineage.{kind}{part}": value
-        for kind, run in (("parent", parent), ("rootParent", root_run(task_instance)))
+        for kind, run in (("parent", parent), ("rootParent", root_run(ti)))
         if run
         for part, value in zip(("JobNamespace", "JobName", "RunId"), run, strict=True)
     }
@@ -67,24 +61,13 @@ class _PatchedTemplate:
         task: Any = copy(context["task"])
         # The operator would take any value that ends in yaml or json for the name of a template file.
         task.template_ext = ()
-        documents = (
-            read_documents(Path(task.dag.folder, self.manifest))
-            if isinstance(self.manifest, str)
-            else [self.manifest]
-        )
-        resources = Resources.of(documents).rendered(
-            lambda value: task.render_template(value, context, jinja_env)
-        )
-        patched = patch(
-            resources,
-            task.render_template(self.lineage, context, jinja_env),
-            resolve=airflow_connection,
-            parent=parent_run(context),
-            task_name=task.task_id,
-        )
-        for warning in patched.configuration.warnings:
-            log.warning("%s", warning)
+        render = partial(task.render_template, context=context, jinja_env=jinja_env)
+        given = self.manifest
+        documents = read_documents(Path(task.dag.folder, given)) if isinstance(given, str) else [given]
+        resources = Resources.of(documents).rendered(render)
+        lineage, parent = render(self.lineage), parent_run(context)
+        patched = patch(resources, lineage, resolve=airflow_connection, parent=parent, task_name=task.task_id)
         if patched.additions:
             # The operator reads this section, which Stackable's manifests may leave out.
             resources.application.section("spec").make_section("driver")
-        return patched.manifest
+        return patched.logged()

@@ -73,21 +73,22 @@ def configure(
     if lineage is None:
         return SparkConfiguration(own)
     settings = lineage if isinstance(lineage, Settings) else read_settings(lineage)
-    route = transport.route(settings.connection, driver)
-    transport.refuse_overrides(own, "The Spark configuration", has_credentials=bool(route.env))
+    route, env, secret_env = transport.route(settings.connection, driver)
+    transport.refuse_overrides(own, "The Spark configuration", has_credentials=bool(env))
     app_name, warnings = _job_name(settings.app_name, own, name)
 
-    defaults = {"spark.openlineage.namespace": settings.namespace, **route.conf, **(parent or {})}
+    defaults = {"spark.openlineage.namespace": settings.namespace, **route, **(parent or {})}
     merged = defaults | own | {_APP_NAME: app_name}
     _append_item(merged, LISTENERS, _LISTENER)
     if addition := jar.addition(settings, own):
         _append_item(merged, *addition)
-    if (settings.spark_major or 0) >= 4:
-        _open_java_security(merged)
+    for key in (DRIVER_OPTIONS, EXECUTOR_OPTIONS) if (settings.spark_major or 0) >= 4 else ():
+        if not re.search(rf"--add-opens(=|\s+){re.escape(_OPENED)}", merged.get(key, "")):
+            _append_options(merged, key, f"--add-opens {_OPENED}")
     ca = settings.connection.ca
     trusted = TrustStore(path, ca) if ca and (path := _trust(merged, trust_store)) else None
     warnings += [*jar.jar_warnings(settings, merged), *_warnings(settings, own, trusted)]
-    return SparkConfiguration(merged, route.env, route.secret_env, warnings, trusted)
+    return SparkConfiguration(merged, env, secret_env, warnings, trusted)
 
 
 def items(text: str) -> list[str]:
@@ -120,12 +121,6 @@ def _append_item(conf: dict[str, str], key: str, item: str) -> None:
 
 def _append_options(conf: dict[str, str], key: str, options: str) -> None:
     conf[key] = f"{conf[key]} {options}" if conf.get(key) else options
-
-
-def _open_java_security(conf: dict[str, str]) -> None:
-    for key in (DRIVER_OPTIONS, EXECUTOR_OPTIONS):
-        if not re.search(rf"--add-opens(=|\s+){re.escape(_OPENED)}", conf.get(key, "")):
-            _append_options(conf, key, f"--add-opens {_OPENED}")
 
 
 def _trust(conf: dict[str, str], path: str | None) -> str | None:

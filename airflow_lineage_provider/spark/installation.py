@@ -9,6 +9,7 @@ from pathlib import Path
 from airflow_lineage_provider.errors import LineageError
 
 _PROPERTY = re.compile(r"^[ \t]*([^#!\s=:][^\s=:]*)[ \t]*[=:]?[ \t]*(.*)$", re.MULTILINE)
+_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|(.))")
 
 
 def versions(binary: str, env: Mapping[str, str]) -> tuple[str, str]:
@@ -41,14 +42,8 @@ def read_properties(path: Path) -> dict[str, str]:
         raise LineageError(f"The Spark properties file {path} cannot be read: {error.strerror}.") from None
     text = re.sub(r"(?m)^[ \t]*[#!].*", "", text)
     text = re.sub(r"(\\\\)|\\\n[ \t]*", r"\1", text)
-    return {
-        key: re.sub(r"\\(u[0-9a-fA-F]{4}|.)", _unescaped, value).strip()
-        for key, value in _PROPERTY.findall(text)
-    }
+    return {key: _ESCAPE.sub(_unescaped, value).strip() for key, value in _PROPERTY.findall(text)}
 
 
 def _unescaped(match: re.Match[str]) -> str:
-    escape = match[1]
-    return (
-        chr(int(escape[1:], 16)) if len(escape) > 1 else {"t": "\t", "n": "\n", "r": "\r"}.get(escape, escape)
-    )
+    return chr(int(match[1], 16)) if match[1] else {"t": "\t", "n": "\n", "r": "\r"}.get(match[2], match[2])

@@ -25,6 +25,12 @@ class Patched:
     additions: dict[str, str]
     """What lineage added to each conf key. The user's own part, which may hold secrets, reads `...`."""
 
+    def logged(self) -> dict[str, Any]:
+        """The manifest, once the warnings are in the log."""
+        for warning in self.configuration.warnings:
+            log.warning("%s", warning)
+        return self.manifest
+
 
 def patch_manifest(
     manifest: Manifest, lineage: Lineage | None = None, *, parent: Mapping[str, str] | None = None
@@ -35,10 +41,7 @@ def patch_manifest(
     :param lineage: settings to use instead of the application's own `spec.lineage`.
     :param parent: the `spark.openlineage.parent*` and `rootParent*` keys of the run that launches the job.
     """
-    patched = patch(Resources.of(manifest), lineage, parent=parent)
-    for warning in patched.configuration.warnings:
-        log.warning("%s", warning)
-    return patched.manifest
+    return patch(Resources.of(manifest), lineage, parent=parent).logged()
 
 
 def patch(

@@ -24,12 +24,8 @@ class Resources:
     @classmethod
     def of(cls, manifest: Manifest, name: str | None = None) -> "Resources":
         documents = [Fields(document) for document in _flattened(unshared(manifest))]
-        found = [
-            document
-            for document in documents
-            if _unwrapped(document).values.get("kind") == "SparkApplication"
-            and name in {None, _name(_unwrapped(document))}
-        ]
+        of_kind = [each for each in documents if _unwrapped(each).values.get("kind") == "SparkApplication"]
+        found = [each for each in of_kind if name in {None, _name(_unwrapped(each))}]
         if not found:
             named = f" named {name!r}" if name else ""
             raise LineageError(f"The manifest has no document of kind SparkApplication{named}.")

@@ -91,11 +91,9 @@ def _connection(lineage: Fields, resolve: Resolver) -> SparkConnection:
     if fields.values.get("kind") == RESOURCE_KIND:
         return read_transport(fields.section("spec"))
     fields.allow("inline", "reference", "credentialsSecretName")
-    if ("inline" in fields) == bool(fields.text("reference")):
+    if ("inline" in fields) == bool(name := fields.text("reference")):
         raise lineage.error("connection", "is required, with exactly one of inline and reference.")
-    found = (
-        read_transport(fields.section("inline")) if "inline" in fields else resolve(fields.text("reference"))
-    )
+    found = resolve(name) if name else read_transport(fields.section("inline"))
     return replace(found, secret_name=_name(fields, "credentialsSecretName") or found.secret_name)
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from airflow_lineage_provider.delivery.targets.openlineage.backend import HttpBackend
@@ -29,20 +29,16 @@ class SecretKey:
     key: str
 
 
-@dataclass(frozen=True)
-class Transport:
-    conf: dict[str, str] = field(default_factory=dict)
-    env: dict[str, str] = field(default_factory=dict, repr=False)
-    secret_env: dict[str, SecretKey] = field(default_factory=dict)
-
-
-def route(connection: SparkConnection, driver: Driver) -> Transport:
+def route(
+    connection: SparkConnection, driver: Driver
+) -> tuple[dict[str, str], dict[str, str], dict[str, SecretKey]]:
+    """The conf, the variables, and the variables that a pod reads from a Secret."""
     backend, secret_name = connection.backend, connection.secret_name
     options = {"type": "http", "url": backend.origin, "endpoint": backend.path}
     if backend.timeout != HttpBackend.timeout:
         options["timeoutInMillis"] = f"{backend.timeout * 1000:.0f}"
     if not (backend.headers or secret_name):
-        return Transport(conf={f"{CONF_PREFIX}.{key}": value for key, value in options.items()})
+        return {f"{CONF_PREFIX}.{key}": value for key, value in options.items()}, {}, {}
 
     if backend.access_key:
         credentials = {"headers.accessKey": backend.access_key, "headers.secretKey": backend.secret_key}
@@ -52,10 +48,10 @@ def route(connection: SparkConnection, driver: Driver) -> Transport:
     env = {_variable(key): value for key, value in options.items()}
     if driver == "kubernetes" and secret_name:
         references = {_variable(key): SecretKey(secret_name, key.partition(".")[2]) for key in credentials}
-        return Transport(env=env, secret_env=references)
+        return {}, env, references
     if driver == "local" and backend.headers:
         values = {_variable(key): _verbatim(value) for key, value in credentials.items() if value}
-        return Transport(env=env | values)
+        return {}, env | values, {}
     raise LineageError(_NO_SAFE_ROUTE[driver])
 
 
