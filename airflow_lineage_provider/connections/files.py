@@ -13,6 +13,10 @@ from airflow_lineage_provider.files.atomic import replacing
 from airflow_lineage_provider.ingest.csv.read.records import UnreadableError, check_size
 from airflow_lineage_provider.redaction import redact
 
+_PERMISSIONS = {
+    "GetObject": "s3:GetObject, and without s3:ListBucket a missing key looks the same",
+    "PutObject": "s3:PutObject",
+}
 _DENIED = {"403", "AccessDenied", "AllAccessDisabled"}
 _BAD_KEYS = {
     "InvalidAccessKeyId",
@@ -108,19 +112,12 @@ def _s3_reason(error: Any, bucket: str, key: str) -> str:
     code = error.response.get("Error", {}).get("Code", "")
     if code in _BAD_KEYS:
         return f"AWS does not accept the connection's keys ({code})"
-    if error.operation_name not in ("GetObject", "PutObject"):
+    if error.operation_name not in _PERMISSIONS:
         return f"the role cannot be assumed ({code}). Check its ARN, its trust policy and the external ID"
-    if code == "NoSuchBucket":
-        return f"there is no bucket {bucket!r}"
-    if code == "NoSuchKey":
-        return f"the bucket has no key {key!r}"
-    if code in _DENIED and error.operation_name == "PutObject":
-        return "access is denied. It needs s3:PutObject"
     if code in _DENIED:
-        return (
-            "access is denied. It needs s3:GetObject, and without s3:ListBucket a missing key looks the same"
-        )
-    return f"S3 answered {code}"
+        return f"access is denied. It needs {_PERMISSIONS[error.operation_name]}"
+    absent = {"NoSuchBucket": f"there is no bucket {bucket!r}", "NoSuchKey": f"the bucket has no key {key!r}"}
+    return absent.get(code, f"S3 answered {code}")
 
 
 @contextmanager
@@ -135,9 +132,8 @@ def _object_path(location: Any, conn_id: str | None, done: str) -> Iterator[Any]
     except LineageError:
         raise
     except Exception as error:  # noqa: BLE001 (each file system has errors of its own)
-        raise LineageError(
-            f"{shown} cannot be {done}: {redact(f'{type(error).__name__}: {error}')}"
-        ) from None
+        reason = redact(f"{type(error).__name__}: {error}")
+        raise LineageError(f"{shown} cannot be {done}: {reason}") from None
 
 
 def _check_size(location: str, size: int) -> None:

@@ -3,9 +3,9 @@
 import heapq
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 from airflow_lineage_provider.compat.kafka import with_callbacks
 from airflow_lineage_provider.connections.lookup import get_connection
@@ -41,7 +41,7 @@ class _ConfigHook(KafkaBaseHook):
         return config
 
 
-class KafkaReader:
+class KafkaReader(AbstractContextManager["KafkaReader"]):
     """Takes every partition of the topics. Use it as a context manager.
 
     It keeps its offsets under a consumer group but does not join that group. So a short task waits for no
@@ -60,19 +60,10 @@ class KafkaReader:
             self._config: dict[str, Any] = {"error_cb": self._note_error} | with_callbacks(hook.get_conn)
         except (ImportError, AttributeError, ValueError) as error:
             raise self._failure("load a callback", str(error).rstrip(".")) from None
+        group = group_id or self._config.get("group.id") or DISTRIBUTION
+        fixed = {"group.id": group, "enable.auto.commit": False, "enable.partition.eof": True}
         with self._explained("use the configuration"):
-            self._consumer = Consumer(
-                {"auto.offset.reset": "earliest"}
-                | self._config
-                | {
-                    "group.id": group_id or self._config.get("group.id") or DISTRIBUTION,
-                    "enable.auto.commit": False,
-                    "enable.partition.eof": True,
-                }
-            )
-
-    def __enter__(self) -> Self:
-        return self
+            self._consumer = Consumer({"auto.offset.reset": "earliest"} | self._config | fixed)
 
     def __exit__(self, *_: object) -> None:
         self._consumer.close()

@@ -15,10 +15,8 @@ def document(changes: TargetChanges | None, limit: int | None = None) -> dict[st
     """The key to add to a run's JSON, if Atlan was a target."""
     if changes is None:
         return {}
-    listed = [
-        {"change": outcome, "type": type_name, "qualified_name": qualified_name, "name": name}
-        for outcome, type_name, qualified_name, name in changes.listed[:limit]
-    ]
+    keys = "change", "type", "qualified_name", "name"
+    listed = [dict(zip(keys, change, strict=True)) for change in changes.listed[:limit]]
     counts = {outcome: changes.counts[outcome] for outcome in OUTCOMES}
     return {"atlan": {**counts, "changes": listed, "warnings": changes.warnings[:limit]}}
 

@@ -51,19 +51,14 @@ def mermaid(lineage: Trace) -> Iterator[Text]:
 def document(lineage: Trace) -> dict[str, Any]:
     numbers = _numbers(lineage)
     return {
-        "nodes": [
-            {
-                **_node(lineage, node),
-                "left_out": {
-                    side: lineage.left_out(node, side)
-                    for side, (reached, _) in lineage.sides.items()
-                    if node in reached
-                },
-            }
-            for node in numbers
-        ],
+        "nodes": [_node(lineage, node) | {"left_out": _left_out(lineage, node)} for node in numbers],
         "edges": [[numbers[source], numbers[target]] for source, target in _edges(lineage)],
     }
+
+
+def _left_out(lineage: Trace, node: Node) -> dict[Direction, int]:
+    sides = lineage.sides.items()
+    return {side: lineage.left_out(node, side) for side, (reached, _) in sides if node in reached}
 
 
 def _numbers(lineage: Trace) -> dict[Node, int]:

@@ -18,11 +18,7 @@ def document(result: SyncResult) -> dict[str, Any]:
                 "name": synced.connection.name,
                 "type": synced.connection.type,
                 "namespace": synced.connection.namespace and redact(synced.connection.namespace),
-                "assets": synced.assets,
-                "added": synced.added,
-                "removed": synced.removed,
-                "columns": synced.columns,
-                "views": synced.views,
+                **{key: getattr(synced, key) for key in ("assets", "added", "removed", "columns", "views")},
                 "some_removed": list(synced.some_removed),
                 "warnings": list(synced.warnings),
             }
