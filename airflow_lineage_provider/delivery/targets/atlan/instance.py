@@ -11,7 +11,7 @@ from airflow_lineage_provider.delivery.changes import TargetChanges
 from airflow_lineage_provider.delivery.targets.atlan import processes
 from airflow_lineage_provider.delivery.targets.atlan.addresses import Addresses, column_address
 from airflow_lineage_provider.delivery.targets.atlan.archive import Archiver
-from airflow_lineage_provider.delivery.targets.atlan.assets import Entity
+from airflow_lineage_provider.delivery.targets.atlan.assets import Address, Entity
 from airflow_lineage_provider.delivery.targets.atlan.batch import ChangeBatch
 from airflow_lineage_provider.delivery.targets.atlan.client import ACTIVE, AtlanClient, AtlanError, of_type
 from airflow_lineage_provider.delivery.targets.atlan.tag import PROCESS_TYPES, TAGGED_TYPES, Tag, tag_names
@@ -182,7 +182,7 @@ class Instance:
         """Every qualified name that the datasets and the jobs may use."""
         at = {dataset: self.addresses.find(record) for dataset, record in records.items()}
         names: set[str] = set()
-        columns = set()
+        columns: set[Address | None] = set()
         for job in jobs:
             at |= {each: self.addresses.find(DatasetRecord(each)) for each in job.datasets if each not in at}
             columns.update(column_address(at.get(of), of, name) for of, name in processes.mapped_columns(job))
