@@ -7,11 +7,13 @@ imported only when a source is crawled.
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from inspect import signature
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from airflow_lineage_provider.crawlers.crawl import Crawl
 from airflow_lineage_provider.crawlers.selection import Selection, chosen
 from airflow_lineage_provider.errors import LineageError, needs_extra
+
+if TYPE_CHECKING:  # Every command reads this module for its help.
+    from airflow_lineage_provider.crawlers.crawl import Crawl
 
 
 class Scope(NamedTuple):
@@ -22,7 +24,7 @@ class Scope(NamedTuple):
 
 def _acceldata(
     scope: Scope, conn_id: str, connections: Sequence[str] = (), namespaces: Mapping[str, str] = {}
-) -> Iterator[Crawl]:
+) -> Iterator["Crawl"]:
     """Acceldata ADOC's assemblies and assets."""
     from airflow_lineage_provider.connections.acceldata import adoc_client
 
@@ -36,7 +38,7 @@ def _acceldata(
 
 def _atlan(
     scope: Scope, conn_id: str = "", connections: Sequence[str] = (), namespaces: Mapping[str, str] = {}
-) -> Iterator[Crawl]:
+) -> Iterator["Crawl"]:
     """Atlan's connections and assets."""
     from airflow_lineage_provider.connections.atlan import atlan_client
     from airflow_lineage_provider.crawlers import atlan
@@ -53,7 +55,7 @@ def _glue(
     region: str = "",
     account_id: str = "",
     iceberg_connection: str = "",
-) -> Iterator[Crawl]:
+) -> Iterator["Crawl"]:
     """The tables of an AWS Glue Data Catalog."""
     from airflow_lineage_provider.crawlers import glue
 
@@ -65,7 +67,7 @@ def _glue(
 
 def _iceberg(
     scope: Scope, connection: str, conn_id: str = "", iceberg_catalog: str = "", namespace: str = ""
-) -> Iterator[Crawl]:
+) -> Iterator["Crawl"]:
     """The tables of an Iceberg catalog."""
     from airflow_lineage_provider.connections.iceberg import open_catalog
     from airflow_lineage_provider.crawlers import iceberg
@@ -76,7 +78,7 @@ def _iceberg(
         yield from iceberg.crawl(catalog, connection, known, scope.selection)
 
 
-def _sql(scope: Scope, connection: str, conn_id: str, namespace: str = "") -> Iterator[Crawl]:
+def _sql(scope: Scope, connection: str, conn_id: str, namespace: str = "") -> Iterator["Crawl"]:
     """The tables and views of a SQL database."""
     from airflow_lineage_provider.connections.sql import sql_database
     from airflow_lineage_provider.crawlers import sql
@@ -88,7 +90,7 @@ def _sql(scope: Scope, connection: str, conn_id: str, namespace: str = "") -> It
 
 def _s3(
     scope: Scope, connection: str, prefix: Sequence[str], conn_id: str = "", region: str = ""
-) -> Iterator[Crawl]:
+) -> Iterator["Crawl"]:
     """The objects under S3 prefixes."""
     from airflow_lineage_provider.crawlers import s3
 
@@ -104,7 +106,7 @@ def _aws_hook(service: str, conn_id: str, region: str) -> Any:
     return AwsBaseHook(aws_conn_id=conn_id or None, region_name=region or None, client_type=service)
 
 
-SOURCES: dict[str, Callable[..., Iterator[Crawl]]] = {
+SOURCES: dict[str, Callable[..., Iterator["Crawl"]]] = {
     each.__name__.lstrip("_"): each for each in (_acceldata, _atlan, _glue, _iceberg, _sql, _s3)
 }
 
