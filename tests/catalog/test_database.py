@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from alembic.operations import Operations
 from sqlalchemy import inspect
 
 from airflow_lineage_provider.catalog import Catalog, MissingCatalogError
@@ -12,6 +13,7 @@ from airflow_lineage_provider.catalog.db.engines import engine_for
 from airflow_lineage_provider.catalog.db.migrations import upgrade
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Connection
+from tests.catalog import first_format
 from tests.support.postgres import PASSWORD
 
 
@@ -32,6 +34,7 @@ def schema(connection):
 def test_a_new_catalog_has_the_tables_that_the_migrations_make(catalog_location):
     with engine_for(catalog_location).connect(True) as connection, connection.begin() as transaction:
         connection.exec_driver_sql("BEGIN")
+        first_format.create(Operations(migration_context(connection)))
         upgrade(connection, None)
         migrated = schema(connection)
         assert compare_metadata(migration_context(connection), tables.metadata) == []

@@ -1,5 +1,6 @@
 """Finds what is public today. Each function gives pairs of a subject of public.txt and its words."""
 
+import csv
 import inspect
 import json
 import shutil
@@ -8,6 +9,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import get_args
 from uuid import uuid4
+
+from openpyxl import Workbook
 
 from airflow_lineage_provider import api, compat, datasets
 from airflow_lineage_provider.cli.main import build_parser
@@ -149,6 +152,14 @@ def outputs(run, cli):
     )
     yield from _keys("load", run(*LOAD, "--dry-run", "--skip-bad-rows", "--events", "sent.jsonl"))
 
+    book = Workbook()
+    for sheet in book.active, book.create_sheet():
+        for cells in csv.reader(Path("mappings.csv").read_text().splitlines()):
+            sheet.append(cells)
+    book.save("sheets.xlsx")
+    sheets = ("--sheet=Sheet", "--sheet=Sheet1", "--instance-id=sheets", "--dry-run", "--skip-bad-rows")
+    yield from _keys("load", run("load", "sheets.xlsx", *sheets))
+
     wrong = [
         dataset("jdbc:redshift://etl.abc123.eu-west-1.redshift.amazonaws.com/prod", "prod.public.orders")
     ]
@@ -198,11 +209,15 @@ def _team_outputs(run, cli):
     yield from _keys("coverage", cli("coverage", "--dags", "dags", *catalog, "--format", "json").json)
 
 
+_DATA = {"properties", "result", "conf", "env", "facets", "definitions"}
+"""The keys of these are data, or those of another document."""
+
+
 def _keys(subject, value):
     if isinstance(value, list):
         for item in value:
             yield from _keys(subject, item)
     elif isinstance(value, dict):
         yield subject, list(value)
-        for key in value.keys() - {"properties", "result", "conf", "env", "facets"}:  # these hold data
+        for key in value.keys() - _DATA:
             yield from _keys(f"{subject} .{key}" if " ." not in subject else f"{subject}.{key}", value[key])

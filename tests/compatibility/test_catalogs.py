@@ -48,6 +48,8 @@ def test_an_unchanged_load_changes_nothing_and_sends_only_what_was_owed(released
     before = released("catalog", "export")
     result = released(*LOAD, "--events", "sent.jsonl")
     assert counts(result) == (0, 0, 3, 0)
+    for instance in before["instances"]:
+        instance.pop("targets", None)  # listed only while its one target was idle
     assert released("catalog", "export") == before | {
         "processes": [process | {"pending": False} for process in before["processes"]]
     }

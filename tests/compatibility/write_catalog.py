@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 
 from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.db.tables import REVISION
-from airflow_lineage_provider.model.history import Activity, TaskRun
+from airflow_lineage_provider.model.history import Activity, DayCoverage, TaskRun
 from tests.support.cli import COMMAND
 from tests.support.observed import seen
 
@@ -43,6 +43,12 @@ def write(folder):
     results["load"] = run(*LOAD)  # with no transport, so the last row stays pending
     with Catalog("catalog.db") as catalog:
         catalog.observed.record([seen(1, "a", "b"), seen(2, "b", "c", task="next")])
+        mapped = [seen(3, f"in{n}", f"out{n}", task="each", map_index=n, map_length=2) for n in range(2)]
+        catalog.observed.record([*mapped, seen(3, "c", "d", task="retired")])
+        catalog.gone.update({"orders": ["load", "next", "each"]}, "default", now := datetime.now(UTC))
+        reported = {"dag": "orders", "task": "load", "status": "missing", "owners": []}
+        catalog.coverage.store_tasks("report", now, [reported])
+        catalog.coverage.store_days([DayCoverage(now.date(), "orders", 1, 0, 0)])
         for kind, result in results.items():
             task = TaskRun("finance", kind, "manual")
             catalog.history.record(Activity(kind, task, datetime.now(UTC), json.loads(result)), keep=1)
