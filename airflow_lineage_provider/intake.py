@@ -49,10 +49,11 @@ class Intake:
         return require_storable(job)
 
     def aliases(self, job: Job) -> list[Alias]:
-        found = [(sent, name) for sent in job.datasets if (name := self.normalise(sent)) is not sent]
+        datasets = job.datasets
+        found = [(sent, name) for sent in datasets if (name := self.normalise(sent)) is not sent]
         if job.dataset_facets:
             found += self._symlinks(job)
-        for name in (*job.datasets, *(better for _, better in found)):
+        for name in (*datasets, *[better for _, better in found]):
             if (fold := _case_of(name.namespace)) and (folded := fold(name.name)) != name.name:
                 found.append((name, DatasetId(name.namespace, folded)))
         return found and [(sent, name) for sent, name in dict.fromkeys(found) if sent != name]
@@ -78,7 +79,7 @@ class Intake:
     def _find_plain_names(self, namespace: str) -> re.Pattern[str] | None:
         """The names that repair would leave alone in this namespace.
 
-        Validation each would double a load's time.
+        Validating each would double a load's time.
         """
         if (
             validate_namespace(namespace, self._policy) != (namespace, [])

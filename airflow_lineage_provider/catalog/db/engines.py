@@ -117,11 +117,9 @@ class Sqlite(Engine):
         folder = self._path.with_name(f"{self._path.name}-locks")
         folder.mkdir(exist_ok=True)
         with (folder / f"{abs(lock):016x}").open("a") as file:
-            try:
+            taken = False
+            with suppress(BlockingIOError):
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                taken = False
-            else:
                 taken = True
             yield taken
 

@@ -105,14 +105,14 @@ class OwnedRecords:
             yield from [rows.decode_dataset(row[1:]) for row in page]
 
     def datasets_among(self, refs: Iterable[DatasetId]) -> dict[DatasetId, DatasetRecord]:
-        query = select(*rows.DATASET_COLUMNS).where(self._among(refs))
+        query = select(*rows.DATASET_COLUMNS).where(self.among(map(keys.dataset_key, refs)))
         return {record.id: record for record in map(rows.decode_dataset, self._database.rows(query))}
 
     def datasets_by_part(self, jobs: Sequence[Job]) -> Iterator[tuple[int, dict[DatasetId, DatasetRecord]]]:
         """Parts the jobs, in their order. Yields how many each part has, and their datasets' records."""
         *names, details, status = rows.DATASET_COLUMNS
         query = select(*names, case((func.length(details) <= _SMALL, details)), status, length_of(details))
-        found = self._database.rows(query.where(self._among(_used(jobs))))
+        found = self._database.rows(query.where(self.among(map(keys.dataset_key, _used(jobs)))))
         records = {record.id: record for record in (rows.decode_dataset(row[:-1]) for row in found)}
         if not (large := {DatasetId(*row[:2]): row[-1] for row in found if row[-1] > _SMALL}):
             yield len(jobs), records
@@ -128,11 +128,12 @@ class OwnedRecords:
         kinds = self._database.rows(query.distinct().limit(2))
         return kinds[0][0] if len(kinds) == 1 and kinds[0][1] else None
 
+    def among(self, datasets: Iterable[int]) -> Any:
+        """The condition for the source's rows of the datasets with these keys."""
+        return among(_datasets.id, datasets) & (_datasets.owner_id == self._key)
+
     def _in_use(self) -> Any:
         return (_datasets.owner_id == self._key) & (_datasets.status != "deprecated")
-
-    def _among(self, refs: Iterable[DatasetId]) -> Any:
-        return among(_datasets.id, map(keys.dataset_key, refs)) & (_datasets.owner_id == self._key)
 
 
 def _used(jobs: Sequence[Job]) -> set[DatasetId]:

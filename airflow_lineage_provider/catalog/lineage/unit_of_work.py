@@ -1,6 +1,6 @@
 """The one write path: compares what a source wants with what is stored, and stores the difference."""
 
-from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import cached_property
 
 from more_itertools import chunked
@@ -104,10 +104,8 @@ class UnitOfWork:
                 row = rows.dataset_row(key, self._key, record, status)
                 if record.details and self._source.kind == "receiver":
                     is_same = bool(stored and stored[-2] == row[-2])
-                    row = (
-                        *row[:-1],
-                        self._dag_of(stored[-1] if stored else None, is_same, record.id in mixed),
-                    )
+                    dag = self._dag_of(stored[-1] if stored else None, is_same, record.id in mixed)
+                    row = (*row[:-1], dag)
                 if row != stored:
                     changed.append(row)
                     if self._dry_run and record.details:
@@ -117,7 +115,8 @@ class UnitOfWork:
                         self._altered.add(record.id)
             if not self._dry_run:
                 replaced = [row[0] for row in changed if row[0] in own]
-                self._delete_datasets(replaced)
+                if replaced:
+                    self._database.execute(delete(tables.datasets).where(self.stored.among(replaced)))
                 for queue in self._queues:
                     queue.acknowledge_datasets(replaced)  # A dataset that is back must not be removed.
                 self._database.insert(tables.datasets, changed)
@@ -168,13 +167,10 @@ class UnitOfWork:
             for key in gone:
                 self.changes.add_dataset("deprecated", unused[key].id)
             if not self._dry_run:
-                self._delete_datasets(
-                    [key for key, record in unused.items() if record.status == "referenced"]
-                )
-                these = update(tables.datasets).where(
-                    among(_datasets.id, gone), _datasets.owner_id == self._key
-                )
-                self._database.execute(these.values(status="deprecated"))
+                referenced = (key for key, record in unused.items() if record.status == "referenced")
+                self._database.execute(delete(tables.datasets).where(self.stored.among(referenced)))
+                deprecate = update(tables.datasets).values(status="deprecated")
+                self._database.execute(deprecate.where(self.stored.among(gone)))
                 for queue in self._queues:
                     if gone and queue.removes:
                         queue.enqueue_datasets(gone, self._now)
@@ -270,8 +266,3 @@ class UnitOfWork:
             .where(among(_flows.dataset_id, listed), _jobs.owner_id != self._key)
         )
         return set(self._database.values(query.distinct()))
-
-    def _delete_datasets(self, listed: Collection[int]) -> None:
-        if listed:
-            own = _datasets.owner_id == self._key
-            self._database.execute(delete(tables.datasets).where(among(_datasets.id, listed), own))

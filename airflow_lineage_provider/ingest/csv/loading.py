@@ -1,7 +1,7 @@
 """One load, from the file to the backend."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,8 +9,7 @@ from itertools import chain
 from typing import IO, Any
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.delivery import Contents, Stored, Survey, Target, TargetError
-from airflow_lineage_provider.delivery.deliver import deliver
+from airflow_lineage_provider.delivery import Contents, Stored, Survey, Target, TargetError, deliver
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.graph import GraphDiff
 from airflow_lineage_provider.ingest.csv.options import LoadOptions, instance
@@ -26,8 +25,7 @@ from airflow_lineage_provider.ingest.csv.resolve.connections import Endpoints
 from airflow_lineage_provider.ingest.csv.resolve.mappings import Mappings
 from airflow_lineage_provider.ingest.csv.resolve.rows import RowReader
 from airflow_lineage_provider.ingest.result import IngestResult, input_warning
-from airflow_lineage_provider.linking import Linker
-from airflow_lineage_provider.model import DatasetId, DatasetRecord, Finding, Job, LineageSource, keys
+from airflow_lineage_provider.model import Finding, Job, LineageSource, keys
 from airflow_lineage_provider.progress import Progress, counting, no_progress
 from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.validation import Policy
@@ -205,17 +203,7 @@ class _Load:
 
     def _write(self, mappings: Mappings, survey: Survey | None) -> None:
         """A refused file is planned too, so that its author can mend its typos in the same go."""
-        is_refused, linker = self.result.refused, Linker(self.catalog.inventory)
-
-        def existing(records: Iterable[DatasetRecord]) -> set[DatasetId]:
-            if not survey:
-                return linker.crawled(records)
-            # A sync's list of the target's assets also holds what this instance made.
-            listed = list(records)
-            found = linker.crawled([record for record in listed if not survey.covers(record)])
-            return found.union(record.id for record in listed if record.id in survey.others)
-
-        crawled = Crawled(existing)
+        is_refused, crawled = self.result.refused, Crawled(self.catalog, survey)
         with self.catalog.unit_of_work(
             self.source,
             GraphDiff(limit=0) if is_refused else self.result.changes,

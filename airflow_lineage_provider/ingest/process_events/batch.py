@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from airflow_lineage_provider.catalog import MAX_REJECTIONS
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.json_items import Item, read_items
-from airflow_lineage_provider.ingest.process_events.event import Input, Output, ProcessEvent, parse_event
+from airflow_lineage_provider.ingest.process_events.event import Asset, ProcessEvent, parse_event
 from airflow_lineage_provider.ingest.process_events.fields import BadEventError
 from airflow_lineage_provider.ingest.result import advice, input_error, input_warning
 from airflow_lineage_provider.model import (
@@ -123,8 +123,9 @@ class Batch:
         """Each is given once. An error rejects the event. A name is never repaired, since it is an ID."""
         found = []
         for key, assets in (("Input", event.inputs), ("Output", event.outputs)):
-            for index in range(len(assets)):
-                for finding in self._findings(assets[index]):
+            namespace = self._input_namespace if key == "Input" else self._topic_namespace
+            for index, asset in enumerate(assets):
+                for finding in self._findings(namespace, asset):
                     if finding.severity == "error":
                         raise BadEventError("bad-name", f"cannot be sent: {advice(finding)}", (key, index))
                     found.append(finding)
@@ -132,11 +133,10 @@ class Batch:
         self._warned.update(new)
         return list(map(advice, new))
 
-    def _findings(self, asset: Input | Output) -> Iterator[Finding]:
-        namespace = self._topic_namespace if isinstance(asset, Output) else self._input_namespace
+    def _findings(self, namespace: str, asset: Asset) -> Iterator[Finding]:
         yield from validate_name(namespace, asset.id, self._policy).findings
         if self._policy.backend:
-            kinds = asset.event_types if isinstance(asset, Output) else ()
+            kinds = asset.event_types
             names = [each.name for each in (kinds[0].attributes if len(kinds) == 1 else kinds)]
             yield from findings_to_send(DatasetId(namespace, asset.id), names, self._policy)
 

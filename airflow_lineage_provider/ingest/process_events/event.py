@@ -24,16 +24,13 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _PLAIN_ID = re.compile(r"[\w./-]+")
 
 
-class Input(Struct, frozen=True):
+class Asset(Struct, frozen=True, gc=False):
+    """An input, which may have SQL, or a topic, which may have event types."""
+
     id: str
     name: str | None
-    sql: str | None
-
-
-class Output(Struct, frozen=True):
-    id: str
-    name: str | None
-    event_types: tuple[EventType, ...]
+    sql: str | None = None
+    event_types: tuple[EventType, ...] = ()
 
 
 class ProcessEvent(Struct, frozen=True):
@@ -42,8 +39,8 @@ class ProcessEvent(Struct, frozen=True):
     description: str | None
     team: str | None
     bounded_context: str | None
-    inputs: list[Input]
-    outputs: list[Output]
+    inputs: list[Asset]
+    outputs: list[Asset]
     warnings: list[str]
 
 
@@ -62,14 +59,14 @@ def parse_event(item: Item) -> ProcessEvent:
         return written and safe(written, path or keys[:1], warnings)
 
     inputs = [
-        Input(asset_id, prose(asset, path, "name", "Name"), safe(_sql(asset, path), path, warnings))
+        Asset(asset_id, prose(asset, path, "name", "Name"), safe(_sql(asset, path), path, warnings))
         for asset_id, asset, path in _assets(event, "Input", "dataset that the process reads")
     ]
     topics = _assets(event, "Output", "topic that the process writes")
     types, schema_warnings = event_types([_schemas(topic, path) for _, topic, path in topics])
     warnings += schema_warnings
     outputs = [
-        Output(topic_id, prose(topic, path, "name", "Name"), topic_types)
+        Asset(topic_id, prose(topic, path, "name", "Name"), event_types=topic_types)
         for (topic_id, topic, path), topic_types in zip(topics, types, strict=True)
     ]
     return ProcessEvent(

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.delivery import Target
-from airflow_lineage_provider.delivery.deliver import deliver
+from airflow_lineage_provider.delivery import Target, deliver
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.ingest.process_events.batch import Batch
 from airflow_lineage_provider.ingest.result import IngestResult

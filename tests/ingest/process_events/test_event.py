@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from airflow_lineage_provider.ingest.process_events.event import MAX_EVENT_SIZE, Input
+from airflow_lineage_provider.ingest.process_events.event import MAX_EVENT_SIZE, Asset
 from airflow_lineage_provider.ingest.process_events.fields import BadEventError
 from tests.ingest.process_events.events import event, parse, schema
 
@@ -25,7 +25,7 @@ def test_both_dialects_say_the_same():
         ],
     )
     assert parse(current) == parse(documented)
-    assert parse(current).inputs == [Input("orders", "Orders", "select 1")]
+    assert parse(current).inputs == [Asset("orders", "Orders", "select 1")]
     assert [kind.name for kind in parse(current).outputs[0].event_types] == ["Bill"]
 
 

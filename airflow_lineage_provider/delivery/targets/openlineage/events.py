@@ -112,9 +112,9 @@ class EventEncoder:
     def _job_facets(self, job: Job) -> Json:
         facets: Json = {"jobType": _JOB_TYPE, "tags": self._job_tags, "ownership": _NO_OWNERS}
         if job.description:
-            facets["documentation"] = facet("documentation", description=job.description)
+            facets["documentation"] = {**_BASES["documentation"], "description": job.description}
         if query := job.sql or "\n\n".join(flow.sql for flow in job.input_sql):
-            facets["sql"] = facet("sql", query=query)
+            facets["sql"] = {**_BASES["sql"], "query": query}
         if job.team or job.owners:
             team = [{"name": job.team, "type": "TEAM"}] if job.team else []
             others = [{"name": owner} for owner in job.owners if owner != job.team]
@@ -228,5 +228,5 @@ def _moment(milliseconds: int) -> tuple[bytes, bytes, str]:
 
 def _run_id(prefix: str, key: int) -> str:
     """A UUIDv7 of the change's time and the process's key, so that a retry continues the same run."""
-    digits = f"{key % 2**64:016x}"
+    digits = key.to_bytes(8, signed=True).hex()
     return f"{prefix}-7{digits[:3]}-800{digits[3]}-{digits[4:]}"

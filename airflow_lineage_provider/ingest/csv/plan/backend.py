@@ -8,14 +8,12 @@ from airflow_lineage_provider.validation import Policy
 from airflow_lineage_provider.validation.backends import findings_to_send
 
 
-def fit_for_backend(rows: Iterable[Read], policy: Policy | None, result: IngestResult) -> Iterable[Read]:
+def fit_for_backend(rows: Iterable[Read], policy: Policy | None, result: IngestResult) -> Iterator[Read]:
     """The rows that break no rule. A warning is given for the first row of its kind in each namespace."""
     # Atlan's rules are those of its OpenLineage connector, and not of its own API.
-    is_judged = policy and policy.backend and not (policy.backend == "atlan" and result.in_target)
-    return _judged(rows, policy, result) if policy and is_judged else rows
-
-
-def _judged(rows: Iterable[Read], policy: Policy, result: IngestResult) -> Iterator[Read]:
+    if not (policy and policy.backend) or (policy.backend == "atlan" and result.in_target):
+        yield from rows
+        return
     warned = set()
     for row, *options in rows:
         errors = len(result.errors)

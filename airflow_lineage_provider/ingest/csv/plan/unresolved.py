@@ -4,17 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from difflib import get_close_matches
 from heapq import nsmallest
+from itertools import filterfalse
 
 from more_itertools import chunked
 from msgspec.structs import replace
 
-from airflow_lineage_provider.catalog import BATCH, Catalog, FindCrawled
+from airflow_lineage_provider.catalog import BATCH, Catalog
+from airflow_lineage_provider.delivery import Survey
 from airflow_lineage_provider.ingest.csv.read.header import SIDES
 from airflow_lineage_provider.ingest.csv.resolve.holds import ANY
 from airflow_lineage_provider.ingest.csv.resolve.mappings import Mappings
 from airflow_lineage_provider.ingest.csv.resolve.references import Creation
 from airflow_lineage_provider.ingest.csv.resolve.rows import Row
 from airflow_lineage_provider.ingest.result import IngestResult, input_warning
+from airflow_lineage_provider.linking import Linker
 from airflow_lineage_provider.linking.listing import listed_name
 from airflow_lineage_provider.model import DatasetId, DatasetRecord
 
@@ -23,22 +26,26 @@ _SIMILAR = 0.75
 
 
 class Crawled:
-    """Tells which datasets a crawl lists, and keeps those that it has found."""
+    """Tells which datasets a crawl lists or a surveyed target has, and keeps those that it has found."""
 
-    def __init__(self, find: FindCrawled) -> None:
-        self._find, self.found = find, set[DatasetId]()
+    def __init__(self, catalog: Catalog, survey: Survey | None) -> None:
+        self._linker, self._survey, self.found = Linker(catalog.inventory), survey, set[DatasetId]()
+        self.authority = survey.name if survey else "the catalog"
 
     def __call__(self, records: Iterable[DatasetRecord]) -> set[DatasetId]:
-        listed = self._find(records)
+        listed = set()
+        if survey := self._survey:
+            # A sync's list of the target's assets also holds what this instance made.
+            asked = list(records)
+            listed = {record.id for record in asked if record.id in survey.others}
+            records = filterfalse(survey.covers, asked)
+        listed |= self._linker.crawled(records)
         self.found |= listed
         return listed
 
 
 class UnresolvedReferences:
-    """`missing` datasets exist nowhere and may not be created. `dropped` ones have just left the file.
-
-    `listed` ones are known to be crawled. `authority` names what was asked whether they exist.
-    """
+    """`missing` datasets exist nowhere and may not be created. `dropped` ones have just left the file."""
 
     def __init__(
         self,
@@ -46,15 +53,14 @@ class UnresolvedReferences:
         mappings: Mappings,
         result: IngestResult,
         missing: Set[DatasetId],
-        dropped: Sequence[DatasetId],
-        listed: Set[DatasetId],
-        authority: str,
+        dropped: Sequence[DatasetRecord],
+        crawled: Crawled,
     ) -> None:
         self._inventory, self._stored, self._result = catalog.inventory, catalog.owned(result.source), result
         self._options, self._holds = mappings.datasets, mappings.holds
-        self._missing, self._authority = missing, authority
-        self._dropped = [listed_name(ref) for ref in dropped[:20]]
-        self._unlisted = set(self._find_unlisted(listed))
+        self._missing, self._authority = missing, crawled.authority
+        self._dropped = [listed_name(record.id) for record in dropped[:20]]
+        self._unlisted = set(self._find_unlisted(crawled.found))
         hinted = nsmallest(MAX_HINTS, missing) + nsmallest(MAX_HINTS, self._unlisted)
         self._hints = {ref: near for ref in hinted if (near := self._near(ref))}
         self._spellings: dict[tuple[DatasetId, str], str] = {}

@@ -54,21 +54,18 @@ class Writer:
         self._emptied: set[int] = set()
 
     def write(self) -> None:
-        work, mappings, survey = self._work, self._mappings, self._survey
+        work, mappings, result, survey = self._work, self._mappings, self._result, self._survey
         active, same = self._compare_processes()
         unsettled, dropped = self._compare_datasets()
         missing = work.put_datasets(
             counting(map(mappings.record, unsettled), "Storing assets", self._progress, len(unsettled))
         )
         del unsettled
-        left, authority = [record.id for record in dropped], survey.name if survey else "the catalog"
-        unresolved = UnresolvedReferences(
-            self._catalog, mappings, self._result, missing, left, self._crawled.found, authority
-        )
+        unresolved = UnresolvedReferences(self._catalog, mappings, result, missing, dropped, self._crawled)
         # An unresolved row may stand for any process, so all are known before the first is written.
         for name, rows in mappings.processes() if unresolved else ():
             if unresolved.note(name, rows):
-                same.discard(owned_job_key(self._result.source, name))
+                same.discard(owned_job_key(result.source, name))
         unresolved.warn()
         changed = self._processes(unresolved or None, work.pass_over(same))
         work.put_jobs(changed, self._amend if active else None, survey.note if survey else None)
@@ -76,8 +73,8 @@ class Writer:
         if self._removing:
             stale = self._unheld([key for key in active if key not in mappings or key in self._emptied])
             self._check_truncation(len(active), len(stale))
-            if survey and not self._result.errors:
-                held = {owned_job_key(self._result.source, name) for name in self._result.held}
+            if survey and not result.errors:
+                held = {owned_job_key(result.source, name) for name in result.held}
                 self._check_truncation(survey.jobs, sum(key not in held for key in survey.strays))
             work.deprecate_jobs(stale)
             work.release(record for record in dropped if record.id not in self._held_datasets)
