@@ -4,10 +4,12 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
+from functools import cache
 from hashlib import blake2b
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from importlib.util import find_spec
+from inspect import unwrap
 from pathlib import Path
 from typing import Any
 
@@ -73,6 +75,8 @@ class FileReader:
         usage, traces = self._new_usage(is_retry), Traces()
         with lines.watching():
             dags, error = _imported(file, str(request.project.folder))
+        # Each task asks for a few options, which the file may have set, and Airflow is slow to find one.
+        settings.airflow_option = cache(unwrap(settings.airflow_option))
         contexts = self._contexts(dags, usage.lookups)
 
         def read_task(task: Any, context: Context) -> TaskLineage:
@@ -174,6 +178,7 @@ class FileReader:
             self._open_catalog()
         contexts = [Context(dag, self._request.policy, self._catalog, lookups=lookups) for dag in dags]
         for context in contexts:
+            context.needs_fingerprint = self._request.with_fingerprints
             context.sql_contexts.defined = self._request.defined
             context.sql_contexts.conn_ids = list(self._request.connections)
         return contexts

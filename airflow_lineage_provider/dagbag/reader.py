@@ -51,6 +51,7 @@ def read_dags(
     project: Project | None = None,
     supply: Supply | None = None,
     with_models: bool = False,
+    with_fingerprints: bool = True,
     progress: Progress = no_progress,
 ) -> DagFiles:
     """Import a folder of DAG files, or one file, as Airflow would, and extract each task's lineage.
@@ -78,6 +79,7 @@ def read_dags(
         settings.number("import_timeout"),
         tuple(dbt_projects(project, may_build="AIRFLOW_CTX_TASK_ID" not in os.environ and not supply)),
         with_models,
+        with_fingerprints,
     )
     found = _read(request, progress)
     while supply and (fuller := _supplied(request, found, supply)):

@@ -28,6 +28,7 @@ class Request:
     import_timeout: int
     dbt: tuple[DbtProject, ...] = ()
     with_models: bool = False
+    with_fingerprints: bool = True
     defined: dict[DatasetId, tuple[str, ...]] = field(default_factory=dict)
     """The columns of the tables that the folder's tasks are known to create."""
     only: frozenset[str] | None = None

@@ -72,7 +72,7 @@ def _result(reading: TaskReading) -> TaskLineage:
         from airflow_lineage_provider.extraction.extractors.capture import with_capture_as_fix
         from airflow_lineage_provider.extraction.fingerprint import with_fingerprint
 
-        job = with_fingerprint(job, task, reading.routines)
+        job = with_fingerprint(job, task, reading.routines) if context.needs_fingerprint else job
         found = [with_capture_as_fix(gap, reading) for gap in found]
     job = replace(job, known_by=_ways(reading, known), gaps=tuple(dict.fromkeys(found)))
     emitted = declared = _with_datasets(job, reading, [(each, each.emitted) for each in datasets])

@@ -42,6 +42,7 @@ class Context(msgspec.Struct, dict=True):
     captured: "Captured | None" = None
     """What the running task was seen to do, once it has ended."""
     has_catalog_failed: bool = False
+    needs_fingerprint: bool = True
     budget: Budget | None = None
     """That of the running task. With None, each connection has one of its own."""
     _options: dict[str, Options] = {}

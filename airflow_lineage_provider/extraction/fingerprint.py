@@ -216,5 +216,5 @@ def _text(code: FunctionType | type) -> str:
 
 def forget() -> None:
     """For a process that goes on to another DAG file."""
-    for remembering in (_with_helpers, _assignments, _own_file, _listed, _source):
+    for remembering in (_with_helpers, _assignments, _own_file, _source):
         remembering.cache_clear()

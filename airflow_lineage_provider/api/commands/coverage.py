@@ -1,5 +1,7 @@
 """Say which tasks have lineage that links."""
 
+from functools import partial
+
 from airflow_lineage_provider.api.answer import Answer, File, report_page
 from airflow_lineage_provider.api.known_tasks import known_tasks, last_known, validated
 from airflow_lineage_provider.api.opening import optional_catalog, read_files
@@ -22,7 +24,9 @@ def coverage(
 ) -> Answer:
     """Give the status of every task in these DAG files, or with no files, of every task in the catalog."""
     with optional_catalog(catalog, catalog_conn_id, is_needed=dags is None) as opened:
-        found = run(opened, None if dags is None else read_files(dags, opened, progress=progress))
+        # A fingerprint only says whether a recorded run still holds.
+        read = partial(read_files, with_fingerprints=opened.graph().count_jobs("task") > 0, progress=progress)
+        found = run(opened, None if dags is None else read(dags, opened))
     failed, notes = any(each.has_failed for each in found.unread), report_page(html, found)
     if fail_under is not None and not found.reaches(fail_under):
         failed = True
