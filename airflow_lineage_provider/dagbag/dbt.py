@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT, Popen, TimeoutExpired
+from typing import Any
 
 from airflow_lineage_provider.dagbag.project import Project
 from airflow_lineage_provider.dbt.project import DbtProject, find_projects
@@ -63,16 +64,8 @@ def _built(own: DbtProject, project: Project) -> DbtProject:
         return own
     log.info("Running `build` for %s", own.name)
     env = project.env | {name: project.own(value) for name, value in os.environ.items()}
-    with Popen(
-        command,
-        shell=True,
-        cwd=own.home,
-        env=env,
-        start_new_session=True,
-        stdin=DEVNULL,
-        stdout=PIPE,
-        stderr=STDOUT,
-    ) as process:
+    streams: dict[str, Any] = {"stdin": DEVNULL, "stdout": PIPE, "stderr": STDOUT}
+    with Popen(command, shell=True, cwd=own.home, env=env, start_new_session=True, **streams) as process:
         try:
             said = process.communicate(timeout=_BUILD_SECONDS)[0].decode(errors="replace")
         except TimeoutExpired:

@@ -3,15 +3,15 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from functools import cache
 from hashlib import blake2b
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from importlib.util import find_spec
-from inspect import unwrap
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import msgspec
 from msgspec.structs import replace
@@ -25,6 +25,7 @@ from airflow_lineage_provider.compat.schedules import scheduling_assets
 from airflow_lineage_provider.dagbag import failures, stand_ins
 from airflow_lineage_provider.dagbag.request import FileAnswer, Request
 from airflow_lineage_provider.dagbag.source_lines import SourceLines
+from airflow_lineage_provider.dagbag.stand_ins import Usage
 from airflow_lineage_provider.dagbag.stand_ins.texts import watched_code
 from airflow_lineage_provider.dagbag.traces import Traces
 from airflow_lineage_provider.dagbag.withholding import withheld
@@ -53,7 +54,7 @@ class FileReader:
     def __init__(self, request: Request, stack: ExitStack) -> None:
         self._request, self._stack = request, stack
         self._catalog: Catalog | None = None
-        self._usage: stand_ins.Usage | None = None
+        self._usage: Usage | None = None
         # A catalog file is held in memory. A connection to a database cannot be shared with a fork.
         if request.catalog and is_catalog_file(request.catalog):
             self._open_catalog()
@@ -75,8 +76,6 @@ class FileReader:
         usage, traces = self._new_usage(is_retry), Traces()
         with lines.watching():
             dags, error = _imported(file, str(request.project.folder))
-        # Each task asks for a few options, which the file may have set, and Airflow is slow to find one.
-        settings.airflow_option = cache(unwrap(settings.airflow_option))
         contexts = self._contexts(dags, usage.lookups)
 
         def read_task(task: Any, context: Context) -> TaskLineage:
@@ -85,18 +84,18 @@ class FileReader:
             upstream = tuple(sorted(map(usage.lookups.shown, task.upstream_task_ids)))
             return replace(_plain(lineage, task, shown, lines), upstream=upstream)
 
-        own = [(task, context) for context in contexts for task in context.dag.tasks]
-        tasks, defined = [read_task(*each) for each in own], request.defined
-        for _ in own:
-            known, defined = defined, with_definitions(tasks, defined)
-            if not (again := gaining(tasks, known, defined)):
-                break
-            for context in contexts:
-                context.sql_contexts.defined = defined
-            tasks = [
-                read_task(*each) if task.job.id in again else task
-                for each, task in zip(own, tasks, strict=True)
-            ]
+        # Each task asks for a few options, which the file may have set, and Airflow is slow to find one.
+        options = patch.object(settings, "airflow_option", cache(settings.airflow_option))
+        with options, self._catalog.snapshot() if self._catalog else nullcontext():
+            own = [(task, context) for context in contexts for task in context.dag.tasks]
+            tasks, defined = [read_task(*each) for each in own], request.defined
+            for _ in own:
+                known, defined = defined, with_definitions(tasks, defined)
+                if not (again := gaining(tasks, known, defined)):
+                    break
+                for context in contexts:
+                    context.sql_contexts.defined = defined
+                tasks = [read_task(*own[at]) if e.job.id in again else e for at, e in enumerate(tasks)]
         unread = self._unread(file, error, usage) if error or not dags else None
         lookups, (modules, libraries) = usage.lookups, traces.modules
         helpers = set(modules.values()) - {Path(file)}
@@ -123,9 +122,9 @@ class FileReader:
             bool(error) or not traces.remove(usage),
         )
 
-    def _new_usage(self, is_retry: bool) -> stand_ins.Usage:
+    def _new_usage(self, is_retry: bool) -> Usage:
         """The stand-ins of a process all hold one, so it is emptied for each file."""
-        usage = stand_ins.Usage(Lookups(self._request.variables, self._request.connections), is_retry)
+        usage = Usage(Lookups(self._request.variables, self._request.connections), is_retry)
         if self._usage is None:
             stand_ins.install(usage)
             self._usage = usage
@@ -163,10 +162,8 @@ class FileReader:
 
     def lost(self, file: str, *, is_slow: bool) -> FileAnswer:
         """For a file whose worker has ended, or has not been heard of in time."""
-        cause, fix = (
-            "it ends the process that imports it",
-            f"run it with Python to see why, or {failures.IGNORE}",
-        )
+        cause = "it ends the process that imports it"
+        fix = f"run it with Python to see why, or {failures.IGNORE}"
         if is_slow:
             cause = f"its import takes more than {self._request.import_timeout} s"
             fix = "move the slow work into a task, or raise [lineage_provider] import_timeout"
@@ -186,11 +183,8 @@ class FileReader:
     def _open_catalog(self) -> None:
         if (location := self._request.catalog) and not self._catalog:
             self._catalog = self._stack.enter_context(open_for_reading(location, self._request.policy))
-            self._stack.enter_context(self._catalog.snapshot())
 
-    def _unread(
-        self, file: str, error: BaseException | str | None, usage: stand_ins.Usage
-    ) -> UnreadFile | None:
+    def _unread(self, file: str, error: BaseException | str | None, usage: Usage) -> UnreadFile | None:
         line = None
         if isinstance(error, BaseException):
             (cause, fix), line = failures.explain(error, usage), failures.line_in(file, error)
@@ -224,16 +218,14 @@ def _imported(file: str, folder: str) -> tuple[list[Any], BaseException | str | 
             raised.extend([error] if loader.path == file else [])
             raise
 
-    SourceFileLoader.exec_module = execute_and_note  # type: ignore[method-assign, assignment]
     bag = empty_dag_bag(folder)
     try:
         if find_spec("airflow_local_settings"):
             find("airflow.settings:import_local_settings")()
-        dags: list[DAG] = bag.process_file(file, safe_mode=safe_mode())
+        with patch.object(SourceFileLoader, "exec_module", execute_and_note):
+            dags: list[DAG] = bag.process_file(file, safe_mode=safe_mode())
     except BaseException as error:  # noqa: BLE001 - a file may call `sys.exit`
         return [], error
-    finally:
-        SourceFileLoader.exec_module = execute  # type: ignore[method-assign]
     failure = next(iter(bag.import_errors.values()), None)
     return sorted(dags, key=lambda dag: dag.dag_id), failure and (raised[-1] if raised else str(failure))
 
@@ -245,13 +237,9 @@ def _schedules(context: Context) -> Iterator[Job]:
         return
     found = extract_listed([each for each in assets if is_asset(each)], dag.tasks[0], context)
     uris = (redact_name(getattr(each, "uri", None) or each.name) for each in assets)
-    names = [
-        *(DatasetId(ASSETS, uri) for uri in uris),
-        *(dataset_id(each.emitted) for each in found if each.emitted),
-    ]
-    inputs = tuple(
-        each for each in dict.fromkeys(map(redact_dataset, names)) if lookups.shown(str(each)) == str(each)
-    )
+    names = [DatasetId(ASSETS, uri) for uri in uris] + [dataset_id(e.emitted) for e in found if e.emitted]
+    unique = dict.fromkeys(map(redact_dataset, names))
+    inputs = tuple(each for each in unique if lookups.shown(str(each)) == str(each))
     name, owners = lookups.shown(dag.dag_id), tuple(map(lookups.shown, context.owners))
     reads = tuple(Read(each, ()) for each in inputs)
     job = Job(name, inputs, (), owners=owners, reads=reads)
@@ -259,9 +247,8 @@ def _schedules(context: Context) -> Iterator[Job]:
 
 
 def _digest(files: list[Path]) -> str:
-    return blake2b(
-        b"\0".join(file.read_bytes() for file in files if file.is_file()), digest_size=8
-    ).hexdigest()
+    texts = (file.read_bytes() for file in files if file.is_file())
+    return blake2b(b"\0".join(texts), digest_size=8).hexdigest()
 
 
 def _plain(lineage: TaskLineage, task: Any, file: str, lines: SourceLines) -> TaskLineage:

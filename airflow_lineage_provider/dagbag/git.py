@@ -74,16 +74,9 @@ def _write_tree(repository: Path, tree: str, into: Path, failure: str) -> None:
 def _git(where: Path, failure: str, *arguments: str, **env: str) -> str:
     env = {name: value for name, value in os.environ.items() if name not in _OF_A_HOOK} | env
     try:
-        done = subprocess.run(
-            ["git", *arguments],
-            cwd=where,
-            env=env,
-            capture_output=True,
-            errors="surrogateescape",
-            check=False,
-        )
+        done = subprocess.run(["git", *arguments], cwd=where, env=env, capture_output=True, check=False)
     except FileNotFoundError:
         raise LineageError("git is not installed. Give two folders instead of a ref.") from None
     if done.returncode:
-        raise LineageError(f"{failure}. git said: {redact(done.stderr.strip())[:300]}")
-    return done.stdout.strip()
+        raise LineageError(f"{failure}. git said: {redact(os.fsdecode(done.stderr).strip())[:300]}")
+    return os.fsdecode(done.stdout).strip()

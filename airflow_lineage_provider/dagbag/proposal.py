@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from itertools import chain
@@ -19,14 +19,11 @@ from airflow_lineage_provider.dagbag.exports import read_connections, read_varia
 from airflow_lineage_provider.dagbag.git import is_ignored
 from airflow_lineage_provider.dagbag.project import Project
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.model import Location, StandIn, TaskLineage
+from airflow_lineage_provider.model import DagFiles, Location, StandIn, TaskLineage
 from airflow_lineage_provider.project_file import ProjectFile
 
 _SKIPPED = {"node_modules", "site-packages", "__pycache__", "tests", "test", "venv"}
-_EXPORTS = {
-    "variables": ("variable", "var", read_variables),
-    "connections": ("connection", "conn", read_connections),
-}
+_EXPORTS = {"variables": ("var", read_variables), "connections": ("conn", read_connections)}
 _LARGEST_EXPORT = 5_000_000
 _DEEPEST = 5
 _NAMED = 8
@@ -34,54 +31,44 @@ _PROPOSED = 10
 _UNKNOWN = (gaps.UNKNOWN_OPERATOR.code, gaps.OWN_CODE.code)
 _NAMES_DATA = re.compile(r"(?i)table|path|file|bucket|key|ur[il]|source|target|dest|sql|query|conn_id|schema")
 _WRITTEN = re.compile(r"(?i)target|dest|dst|out|new|^to_")
+# For each key of the project file: the kind of stand-in that it replaces, and an example.
+_KEYS = {
+    "python_path": ("module", '["src"]'),
+    "variables": ("variable", '["variables.json"]'),
+    "connections": ("connection", '["connections.json"]'),
+    "env": ("environment", '{ STAGE = "prod" }'),
+}
 _HINTS = {
-    "python_path": (
-        "module",
-        "Folders to import from, beside the repository's root and its plugins folder.",
-        '["src"]',
-    ),
-    "variables": (
-        "variable",
-        "Files as `airflow variables export` writes them, or YAML.",
-        '["variables.json"]',
-    ),
-    "connections": (
-        "connection",
-        "Files as `airflow connections export` writes them. Leave the passwords out, since none is needed.",
-        '["connections.json"]',
-    ),
-    "env": (
-        "environment",
-        "Environment variables. They apply only while files are read.",
-        '{ STAGE = "prod" }',
-    ),
+    "module": "Folders to import from, beside the repository's root and its plugins folder.",
+    "variable": "Files as `airflow variables export` writes them, or YAML.",
+    "connection": "Files as `airflow connections export` writes them. "
+    "Leave the passwords out, since none is needed.",
+    "environment": "Environment variables. They apply only while files are read.",
 }
 
 
 def find_dag_folder(root: Path) -> Path:
     """The nearest folder that is called `dags`."""
-    found = sorted(
-        (folder for folder, _ in _walk(root) if folder.name == "dags"), key=lambda each: len(each.parts)
-    )
-    if not found or (found[1:] and len(found[0].parts) == len(found[1].parts)):
-        which = (
-            f"Both {found[0]} and {found[1]} are called `dags`"
-            if found
-            else f"No folder in {root} is called `dags`"
-        )
-        raise LineageError(f"{which}. Name the DAG folder with --dags.")
+    advice = "Name the DAG folder with --dags."
+    named = [folder for folder, _ in _walk(root) if folder.name == "dags"]
+    if not named:
+        raise LineageError(f"No folder in {root} is called `dags`. {advice}")
+    found = sorted(named, key=lambda each: len(each.parts))
+    if found[1:] and len(found[0].parts) == len(found[1].parts):
+        raise LineageError(f"Both {found[0]} and {found[1]} are called `dags`. {advice}")
     return found[0]
 
 
-def improved(project: Project, stand_ins: Collection[StandIn], notes: list[str]) -> ProjectFile:
+def improved(project: Project, files: DagFiles, notes: list[str]) -> ProjectFile:
     """The project's settings, with each folder and file that has something which a stand-in stands for."""
-    wanted = {kind: {each.name for each in stand_ins if each.kind == kind} for kind, _, _ in _HINTS.values()}
+    wanted = {kind: {each.name for each in files.stand_ins if each.kind == kind} for kind in _HINTS}
+    wanted["variable"] |= {name for file in files.files for name in file.defaulted}
     wanted["variable"] -= read_variables(project.listed("variables")).keys()
     folders, settings = list(_walk(project.root)), project.settings
     found = {"python_path": _best(wanted["module"], dict(_importable(folders)), notes)}
-    for key, (kind, word, read) in _EXPORTS.items():
-        files = (folder / name for folder, names in folders for name in names if _is_export(name, word))
-        found[key] = _best(wanted[kind], {file: _names_in(file, read) for file in files}, notes)
+    for key, (word, read) in _EXPORTS.items():
+        exports = (folder / name for folder, names in folders for name in names if _is_export(name, word))
+        found[key] = _best(wanted[_KEYS[key][0]], {file: _names_in(file, read) for file in exports}, notes)
     for key, paths in found.items():
         added = (path.relative_to(project.root).as_posix() for path in paths)
         settings = replace(settings, **{key: tuple(dict.fromkeys([*getattr(settings, key), *added]))})
@@ -91,13 +78,13 @@ def improved(project: Project, stand_ins: Collection[StandIn], notes: list[str])
 def project_text(settings: ProjectFile, stand_ins: Iterable[StandIn]) -> str:
     """A key with nothing found is there as a comment, and so are the names that are still missing."""
     blocks = ["# How airflow-lineage reads this repository. Paths are relative to this file.\n"]
-    for key, (kind, hint, example) in _HINTS.items():
+    for key, (kind, example) in _KEYS.items():
         names = [json.dumps(each.name) for each in stand_ins if each.kind == kind]
         more = f" and {len(names) - _NAMED} more" if names[_NAMED:] else ""
         missing = f"# Still missing: {', '.join(names[:_NAMED])}{more}\n" if names else ""
         value = getattr(settings, key)
         entry = f"{key} = {json.dumps(list(value), ensure_ascii=False)}" if value else f"# {key} = {example}"
-        blocks.append(f"# {hint}\n{missing}{entry}\n")
+        blocks.append(f"# {_HINTS[kind]}\n{missing}{entry}\n")
     return "\n".join(blocks)
 
 

@@ -82,8 +82,16 @@ def read_dags(
         with_fingerprints,
     )
     found = _read(request, progress)
-    while supply and (fuller := _supplied(request, found, supply)):
-        request, found = fuller, _read(fuller, progress)
+    while supply:
+        variables, connections = (
+            {each.name: value for each in found.stand_ins if each.kind == kind and (value := supply(each))}
+            for kind in ("variable", "connection")
+        )
+        if variables.keys() <= request.variables.keys() and connections.keys() <= request.connections.keys():
+            break
+        request.variables.update(variables)
+        request.connections.update(connections)
+        found = _read(request, progress)
     return _with_columns(request, found, progress)
 
 
@@ -104,18 +112,6 @@ def _with_columns(request: Request, found: DagFiles, progress: Progress) -> DagF
         files = (file if file.unread else again.get(file.path, file) for file in found.files)
         found = DagFiles(found.folder, tuple(files))
     return found
-
-
-def _supplied(request: Request, found: DagFiles, supply: Supply) -> Request | None:
-    variables, connections = (
-        {each.name: value for each in found.stand_ins if each.kind == kind and (value := supply(each))}
-        for kind in ("variable", "connection")
-    )
-    if variables.keys() <= request.variables.keys() and connections.keys() <= request.connections.keys():
-        return None
-    return replace(
-        request, variables=request.variables | variables, connections=request.connections | connections
-    )
 
 
 def _read(request: Request, progress: Progress) -> DagFiles:

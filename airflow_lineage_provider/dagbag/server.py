@@ -165,7 +165,8 @@ class _Pool:
             self._end(pipe)
         else:
             file, earlier = self._waiting.pop()
-            pipe.send((file, bool(earlier)))
+            with suppress(ConnectionError):  # It is then heard of as a crash.
+                pipe.send((file, bool(earlier)))
             self._workers[pipe] = _Worker(worker.pid, file, earlier, time.monotonic(), worker.files + 1)
         if answer.may_retry and not worker.earlier:
             self._waiting.append((worker.file, answer))

@@ -2,12 +2,12 @@
 
 import ast
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from functools import cache, cached_property
 from pathlib import Path
 from types import FrameType
 from typing import Any
+from unittest.mock import patch
 
 from airflow_lineage_provider.compat import DAG
 
@@ -22,8 +22,7 @@ class SourceLines:
         self._made_at: dict[tuple[str, str], int] = {}
         self._calls = cache(lambda node: [each for each in ast.walk(node) if isinstance(each, ast.Call)])
 
-    @contextmanager
-    def watching(self) -> Iterator[None]:
+    def watching(self) -> AbstractContextManager[object]:
         add_task = DAG.add_task
 
         def add_and_note(dag: Any, task: Any) -> None:
@@ -35,11 +34,7 @@ class SourceLines:
             if frame:
                 self._made_at.setdefault((dag.dag_id, task.task_id), frame.f_lineno)
 
-        DAG.add_task = add_and_note  # type: ignore[method-assign, assignment]
-        try:
-            yield
-        finally:
-            DAG.add_task = add_task  # type: ignore[method-assign]
+        return patch.object(DAG, "add_task", add_and_note)
 
     def task_line(self, task: Any) -> int | None:
         """The line of its decorator, else of the statement that made it."""

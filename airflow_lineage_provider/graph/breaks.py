@@ -126,13 +126,9 @@ class Table:
         precedes = self._order.precedes
         if kind == "empties":
             # Nothing makes another DAG fill it again in time.
-            is_last = all(
-                precedes(each, remover) or each.job.dag not in (None, remover.job.dag)
-                for each in self.fillers
-            )
-            return (
-                is_last and not precedes(user, remover) and bool(self.fillers or remover not in self.definers)
-            )
+            near = (each for each in self.fillers if each.job.dag in (None, remover.job.dag))
+            is_last = all(precedes(each, remover) for each in near) and not precedes(user, remover)
+            return is_last and bool(self.fillers or remover not in self.definers)
         if kind == "drops" and precedes(user, remover) and self._has_view(user, remover):
             return not any(precedes(remover, maker) for maker in self.makers)
         if precedes(user, remover):
@@ -185,23 +181,16 @@ def _candidates(old: Table, new: Table) -> Iterator[Break]:
                 yield new.broken(key, key, sure, "undefined")
     if new.fillers and EVERY_COLUMN not in new.filled:
         for key, name in (old.changed | old.filled).items():
-            if (
-                key not in new.filled
-                and key != EVERY_COLUMN
-                and (key in old.filled or key not in new.changed)
-            ):
+            is_lost = key not in new.filled and (key in old.filled or key not in new.changed)
+            if is_lost and key != EVERY_COLUMN:
                 yield new.broken(key, name, [*new.reading[key], *anyone], "unfilled")
     earlier = {each.job.id: each for each in old.fillers}
     for filler in (each for each in new.fillers if each not in new.makers):
         if (was := earlier.get(filler.job.id)) and was.job.fingerprint == filler.job.fingerprint:
             is_blind = old.fills_by_position(was) and new.fills_by_position(filler)
             for key in _moved(old.defined, new.defined) if is_blind else _shifted(was, filler, new.dataset):
-                yield Break(
-                    new.dataset,
-                    old.filled.get(key) or old.defined.get(key, key),
-                    [filler.job],
-                    cause="shifts",
-                )
+                name = old.filled.get(key) or old.defined.get(key, key)
+                yield Break(new.dataset, name, [filler.job], cause="shifts")
 
 
 def _moved(before: Columns, after: Columns) -> set[str]:

@@ -152,15 +152,8 @@ def _refuse_new_failures(before: DagFiles, after: DagFiles) -> None:
                 )
         # A file that fails as it did may have been moved. Its error may quote a path or the time.
         alike = (each for each in before.files if each is was or each.path not in paths)
-        if (
-            unread
-            and unread.has_failed
-            and not any(
-                each.unread
-                and (each.unread.cause == unread.cause or (each.digest and each.digest == file.digest))
-                for each in alike
-            )
-        ):
+        failed = [(each.unread.cause, each.digest or None) for each in alike if each.unread]
+        if unread and unread.has_failed and not any(c == unread.cause or d == file.digest for c, d in failed):
             raise LineageError(
                 f"{unread.location} cannot be imported: {unread.cause.rstrip('.')}. Its tasks would look "
                 f"removed, so first {unread.fix}."
@@ -233,13 +226,9 @@ def _notes(was: TaskLineage | None, now: TaskLineage | None) -> Iterator[str]:
         return
     what = "changed" if was and now else "is new" if now else "is gone"
     found = (gap for each in (now, was) if each for gap in each.job.gaps if now or gap.hides_datasets)
-    if gap := min(
-        found, key=lambda gap: (not gap.hides_datasets, gap.code == _HIDING_NOTHING_KNOWN[1]), default=None
-    ):
-        is_unresolved = gap.code == gaps.UNRESOLVED_CONNECTION.code
-        why = (
-            "its tables are known only by their Airflow connection"
-            if is_unresolved
-            else "its lineage is not wholly known"
-        )
+    unresolved = gaps.UNRESOLVED_CONNECTION.code
+    if gap := min(found, key=lambda gap: (not gap.hides_datasets, gap.code == unresolved), default=None):
+        why = "its lineage is not wholly known"
+        if gap.code == unresolved:
+            why = "its tables are known only by their Airflow connection"
         yield f"{task.job.name} {what}, and {why}: {gap.message.rstrip('.')}."

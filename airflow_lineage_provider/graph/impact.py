@@ -151,11 +151,8 @@ def _through(
     described = {edge.target if is_down else edge.source for edge in job.columns}
     beyond = {other: Reach(depth, table_level=True) for other in others if other not in described}
     for edge in own:
-        near, far, other = (
-            (edge.source_column, edge.target_column, edge.target)
-            if is_down
-            else (edge.target_column, edge.source_column, edge.source)
-        )
+        ends = (edge.source, edge.source_column), (edge.target, edge.target_column)
+        (_, near), (other, far) = ends if is_down else ends[::-1]
         # Upstream, an edge with no near column chooses the rows, and so affects every column.
         if reach.rows or not near or near.lower() in reach.columns:
             found = beyond.setdefault(other, Reach(depth))

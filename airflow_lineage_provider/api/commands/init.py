@@ -13,7 +13,6 @@ from airflow_lineage_provider.dagbag.proposal import find_dag_folder, improved, 
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.atomic import replacing
 from airflow_lineage_provider.gaps import PROJECT_FILE
-from airflow_lineage_provider.model import DagFiles, StandIn
 from airflow_lineage_provider.progress import Progress, no_progress
 from airflow_lineage_provider.report import dag_files as report
 
@@ -30,7 +29,7 @@ def init(dags: File | None = None, *, progress: Progress = no_progress) -> Answe
         raise LineageError(f"{folder} holds no DAG. Give the folder with the DAG files.")
     # A module that is found may ask for a Variable, and so on.
     notes: list[str] = []
-    while (settings := improved(project, _wanted(files), notes)) != project.settings:
+    while (settings := improved(project, files, notes)) != project.settings:
         project = replace(project, settings=settings)
         files = read_dags(folder, project=project, progress=progress)
     with replacing(file) as written:
@@ -41,7 +40,3 @@ def init(dags: File | None = None, *, progress: Progress = no_progress) -> Answe
         notes=notes,
         text=lambda: report.init_lines(shown, files),
     )
-
-
-def _wanted(files: DagFiles) -> list[StandIn]:
-    return [*files.stand_ins, *(StandIn("variable", name) for file in files.files for name in file.defaulted)]

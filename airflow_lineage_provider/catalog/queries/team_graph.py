@@ -110,14 +110,10 @@ class TeamGraph:
             return asset
         if len(found) == 1:
             return found[0]
+        holding = (name for name in self._task_names if text.lower() in str(name).lower())
         if found:
             message = f"More than one dataset is named {text!r}. Give one of these in full:"
-        elif found := self._nodes(
-            [
-                *(name for name in self._task_names if text.lower() in str(name).lower()),
-                *self._reader.datasets(text, 0, _SHOWN),
-            ]
-        ):
+        elif found := self._nodes([*holding, *self._reader.datasets(text, 0, _SHOWN)]):
             message = f"No dataset is named {text!r}. These have it in their name:"
         else:
             message = (

@@ -78,10 +78,8 @@ def _expand_over_stand_ins(usage: Usage) -> None:
 def _answer_for_variables(usage: Usage) -> None:
     def get(key: str, default: Any = _NO_DEFAULT, deserialize_json: bool = False, **named: Any) -> Any:
         default = named.get("default_var", default)
-        if isinstance(key, Value) or usage.lookups.stand_in_of(key):
-            return Value(
-                usage, usage.lookups.stand_in_of(key) or StandIn("variable", key), key, is_result=True
-            )
+        if (behind := usage.lookups.stand_in_of(key)) or isinstance(key, Value):
+            return Value(usage, behind or StandIn("variable", key), key, is_result=True)
         if (value := usage.lookups.variable(key)) is not None:
             return json.loads(value) if deserialize_json else value
         if default is None and not usage.is_retry:
@@ -105,9 +103,8 @@ def _answer_for_connections(usage: Usage) -> None:
         # The caller is a hook, whose caller is often the team's code.
         if usage.falls_back(own_caller() or own_caller(2), "AirflowNotFoundException", "AirflowException"):
             raise AirflowNotFoundException(f"The conn_id `{conn_id}` isn't defined")
-        return _Connection(
-            Value(usage, usage.lookups.stand_in_of(conn_id) or StandIn("connection", conn_id)), conn_id
-        )
+        stand_in = usage.lookups.stand_in_of(conn_id) or StandIn("connection", conn_id)
+        return _Connection(Value(usage, stand_in), conn_id)
 
     for home, name in CONNECTION_GETTERS:
         if kind := find(home):

@@ -3,7 +3,6 @@
 import builtins
 import sys
 import traceback
-from collections.abc import Mapping, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -20,16 +19,12 @@ def install(usage: Usage) -> None:
     real = builtins.__import__
 
     def import_or_stand_in(
-        name: str,
-        globals: Mapping[str, object] | None = None,
-        locals: Mapping[str, object] | None = None,
-        fromlist: Sequence[str] | None = (),
-        level: int = 0,
+        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> Any:
         if level or not (frame := own_caller()):
-            return real(name, globals, locals, fromlist or (), level)
+            return real(name, globals, locals, fromlist, level)
         try:
-            module = real(name, globals, locals, fromlist or (), level)
+            module = real(name, globals, locals, fromlist, level)
         except ImportError as error:
             missing = _missing_library(name, error)
             if missing is None or usage.falls_back(frame, *_ERRORS):
@@ -65,15 +60,11 @@ def _missing_library(name: str, error: ImportError) -> str | None:
 def _stand_in_module(usage: Usage, name: str, missing: str, *, is_from: bool) -> object:
     """What the statement expects: the module itself after `from`, and else the first part of its name."""
     parts = name.split(".")
-    real = next(
-        count for count in range(len(parts), -1, -1) if not count or ".".join(parts[:count]) in sys.modules
-    )
+    real = max(n for n in range(len(parts) + 1) if not n or ".".join(parts[:n]) in sys.modules)
     if is_from or not real:
         return Value(usage, StandIn("module", missing), f".{name if is_from else parts[0]}")
-    path = ".".join(parts[: real + 1])
-    setattr(
-        sys.modules[".".join(parts[:real])], parts[real], Value(usage, StandIn("module", missing), f".{path}")
-    )
+    value = Value(usage, StandIn("module", missing), f".{'.'.join(parts[: real + 1])}")
+    setattr(sys.modules[".".join(parts[:real])], parts[real], value)
     return sys.modules[parts[0]]
 
 

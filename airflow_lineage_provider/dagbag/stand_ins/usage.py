@@ -1,6 +1,7 @@
 """What one file's import has done with its stand-ins."""
 
 import ast
+import re
 import sys
 from dataclasses import dataclass, field
 from functools import cache
@@ -75,7 +76,4 @@ def _caught(handler: ast.ExceptHandler) -> set[str]:
     # A handler that ends by raising is no fallback.
     if isinstance(handler.body[-1], ast.Raise):
         return set()
-    names = (
-        getattr(node, "id", None) or getattr(node, "attr", "") for node in ast.walk(handler.type or handler)
-    )
-    return set(names) if handler.type else _CATCH_ALL
+    return set(re.findall(r"\w+", ast.unparse(handler.type))) if handler.type else _CATCH_ALL
