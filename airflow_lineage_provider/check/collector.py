@@ -18,7 +18,7 @@ from airflow_lineage_provider.linking.linker import Linker
 from airflow_lineage_provider.linking.lookups import Lookup, lookup_of
 from airflow_lineage_provider.model import DatasetId, Finding, Job, JobId, Json, Location, Severity
 from airflow_lineage_provider.model.json import dataset_json
-from airflow_lineage_provider.model.tree import dataset_id, get, list_at, table_symlinks, text_at
+from airflow_lineage_provider.model.tree import dataset_id, get, list_at, pluck, table_symlinks
 from airflow_lineage_provider.producer import PRODUCER
 from airflow_lineage_provider.redaction import redact, redact_tree
 from airflow_lineage_provider.validation import (
@@ -246,8 +246,9 @@ def _content(facet: object) -> object:
 
 
 def _columns(dataset: Json) -> list[tuple[str, str | None]]:
+    fields = list_at(dataset, "facets", "schema", "fields")
     return [
-        (redact(name), redact(text_at(column, "type")) or None)
-        for column in list_at(dataset, "facets", "schema", "fields")
-        if (name := text_at(column, "name"))
+        (redact(name), (isinstance(kind, str) and redact(kind)) or None)
+        for name, kind in zip(pluck(fields, "name"), pluck(fields, "type"), strict=True)
+        if name and isinstance(name, str)
     ]

@@ -49,7 +49,7 @@ def is_quoted(part: str) -> bool:
 
 def unquote(part: str) -> str:
     """A part without its quotes, unless they are all that keeps a dot from splitting it."""
-    return part[1:-1] if is_quoted(part) and "." not in part else part
+    return part[1:-1] if part[:1] in _CLOSERS and is_quoted(part) and "." not in part else part
 
 
 def completed(parts: Sequence[str], database: str | None, schema: str | None, depth: int = 3) -> list[str]:

@@ -19,7 +19,7 @@ _ADVICE = "find out why the value was missing, and give the real one"
 
 
 def is_placeholder(value: str) -> bool:
-    return value in NOTHING or _UNFILLED.search(value) is not None
+    return value in NOTHING or (("{" in value or "<" in value) and _UNFILLED.search(value) is not None)
 
 
 def has_placeholder_host(subject: Subject) -> bool:

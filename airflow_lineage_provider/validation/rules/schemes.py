@@ -110,12 +110,12 @@ CONNECTION_DESCRIPTOR = rule(
 def descriptor(subject: Subject) -> Fault | None:
     store, url, problem = subject.store, subject.url, "is a connection's settings, which no backend matches"
     address = url.authority if url else subject.namespace
-    if _DESCRIPTOR.match(address):
+    if "=" in address and _DESCRIPTOR.match(address):
         oracle = split_url(f"oracle:thin:@{address}") if re.match(r"(?i)\(\s*description", address) else None
         repaired = str(oracle._replace(scheme="oracle")) if oracle and "(" not in oracle.authority else None
         advice = f"use the form {store.namespace if store else 'scheme://host:port'}"
         return Fault(CONNECTION_DESCRIPTOR, "namespace", problem, advice, repaired)
-    if _DESCRIPTOR.match(subject.name) and not (store and store.holds_files):
+    if "=" in subject.name and _DESCRIPTOR.match(subject.name) and not (store and store.holds_files):
         return Fault(CONNECTION_DESCRIPTOR, "name", problem, "put the address in the namespace")
     return None
 
