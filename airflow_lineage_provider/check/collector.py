@@ -104,9 +104,8 @@ class DatasetCollector:
     ) -> CollectedDataset:
         """The dataset's entry, which is made on its first appearance."""
         ref = dataset_id(dataset)
-        facets = {
-            name: _content(facet) for name in _LINKING_FACETS if (facet := get(dataset, "facets", name))
-        }
+        given = get(dataset, "facets")
+        facets = {name: _content(facet) for name in _LINKING_FACETS if (facet := get(given, name))}
         key = (ref.namespace, ref.name, _canonical(facets) if facets else "", unlinkable, is_dropped)
         if (entry := self._entries.get(key)) is None:
             kept = {"namespace": ref.namespace, "name": ref.name, "facets": facets}
@@ -175,7 +174,7 @@ class DatasetCollector:
         """The result with its link verdict weighed, and without what a task's author has silenced."""
         if severity := _link_severity(checked, self.policy):
             checked = dataclasses.replace(checked, link_severity=severity, link_locations=checked.locations)
-        return checked.without(self._is_silenced) if checked.severity else checked
+        return checked.without(self._is_silenced) if severity or checked.findings else checked
 
     def _is_silenced(self, code: str, location: Location) -> bool:
         job = self._jobs.get(JobId("", f"{location.dag}.{location.task}"))

@@ -51,7 +51,7 @@ class DatasetResult:
 
     @property
     def severity(self) -> Severity | None:
-        severities = {self.link_severity, *(finding.severity for finding in self.findings)}
+        severities = [self.link_severity] + [finding.severity for finding in self.findings]
         return "error" if "error" in severities else "warning" if "warning" in severities else None
 
     def without(self, is_excused: Callable[[str, Location], bool]) -> "DatasetResult":

@@ -1,5 +1,6 @@
 """Parses the command line, runs one command, and turns its errors into an exit code."""
 
+import atexit
 import gc
 import io
 import logging
@@ -111,6 +112,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = vars(build_parser().parse_args(argv))
     # Commands make millions of short-lived tuples and hardly a cycle, so the usual pace only wastes time.
     gc.set_threshold(50_000)
+    # A command closes what it opens, and Python's last search for cycles takes a fifth of a second.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     output = Printer(sys.stdout)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -20,7 +21,8 @@ SIDES = ("inputs", "outputs")
 _TYPES = ("START", "RUNNING", "COMPLETE", "ABORT", "FAIL", "OTHER")
 _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _TIME = re.compile(r"(?a)\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:\d\d(?:\.\d+)?([Zz]|[+-]\d\d:\d\d)?")
-_URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:\S+")
+# A producer gives the same two in every event.
+_is_uri = lru_cache(maxsize=16)(re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:\S+").fullmatch)
 _NOMINAL = ("nominalStartTime", "nominalEndTime")
 _LARGEST_EVENT = 1_000_000
 # Written again, a character takes at most four bytes, and the number `1e15` takes eighteen.
@@ -79,7 +81,7 @@ def _fields(event: Json, policy: Policy) -> Iterator[Finding]:
     if kind is not None and kind not in _TYPES:
         message = f"eventType {quoted(str(kind))} is not one of the spec's"
         yield from policy.finding(UNKNOWN_EVENT_TYPE, message, f"use one of {', '.join(_TYPES)}")
-    if unknown := [key for key in ("producer", "schemaURL") if not _URI.fullmatch(str(event.get(key)))]:
+    if unknown := [key for key in ("producer", "schemaURL") if not _is_uri(str(event.get(key)))]:
         message = f"the event has no URI in {', '.join(unknown)}, which the spec requires"
         fix = "give the address of your code as producer, and that of the spec's JSON schema as schemaURL"
         yield from policy.finding(EVENT_PROVENANCE, message, fix)
@@ -95,12 +97,12 @@ MALFORMED_RUN_ID = rule(
 
 
 def _run_ids(run: Any, policy: Policy) -> Iterator[Finding]:
-    found = [("run.runId", get(run, "runId"))]
-    if parent := get(run, "facets", "parent"):
+    found, facets = [("run.runId", get(run, "runId"))], get(run, "facets")
+    if parent := get(facets, "parent"):
         found.append(("run.facets.parent.run.runId", get(parent, "run", "runId")))
         found.append(("run.facets.parent.root.run.runId", get(parent, "root", "run", "runId")))
-    for side in ("upstream", "downstream"):
-        for each in list_at(run, "facets", "jobDependencies", side):
+    for side in ("upstream", "downstream") if facets else ():
+        for each in list_at(facets, "jobDependencies", side):
             found.append((f"a run ID in jobDependencies.{side}", get(each, "run", "runId")))
     for path, value in found:
         if value and not _UUID.fullmatch(str(value)):

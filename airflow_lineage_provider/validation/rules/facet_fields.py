@@ -113,9 +113,11 @@ def _are_whole_leaves(items: Collection[Any], kind: type) -> bool:
     if not set(map(type, items)) <= {kind, dict}:
         return False
     required, children = _shape(kind)
-    return all(None not in pluck(items, name) for name in required) and all(
-        value in (None, []) for name, _, _ in children for value in pluck(items, name)
-    )
+    for name in required:
+        if None in pluck(items, name):
+            return False
+    inside = [value for name, _, _ in children for value in pluck(items, name) if value is not None]
+    return inside.count([]) == len(inside)
 
 
 @cache
