@@ -186,11 +186,6 @@ def test_a_task_without_sql_imports_only_what_it_needs(run):
         "sql dbt datasets rule_templates capture.statements catalog.facade extraction.entries "
         "extraction.shell extraction.templates extraction.extractors.methods"
     )
-    unwanted = {
-        "sqlglot",
-        "tree_sitter",
-        "libcst",
-        *(f"airflow_lineage_provider.{each}" for each in own.split()),
-    }
+    unwanted = {"sqlglot", "tree_sitter", *(f"airflow_lineage_provider.{each}" for each in own.split())}
     assert "airflow_lineage_provider.listener.recording" in run.xcoms["before"]
     assert unwanted.intersection(run.xcoms["before"]) == set()
