@@ -7,51 +7,35 @@ catalog is used. A function that only reads also takes a catalog file.
 """
 
 from importlib import import_module
+from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any
 
+from airflow_lineage_provider.api import commands
 from airflow_lineage_provider.api.answer import Answer
 from airflow_lineage_provider.errors import LineageError
 
 if TYPE_CHECKING:
-    from airflow_lineage_provider.api.commands.check import check
-    from airflow_lineage_provider.api.commands.coverage import coverage
-    from airflow_lineage_provider.api.commands.diff import diff
-    from airflow_lineage_provider.api.commands.export_catalog import export_catalog
-    from airflow_lineage_provider.api.commands.findings import findings
-    from airflow_lineage_provider.api.commands.fix import fix
-    from airflow_lineage_provider.api.commands.forget import forget
-    from airflow_lineage_provider.api.commands.impact import impact
-    from airflow_lineage_provider.api.commands.import_catalog import import_catalog
-    from airflow_lineage_provider.api.commands.ingest import ingest
-    from airflow_lineage_provider.api.commands.init import init
-    from airflow_lineage_provider.api.commands.lineage import lineage
-    from airflow_lineage_provider.api.commands.load import load
-    from airflow_lineage_provider.api.commands.receive import receive
-    from airflow_lineage_provider.api.commands.sql import sql
-    from airflow_lineage_provider.api.commands.sync import sync
-    from airflow_lineage_provider.api.commands.template import template
+    from airflow_lineage_provider.api.commands.check import check as check
+    from airflow_lineage_provider.api.commands.coverage import coverage as coverage
+    from airflow_lineage_provider.api.commands.diff import diff as diff
+    from airflow_lineage_provider.api.commands.export_catalog import export_catalog as export_catalog
+    from airflow_lineage_provider.api.commands.findings import findings as findings
+    from airflow_lineage_provider.api.commands.fix import fix as fix
+    from airflow_lineage_provider.api.commands.forget import forget as forget
+    from airflow_lineage_provider.api.commands.impact import impact as impact
+    from airflow_lineage_provider.api.commands.import_catalog import import_catalog as import_catalog
+    from airflow_lineage_provider.api.commands.ingest import ingest as ingest
+    from airflow_lineage_provider.api.commands.init import init as init
+    from airflow_lineage_provider.api.commands.lineage import lineage as lineage
+    from airflow_lineage_provider.api.commands.load import load as load
+    from airflow_lineage_provider.api.commands.receive import receive as receive
+    from airflow_lineage_provider.api.commands.sql import sql as sql
+    from airflow_lineage_provider.api.commands.sync import sync as sync
+    from airflow_lineage_provider.api.commands.template import template as template
 
-__all__ = [
-    "Answer",
-    "LineageError",
-    "check",
-    "coverage",
-    "diff",
-    "export_catalog",
-    "findings",
-    "fix",
-    "forget",
-    "impact",
-    "import_catalog",
-    "ingest",
-    "init",
-    "lineage",
-    "load",
-    "receive",
-    "sql",
-    "sync",
-    "template",
-]
+_CLI_ONLY = ("demo", "spark")
+__all__ = ["Answer", "LineageError"]
+__all__ += [each.name for each in iter_modules(commands.__path__) if each.name not in _CLI_ONLY]
 
 
 def __getattr__(name: str) -> Any:
