@@ -6,7 +6,7 @@ from typing import Literal, Unpack
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider.datasets.details import Details
-from airflow_lineage_provider.datasets.generic import from_call
+from airflow_lineage_provider.datasets.generic import Port, from_call
 
 
 def abfss(*, container: str, account: str, path: str, **details: Unpack[Details]) -> Dataset:
@@ -14,9 +14,7 @@ def abfss(*, container: str, account: str, path: str, **details: Unpack[Details]
     return from_call("abfss", locals())
 
 
-def box(
-    *, host: str, enterprise_id: str, key: str, port: int | str = 443, **details: Unpack[Details]
-) -> Dataset:
+def box(*, host: str, enterprise_id: str, key: str, port: Port = 443, **details: Unpack[Details]) -> Dataset:
     """A file or a folder in Box."""
     return from_call("box", locals())
 
@@ -26,9 +24,7 @@ def dbfs(*, workspace: str, path: str, **details: Unpack[Details]) -> Dataset:
     return from_call("dbfs", locals())
 
 
-def filenet(
-    *, host: str, port: int | str, repository_id: str, key: str, **details: Unpack[Details]
-) -> Dataset:
+def filenet(*, host: str, port: Port, repository_id: str, key: str, **details: Unpack[Details]) -> Dataset:
     """A document or a folder in FileNet."""
     return from_call("filenet", locals())
 
@@ -38,7 +34,7 @@ def gcs(*, bucket: str, key: str, **details: Unpack[Details]) -> Dataset:
     return from_call("gcs", locals())
 
 
-def hdfs(*, host: str, path: str, port: int | str | None = None, **details: Unpack[Details]) -> Dataset:
+def hdfs(*, host: str, path: str, port: Port | None = None, **details: Unpack[Details]) -> Dataset:
     """A path in HDFS. A high-availability name service has no port."""
     return from_call("hdfs", locals())
 
@@ -48,9 +44,7 @@ def local_file(*, path: str | PathLike[str], **details: Unpack[Details]) -> Data
     return from_call("local_file", locals())
 
 
-def remote_file(
-    *, host: str, path: str, port: int | str | None = None, **details: Unpack[Details]
-) -> Dataset:
+def remote_file(*, host: str, path: str, port: Port | None = None, **details: Unpack[Details]) -> Dataset:
     """A file or a folder on another machine. Airflow's SFTP and FTP operators give the port."""
     return from_call("remote_file", locals())
 
@@ -60,9 +54,7 @@ def s3(*, bucket: str, key: str, **details: Unpack[Details]) -> Dataset:
     return from_call("s3", locals())
 
 
-def sharepoint(
-    *, host: str, site: str, key: str, port: int | str = 443, **details: Unpack[Details]
-) -> Dataset:
+def sharepoint(*, host: str, site: str, key: str, port: Port = 443, **details: Unpack[Details]) -> Dataset:
     """A file or a folder in SharePoint."""
     return from_call("sharepoint", locals())
 

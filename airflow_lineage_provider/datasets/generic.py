@@ -21,6 +21,8 @@ from airflow_lineage_provider.validation.engine.uris import read_uri
 from airflow_lineage_provider.validation.rules.empty_values import CONNECTION_PREFIX
 from airflow_lineage_provider.validation.rules.misplaced_parts import PATH_IN_NAMESPACE
 
+Port = int | str
+
 
 def build(store: str, /, **arguments: Any) -> Dataset:
     """A dataset of the store with this key. The arguments are its templates' fields, and any details."""

@@ -6,7 +6,7 @@ from typing import Unpack
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider.datasets.details import Details, described
-from airflow_lineage_provider.datasets.generic import from_call
+from airflow_lineage_provider.datasets.generic import Port, from_call
 from airflow_lineage_provider.datasets.parts import identity
 from airflow_lineage_provider.naming.table import PUBSUB
 
@@ -18,7 +18,7 @@ def in_memory(*, name: str, **details: Unpack[Details]) -> Dataset:
     return from_call("in_memory", locals())
 
 
-def kafka(*, host: str, topic: str, port: int | str = 9092, **details: Unpack[Details]) -> Dataset:
+def kafka(*, host: str, topic: str, port: Port = 9092, **details: Unpack[Details]) -> Dataset:
     """A Kafka topic. `host` is a bootstrap server."""
     return from_call("kafka", locals())
 

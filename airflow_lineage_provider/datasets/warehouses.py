@@ -6,7 +6,7 @@ from typing import Unpack
 from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider.datasets.details import Details
-from airflow_lineage_provider.datasets.generic import from_call
+from airflow_lineage_provider.datasets.generic import Port, from_call
 
 
 def athena(*, region: str, catalog: str, database: str, table: str, **details: Unpack[Details]) -> Dataset:
@@ -30,26 +30,14 @@ def cosmos_db(*, host: str, database: str, table: str, **details: Unpack[Details
 
 
 def databricks(
-    *,
-    host: str,
-    catalog: str,
-    schema: str,
-    table: str,
-    port: int | str | None = None,
-    **details: Unpack[Details],
+    *, host: str, catalog: str, schema: str, table: str, port: Port | None = None, **details: Unpack[Details]
 ) -> Dataset:
     """A Databricks table, as Airflow's operators and dbt name it. `host` is the workspace's."""
     return from_call("databricks", locals())
 
 
 def fabric_warehouse(
-    *,
-    host: str,
-    database: str,
-    schema: str,
-    table: str,
-    port: int | str | None = None,
-    **details: Unpack[Details],
+    *, host: str, database: str, schema: str, table: str, port: Port | None = None, **details: Unpack[Details]
 ) -> Dataset:
     """A Microsoft Fabric Warehouse table. `host` is its SQL analytics endpoint."""
     return from_call("fabric_warehouse", locals())
@@ -62,7 +50,7 @@ def redshift(
     database: str,
     schema: str,
     table: str,
-    port: int | str = 5439,
+    port: Port = 5439,
     **details: Unpack[Details],
 ) -> Dataset:
     """A table of a provisioned Redshift cluster."""
@@ -76,7 +64,7 @@ def redshift_serverless(
     database: str,
     schema: str,
     table: str,
-    port: int | str = 5439,
+    port: Port = 5439,
     **details: Unpack[Details],
 ) -> Dataset:
     """A Redshift Serverless table. Its workgroup stands where a cluster would."""
@@ -104,21 +92,13 @@ def spanner(
     return from_call("spanner", locals())
 
 
-def synapse(
-    *, host: str, schema: str, table: str, port: int | str = 1433, **details: Unpack[Details]
-) -> Dataset:
+def synapse(*, host: str, schema: str, table: str, port: Port = 1433, **details: Unpack[Details]) -> Dataset:
     """An Azure Synapse table."""
     return from_call("synapse", locals())
 
 
 def unity_catalog(
-    *,
-    host: str,
-    catalog: str,
-    schema: str,
-    table: str,
-    port: int | str | None = None,
-    **details: Unpack[Details],
+    *, host: str, catalog: str, schema: str, table: str, port: Port | None = None, **details: Unpack[Details]
 ) -> Dataset:
     """A Unity Catalog table."""
     return from_call("unity_catalog", locals())
