@@ -44,7 +44,7 @@ def _atlan(
     from airflow_lineage_provider.crawlers import atlan
 
     with atlan_client(conn_id) as client:
-        names = chosen(client.connection_names(), connections, namespaces, "Atlan")
+        names = chosen(client.active_names("Connection"), connections, namespaces, "Atlan")
         yield from atlan.crawl(client, names, {**scope.declared, **namespaces})
 
 

@@ -13,14 +13,14 @@ from tests.support.atlan import API_KEY
 
 def connections():
     with atlan_client("atlan") as connected:
-        return connected.connection_names()
+        return connected.active_names("Connection")
 
 
 def test_no_minute_has_more_requests_than_the_setting(atlan, monkeypatch):
     monkeypatch.setenv("AIRFLOW_CONN_ATLAN", atlan.connection(requests_per_minute="3"))
     with atlan_client("atlan") as connected:
         for _ in range(10):
-            connected.connection_names()
+            connected.active_names("Connection")
     times = [request.at for request in atlan.requests]
     assert min(later - earlier for earlier, later in zip(times, times[3:], strict=False)) >= client.MINUTE
 
@@ -49,7 +49,7 @@ def test_closing_ends_a_wait(atlan):
     connected = atlan_client("atlan")
     threading.Timer(0.05, connected.__exit__).start()
     with pytest.raises(LineageError, match="interrupted"):
-        connected.connection_names()
+        connected.active_names("Connection")
 
 
 def test_a_key_that_atlan_repeats_is_not_shown(atlan, monkeypatch):

@@ -4,13 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from airflow_lineage_provider.delivery.targets.atlan.assets import Address
-from airflow_lineage_provider.delivery.targets.atlan.client import (
-    ACTIVE,
-    AtlanClient,
-    can_be_read,
-    of_type,
-    one_of,
-)
+from airflow_lineage_provider.delivery.targets.atlan.client import AtlanClient, can_be_read
 from airflow_lineage_provider.model import Connection, DatasetId, DatasetRecord
 from airflow_lineage_provider.naming import object_name, parse_glue_name, store_for
 from airflow_lineage_provider.naming.endpoints import ATLAN_CONNECTION
@@ -115,8 +109,7 @@ class Addresses:
 
     def _find_only_database(self, connection: str) -> str:
         """Atlan puts a database above the two parts of a store such as MySQL or Glue."""
-        within = one_of("connectionQualifiedName", [connection])
-        found = [each.qualified_name for each in self._client.search(ACTIVE, of_type("Database"), within)]
+        found = self._client.active_names("Database", connection)
         return found[0].removeprefix(f"{connection}/") if len(found) == 1 else ""
 
 

@@ -97,9 +97,10 @@ class AtlanClient(AbstractContextManager["AtlanClient"]):
             else:
                 offset += PAGE_SIZE
 
-    def connection_names(self) -> list[str]:
-        """Their qualified names, such as `default/snowflake/1234567890`."""
-        return [found.qualified_name for found in self.search(ACTIVE, of_type("Connection"))]
+    def active_names(self, type_name: str, connection: str | None = None) -> list[str]:
+        """Qualified names, such as `default/snowflake/1234567890` for the type Connection."""
+        within = [one_of("connectionQualifiedName", [connection])] if connection else []
+        return [found.qualified_name for found in self.search(ACTIVE, of_type(type_name), *within)]
 
     def named(self, names: Iterable[str], *, related: bool = False) -> Iterator[Entity]:
         """Those that exist, archived or not. This reads the store, which does not lag."""

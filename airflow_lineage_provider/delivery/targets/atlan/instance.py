@@ -6,7 +6,7 @@ from functools import cached_property
 from more_itertools import chunked
 
 from airflow_lineage_provider.catalog import RUN_EVENTS, PendingChange
-from airflow_lineage_provider.delivery import Delivery, Receipt
+from airflow_lineage_provider.delivery import Delivery, Receipt, TargetError
 from airflow_lineage_provider.delivery.changes import TargetChanges
 from airflow_lineage_provider.delivery.targets.atlan import processes
 from airflow_lineage_provider.delivery.targets.atlan.addresses import Addresses, column_address
@@ -20,10 +20,6 @@ from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Connection, DatasetId, DatasetRecord, Job, LineageSource, keys
 
 PAGE_SIZE = 500
-
-
-class NotArchivedError(AtlanError):
-    """Atlan refused to archive some records. The others were archived."""
 
 
 class Instance:
@@ -152,22 +148,23 @@ class Instance:
             return is_here and _has_row(process, in_file) and not _has_row(process, written.__contains__)
 
         extra = (each for each in self._tagged if each.qualified_name not in wanted and not is_held(each))
-        self._archive(each for each in extra if within is None or each.qualified_name in within)
+        if why := self._archive(each for each in extra if within is None or each.qualified_name in within):
+            raise TargetError(f"{why} Then run with reconcile.")
 
     def leave(self, connection: str) -> None:
         """Archive the instance's processes under a connection that it no longer writes to."""
         there = (each for each in self._tagged if each.qualified_name.startswith(f"{connection}/"))
-        self._archive(each for each in there if each.type_name in PROCESS_TYPES)
+        if why := self._archive(each for each in there if each.type_name in PROCESS_TYPES):
+            raise AtlanError(why)
 
-    def _archive(self, indexed: Iterable[Entity]) -> None:
-        """An asset that an outdated process still uses goes when that process is sent."""
+    def _archive(self, indexed: Iterable[Entity]) -> str | None:
+        """Says why, if some stay. An asset that an outdated process uses goes when that process is sent."""
         strays = self._confirmed(indexed)
         assets = [each.guid for each in strays if each.type_name not in PROCESS_TYPES]
         self._archiver.orphans = set(assets)
         refused = self._archiver.processes(each for each in strays if each.type_name in PROCESS_TYPES)
         refused |= self._archiver.assets(assets)
-        if refused:
-            raise NotArchivedError(f"Not every record can be archived. {next(iter(refused.values()))}")
+        return next((f"Not every record can be archived. {why}" for why in refused.values()), None)
 
     @cached_property
     def _tagged(self) -> list[Entity]:

@@ -85,7 +85,7 @@ class Tag:
 
     def _definition(self, connections: Set[str]) -> Json:
         attribute = self._property or _new_property(self._property_name)
-        everywhere = {*connections, *(() if self.exists else self._client.connection_names())}
+        everywhere = {*connections, *(() if self.exists else self._client.active_names("Connection"))}
         options = attribute["options"] | {
             "applicableConnections": json.dumps(sorted(self._listed("applicableConnections") | everywhere)),
             "assetTypesList": json.dumps(sorted(self._listed("assetTypesList") | TAGGED_TYPES)),

@@ -4,18 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from airflow_lineage_provider.catalog import Catalog, PendingChange
+from airflow_lineage_provider.delivery import Contents, Delivery, Receipt, Stored, Survey, Target
 from airflow_lineage_provider.delivery.changes import TargetChanges
-from airflow_lineage_provider.delivery.target import (
-    Contents,
-    Delivery,
-    Receipt,
-    Stored,
-    Survey,
-    Target,
-    TargetError,
-)
 from airflow_lineage_provider.delivery.targets.atlan.client import AtlanClient, AtlanError
-from airflow_lineage_provider.delivery.targets.atlan.instance import PAGE_SIZE, Instance, NotArchivedError
+from airflow_lineage_provider.delivery.targets.atlan.instance import PAGE_SIZE, Instance
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import DatasetId, DatasetRecord, Job, LineageSource
 
@@ -64,8 +56,6 @@ class AtlanTarget(Target):
             self.inventory.warn(_NOT_SWEPT)
         try:
             self._sweep(stored)
-        except NotArchivedError as error:
-            raise TargetError(f"{error} Then run with reconcile.") from None
         except AtlanError as error:
             if self._contents.dry_run:
                 raise
