@@ -10,16 +10,22 @@ from more_itertools import flatten, map_reduce
 from msgspec.structs import replace
 
 from airflow_lineage_provider.catalog import Catalog, Inventory, MissingCatalogError
-from airflow_lineage_provider.crawlers.advice import FOUND_NOTHING, connection_warnings
 from airflow_lineage_provider.crawlers.crawl import Crawl, CrawledColumn, Entry, Unread, explained
 from airflow_lineage_provider.crawlers.selection import Selection
 from airflow_lineage_provider.crawlers.spool import Spool
 from airflow_lineage_provider.crawlers.views import derive_views
 from airflow_lineage_provider.model import Connection
 from airflow_lineage_provider.progress import Progress, no_progress
+from airflow_lineage_provider.redaction import redact
 from airflow_lineage_provider.sql.definitions import name_parts
+from airflow_lineage_provider.validation import Policy
+from airflow_lineage_provider.validation.engine.identity import validate_name
 
 NAMED_REMOVALS = 20
+FOUND_NOTHING = (
+    "The crawl found nothing. Check what the credentials may read, that a prefix has no wildcard, and that "
+    "a pattern fits an asset's whole name, such as 'shop.public.*' for shop.public.orders."
+)
 _EVERYTHING = Selection()
 
 
@@ -139,6 +145,23 @@ def _write(connection: Connection, spool: Spool, catalog: Catalog, warnings: lis
     inventory.replace(connection, spool.names(name), spool.columns(name), defined.items())
     views = catalog.observed.replace_views(name, spool.jobs(name))
     warnings += [f"{what} could not be read. {reason}" for what, reason in unread.items()]
-    warnings += connection_warnings(connection, assets)
+    warnings += _warnings(connection, assets)
     columns = sum(len(each) for _, each in spool.columns(name))
     return Synced(connection, assets, assets - kept, removed, some_removed, tuple(warnings), columns, views)
+
+
+def _warnings(connection: Connection, assets: int) -> Iterator[str]:
+    """What is likely to be wrong, though the sync succeeded."""
+    if connection.namespace:
+        # A check passes a dataset whose namespace no connection has, so a misspelt one would go unseen.
+        for finding in validate_name(redact(connection.namespace), "any", Policy()).of_namespace[:1]:
+            yield f"Its {finding.message}. Only datasets with just that namespace link to it: {finding.fix}."
+    if connection.type == "s3" or (connection.type == "redshift" and connection.namespace):
+        return  # a bucket, or the namespace, is all that a check needs
+    if unknown := connection.unknown_properties:
+        yield f"The source did not reveal {', '.join(unknown)}. A check reports that as unknown."
+    elif assets and not (connection.namespace or connection.properties):
+        yield (
+            "It has no namespace, so no dataset links to its assets, and its views give no lineage. "
+            "Pass the namespace that its datasets have in your events, as with --namespace."
+        )
