@@ -35,8 +35,7 @@ class CorrelationCheckOperator(CatalogOperator):
     :param acceldata_conn_id: Ask ADOC for these datasets, through this connection, and not the catalog.
         (templated)
     :param on_failure: `fail` the task on an error or a dataset that will not link, or only `warn`.
-    :param html: Where to write the result as a web page. (templated)
-    :param backend: Also apply this backend's own rules, such as `marquez` or `datahub`.
+    :param kwargs: Airflow's own. An argument not described here is the flag of `airflow-lineage check`.
     """
 
     template_fields: Sequence[str] = (*CatalogOperator.template_fields, *_TEMPLATED)

@@ -18,6 +18,8 @@ from airflow_lineage_provider.report import load as report
 if TYPE_CHECKING:
     from airflow_lineage_provider.connections.kafka import Message
 
+_KAFKA = ("topics", "kafka_config_id", "group_id", "dead_letter_topic")
+_NAMESPACES = ("input_namespace", "topic_namespace")
 _PASSED_ON = ("receiver_id", "job_namespace", "events", "backend_conn_id", "atlan_conn_id", "connection")
 
 
@@ -38,16 +40,7 @@ class LineageEventReceiverOperator(CatalogOperator):
     :param kwargs: Airflow's own. An argument not described here is the flag of `airflow-lineage receive`.
     """
 
-    template_fields: Sequence[str] = (
-        *CatalogOperator.template_fields,
-        "topics",
-        "kafka_config_id",
-        "group_id",
-        "input_namespace",
-        "topic_namespace",
-        "dead_letter_topic",
-        *_PASSED_ON,
-    )
+    template_fields: Sequence[str] = (*CatalogOperator.template_fields, *_KAFKA, *_NAMESPACES, *_PASSED_ON)
     _kind = "receive"
 
     def __init__(
