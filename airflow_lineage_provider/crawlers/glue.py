@@ -24,14 +24,13 @@ def crawl(
 ) -> Iterator[Crawl]:
     """`client` is boto's. Iceberg tables link only to a connection of their own type, so there are two."""
     namespace = f"arn:{client.meta.partition}:glue:{client.meta.region_name}:{account_id}"
-    yield Crawl(
-        (connection_at(name, "glue", namespace), connection_at(iceberg_name, "iceberg", namespace)),
-        (
-            (iceberg_name if _is_iceberg(table) else name, entry)
-            for database, table in _tables(client, account_id, selection)
-            for entry in _entries(database, table)
-        ),
+    connections = connection_at(name, "glue", namespace), connection_at(iceberg_name, "iceberg", namespace)
+    entries = (
+        (iceberg_name if _is_iceberg(table) else name, entry)
+        for database, table in _tables(client, account_id, selection)
+        for entry in _entries(database, table)
     )
+    yield Crawl(connections, entries)
 
 
 def _tables(client: Any, account_id: str, selection: Selection) -> Iterator[tuple[str, dict[str, Any]]]:

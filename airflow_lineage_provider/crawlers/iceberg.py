@@ -1,6 +1,7 @@
 """Lists the tables of an Iceberg catalog, through pyiceberg."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from pyiceberg.catalog import Catalog
 from pyiceberg.exceptions import BadRequestError
@@ -51,12 +52,6 @@ def _tables(catalog: Catalog, selection: Selection) -> Iterator[Identifier]:
         parent = waiting.pop()
         if selection.reaches(".".join(parent) + "."):
             yield from catalog.list_tables(parent)
-            waiting += (children := set(_children(catalog, parent)) - seen)
-            seen |= children
-
-
-def _children(catalog: Catalog, parent: Identifier) -> list[Identifier]:
-    try:
-        return catalog.list_namespaces(parent)
-    except BadRequestError:  # the other answer of a server without nesting
-        return []
+            with suppress(BadRequestError):  # the other answer of a server without nesting
+                waiting += (children := set(catalog.list_namespaces(parent)) - seen)
+                seen |= children

@@ -7,8 +7,9 @@ from urllib.parse import quote
 
 from openlineage.client.event_v2 import Dataset
 
-from airflow_lineage_provider.datasets import lakehouse, streams
 from airflow_lineage_provider.datasets.generic import build, from_uri
+from airflow_lineage_provider.datasets.lakehouse import glue, iceberg_glue, iceberg_rest
+from airflow_lineage_provider.datasets.streams import pubsub_subscription, pubsub_topic
 from airflow_lineage_provider.jinja import has_jinja
 from airflow_lineage_provider.model.tree import dataset_id, get, table_symlinks
 from airflow_lineage_provider.naming import Quirk, store_for
@@ -20,12 +21,8 @@ from airflow_lineage_provider.validation.rules.names import RELATIVE_PATH
 _Call = tuple[str, dict[str, Any]]
 
 _SPECIAL: dict[str, Callable[..., Dataset]] = {
-    "from_uri": from_uri,
-    "glue": lakehouse.glue,
-    "iceberg_glue": lakehouse.iceberg_glue,
-    "iceberg_rest": lakehouse.iceberg_rest,
-    "pubsub_subscription": streams.pubsub_subscription,
-    "pubsub_topic": streams.pubsub_topic,
+    each.__name__: each
+    for each in (from_uri, glue, iceberg_glue, iceberg_rest, pubsub_subscription, pubsub_topic)
 }
 
 

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 from airflow_lineage_provider.api.commands.check import preflight
 from airflow_lineage_provider.catalog import Catalog, MissingCatalogError, open_for_reading
-from airflow_lineage_provider.check import CheckResult
 from airflow_lineage_provider.compat import AirflowException, Context
 from airflow_lineage_provider.operators.base import CatalogOperator
 from airflow_lineage_provider.progress import logged_progress
@@ -76,7 +75,11 @@ class CorrelationCheckOperator(CatalogOperator):
             answer = preflight(self, context, own, logged_progress(self.log.info))
             self._log_lines([*answer.lines("text"), *map(line, answer.notes)])
             result = answer.result
-            self._store(own, context, result)
+            try:
+                if own:
+                    self._record(context, report.document(result, _STORED_DATASETS), own)
+            except Exception as error:  # noqa: BLE001 - nothing that goes wrong here may change the verdict
+                self.log.warning("The result could not be kept in the catalog: %s", error)
         failures = [text[:_FAILURE_LENGTH] for text in islice(check_text.failures(result), _NAMED_FAILURES)]
         if not result.passed:
             message = "\n".join([f"The lineage check failed. {check_text.totals(result)}", *failures])
@@ -97,11 +100,3 @@ class CorrelationCheckOperator(CatalogOperator):
             else:
                 self.log.warning("The result could not be kept in the catalog: %s", error)
             return None
-
-    def _store(self, catalog: Catalog | None, context: Context, result: CheckResult) -> None:
-        """Keep the result for the Lineage page."""
-        try:
-            if catalog:
-                self._record(context, report.document(result, _STORED_DATASETS), catalog)
-        except Exception as error:  # noqa: BLE001 - nothing that goes wrong here may change the verdict
-            self.log.warning("The result could not be kept in the catalog: %s", error)

@@ -140,11 +140,10 @@ class LineageCsvLoaderOperator(CatalogOperator):
         return summary
 
 
-def _pairs(name: str, given: object) -> dict[str, str]:
+def _pairs(name: str, given: Any) -> dict[str, str]:
     if given and not isinstance(given, Mapping):
         raise LineageError(f"{name} must be a dict, not a {type(given).__name__}.")
-    pairs = given.items() if isinstance(given, Mapping) else ()
-    return {str(key): _text(value) or "" for key, value in pairs}
+    return {str(key): _text(value) or "" for key, value in (given or {}).items()}
 
 
 def _text(value: object) -> str | None:

@@ -91,11 +91,12 @@ def _node(lineage: Trace, node: Node) -> Json:
     }
 
 
-def _about(lineage: Trace, node: JobId) -> str:
+def _job_words(lineage: Trace, node: JobId) -> list[tuple[str, str]]:
     """The source of an owned job. Of an observed one, its origin, its owners and how its last run ended."""
     job, last_run = lineage.jobs[node], lineage.last_runs.get(node)
     ran = f"{last_run.state} {last_run.at:%Y-%m-%d %H:%M} UTC" if last_run else ""
-    return job.source or "; ".join(filter(None, (job.origin, ", ".join(job.owners), ran)))
+    about = job.source or "; ".join(filter(None, (job.origin, ", ".join(job.owners), ran)))
+    return [(node.name, "cyan"), (f"  [{about}]", "dim")]
 
 
 def _branches(lineage: Trace, side: Direction) -> Iterator[Text]:
@@ -114,11 +115,7 @@ def _branches(lineage: Trace, side: Direction) -> Iterator[Text]:
         if isinstance(item, int):
             yield line(branch, (f"… {item:,} more", "dim"))
             continue
-        words = (
-            [str(item)]
-            if isinstance(item, DatasetId)
-            else [(item.name, "cyan"), (f"  [{_about(lineage, item)}]", "dim")]
-        )
+        words = [str(item)] if isinstance(item, DatasetId) else _job_words(lineage, item)
         if item in shown:
             yield line(branch, *words, ("  (see above)", "dim"))
         else:

@@ -38,8 +38,7 @@ def process_name(source: LineageSource, job: Job) -> str:
 
 
 def column_process_name(process: str, target: DatasetId, column: str) -> str:
-    key = keys.key("\0".join((*target, column)))
-    return f"{process}/{_digits(key)}"
+    return f"{process}/" + _digits(keys.key("\0".join((*target, column))))
 
 
 def process_names(source: LineageSource, job: Job) -> list[str]:
