@@ -151,7 +151,7 @@ _JOB_FIELDS: dict[str, Any] = {
     "input_sql": lambda flows: tuple(InputSql(redact_dataset(f.input), mask_secrets(f.sql)) for f in flows),
     # As a name, the owner `user:ann@example.com` would read as a login.
     "owners": lambda owners: tuple(map(mask_secrets, owners)),
-    "gaps": lambda gaps: tuple(map(redact_record, gaps)),
+    **dict.fromkeys(("gaps", "writes", "reads", "flows"), lambda some: tuple(map(redact_record, some))),
     "silenced": lambda codes: tuple(map(redact, codes)),
     "dataset_facets": lambda said: tuple(
         DatasetFacets(redact(each.namespace), redact(each.name), _facets(each.facets)) for each in said

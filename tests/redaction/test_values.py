@@ -1,6 +1,8 @@
 import pytest
 
-from airflow_lineage_provider.redaction import redact_tree
+from airflow_lineage_provider.model import DatasetId, Job
+from airflow_lineage_provider.model.job import Flow, Read, Write
+from airflow_lineage_provider.redaction import redact_job, redact_tree
 from airflow_lineage_provider.redaction.sql import redact_sql
 
 
@@ -41,3 +43,12 @@ def test_a_credential_in_sql_or_prose_is_removed(text):
 def test_a_literal_that_never_ends_does_not_stall():
     text = "\\'" * 200_000
     assert redact_sql(text) == text
+
+
+def test_a_job_loses_a_credential_wherever_it_names_the_dataset():
+    def job(namespace):
+        table = DatasetId(namespace, "shop.public.orders")
+        uses = {"writes": (Write(table, "changes"),), "reads": (Read(table, ("id",)),)}
+        return Job("load", (table,), (table,), flows=(Flow((table,), (table,)),), **uses)
+
+    assert redact_job(job("postgres://etl:hunter2@db:5432")) == job("postgres://db:5432")
