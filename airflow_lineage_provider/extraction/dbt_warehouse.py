@@ -27,35 +27,27 @@ class Warehouse:
         store = store_for(namespace or "") or store_named(manifest.metadata.adapter_type or "")
         if store and not store.namespace_fields:
             self._conn_id, namespace = None, namespace or store.namespace
-        found = (
-            sql_contexts.in_namespace(namespace)
-            if namespace
-            else sql_contexts.for_conn_id(str(self._conn_id))
-        )
+        conn_id = str(self._conn_id)
+        found = sql_contexts.in_namespace(namespace) if namespace else sql_contexts.for_conn_id(conn_id)
         self._namespace = namespace or (found.namespace if found else None)
         self._found = found or SqlContext(namespace, store.sql_dialect if store else None)
-        self.gap = None if self._namespace else sql_contexts.gap(str(self._conn_id), None)
+        self.gap = None if self._namespace else sql_contexts.gap(conn_id, None)
 
     def differs_from(self, conn_id: str) -> bool:
         """Whether that connection is known to lead to another server or database."""
-        other = (
-            self._sql_contexts.for_conn_id(conn_id) if self._namespace and conn_id != self._conn_id else None
-        )
+        if not self._namespace or conn_id == self._conn_id:
+            return False
         databases = {str(each).lower() for each in (None, *self._manifest.databases)}
-        return bool(
-            other
-            and (other.namespace != self._namespace or str(other.default_database).lower() not in databases)
-        )
+        if not (other := self._sql_contexts.for_conn_id(conn_id)):
+            return False
+        return other.namespace != self._namespace or str(other.default_database).lower() not in databases
 
     def entry(self, node: Node) -> DatasetEntry:
         """Where the connection is not known, SQL tasks name its tables without their database."""
         parts = node.parts[-2:] if not self._namespace and len(self._manifest.databases) == 1 else node.parts
-        table = ".".join(
-            part if _PLAIN.fullmatch(part) or not self._namespace else f'"{part}"' for part in parts
-        )
-        return DatasetEntry(
-            table=table, conn_id=self._conn_id, namespace=None if self._conn_id else self._namespace
-        )
+        quoted = (part if _PLAIN.fullmatch(part) or not self._namespace else f'"{part}"' for part in parts)
+        namespace = None if self._conn_id else self._namespace
+        return DatasetEntry(table=".".join(quoted), conn_id=self._conn_id, namespace=namespace)
 
     def dataset(self, node: Node) -> DatasetId:
         table = str(self.entry(node).table)

@@ -98,7 +98,7 @@ class Entries:
                 entry = self._folded(entry)
                 self._add_table(side, entry, entry.table or "", entry.kind)
         except ValueError as error:
-            self.add_gap(gaps.UNKNOWN_NAME.gap(f"one of its {side} has no valid name: {error}", (side,)))
+            self._refuse(side, f"has no valid name: {error}")
 
     def add_named(self, side: Side, name: DatasetId, kind: WriteKind) -> None:
         self._add(side, Dataset(*name), kind)
@@ -176,14 +176,10 @@ class Entries:
             reading.problems += reading.options.policy.finding(SQL_NOT_REPORTED, message, fix)
         # An author who declares datasets has said what the parts that cannot be read do.
         is_declared = any(each.known_by == "declared" and not each.is_asset for each in reading.datasets)
-        reading.gaps += (
-            gap
-            for gap in self._gaps
-            if not left.issuperset(gap.hides) and not (is_declared and gap.code in gaps.CLOSED_BY_DECLARING)
-        )
-        reading.datasets += (
-            self._with_columns(found) if self._context.is_running and reading.columns else found
-        )
+        closed = gaps.CLOSED_BY_DECLARING if is_declared else ()
+        reading.gaps += (gap for gap in self._gaps if gap.code not in closed and not left >= {*gap.hides})
+        has_columns = self._context.is_running and reading.columns
+        reading.datasets += self._with_columns(found) if has_columns else found
 
     def _with_columns(self, found: list[TaskDataset]) -> Iterator[TaskDataset]:
         """Each output that is emitted gets the facet of its column edges."""
@@ -248,7 +244,7 @@ class Entries:
         elif is_open(uri):
             self.add_unknown(uri, "a name", (side,))
         else:
-            self.add_gap(gaps.UNKNOWN_NAME.gap(f"one of its {side} is a relative path", (side,)))
+            self._refuse(side, "is a relative path")
 
     def _add_table(self, side: Side, entry: Entry, table: str, kind: WriteKind) -> DatasetId | None:
         if entry.store == "bigquery":
@@ -292,14 +288,15 @@ class Entries:
         found = self._reading.validator.written(dataset, self._position(side), side, self._known_by)
         # Nobody declared it, so it must not fail a check or block a task.
         if fault := next((each for each in found.remaining if each.severity == "error"), None):
-            self.add_gap(
-                gaps.UNKNOWN_NAME.gap(f"one of its {side} has no valid name: {fault.message}", (side,))
-            )
+            self._refuse(side, f"has no valid name: {fault.message}")
             return None
         self.seen.add(name)
         if kind == "fills" or name not in self._found[side]:
             self._found[side][name] = replace_fields(found, kind=kind)
         return dataset_id(found.written) if found.written else None
+
+    def _refuse(self, side: Side, problem: str) -> None:
+        self.add_gap(gaps.UNKNOWN_NAME.gap(f"one of its {side} {problem}", (side,)))
 
     def _position(self, side: Side) -> str:
         return f"{side}[{len(self._found[side])}]"

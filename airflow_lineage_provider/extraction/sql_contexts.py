@@ -101,11 +101,7 @@ class TaskSqlContexts:
             return stored
         own = self._of_airflow(conn_id)
         known = own and self.in_namespace(own.namespace or "")
-        if not own or not known:
-            return own
-        database = own.default_database or known.default_database
-        schema = own.default_schema or known.default_schema
-        return replace(known, default_database=database, default_schema=schema)
+        return known.within(own.default_database, own.default_schema) if own and known else own
 
     def _of_store(self, conn_id: str, key: str, address: str | None) -> SqlContext | None:
         """A cloud's login reaches several stores, so the operator's other arguments must choose."""
@@ -122,10 +118,9 @@ class TaskSqlContexts:
         if store and len(store.namespace_fields) == bool(address):
             namespace = store.namespace.format(**dict.fromkeys(store.namespace_fields, address))
             anywhere = self.in_namespace(namespace) or SqlContext(namespace, store.sql_dialect)
-            default = own[0] if len(own) == 1 else self._of_login(conn_id, namespace)
-            return replace(
-                anywhere, default_database=default.default_database, default_schema=default.default_schema
-            )
+            login = own[0] if len(own) == 1 else self._of_login(conn_id, namespace)
+            database, schema = login.default_database, login.default_schema
+            return replace(anywhere, default_database=database, default_schema=schema)
         chosen = own or [each for each, _ in found if address]
         return _joined(chosen) if len({each.namespace for each in chosen}) == 1 else None
 
@@ -164,11 +159,7 @@ def with_defaults(sql_context: SqlContext, call: SqlCall) -> SqlContext:
     # Where a name has two parts, an operator's database is the first of them.
     if store and max(store.part_counts) == 2:
         schema = schema or database
-    return replace(
-        sql_context,
-        default_database=database or sql_context.default_database,
-        default_schema=schema or sql_context.default_schema,
-    )
+    return sql_context.within(database, schema)
 
 
 def _joined(sql_contexts: list[SqlContext]) -> SqlContext:

@@ -1,6 +1,7 @@
 """What each name in a task's template stands for: in a file, or seen from a running task."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -13,18 +14,10 @@ from airflow_lineage_provider.extraction.options import run_params
 from airflow_lineage_provider.extraction.unknown import UNKNOWN_VALUE, PartlyKnown
 from airflow_lineage_provider.model import StandIn
 
-_PER_TASK_INSTANCE = {
-    "asset_state_store",
-    "expanded_ti_count",
-    "inlet_events",
-    "inlets",
-    "map_index_template",
-    "outlet_events",
-    "outlets",
-    "task_instance_key_str",
-    "task_reschedule_count",
-    "task_state_store",
-}
+_PER_TASK_INSTANCE = re.compile(
+    r"(asset|task)_state_store|(in|out)let(s|_events)|expanded_ti_count|map_index_template"
+    r"|task_(instance_key_str|reschedule_count)"
+)
 _CONNECTION_FIELDS = ("conn_id", "conn_type", "host", "login", "port", "schema")
 
 
@@ -48,7 +41,7 @@ class TemplateValues:
             ids = {"dag_id": self._task.dag_id, "task_id": self._task.task_id}
             return PartlyKnown(_unknown, run_id=self.value("run_id"), **ids)
         if run is not None:
-            return UNKNOWN_VALUE if name in _PER_TASK_INSTANCE else run.get(name, missing)
+            return UNKNOWN_VALUE if _PER_TASK_INSTANCE.fullmatch(name) else run.get(name, missing)
         if name == "var":
             as_text, as_json = (_looked_up(partial(self._variable, read)) for read in (str, json.loads))
             return PartlyKnown(_unknown, value=as_text, json=as_json)

@@ -10,13 +10,13 @@ from typing import Any, Literal, NamedTuple, NoReturn
 
 from jinja2 import Environment, Template, TemplateNotFound
 from jinja2.defaults import DEFAULT_NAMESPACE
+from jinja2.ext import Extension
 from jinja2.runtime import Context
 from jinja2.utils import missing
 
 from airflow_lineage_provider import gaps, settings
 from airflow_lineage_provider.compat import redact as mask_known_secrets
 from airflow_lineage_provider.extraction import unknown
-from airflow_lineage_provider.extraction.jinja_marks import FILTER, MarkExpressions
 from airflow_lineage_provider.extraction.lookups import SENSITIVE, Lookups
 from airflow_lineage_provider.extraction.template_values import TemplateValues
 from airflow_lineage_provider.extraction.unknown import UNKNOWN_VALUE, is_unknown, passing_unknown
@@ -29,6 +29,7 @@ Use = Literal["text", "template", "script"]
 """A template keeps each unknown expression as its `placeholder`. So does a script, which may name a file."""
 
 _MOST_BRANCHES = 32
+_MARK = "lineage_mark"
 _FILE = re.compile(r"[^\n]*\.sql")
 _LOOKUP = re.compile(r"\{\{ *[\w.]+ *\}\}")
 # A builder wraps a stand-in in braces.
@@ -43,6 +44,21 @@ class Rendered(NamedTuple):
 
 class _TooSlowError(BaseException):
     """It is no `Exception`, since Jinja and a team's macros catch those."""
+
+
+class _MarkExpressions(Extension):
+    """Rewrites `{{ a }}` as `{{ (a) | lineage_mark("a") }}`, so that a result is seen beside its text."""
+
+    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
+        pieces, start = list[str](), 0
+        for _, kind, text in self.environment.lex(source, name, filename):
+            if kind == "variable_end" and (expression := "".join(pieces[start:]).strip()):
+                pieces[start:] = [f" ({expression}) | {_MARK}({expression!r}) "]
+            pieces.append(text)
+            if kind == "variable_begin":
+                start = len(pieces)
+        # The lexer has taken one last line break, and will take one again.
+        return "".join(pieces) + "\n" * (not self.environment.keep_trailing_newline)
 
 
 class _Context(Context):
@@ -157,8 +173,8 @@ class Templates:
             environment.filters |= dict.fromkeys(self._dag.user_defined_filters or (), UNKNOWN_VALUE.same)
         if not self._is_running:
             _pass_unknown_through(environment)
-            environment.filters[FILTER] = self._marked
-            environment.add_extension(MarkExpressions)
+            environment.filters[_MARK] = self._marked
+            environment.add_extension(_MarkExpressions)
         return environment  # type: ignore[no-any-return]
 
     def _marked(self, value: object, expression: str) -> object:

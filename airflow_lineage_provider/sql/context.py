@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from airflow_lineage_provider import datasets
@@ -39,6 +39,11 @@ class SqlContext:
             definitions,
         )
 
+    def within(self, database: str | None, schema: str | None) -> Self:
+        """With those of these defaults that are given."""
+        database, schema = database or self.default_database, schema or self.default_schema
+        return replace(self, default_database=database, default_schema=schema)
+
     def read(
         self, sql: str | list[str], seconds: float = MAX_SECONDS, *, into: Table | None = None
     ) -> SqlLineage:
@@ -73,10 +78,8 @@ class SqlContext:
         return DatasetId(self.namespace, first + dot + rest)
 
     def job(self, name: str, lineage: SqlLineage) -> Job:
-        inputs, outputs = (
-            tuple(dict.fromkeys(filter(None, map(self.dataset, side))))
-            for side in (lineage.inputs, lineage.outputs)
-        )
+        sides = lineage.inputs, lineage.outputs
+        inputs, outputs = (tuple(dict.fromkeys(filter(None, map(self.dataset, side)))) for side in sides)
         edges = lineage.edges(self.dataset)
         has_gaps = bool(edges) and not lineage.traced.keys() >= set(lineage.outputs)
         return Job(name, inputs, outputs, columns=edges, has_column_gaps=has_gaps)

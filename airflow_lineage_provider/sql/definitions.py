@@ -3,8 +3,8 @@
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
 from pathlib import Path
+from re import Match
 from typing import Literal, NamedTuple
 
 from more_itertools import map_reduce
@@ -52,10 +52,7 @@ _HEADS: list[tuple[Kind, str]] = [
 ]
 _ENDS: list[tuple[Kind, str]] = [
     ("routine", rf"DROP\s+(?:FUNCTION|PROC(?:EDURE)?)\s+(?:IF\s+EXISTS\s+)?({_NAME})"),
-    (
-        "routine",
-        rf"ALTER\s+(?:FUNCTION|PROCEDURE)\s+({_NAME})[^;]{{0,500}}?\s(?:RENAME|SET\s+search_path)\b",
-    ),
+    ("routine", rf"ALTER\s+(?:FUNCTION|PROCEDURE)\s+({_NAME})[^;]{{0,500}}?\s(RENAME|SET\s+search_path)\b"),
     ("view", rf"DROP\s+MATERIALIZED\s+VIEW\s+(?:IF\s+EXISTS\s+)?({_NAME})"),
     ("alias", rf"ALTER\s+TABLE\s+{_NAME}\s+DETACH\s+PARTITION\s+({_NAME})"),
 ]
@@ -70,10 +67,10 @@ _MIGRATION = re.compile(r"[Vv]?\d")
 _UNDOING = re.compile(r"^-- *(?:\+(?:goose|migrate) |migrate:)down\b", re.IGNORECASE | re.MULTILINE)
 
 
-@cache
-def _match(pattern: str) -> Callable[[str, int], re.Match[str] | None]:
+def _first(patterns: Sequence[tuple[Kind, str]], sql: str, at: int) -> tuple[Kind | None, Match[str] | None]:
     """These take long to compile, and most tasks need none."""
-    return re.compile(pattern, re.IGNORECASE).match
+    found = ((kind, re.compile(pattern, re.IGNORECASE).match(sql, at)) for kind, pattern in patterns)
+    return next((each for each in found if each[1]), (None, None))
 
 
 def name_parts(name: str) -> tuple[str, ...]:
@@ -94,9 +91,7 @@ def definitions_in(sql: str, source: str = "") -> Iterator[Definition]:
     is_short = has_block = False
     for mark in _MARKS.finditer(sql):
         heads = _HEADS if mark["verb"] and mark.start() >= done else ()
-        kind, head = next(
-            ((k, m) for k, each in heads if (m := _match(each)(sql, mark.start()))), (None, None)
-        )
+        kind, head = _first(heads, sql, mark.start())
         if found and (kind in ("routine", "package") or (is_short and (kind or mark[0] == ";"))):
             yield found._replace(sql=sql[start : mark.start()])
             found = None
@@ -109,9 +104,9 @@ def definitions_in(sql: str, source: str = "") -> Iterator[Definition]:
             elif not found:
                 found, start = own, mark.start()
                 is_short, has_block = kind == "view", False
-        for gone, pattern in _ENDS if heads and not kind and not found else ():
-            if end := _match(pattern)(sql, mark.start()):
-                yield Definition(gone, name_parts(end[1]), "", source)
+        gone, end = _first(_ENDS if heads and not kind and not found else (), sql, mark.start())
+        if gone and end:
+            yield Definition(gone, name_parts(end[1]), "", source)
         has_block |= bool(mark["block"])
         is_short |= bool(mark["quote"]) and not has_block
     if found:
@@ -120,12 +115,8 @@ def definitions_in(sql: str, source: str = "") -> Iterator[Definition]:
 
 def read_definitions(paths: Iterable[Path]) -> dict[str, list[Definition]]:
     """Those of these files, and of the `.sql` files in these folders, by the last parts of their names."""
-    files = {
-        file
-        for path in paths
-        for file in (path.rglob("*.[sS][qQ][lL]") if path.is_dir() else [path])
-        if file.is_file() and not file.stem.endswith(".down")
-    }
+    listed = (file for path in paths for file in (path.rglob("*.[sS][qQ][lL]") if path.is_dir() else [path]))
+    files = {file for file in listed if file.is_file() and not file.stem.endswith(".down")}
     in_order = sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file)))
     found = [each for file in in_order for each in _of_file(file)]
     last = {(each.kind, each.name, each.source): each.sql for each in found}

@@ -38,8 +38,4 @@ def net_effects(log: Iterable[Effect], schemas: Mapping[str, Sequence[str]]) -> 
             done.setdefault(kind, {}).update(dict.fromkeys(columns))
     for table in made:
         tables[table]["defines"] = dict.fromkeys(schemas.get(table) or [EVERY_COLUMN])
-    return tuple(
-        Effect(table, kind, tuple(columns))
-        for table in sorted(tables)
-        for kind, columns in tables[table].items()
-    )
+    return tuple(Effect(t, kind, tuple(own)) for t in sorted(tables) for kind, own in tables[t].items())

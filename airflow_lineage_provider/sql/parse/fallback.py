@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 
 from sqlglot.tokens import Token, TokenType
 
-from airflow_lineage_provider.sql.parse.tokens import TEMPORARY_WORDS, created_name, name_at, word
+from airflow_lineage_provider.sql.parse.forms import created_name, makes_temporary
+from airflow_lineage_provider.sql.parse.tokens import name_at, word
 from airflow_lineage_provider.sql.resolve.relations import Relation
 from airflow_lineage_provider.sql.resolve.sources import Sources
 from airflow_lineage_provider.sql.session import Session
@@ -34,7 +35,7 @@ def extract_tables(tokens: list[Token], session: Session, parts: Parts, why: Sou
             session.read(parts(name))
     if words[0] == "CREATE" and (start := created_name(tokens) or 0):
         # Its later readers must not take a temporary table for a stored one.
-        temporary = not TEMPORARY_WORDS.isdisjoint(words[:start])
+        temporary = makes_temporary(tokens)
         table = session.table(parts(name_at(tokens, start)), is_new=True, temporary=temporary)
         session.tables.create(table, Relation.opaque(why))
     elif words[0] in ("INSERT", "MERGE") and words[1] in ("INTO", "OVERWRITE"):

@@ -5,7 +5,7 @@ import re
 from sqlglot.tokens import Token, TokenType
 
 from airflow_lineage_provider.sql.dialects import Dialect, word_set
-from airflow_lineage_provider.sql.parse.tokens import created_name, name_at, word
+from airflow_lineage_provider.sql.parse.tokens import is_string, name_at, word
 
 _NO_LINEAGE = word_set(
     "ANALYZE ANALYSE VACUUM GRANT REVOKE COMMENT SHOW DESCRIBE DESC EXPLAIN LOCK UNLOCK OPTIMIZE REFRESH "
@@ -24,6 +24,20 @@ _LOST_CLAUSES = re.compile(
     r"^CREATE .* AS EXECUTE\b|^SELECT .* INTO (OUT|DUMP)FILE\b|^ALTER (EXTERNAL )?TABLE .* "
     r"((REPLACE|MOVE) PARTITION|(SET|\)) LOCATION|EXECUTE ADD_FILES|REFRESH$)"
 )
+
+
+def created_name(tokens: list[Token]) -> int | None:
+    """Where the name starts in CREATE TABLE or CREATE VIEW."""
+    words = [word(token) for token in tokens[:24]]
+    kind = next((index for index, each in enumerate(words) if each in ("TABLE", "VIEW")), None)
+    if kind is None:
+        return None
+    start = kind + (4 if words[kind + 1 : kind + 3] == ["IF", "NOT"] else 1)
+    return start if start < len(tokens) and not is_string(tokens[start]) else None
+
+
+def makes_temporary(tokens: list[Token]) -> bool:
+    return any(word(each) in ("TEMP", "TEMPORARY", "VOLATILE") for each in tokens[: created_name(tokens)])
 
 
 def is_passed_over(tokens: list[Token]) -> bool:

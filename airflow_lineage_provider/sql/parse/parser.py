@@ -12,8 +12,9 @@ from sqlglot.tokens import Token, TokenType
 
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.sql.limits import Deadline
+from airflow_lineage_provider.sql.parse.forms import created_name, makes_temporary
 from airflow_lineage_provider.sql.parse.rewrites import clarified, rewritten
-from airflow_lineage_provider.sql.parse.tokens import TEMPORARY_WORDS, created_name, name_at, nesting, word
+from airflow_lineage_provider.sql.parse.tokens import name_at, nesting, word
 from airflow_lineage_provider.sql.session import Session
 
 _OF_DATES = re.compile(r"^(DATE|TIME).*(ADD|SUB|DIFF|TRUNC|BIN)$")
@@ -101,9 +102,8 @@ def _without_options(tokens: list[Token]) -> list[Token] | None:
     if start is None:
         return None
     name, words = name_at(tokens, start), [*map(word, tokens)]
-    is_temporary = not TEMPORARY_WORDS.isdisjoint(words[:start])
     kind = Token(TokenType.VIEW, "VIEW") if "VIEW" in words[:start] else Token(TokenType.TABLE, "TABLE")
-    head = [tokens[0], *[Token(TokenType.TEMPORARY, "TEMPORARY")] * is_temporary, kind, *name]
+    head = [tokens[0], *[Token(TokenType.TEMPORARY, "TEMPORARY")] * makes_temporary(tokens), kind, *name]
     after, depth, columns = start + len(name), 0, []
     has_list = words[after : after + 1] == ["("]
     for index in range(after, len(tokens)):

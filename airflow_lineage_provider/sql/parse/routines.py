@@ -10,8 +10,8 @@ from airflow_lineage_provider.sql.definitions import name_parts
 from airflow_lineage_provider.sql.dialects import Dialect, word_set
 from airflow_lineage_provider.sql.parse.splitting import CONTROL, STARTS, routine, routine_end
 from airflow_lineage_provider.sql.parse.tokens import (
-    bracketed,
     is_string,
+    items_in,
     name_at,
     outermost,
     split_at,
@@ -49,7 +49,7 @@ def read_routine(tokens: list[Token], sql: str, dialect: Dialect) -> Routine:
     top = {index: word(rest[index]) for index in outermost(rest)}
     opening = next((index for index in top if _opens_body(rest, index, dialect)), len(rest))
     if rest and word(rest[0]) == "(":
-        listed = split_at(bracketed(rest, 0), ",")
+        listed = items_in(rest, 0)
     elif dialect.is_tsql:
         listed = [each for each in split_at(rest[:opening], ",") if word(each[0]) == "@"]
     if dialect.is_postgres and kind == "FUNCTION":  # a call gives nothing for these
@@ -61,7 +61,7 @@ def read_routine(tokens: list[Token], sql: str, dialect: Dialect) -> Routine:
     if "LANGUAGE" in after and rest[after["LANGUAGE"]].text.lower().split()[0] not in ("sql", "plpgsql"):
         # Elsewhere, a function in another language cannot reach a table.
         body = "" if kind == "FUNCTION" and not dialect.is_postgres else None
-    results = split_at(bracketed(rest, after["TABLE"]), ",") if "TABLE" in after else []
+    results = items_in(rest, after["TABLE"]) if "TABLE" in after else []
     is_callers = "CURRENT_USER" in after or ("CALLER" in after and not dialect.is_tsql)
     schemas = []
     if "SEARCH_PATH" in after and word(rest[first := after["SEARCH_PATH"]]) != "FROM":

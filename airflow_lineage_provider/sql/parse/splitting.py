@@ -37,23 +37,19 @@ def routine(tokens: list[Token]) -> str | None:
 
 def routine_end(tokens: list[Token], start: int, dialect: Dialect) -> int | None:
     """Where the definition that starts here ends. None if a block of it is never closed."""
-    blocks: list[str] = []
-    depth, is_header = 0, False
+    blocks, depth, is_header = list[str](), 0, False
+    before_declarations = ("IS", "AS") if dialect.is_plsql else () if dialect.name else ("IS",)
     for index in range(start, len(tokens)):
         depth, current, before = depth + nesting(tokens[index]), word(tokens[index]), word(tokens[index - 1])
-        if _ends_batch(tokens, index, dialect) or (
-            current == ";" and not (blocks or depth or dialect.is_tsql)
-        ):
+        is_last = current == ";" and not (blocks or depth or dialect.is_tsql)
+        if is_last or _ends_batch(tokens, index, dialect):
             return index
         if dialect.is_tsql or depth or (index > start and before == "."):
             continue
         after = word(tokens[index + 1]) if index + 1 < len(tokens) else ""
-        declares = is_header and current in (
-            ("IS", "AS") if dialect.is_plsql else () if dialect.name else ("IS",)
-        )
-        if declares or (
-            current == "DECLARE" and (dialect.declares_blocks or not blocks) and blocks[-1:] != ["DECLARE"]
-        ):
+        declares = is_header and current in before_declarations
+        may_open = (dialect.declares_blocks or not blocks) and blocks[-1:] != ["DECLARE"]
+        if declares or (current == "DECLARE" and may_open):
             blocks.append("DECLARE")
         elif current == "BEGIN" and after not in (";", "TRAN", "TRANSACTION", "WORK"):
             blocks[len(blocks) - (blocks[-1:] == ["DECLARE"]) :] = [current]
@@ -144,14 +140,9 @@ def _ends_tsql(current: str, seen: list[str]) -> bool:
         is_part = seen[-1] in ("THEN", "ON", "FOR", "BULK") and seen[0] != "SET"
         return not is_part and (verb is not None or seen[0] != "WITH")
     if current == "SELECT":
-        if seen[-1] in ("UNION", "ALL", "EXCEPT", "INTERSECT"):
-            return False
-        is_awaited = (seen[0] == "WITH" and verb is None) or (
-            verb in ("INSERT", "CREATE")
-            and not {"SELECT", "VALUES"} & set(seen)
-            and (verb == "INSERT" or "AS" in seen)
-        )
-        return not is_awaited
+        is_write = verb == "INSERT" or (verb == "CREATE" and "AS" in seen)
+        is_awaited = (seen[0] == "WITH" and not verb) or (is_write and {"SELECT", "VALUES"}.isdisjoint(seen))
+        return not is_awaited and seen[-1] not in ("UNION", "ALL", "EXCEPT", "INTERSECT")
     if current == "SET":
         return verb not in ("MERGE", "ALTER") and (verb != "UPDATE" or "SET" in seen)
     if current == "FETCH":

@@ -4,7 +4,6 @@ from itertools import accumulate, islice, pairwise
 
 from sqlglot.tokens import Token, TokenType
 
-TEMPORARY_WORDS = frozenset({"TEMP", "TEMPORARY", "VOLATILE"})
 _STEPS = {TokenType.L_PAREN: 1, TokenType.L_BRACKET: 1, TokenType.R_PAREN: -1, TokenType.R_BRACKET: -1}
 _STRINGS = frozenset(each for each in TokenType if each.name.endswith("STRING"))
 _QUOTED = _STRINGS | {TokenType.IDENTIFIER}
@@ -40,6 +39,11 @@ def split_at(tokens: list[Token], separator: str) -> list[list[Token]]:
     return [tokens[start + 1 : end] for start, end in pairwise(cuts) if start + 1 < end]
 
 
+def items_in(tokens: list[Token], start: int) -> list[list[Token]]:
+    """Those of the list whose bracket opens here."""
+    return split_at(bracketed(tokens, start), ",")
+
+
 def name_at(tokens: list[Token], start: int) -> list[Token]:
     """The tokens of the dotted name that starts here."""
     end = start + 1
@@ -49,16 +53,6 @@ def name_at(tokens: list[Token], start: int) -> list[Token]:
     ):
         end += 1
     return tokens[start:end]
-
-
-def created_name(tokens: list[Token]) -> int | None:
-    """Where the name starts in CREATE TABLE or CREATE VIEW."""
-    words = [word(token) for token in tokens[:24]]
-    kind = next((index for index, each in enumerate(words) if each in ("TABLE", "VIEW")), None)
-    if kind is None:
-        return None
-    start = kind + (4 if words[kind + 1 : kind + 3] == ["IF", "NOT"] else 1)
-    return start if start < len(tokens) and not is_string(tokens[start]) else None
 
 
 def text_of(tokens: list[Token], sql: str) -> str:

@@ -125,11 +125,8 @@ class Values:
             return self._struct(node, [], bound)
         if isinstance(node, exp.Array) and node.expressions and isinstance(node.expressions[0], exp.Struct):
             return self._structs(node.expressions, bound)
-        if (
-            isinstance(node, exp.Cast)
-            and name_of(node.this) in ("struct", "row")
-            and node.to.is_type("struct")
-        ):
+        is_of_row = isinstance(node, exp.Cast) and name_of(node.this) in ("struct", "row")
+        if is_of_row and node.to.is_type("struct"):
             return self._struct(node.this, [each.name for each in node.to.expressions], bound)
         if keys := functions.keys_taken(node):
             return Field("", self.sources(node.this, bound)).inside(keys).sources

@@ -120,12 +120,10 @@ class Queries:
         if args.get("match"):
             tables.match(args["match"])
         if self._session.dialect.has_global_aliases:
-            named = (each for each in node.find_all(exp.Alias) if each.parent_select is node)
-            scope.definitions = self._definitions | {
-                each.alias.lower(): each.this
-                for each in named
-                if each.find_ancestor(exp.Join, exp.Select) is node
-            }
+            own = (
+                each for each in node.find_all(exp.Alias) if each.find_ancestor(exp.Join, exp.Select) is node
+            )
+            scope.definitions = self._definitions | {each.alias.lower(): each.this for each in own}
         if args.get("connect"):
             scope.pseudo_columns |= {"level"}
         scope.windows = {each.name.lower(): each for each in args.get("windows") or ()}

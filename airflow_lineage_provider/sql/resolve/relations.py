@@ -208,11 +208,8 @@ class Relation:
                 continue
             used.update(gone := [name for name in item.tables if name in passed])
             items += (each for name in gone for each in without(passed[name].items, item.without))
-            if (
-                (kept := tuple(name for name in item.tables if name not in passed))
-                or item.sources
-                or not gone
-            ):
+            kept = tuple(name for name in item.tables if name not in passed)
+            if kept or item.sources or not gone:
                 items.append(Rest(kept, traced(item.sources), item.without))
         rows = traced(self.rows)
         return Relation(items, rows.union(*(passed[name].rows for name in used)))

@@ -192,17 +192,9 @@ class Calls:
         # A package's specification comes before its body, which uses what it declares.
         for package in sorted(names.defined("package", name[:-1]), key=lambda each: len(each.sql)):
             self._routines(package)
-        own = (
-            each
-            for each, homes in self._own.get(name[-1], ())
-            if each.name[-len(name) :] == name[-len(each.name) :]
-            and (each.name[1:] or not name[1:] or name[-2] in homes)
-        )
-        found = [("", each) for each in own] or [
-            (each.source, routine)
-            for each in names.defined("routine", name)
-            for routine in self._routines(each)
-        ]
+        own = [("", each) for each, homes in self._own.get(name[-1], ()) if _means(name, each.name, homes)]
+        defined = () if own else names.defined("routine", name)
+        found = own or [(each.source, routine) for each in defined for routine in self._routines(each)]
         return list({(source, each.name, each.signature): each for source, each in found}.values())
 
     def _routines(self, definition: Definition) -> list[Routine]:
@@ -217,6 +209,10 @@ class Calls:
             self._read[definition] = self.define(found) if definition.kind == "package" else [found]
         session.definitions[definition] = None
         return self._read[definition]
+
+
+def _means(call: tuple[str, ...], name: tuple[str, ...], homes: tuple[str, ...]) -> bool:
+    return call[-2] in homes if call[1:] and not name[1:] else name[-len(call) :] == call[-len(name) :]
 
 
 def _parts(name: list[Token]) -> tuple[str, ...]:

@@ -9,16 +9,9 @@ from sqlglot.tokens import Token
 from airflow_lineage_provider.sql.definitions import Definition, definitions_in
 from airflow_lineage_provider.sql.dialects import word_set
 from airflow_lineage_provider.sql.parse.clients import prepared
+from airflow_lineage_provider.sql.parse.forms import created_name, makes_temporary
 from airflow_lineage_provider.sql.parse.parser import parse, tokenized
-from airflow_lineage_provider.sql.parse.tokens import (
-    TEMPORARY_WORDS,
-    bracketed,
-    created_name,
-    name_at,
-    split_at,
-    text_of,
-    word,
-)
+from airflow_lineage_provider.sql.parse.tokens import items_in, name_at, text_of, word
 from airflow_lineage_provider.sql.placeholders import is_nameless
 from airflow_lineage_provider.sql.resolve.relations import Relation
 from airflow_lineage_provider.sql.resolve.sources import NOTHING, gap
@@ -35,14 +28,11 @@ _CHANGING_COLUMNS = word_set("ADD DROP CHANGE MODIFY REPLACE")
 _NOT_COLUMNS = word_set("PARTITION CONSTRAINT INDEX KEY POLICY")
 _BEFORE_LOCATIONS = word_set("LOCATION URIS PATH EXTERNAL_LOCATION")
 _VIEW = r"((?:\"[^\"]*\"|[^\s\"])+)"
-_REFRESHES = [
-    re.compile(each, re.IGNORECASE)
-    for each in (
-        rf"(?:REFRESH\s+MATERIALIZED|SYSTEM\s+REFRESH)\s+VIEW\s+(?:CONCURRENTLY\s+)?{_VIEW}",
-        rf"ALTER\s+(?:MATERIALIZED\s+VIEW|DYNAMIC\s+TABLE)\s+(?:IF\s+EXISTS\s+)?{_VIEW}\s+(?:REFRESH|REBUILD)$",
-        r"(?:\w+\s+)?(?:BQ\.REFRESH_MATERIALIZED_VIEW|DBMS_MVIEW\.REFRESH)\s*\((?:\s*list\s*=>)?\s*['\"](.+?)['\"]",
-    )
-]
+_REFRESHES = (
+    rf"(?:REFRESH\s+MATERIALIZED|SYSTEM\s+REFRESH)\s+VIEW\s+(?:CONCURRENTLY\s+)?{_VIEW}",
+    rf"ALTER\s+(?:MATERIALIZED\s+VIEW|DYNAMIC\s+TABLE)\s+(?:IF\s+EXISTS\s+)?{_VIEW}\s+(?:REFRESH|REBUILD)$",
+    r"(?:\w+\s+)?(?:BQ\.REFRESH_MATERIALIZED_VIEW|DBMS_MVIEW\.REFRESH)\s*\((?:\s*list\s*=>)?\s*['\"](.+?)['\"]",
+)
 
 
 class Moves:
@@ -52,6 +42,8 @@ class Moves:
 
     def run(self, tokens: list[Token], words: list[str]) -> bool:
         """Returns whether the statement is one of these. `words` are its first few."""
+        # The start of a statement that may refresh a view or give a table another name.
+        text = "" if words[0] in ("SELECT", "WITH", "INSERT") else text_of(tokens[:40], self._sql)
         if words[:2] in (["LOAD", "DATA"], ["LOAD", "XML"], ["BULK", "INSERT"]):
             self._load(tokens)
         elif words[0] == "RENAME":
@@ -63,10 +55,10 @@ class Moves:
                 start += len(old) + len(new) + 2
         elif words[:2] == ["EXCHANGE", "TABLES"]:
             swap(self._tables, self._table(tokens, 2), self._table(tokens, 3 + len(name_at(tokens, 2))))
-        elif found := next((m for each in _REFRESHES if (m := each.match(self._text(tokens, words)))), None):
+        elif found := next((m for each in _REFRESHES if (m := re.match(each, text, re.IGNORECASE))), None):
             for name in found[1].split(","):
                 self._refresh(self._session.names.parsed(name), has_rows=word(tokens[-2]) != "NO")
-        elif alias := next((each for each in definitions_in(self._text(tokens, words)) if each.table), None):
+        elif alias := next((each for each in definitions_in(text) if each.table), None):
             self._alias(alias, tokens)
         elif "SP_RENAME" in words:
             old_name, new_name, *kind = (token.text for token in tokens if not word(token))
@@ -102,16 +94,12 @@ class Moves:
     def attach_parents(self, tokens: list[Token]) -> None:
         """Those of INHERITS. The tree lacks them if some option could not be parsed."""
         words = [*map(word, tokens)]
-        if "INHERITS" in words and TEMPORARY_WORDS.isdisjoint(words[:3]):
-            for name in split_at(bracketed(tokens, words.index("INHERITS") + 1), ","):
+        if "INHERITS" in words and not makes_temporary(tokens):
+            for name in items_in(tokens, words.index("INHERITS") + 1):
                 extend(self._tables, self._table(name, 0))
 
     def parts(self, name: list[Token]) -> list[str]:
         return self._session.names.parsed(text_of(name, self._sql))
-
-    def _text(self, tokens: list[Token], words: list[str]) -> str:
-        """The start of a statement that may refresh a view or give a table another name."""
-        return "" if words[0] in ("SELECT", "WITH", "INSERT") else text_of(tokens[:40], self._sql)
 
     def _refresh(self, parts: list[str], *, has_rows: bool) -> None:
         session = self._session

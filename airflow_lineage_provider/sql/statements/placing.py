@@ -7,6 +7,9 @@ from airflow_lineage_provider.sql.resolve.sources import columns_in, gap
 from airflow_lineage_provider.sql.result import Table
 from airflow_lineage_provider.sql.session import Session
 
+Partition = tuple[Sequence[str], Sequence[str]]
+"""Hive's partition columns: those with a fixed value, and those that end the SELECT."""
+
 
 def by_name(table: Table, given: Relation, *, keep_others: bool = False) -> Relation:
     """Each column fills the one of its name. `keep_others` trusts the SQL where the schema lacks a name."""
@@ -22,14 +25,10 @@ def by_name(table: Table, given: Relation, *, keep_others: bool = False) -> Rela
 
 
 def placed(
-    session: Session,
-    table: Table,
-    listed: Sequence[str],
-    given: Relation,
-    fixed: Sequence[str] = (),
-    dynamic: Sequence[str] = (),
+    session: Session, table: Table, listed: Sequence[str], given: Relation, partition: Partition = ((), ())
 ) -> Relation:
-    """By position, in the statement's list or else in the table. `fixed` and `dynamic` are partitions."""
+    """By position, in the statement's list or else in the table."""
+    fixed, dynamic = partition
     if not given.has_sources:
         names = list(listed or table.columns[: len(given.items)]) if not given.rests else []
         return by_name(table, Relation.blank(names, given.rows), keep_others=True)

@@ -7,7 +7,7 @@ from itertools import dropwhile
 
 from sqlglot.tokens import Token, TokenType
 
-from airflow_lineage_provider.sql.parse.tokens import bracketed, is_string, name_at, split_at, text_of, word
+from airflow_lineage_provider.sql.parse.tokens import bracketed, is_string, items_in, name_at, text_of, word
 from airflow_lineage_provider.sql.resolve.names import Names
 from airflow_lineage_provider.sql.result import UNKNOWN
 from airflow_lineage_provider.sql.session import Session
@@ -74,7 +74,7 @@ def defaults(words: list[str], tokens: list[Token], sql: str, session: Session) 
 def _configured_path(tokens: list[Token]) -> list[list[Token]]:
     """The arguments of `SELECT set_config('search_path', ...)`."""
     words = [*map(word, tokens[:4])]
-    given = split_at(bracketed(tokens, words.index("SET_CONFIG") + 1), ",") if "SET_CONFIG" in words else []
+    given = items_in(tokens, words.index("SET_CONFIG") + 1) if "SET_CONFIG" in words else []
     return given if given and given[0][0].text == "search_path" and "FROM" not in map(word, tokens) else []
 
 

@@ -8,7 +8,15 @@ from itertools import count
 from sqlglot.tokens import Token, TokenType
 
 from airflow_lineage_provider.sql.dialects import word_set
-from airflow_lineage_provider.sql.parse.tokens import bracketed, is_string, nesting, outermost, split_at, word
+from airflow_lineage_provider.sql.parse.tokens import (
+    bracketed,
+    is_string,
+    items_in,
+    nesting,
+    outermost,
+    split_at,
+    word,
+)
 from airflow_lineage_provider.sql.placeholders import is_nameless, is_unknown
 from airflow_lineage_provider.sql.result import UNKNOWN
 from airflow_lineage_provider.sql.session import Session
@@ -32,7 +40,7 @@ def declared(tokens: list[Token], is_declaring: bool) -> Iterator[str]:
             is_next = True
         elif current == "CURSOR":  # its parameters
             starts = [index for index, each in enumerate(tokens[:5]) if word(each) == "("]
-            listed = (each for start in starts for each in split_at(bracketed(tokens, start), ","))
+            listed = (each for start in starts for each in items_in(tokens, start))
             yield from (each[0].text.lower() for each in listed)
         elif is_next and current not in ("OR", "REPLACE", "VARIABLE", "VAR"):
             is_next = False

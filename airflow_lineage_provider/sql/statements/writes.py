@@ -13,7 +13,7 @@ from airflow_lineage_provider.sql.resolve.scope import Ctes, Member, Scope
 from airflow_lineage_provider.sql.resolve.sources import SourceColumn, gap, stored_name
 from airflow_lineage_provider.sql.result import Table
 from airflow_lineage_provider.sql.session import Session
-from airflow_lineage_provider.sql.statements.placing import by_name, placed
+from airflow_lineage_provider.sql.statements.placing import Partition, by_name, placed
 from airflow_lineage_provider.sql.tables import is_temporary
 
 _THROUGH = "a write through a subquery or a CTE is not followed"
@@ -75,7 +75,7 @@ class Writes:
         if node.args.get("by_name"):
             content = by_name(table, given)
         else:
-            content = placed(self._session, table, names, given, *self._partitions(node, target))
+            content = placed(self._session, table, names, given, self._partition(node, target))
         is_partial = target.args.get("partition") or self._session.dialect.is_hive
         if node.args.get("overwrite") and not is_partial:
             self._tables.empty(table)
@@ -85,14 +85,11 @@ class Writes:
         if (conflict := node.args.get("conflict")) and conflict.expressions:
             self._upsert(conflict, query, table, content, scope)
 
-    def _partitions(self, node: Any, target: Any) -> tuple[list[str], list[str]]:
-        """Hive's partition columns: those with a fixed value, and those that end the SELECT."""
+    def _partition(self, node: Any, target: Any) -> Partition:
         clause = target.args.get("partition") or node.args.get("partition")
         listed = clause.expressions if clause and not self._session.dialect.names_partitions else []
-        return (
-            [self._names.spell(each.this) for each in listed if isinstance(each, exp.EQ)],
-            [self._names.spell(each) for each in listed if not isinstance(each, exp.EQ)],
-        )
+        fixed = [self._names.spell(each.this) for each in listed if isinstance(each, exp.EQ)]
+        return fixed, [self._names.spell(each) for each in listed if not isinstance(each, exp.EQ)]
 
     def _upsert(self, conflict: Any, query: Any, table: Table, proposed: Relation, scope: Scope) -> None:
         row_alias = query.alias.lower() if isinstance(query, exp.Values) else ""
