@@ -110,11 +110,12 @@ class SqlReview:
         if not is_traced and not self._unknown:
             message = self._reading.why_untraced(name)
             self._note(rules.SQL_UNKNOWN, message, UNKNOWN_COLUMNS.fix, position, target, False)
-        usable = [edge for edge in edges if edge.source in emitted]
-        self.edges[target] = usable if is_traced and len(usable) == len(edges) else []
+        # A table that is left out of the event is recorded all the same.
+        recorded = {*emitted, *(dataset for _, dataset in self.left_out)}
+        self.edges[target] = edges if is_traced and all(edge.source in recorded for edge in edges) else []
         if not self._repairs or is_ignored:
             return output
-        return with_column_lineage(output, usable)
+        return with_column_lineage(output, [edge for edge in edges if edge.source in emitted])
 
     def _with_schema(self, dataset: Any) -> Any:
         """Marquez keeps a column's edge only if both its ends are in a schema facet of the same spelling."""
