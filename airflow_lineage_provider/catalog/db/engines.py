@@ -3,7 +3,6 @@
 import fcntl
 import math
 import re
-import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -96,7 +95,9 @@ class Sqlite(Engine):
             raise missing(self.label)
         return create_engine("sqlite://", creator=self._open, poolclass=NullPool).connect()
 
-    def _open(self) -> sqlite3.Connection:
+    def _open(self) -> Any:
+        import sqlite3
+
         driver = sqlite3.connect(
             self._path or MEMORY, timeout=self._wait, isolation_level=None, cached_statements=16
         )

@@ -25,7 +25,7 @@ _MAY_KNOW: dict[str, Callable[[TaskReading], object]] = {
     "shell": lambda reading: _has_class(reading, "BashOperator", "PodOperator"),
     "methods": lambda reading: not reading.context.run,
     "sql": lambda reading: is_sql_task(reading.task) or get(reading.reported, "job_facets", "sql"),
-    "reported": lambda reading: reading.reported,
+    "reported": lambda reading: reading.context.is_running or reading.reported,
     "capture": lambda reading: reading.context.captured,
 }
 """In the order in which they run. The module `name` has the function `add_name`."""
