@@ -144,7 +144,7 @@ def main():
         with Catalog(bench.catalog) as catalog:
             recorded = list(catalog.graph().tasks())
     assert len(recorded) == TASKS * len(TARGETS_MS)
-    assert sum(bool(job.columns) for job in recorded) == TASKS
+    assert sum("sql" in job.known_by for job in recorded) == TASKS
     print(f"ms of CPU, the median of {TASKS} tasks (and the least)")
     print(f"{'':10}{'no provider':>16}{'provider adds':>16}{'with a catalog':>16}{'target':>8}")
     for kind, target in TARGETS_MS.items():
