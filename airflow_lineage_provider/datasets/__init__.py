@@ -1,15 +1,51 @@
 """Builds OpenLineage datasets that are named as the spec says. A bad argument raises ValueError."""
 
-# ruff: noqa: F403, F405 - `__all__` is the one list of the typed builders
-
-from airflow_lineage_provider.datasets.databases import *
+from airflow_lineage_provider.datasets.databases import (
+    cassandra,
+    cratedb,
+    db2,
+    hive,
+    milvus,
+    mssql,
+    mysql,
+    oceanbase,
+    oracle,
+    postgres,
+    teradata,
+    trino,
+)
 from airflow_lineage_provider.datasets.details import Details
-from airflow_lineage_provider.datasets.files import *
+from airflow_lineage_provider.datasets.files import (
+    abfss,
+    box,
+    dbfs,
+    filenet,
+    gcs,
+    hdfs,
+    local_file,
+    remote_file,
+    s3,
+    sharepoint,
+    wasbs,
+)
 from airflow_lineage_provider.datasets.generic import build, from_connection, from_uri, register_store
 from airflow_lineage_provider.datasets.lakehouse import glue, iceberg_glue, iceberg_rest
 from airflow_lineage_provider.datasets.spelling import asset_uri, builder_call
-from airflow_lineage_provider.datasets.streams import *
-from airflow_lineage_provider.datasets.warehouses import *
+from airflow_lineage_provider.datasets.streams import in_memory, kafka, pubsub_subscription, pubsub_topic
+from airflow_lineage_provider.datasets.warehouses import (
+    athena,
+    azure_data_explorer,
+    bigquery,
+    cosmos_db,
+    databricks,
+    fabric_warehouse,
+    redshift,
+    redshift_serverless,
+    snowflake,
+    spanner,
+    synapse,
+    unity_catalog,
+)
 from airflow_lineage_provider.naming import Store
 from airflow_lineage_provider.validation.engine.declared import connection_id
 
