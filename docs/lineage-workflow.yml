@@ -1,5 +1,4 @@
-# Copy this to .github/workflows/lineage.yml. It expects these in your repository:
-#   requirements.txt        Airflow, its providers, and `airflow-lineage-provider @ git+<its URL>`
+# Copy this to .github/workflows/lineage.yml, and set the values under `env`. It expects these in your repository:
 #   airflow-lineage.toml    from `airflow-lineage init`
 #   lineage-baseline.jsonl  from `airflow-lineage check --dags FOLDER --write-baseline lineage-baseline.jsonl`
 # If you have a catalog file, add `--catalog FILE` to each command. A table that does not exist then fails too.
@@ -10,6 +9,10 @@ permissions:
   pull-requests: write
 env:
   DAGS: dags
+  # A file that lists Airflow, its providers, and `airflow-lineage-provider @ git+<its URL>`.
+  REQUIREMENTS: requirements.txt
+  # If you have a dbt project, its adapter, such as dbt-postgres.
+  DBT_ADAPTER: ""
 jobs:
   lineage:
     runs-on: ubuntu-latest
@@ -22,7 +25,10 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
-      - run: pip install -r requirements.txt
+      - run: pip install -r "$REQUIREMENTS"
+      - name: Install dbt apart from Airflow
+        if: ${{ env.DBT_ADAPTER != '' }}
+        run: pipx install dbt-core && pipx inject dbt-core "$DBT_ADAPTER"
       - name: No new problem
         run: airflow-lineage check --dags "$DAGS" --baseline lineage-baseline.jsonl --format github
       - name: Coverage
