@@ -1,5 +1,6 @@
 """The kinds of gap in a task's lineage, each with the step that closes it."""
 
+import re
 from typing import NamedTuple
 
 from airflow_lineage_provider.model import SIDES, Gap, StandIn
@@ -33,6 +34,11 @@ UNKNOWN_COMMAND = GapKind(
 UNKNOWN_NAME = GapKind("unknown-name", "The arguments do not give a dataset's whole name.", _DESCRIBE)
 OWN_CODE = GapKind("own-code", "A subclass has its own `execute`, which may use more datasets.", _DESCRIBE)
 BAD_RULE = GapKind("bad-rule", "A rule does not fit the task's arguments.", "mend the rule")
+UNKNOWN_SOURCE = GapKind(
+    "unknown-source",
+    "Some SQL reads a file that has no known URI. The tables that it writes are known.",
+    "to show where the rows come from, declare that file or its origin in inlets",
+)
 CLOSED_BY_DECLARING = frozenset({UNKNOWN_COMMAND.code, UNKNOWN_NAME.code, OWN_CODE.code})
 RUN_ONLY = GapKind("run-only", "A name depends on something that only a run can tell.", _RUN)
 BAD_TEMPLATE = GapKind("bad-template", "A template fails, or its file is not found.", "mend the template")
@@ -84,10 +90,18 @@ _SUPPLY = {
         f"install the package or the git submodule that has {{name}}, "
         f"or add its folder to `python_path` in {PROJECT_FILE}"
     ),
+    "folder": f"say under `mounts` in {PROJECT_FILE} which folder of the repository is deployed as {{name}}",
 }
+PROVIDER = re.compile(r"airflow\.providers\.((?:(?:apache|atlassian|cncf|common|dbt|microsoft)\.)?\w+)")
 
 
 def how_to_supply(stand_in: StandIn) -> str:
+    if stand_in.kind == "module" and (provider := PROVIDER.match(stand_in.name)):
+        package = f"apache-airflow-providers-{re.sub('[._]', '-', provider[1])}"
+        is_whole = provider[0] == stand_in.name
+        return (
+            f"install {package}" if is_whole else f"install a release of {package} that has {stand_in.name}"
+        )
     if stand_in.kind == "module" and stand_in.name.startswith("airflow."):
         return f"install the release of Airflow or of its provider that has {stand_in.name}"
     return _SUPPLY[stand_in.kind].format(name=stand_in.name, upper=stand_in.name.upper())
