@@ -43,6 +43,8 @@ class OperatorRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rena
     inputs: tuple[DatasetEntry, ...] = ()
     outputs: tuple[DatasetEntry, ...] = ()
     sql: SqlEntry | tuple[SqlEntry, ...] = ()
+    command: str | tuple[str, ...] = ()
+    """Shell scripts, each of which is read as the command of a Bash task."""
     exempt: str | None = None
     line: int = 0
     """Set when the file is read."""
@@ -50,6 +52,10 @@ class OperatorRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rena
     @property
     def class_names(self) -> tuple[str, ...]:
         return (self.classes,) if isinstance(self.classes, str) else self.classes
+
+    @property
+    def commands(self) -> tuple[str, ...]:
+        return (self.command,) if isinstance(self.command, str) else self.command
 
     @property
     def sql_entries(self) -> tuple[SqlEntry, ...]:
@@ -168,8 +174,8 @@ def _faults(rule: OperatorRule) -> Iterator[str]:
         yield "needs either `class` or `callable`"
     if not all(map(_NAME.fullmatch, rule.class_names or (rule.callable or "",))):
         yield "must name its class or callable as Python does, with or without the module"
-    if bool(entries) == bool((rule.exempt or "").strip()):
-        yield "needs either a reason under `exempt`, or some of `inputs`, `outputs` and `sql`"
+    if bool(entries or rule.commands) == bool((rule.exempt or "").strip()):
+        yield "needs either a reason under `exempt`, or some of `inputs`, `outputs`, `sql` and `command`"
     for entry in entries:
         has_database = bool(entry.conn_id) != bool(entry.namespace)
         if isinstance(entry, SqlEntry):
@@ -177,8 +183,11 @@ def _faults(rule: OperatorRule) -> Iterator[str]:
                 yield "needs either `conn_id` or `namespace` in its `sql`"
         elif not ((entry.table and has_database and not entry.uri) or (entry.uri and not entry.table)):
             yield "has a dataset that needs either `uri`, or `table` with `conn_id` or `namespace`"
-        for key, value in asdict(entry).items():
-            try:
-                compiled(value or "")
-            except TemplateSyntaxError as error:
-                yield f"has faulty Jinja in `{key}`: {str(error.message).rstrip('.')}"
+    if not all(map(str.strip, rule.commands)):
+        yield "has an empty `command`"
+    values = [each for entry in entries for each in asdict(entry).items()]
+    for key, value in (*values, *(("command", each) for each in rule.commands)):
+        try:
+            compiled(value or "")
+        except TemplateSyntaxError as error:
+            yield f"has faulty Jinja in `{key}`: {str(error.message).rstrip('.')}"
