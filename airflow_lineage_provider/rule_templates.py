@@ -3,7 +3,8 @@
 import itertools
 import posixpath
 import re
-from collections.abc import Callable, Mapping
+import shlex
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, wraps
 from typing import Any
@@ -14,6 +15,10 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from airflow_lineage_provider.jinja import STAND_IN, has_hole
 from airflow_lineage_provider.sql import UNKNOWN
+
+_MARK = re.compile(r"\0(\d+)\0")
+_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*\"""")
+_WORD = re.compile(rf"(?:{_QUOTED.pattern}|[^\s;&|])+")
 
 
 class MissingArgumentError(Exception):
@@ -97,13 +102,31 @@ def texts(source: str, value_of: Callable[[str], Any]) -> list[str]:
     """`value_of` raises KeyError for a name that has no value."""
     if "{" not in source:
         return [source]
+    rendered, lists = _rendered(source, value_of)
+    return [text for each in _each_way(rendered, lists) if (text := each.strip())]
+
+
+def shell_text(source: str, value_of: Callable[[str], Any]) -> str:
+    """A word that shows a list is repeated for each item, as with a shell's braces."""
+    rendered, lists = _rendered(source, value_of)
+    quoted = [list(map(shlex.quote, each)) for each in lists]
+    # Inside quotes, the items are one word together.
+    rendered = _QUOTED.sub(lambda part: _MARK.sub(lambda at: " ".join(lists[int(at[1])]), part[0]), rendered)
+    return _WORD.sub(lambda word: " ".join(_each_way(word[0], quoted)), rendered).strip()
+
+
+def _each_way(text: str, lists: list[list[str]]) -> Iterator[str]:
+    pieces = _MARK.split(text)
+    choices = (lists[int(piece)] if index % 2 else [piece] for index, piece in enumerate(pieces))
+    return map("".join, itertools.product(*choices))
+
+
+def _rendered(source: str, value_of: Callable[[str], Any]) -> tuple[str, list[list[str]]]:
     (template, names), lists, values = compiled(source), list[list[str]](), {}
     for name in names:
         with suppress(KeyError):
             values[name] = value_of(name)
     try:
-        pieces = re.split(r"\0(\d+)\0", template.render(values, __lists=lists))
+        return template.render(values, __lists=lists), lists
     except UndefinedError:
         raise MissingArgumentError(min(names - values.keys(), default=source)) from None
-    choices = (lists[int(piece)] if index % 2 else [piece] for index, piece in enumerate(pieces))
-    return [text for each in itertools.product(*choices) if (text := "".join(each).strip())]

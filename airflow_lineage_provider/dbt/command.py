@@ -60,6 +60,11 @@ def dbt_arguments(words: Sequence[str]) -> Sequence[str] | None:
     return next((each for each in rests if parse(each, {}).verb in (*RUNS, *MOVES_NO_DATA)), None)
 
 
+def dbt_in_image(image: str, first_word: str) -> bool:
+    """Whether a container's entry point is dbt, as far as its name and its first argument tell."""
+    return first_word in (*RUNS, *MOVES_NO_DATA) and bool(re.search(r"\bdbt(\b|_)", image))
+
+
 def parse(arguments: Sequence[str], env: Mapping[str, str]) -> Invocation:
     """A list such as that of `--select` goes on until the next option."""
     lists, values, others = defaultdict[str, list[str]](list), dict[str, str](), list[str]()

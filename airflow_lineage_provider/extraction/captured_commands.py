@@ -36,7 +36,7 @@ def command_records(
         return
     for command in found:
         line = " ".join([command.program, *command.words[1:]])
-        is_seen = is_followed(command.program, pythons)
+        is_seen = is_followed(command.program, pythons) and not command.is_contained
         if command.program.startswith("python"):
             # One that has not reported, as with a PYTHONPATH of its own, may have the name of one that has.
             scripts = [each.rpartition("/")[2] for each in command.words[1:]] or [""]

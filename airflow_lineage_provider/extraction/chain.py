@@ -69,11 +69,11 @@ def _result(reading: TaskReading) -> TaskLineage:
         if not job.exempt and not context.is_running:
             found.append(gaps.UNKNOWN_OPERATOR.gap("it declares no dataset"))
     if not context.is_running:
-        from airflow_lineage_provider.extraction.extractors.capture import with_capture_as_fix
+        from airflow_lineage_provider.extraction.extractors.capture import with_next_steps
         from airflow_lineage_provider.extraction.fingerprint import with_fingerprint
 
         job = with_fingerprint(job, task, reading.routines) if context.needs_fingerprint else job
-        found = [with_capture_as_fix(gap, reading) for gap in found]
+        found = [with_next_steps(gap, reading) for gap in found]
     job = replace(job, known_by=_ways(reading, known), gaps=tuple(dict.fromkeys(found)))
     emitted = declared = _with_datasets(job, reading, [(each, each.emitted) for each in datasets])
     if any(map(_is_only_declared, datasets)) or not all(_is_whole(each.dataset) for each in reading.writes):

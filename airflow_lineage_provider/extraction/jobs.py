@@ -3,6 +3,7 @@
 from typing import Any
 
 from airflow_lineage_provider.extraction.exemptions import exemption, silenced
+from airflow_lineage_provider.extraction.operator_rules import callable_names
 from airflow_lineage_provider.jinja import STAND_IN
 from airflow_lineage_provider.model import Job
 from airflow_lineage_provider.redaction import mask_secrets
@@ -27,6 +28,7 @@ def task_job(task: Any, namespace: str, owners: tuple[str, ...]) -> Job:
         exempt=exemption(task),
         silenced=tuple(sorted(silenced(task)[0])),
         operator=task.operator_name,
+        callable=next(iter(callable_names(task)), None),
         origin="task",
         namespace=namespace,
         dag=task.dag_id,

@@ -4,6 +4,7 @@ import logging
 import tomllib
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,16 +41,32 @@ def team_rule(task: Any) -> Match | None:
     """A rule for its callable comes first, and then that for the nearest of its classes."""
     found = project_file_of(task.dag.fileloc) if _given is None else None
     rules = found[1].operator if found else _given or ()
-    function = python_callable(task) if rules else None
-    for rule in rules if function else ():
-        module, name = (getattr(function, key, "") for key in ("__module__", "__name__"))
-        if rule.callable in (name, f"{module}.{name}"):
-            return Match(rule, None)
+    by_callable = {rule.callable: rule for rule in rules if rule.callable}
+    for name in callable_names(task) if by_callable else ():
+        if name in by_callable:
+            return Match(by_callable[name], None)
     for base in operator_class(task).__mro__ if rules else ():
         for rule in rules:
             if any(_names(name, base) for name in rule.class_names):
                 return Match(rule, base)
     return None
+
+
+def callable_names(task: Any) -> list[str]:
+    """What a rule may call a Python task's function: with all of its module, with less, and with none."""
+    function = python_callable(task)
+    module, name = (getattr(function, key, None) for key in ("__module__", "__name__"))
+    if not isinstance(name, str) or not name.isidentifier():
+        return []
+    parts = module.split(".") if isinstance(module, str) else []
+    # Airflow makes up the name of a DAG file's module.
+    if str(module).startswith("unusual_prefix_"):
+        folder, file = Path(conf.get("core", "dags_folder")), Path(task.dag.fileloc).with_suffix("")
+        parts = list(file.relative_to(folder).parts if file.is_relative_to(folder) else file.parts)
+    names = [name]
+    for part in takewhile(str.isidentifier, reversed(parts)):
+        names.insert(0, f"{part}.{names[0]}")
+    return names
 
 
 def provider_rule(task: Any) -> Match | None:

@@ -103,6 +103,8 @@ class Job(Struct, frozen=True, omit_defaults=True, gc=False):
     """Its SQL could be traced only in part, so it may use more columns than its edges name."""
     operator: str | None = None
     """The class of a task's operator."""
+    callable: str | None = None
+    """A Python task's function, as a rule names it."""
     known_by: tuple[KnownBy, ...] = ()
     gaps: tuple[Gap, ...] = ()
     fingerprint: str | None = None

@@ -18,7 +18,7 @@ _STYLES = {"broken": "red", "missing": "yellow", "unverified": "cyan", "linked":
 _NOTIFIED = 10
 _ROWS = 4
 _STEPS = 3
-_WIDEST = 60
+_WIDEST = 80
 
 
 def document(coverage: Coverage) -> Json:
@@ -49,7 +49,9 @@ def lines(coverage: Coverage, *, with_tasks: bool = False) -> Iterator[Text]:
     share = f" ({_percent(coverage):g}%)" if coverage.counted else ""
     figure = f"{coverage.covered:,} of {count(coverage.counted, 'task')} have lineage{share}"
     yield line((f"{figure}, and {coverage.complete:,} have no gap.", "bold"))
-    yield from _table("Operator", _by_operator(coverage), rows)
+    kinds = coverage.by(lambda job: [job.callable or job.operator or NO_OPERATOR])
+    has_functions = any(each.task.job.callable for each in coverage.tasks)
+    yield from _table("Operator or function" if has_functions else "Operator", kinds, rows)
     yield from _table("Owner", _by_owner(coverage), rows)
     yield from _steps(coverage)
     yield from dag_files.unread_lines(coverage.unread, rows)
@@ -156,6 +158,7 @@ def _task(each: TaskCoverage) -> Json:
         "file": location.file,
         "line": location.line,
         "operator": job.operator,
+        "callable": job.callable,
         **{side: list(map(dataset_json, each.task.names(side))) for side in SIDES},
         "known_by": list(job.known_by),
         "gaps": list(map(gap_json, job.gaps)),

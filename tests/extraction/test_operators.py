@@ -38,6 +38,18 @@ sql = { conn_id = "shop", text = "{{ checks | map(attribute='sql') | list }}" }
 [[operator]]
 class = "Export"
 outputs = [{ uri = "gs://{{ env_vars.BUCKET }}/{{ env_vars.KEY }}" }]
+
+[[operator]]
+callable = "start"
+exempt = "the rule with the module comes first"
+
+[[operator]]
+callable = "d.start"
+command = "{{ words }}"
+
+[[operator]]
+callable = "publish"
+command = ["aws s3 rm s3://lake/{{ keys }}", "psql -h db shop -c '{{ sql }}'"]
 """
 HEAD = """
 from airflow.operators.bash import BashOperator as Bash
@@ -100,6 +112,8 @@ class Asks(Idle):
         return OperatorLineage(outputs=[Dataset(f"s3://{bucket}", "told")])
 
 def load_table(table, layer="mart"): ...
+def start(words): ...
+def publish(keys, sql): ...
 FILL = "INSERT INTO mart.totals (n) SELECT id FROM raw.orders"
 """
 IMPORTS = """
@@ -178,6 +192,27 @@ CASES = {
         [ORDERS],
         [],
     ),
+    "rule_command_words": (
+        "task(task_id=ID)(start)(['docker', 'exec', 'c', 'psql', '-h', 'db', 'shop', '-c', FILL])",
+        [ORDERS],
+        [TOTALS],
+        [],
+    ),
+    "rule_command_text": (
+        "task(task_id=ID)(start)('aws s3 rm s3://lake/{{ params.day }}; ./more')",
+        [],
+        ["s3://lake/mon"],
+        ["unknown-command"],
+    ),
+    "rule_commands": (
+        "task(task_id=ID)(publish)(['a', 'b c'], ['DELETE FROM', 'raw.orders'])",
+        [],
+        [ORDERS, "s3://lake/a", "s3://lake/b c"],
+        [],
+    ),
+    "rule_command_from_task": (f"task(task_id=ID)(start)({MADE})", [], [], ["run-only"]),
+    "rule_command_of_none": ("task(task_id=ID)(start)(None)", [], [], ["unknown-operator"]),
+    "function": ("task(task_id=ID)(__import__('shlex').split)('a')", [], [], ["unknown-operator"]),
     "rule_misspelt": ("Misspelt(task_id=ID)", [], [], ["bad-rule"]),
     "own_sql": ("OwnSql(task_id=ID, sql=FILL)", [ORDERS], [TOTALS], []),
     "own_sql_of_no_table": ("OwnSql(task_id=ID, sql='SELECT 1')", [], [], ["own-code"]),
@@ -348,6 +383,25 @@ def test_a_task_says_how_it_is_known_and_which_rule_is_wrong(tasks):
     assert known_by == [["rule"], ["sql"], ["operator"], ["command"]]
     assert "airflow-lineage.toml:19 uses `kye`" in tasks["rule_misspelt"]["gaps"][0]["message"]
     assert tasks["rule_of_none"]["reason"] == "its rule names no dataset for its arguments"
+
+
+def test_the_next_step_for_own_code_is_a_rule_with_the_name_that_it_takes(tasks):
+    assert [tasks[name]["callable"] for name in ("function", "rule_commands", "rule")] == [
+        "shlex.split",
+        "d.publish",
+        None,
+    ]
+    for name, key in {
+        "function": 'callable = "shlex.split"',
+        "own_methods_connect": 'class = "Asks"',
+        "copy_subclass": 'class = "OwnCopy"',
+    }.items():
+        rule, capture, *_ = tasks[name]["next_step"].split("; or ")
+        assert (rule, "lineage_capture" in capture) == (
+            f"write a rule with {key} in airflow-lineage.toml",
+            True,
+        )
+    assert "write a rule" not in tasks["rule_command_of_none"]["next_step"]
 
 
 def test_tasks_that_move_no_data_are_exempt(tasks):

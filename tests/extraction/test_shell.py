@@ -112,6 +112,16 @@ PG = "postgres://db:5432 shop"
         ("psql -c 'SELECT", ["gap"]),
         ("gsutil; bq; aws; ogr2ogr", ["gap"] * 4),
         ("", []),
+        ("docker exec -itu me -e PGHOST=db c psql shop -c 'SELECT 1'", ["gap"]),
+        ("docker exec -it -u me -e PGHOST=db c psql shop -c 'SELECT 1' >/a", [f"{PG} SELECT 1", "out /a"]),
+        ("PGHOST=db docker exec c psql shop -c 'SELECT 1'", [f"postgres://{UNKNOWN}:5432 shop SELECT 1"]),
+        ("PGHOST=db docker container exec -ePGHOST c psql shop -c 'SELECT 1'", [f"{PG} SELECT 1"]),
+        ("docker exec c psql -h localhost shop -c 'SELECT 1'", ["gap"]),
+        ("docker compose -f a.yml run --rm tools gsutil cp gs://a/x /tmp/x", ["in gs://a/x"]),
+        ("docker run --entrypoint gsutil tools rm gs://a/x", ["out gs://a/x deletes"]),
+        ("kubectl -n etl exec pod -c main -- sh -c 'cd /; gsutil cat gs://a/x > /x'", ["in gs://a/x"]),
+        ("docker run tools test; docker exec --new a c gsutil rm gs://a/x; docker exec c", ["gap"] * 3),
+        ("docker; docker ps; kubectl exec; docker exec -e", ["gap"] * 4),
     ],
 )
 def test_what_a_command_reads_and_writes(script, right):

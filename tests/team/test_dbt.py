@@ -126,6 +126,23 @@ def test_each_task_has_the_tables_of_what_it_selects(repo, cli, tmp_path):
     }
 
 
+def test_a_rule_says_which_dbt_command_a_function_runs(repo, cli):
+    rule = """[[operator]]
+        callable = "d.transform"
+        command = "docker compose run --rm dbt {{ verb }} --exclude path:models/{{ skipped }}.sql"
+    """
+    tasks = {
+        "": "@task\ndef transform(verb, skipped=('orders', 'revenue')): ...",
+        "run": "transform('run')",
+        "deps": "transform('deps')",
+    }
+    dags = repo("a", tasks=tasks, entry=ENTRY + rule) / "dags"
+    run, deps = cli("coverage", "--dags", dags, "--format=json").json["tasks"]
+    assert ([each["name"] for each in run["outputs"]], run["gaps"]) == (["shop.mart.people"], [])
+    assert deps["status"] == "exempt"
+    assert "\nd.transform           100% (1 of 1)\n" in cli("coverage", "--dags", dags).out
+
+
 def test_a_task_with_no_manifest_is_told_the_step_that_gives_it_one(repo, cli):
     def step(root):
         tasks = cli("coverage", "--dags", root / "dags", "--format=json").json["tasks"]

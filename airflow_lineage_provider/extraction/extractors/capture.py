@@ -14,6 +14,7 @@ from airflow_lineage_provider.capture.sessions import Place
 from airflow_lineage_provider.compat.tasks import given_arguments
 from airflow_lineage_provider.extraction.arguments import (
     airflow_classes,
+    is_airflows,
     operator_class,
     overrides_execute,
     python_callable,
@@ -22,6 +23,7 @@ from airflow_lineage_provider.extraction.captured import SYSTEM_TABLE, Captured,
 from airflow_lineage_provider.extraction.context import Reported
 from airflow_lineage_provider.extraction.entries import Entries, bigquery_table
 from airflow_lineage_provider.extraction.exemptions import exemption
+from airflow_lineage_provider.extraction.operator_rules import callable_names, team_rule
 from airflow_lineage_provider.extraction.reading import TaskReading
 from airflow_lineage_provider.extraction.sql_operators import SqlCall
 from airflow_lineage_provider.extraction.sql_reading import SqlReading, read_in_event
@@ -42,6 +44,7 @@ _ACTIONS: dict[str, tuple[Side, WriteKind]] = {
 }
 _FETCHES = re.compile(r"(?i)\b(FROM|TABLE|COPY)\b")
 _OF_COMMANDS = gaps.UNKNOWN_COMMAND.code, gaps.RUN_ONLY.code
+_DECLARE = "declare its inlets and outlets"
 _NAME_IT = "write the table with its schema, or set the search path in the connection's options"
 
 
@@ -51,17 +54,30 @@ def add_capture(reading: TaskReading) -> None:
         _Naming(reading, captured).add()
 
 
-def with_capture_as_fix(gap: Gap, reading: TaskReading) -> Gap:
-    """Capture is the next step where a team's own Python runs on the worker."""
+def with_next_steps(gap: Gap, reading: TaskReading) -> Gap:
+    """For a team's own code. A rule comes first, since it needs no run. Capture sees Python on the worker."""
     task, bases = reading.task, [each.__name__ for each in airflow_classes(reading.task)]
+    kind, function, steps = operator_class(task), python_callable(task), list[str]()
+    is_unknown_code = gap.fix == gaps.UNKNOWN_OPERATOR.fix or gap.code == gaps.OWN_CODE.code
     if gap.code == gaps.UNKNOWN_COMMAND.code:
         is_seen = "BashOperator" in bases and "python" in str(given_arguments(task).get("bash_command"))
     else:
-        is_python = "PythonOperator" in bases or (python_callable(task) and "BashOperator" in bases)
-        is_own = overrides_execute(task, object) and not hasattr(operator_class(task), "stand_in")
-        is_seen = gap.code in (gaps.UNKNOWN_OPERATOR.code, gaps.OWN_CODE.code) and bool(is_python or is_own)
-    how = "capture is on, so" if reading.options.captures else "add the tag lineage_capture to its DAG, and"
-    return replace(gap, fix=f"{how} let it run where the listener records; or {gap.fix}") if is_seen else gap
+        is_python = "PythonOperator" in bases or (function and "BashOperator" in bases)
+        is_own = overrides_execute(task, object) and not hasattr(kind, "stand_in")
+        is_seen = is_unknown_code and bool(is_python or is_own)
+    key, names = ("callable", callable_names(task)) if function else ("class", [kind.__name__])
+    is_teams = names and (function or not is_airflows(kind))
+    if is_teams and (is_unknown_code or (function and gap.code == gaps.UNKNOWN_COMMAND.code)):
+        match = team_rule(task)
+        if not match or match.base not in (None, kind):
+            steps.append(f'write a rule with {key} = "{names[0]}" in {gaps.PROJECT_FILE}')
+            gap = replace(gap, fix=_DECLARE) if gap.code == gaps.OWN_CODE.code else gap
+    if is_seen:
+        how = (
+            "capture is on, so" if reading.options.captures else "add the tag lineage_capture to its DAG, and"
+        )
+        steps.append(f"{how} let it run where the listener records")
+    return replace(gap, fix="; or ".join([*steps, gap.fix])) if steps else gap
 
 
 def speaks_for_query(captured: Captured, event: Any) -> bool:

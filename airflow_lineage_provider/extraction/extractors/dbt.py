@@ -100,7 +100,9 @@ class DbtRuns:
         if command.program in ("cd", "pushd"):
             self._folder = command.words[-1]
         if (arguments := dbt_arguments(command.words)) is not None:
-            self.add(parse(arguments, command.env), _Cosmos())
+            invocation = parse(arguments, command.env)
+            folder = invocation.project_dir or command.env.get("PWD")
+            self.add(invocation._replace(project_dir=folder), _Cosmos())
         return arguments is not None
 
     def add(self, invocation: Invocation, cosmos: _Cosmos) -> None:

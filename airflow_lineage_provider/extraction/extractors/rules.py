@@ -23,7 +23,7 @@ from airflow_lineage_provider.extraction.unknown import UNKNOWN_VALUE, UnknownBr
 from airflow_lineage_provider.model import SIDES, StandIn
 from airflow_lineage_provider.model.gap import Part
 from airflow_lineage_provider.project_file import Entry, SqlEntry
-from airflow_lineage_provider.rule_templates import MissingArgumentError, texts
+from airflow_lineage_provider.rule_templates import MissingArgumentError, shell_text, texts
 from airflow_lineage_provider.sql import UNKNOWN
 
 AnEntry = TypeVar("AnEntry", bound=Entry)
@@ -39,7 +39,8 @@ def add_rules(reading: TaskReading) -> None:
     if match := team_rule(task):
         if not match.rule.exempt:
             _read(reading, match, Entries(reading, "rule"), is_teams=True).finish(match.base)
-            if not (reading.datasets or reading.gaps or reading.scripts or reading.context.is_running):
+            is_told = reading.datasets or reading.gaps or reading.scripts or reading.exempt
+            if not (is_told or reading.context.is_running):
                 reading.gaps.append(gaps.UNKNOWN_OPERATOR.gap("its rule names no dataset for its arguments"))
     elif match := provider_rule(task):
         entries = _read(reading, match, Entries(reading, "operator"), is_teams=False)
@@ -62,31 +63,42 @@ def _read(reading: TaskReading, match: Match, entries: Entries, *, is_teams: boo
     parts: list[tuple[tuple[Part, ...], Any]] = [
         *(((side,), entry) for side in SIDES for entry in getattr(rule, side)),
         *((SIDES if is_teams else ("inputs",), entry) for entry in rule.sql_entries),
+        *((SIDES, command) for command in rule.commands),
     ]
+    if rule.commands:  # it takes long to import
+        from airflow_lineage_provider.extraction.extractors.shell import Scripts
+
+        scripts = Scripts(reading, entries)
     for arguments in argument_sets(task) if match.base else callable_argument_sets(task):
         entries.params = arguments.get("params") if match.base else None
         value_of = partial(_value, reading, entries, arguments)
         for hides, entry in parts:
-            fault = None
+            fault, found = None, list[Any]()
             try:
-                found = list(_filled(entry, value_of, is_strict=is_teams))
+                if isinstance(entry, str):
+                    found = [shell_text(entry, value_of)]
+                else:
+                    found = list(_filled(entry, value_of, is_strict=is_teams))
             except UnknownBranchError:
-                found = []
                 entries.add_unknown("", "an argument", hides)
             except MissingArgumentError as error:
-                found, fault = [], f"uses `{error}`, which is no argument of this task"
+                fault = f"uses `{error}`, which is no argument of this task"
             except Exception as error:  # noqa: BLE001 - a template can fail in any way
-                found, fault = [], f"cannot be rendered ({type(error).__name__}: {error})"
+                fault = f"cannot be rendered ({type(error).__name__}: {error})"
             if fault:
                 whose = f"the rule in {gaps.PROJECT_FILE}:{rule.line}" if is_teams else "its operator's rule"
                 entries.add_gap(gaps.BAD_RULE.gap(f"{whose} {fault}", hides))
-            if found and isinstance(entry, SqlEntry):
+            if found and isinstance(entry, str):
+                scripts.add(found[0], {})
+            elif found and isinstance(entry, SqlEntry):
                 # The scripts of a list share a session.
                 for place in dict.fromkeys(replace(each, text="") for each in found):
                     entries.add_sql(place, [each.text for each in found if replace(each, text="") == place])
             else:
                 for each in found:
                     entries.add(hides[0], each)  # type: ignore[arg-type]
+    if rule.commands:
+        scripts.finish()
     return entries
 
 

@@ -9,6 +9,7 @@ from itertools import pairwise
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from airflow_lineage_provider.extraction.shell.containers import in_container
 from airflow_lineage_provider.sql import UNKNOWN
 
 _BASH = Language(tree_sitter_bash.language())
@@ -37,6 +38,8 @@ class Command:
     """The file that takes what it prints."""
     is_written: bool = True
     """False if a variable gives the program. Its value may be a secret."""
+    is_contained: bool = False
+    """Whether it runs in a container, which has its own files and its own `localhost`."""
 
     @property
     def program(self) -> str:
@@ -44,7 +47,7 @@ class Command:
 
 
 def commands(text: str, env: Mapping[str, str] | None = None) -> list[Command]:
-    """Each command that may run, in order, also inside `bash -c`. Raises ShellSyntaxError."""
+    """Each command that may run, in order, also in `bash -c` or a container. Raises ShellSyntaxError."""
     try:
         return list(_Script(dict(env or {}), set(env or ())).read(text))
     except RecursionError:
@@ -61,6 +64,7 @@ class _Script:
     exported: set[str]
     outer: tuple[str, ...] = ()
     """The words of each command that this script is an argument of, as they are written."""
+    is_contained: bool = False
 
     def read(self, text: str) -> Iterator[Command]:
         root = Parser(_BASH).parse(text.encode(errors="replace") + b"\n").root_node
@@ -129,21 +133,29 @@ class _Script:
             elif targets and each.children[0].type in (">", ">>", "&>"):
                 stdout = self._word(targets[0])
         words = [word for each in parts for word in self._words(each)]
-        while words and (words[0] in _WRAPPERS or re.match(r"\w+=", words[0])):
-            name, is_set, value = words.pop(0).partition("=")
-            env |= {name: value} if is_set else {}
+        is_contained = self.is_contained
+        if is_contained and stdout:
+            stdout = "/dev/null"  # No other task sees the file.
+        while words:
+            if words[0] in _WRAPPERS or re.match(r"\w+=", words[0]):
+                name, is_set, value = words.pop(0).partition("=")
+                env |= {name: value} if is_set else {}
+            elif inner := in_container(words, env):
+                (words, env), is_contained = inner, True
+            else:
+                break
         if not words:
             return
         sources, program = (*self.outer, " ".join(map(_source, parts))), posixpath.basename(words[0])
         is_written = all(re.search(rf"(?<![\w$]){re.escape(program)}(?!\w)", each) for each in sources)
-        command = Command(tuple(words), env, stdin, stdout, is_written)
+        command = Command(tuple(words), env, stdin, stdout, is_written, is_contained)
         if command.program in _SETTERS:
             self.variables |= dict.fromkeys(words, UNKNOWN)
         elif words[0] in ("source", ".", "eval"):
             self.variables = dict.fromkeys(self.variables, UNKNOWN)
         scripts = [text for flag, text in pairwise(words) if re.fullmatch(r"-[a-z]*c[a-z]*", flag)]
         if command.program in _SHELLS and scripts:
-            yield from _Script(dict(env), set(env), sources).read(scripts[0])
+            yield from _Script(dict(env), set(env), sources, is_contained).read(scripts[0])
         else:
             yield command
 

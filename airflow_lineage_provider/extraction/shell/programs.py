@@ -98,9 +98,24 @@ def read_command(command: Command) -> list[Found]:
         shown = f"`{program}`" if command.is_written else "the program in a variable"
         return [NotUnderstood(f"nothing says what {shown} reads or writes")]
     try:
-        return list(_PROGRAMS[program](command))
+        found = _PROGRAMS[program](command)
+        return list(_from_outside(found, command) if command.is_contained else found)
     except (getopt.GetoptError, ValueError):
         return [NotUnderstood(f"this use of `{program}` is not understood")]
+
+
+def _from_outside(told: Iterator[Found], command: Command) -> Iterator[Found]:
+    """No other task sees a container's files, or knows its server as `localhost`."""
+    for found in told:
+        if isinstance(found, NotUnderstood):
+            yield found
+            continue
+        entry = found if isinstance(found, SqlEntry) else found[1]
+        uri = getattr(entry, "uri", None) or ""
+        if re.search(r"//(localhost|127\.[\d.]+):", entry.namespace or ""):
+            yield NotUnderstood(f"`{command.program}` knows its server only as its container's `localhost`")
+        elif uri == command.stdout or not uri.startswith("/"):
+            yield found
 
 
 def _options(words: Sequence[str], known: tuple[str, str]) -> tuple[list[tuple[str, str]], list[str]]:
