@@ -25,6 +25,7 @@ CAUSES = {
     "renames": "is renamed",
     "empties": "is emptied",
     "shifts": "has moved, under an INSERT that fills the table by position",
+    "ambiguous": "is in two tables of a query that does not say which it means",
     "late": "is written only after it is used",
 }
 
