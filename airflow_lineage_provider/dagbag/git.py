@@ -26,12 +26,14 @@ def folder_at(folder: Path, ref: str) -> Iterator[Path]:
     advice = f"git has no {ref!r}. In CI, fetch it first, as with `fetch-depth: 0`"
     tree = _git(root, advice, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{tree}}")
     with tempfile.TemporaryDirectory(prefix="lineage-base-") as scratch:
-        _write_tree(root, tree, Path(scratch, "tree"), f"{ref!r} cannot be read")
+        # A DAG may use the name of its repository's folder.
+        top = Path(scratch, root.resolve().name or "tree")
+        _write_tree(root, tree, top, f"{ref!r} cannot be read")
         # It marks the top of the repository, as it does in the working tree.
-        Path(scratch, "tree", ".git").mkdir(parents=True)
+        (top / ".git").mkdir(parents=True)
         path = folder.resolve().relative_to(root.resolve())
-        if not (copy := Path(scratch, "tree", path)).exists():
-            copy = Path(scratch, "tree", _moved_from(root, tree, path) or path)
+        if not (copy := top / path).exists():
+            copy = top / (_moved_from(root, tree, path) or path)
         if not copy.exists():
             copy.mkdir(parents=True)  # The change adds the folder itself.
         yield copy

@@ -24,10 +24,12 @@ from msgspec.structs import replace
 
 from airflow_lineage_provider.compat import BaseOperator, MappedOperator
 from airflow_lineage_provider.compat.tasks import given_arguments
-from airflow_lineage_provider.extraction.arguments import operator_class
+from airflow_lineage_provider.extraction.arguments import operator_class, python_callable
 from airflow_lineage_provider.extraction.exemptions import param_values
+from airflow_lineage_provider.extraction.operator_rules import team_rule
+from airflow_lineage_provider.extraction.volatile import steady
 from airflow_lineage_provider.jinja import STAND_IN
-from airflow_lineage_provider.model import Job
+from airflow_lineage_provider.model import Job, TaskLineage
 
 _DEPTH = 12
 _LIBRARIES = ("airflow", "airflow_lineage_provider", "builtins", "typing")
@@ -36,33 +38,67 @@ _INCLUDED = r"""\{%[-+]?\s*(?:include|import|from|extends)\s+\\*["']([^"'\\]+)""
 
 
 def with_fingerprint(job: Job, task: Any, routines: Sequence[str] = (), *, is_running: bool = False) -> Job:
-    """Comments, line numbers, the repository's folder, and settings such as `retries` do not count.
+    """Comments, line numbers, the repository's folder, the time, and settings such as `retries` do not count.
 
     A run has real values where a file has stand-ins, and it may be given other params. Such a file also gets
     the parts that a run shares with it, so long as the source of the DAG is the same.
     """
     # The running copy has its templates rendered, and is no longer mapped.
     dag, task = task.dag, task.dag.task_dict.get(task.task_id, task)
-    given = {name: value for name, value in given_arguments(task).items() if name not in _settings()}
-    classes = [kind for kind in inspect.getmro(operator_class(task)) if not _is_airflows(kind)]
-    given |= {
-        "": [task.task_type, *map(_source, classes)],
-        "params": {**param_values(dag), **param_values(task)},
-    }
+    given, params = _given(task), {**param_values(dag), **param_values(task)}
+    given["params"] = {name: value for name, value in params.items() if not name.startswith("lineage_")}
     given["macros"] = [dag.user_defined_macros, dag.user_defined_filters]
     texts = {name: repr((name, _plain(value, _DEPTH))) for name, value in given.items()}
     texts |= dict(_templates(task, "".join(texts.values())))
-    for folder in Path(dag.fileloc).parents[:-1]:
-        texts = {name: text.replace(f"{folder}/", "/") for name, text in texts.items()}
+    texts = {name: _steady(text, dag.fileloc) for name, text in texts.items()}
     is_stand_in = hasattr(operator_class(task), "stand_in")
     fixed = [text for name, text in texts.items() if name != "params" and not STAND_IN.search(text)]
     parts: tuple[str, ...] = ()
-    if is_running or is_stand_in or routines or given["params"] or len(fixed) < len(texts) - 1:
-        source = _hash(repr(_with_helpers(Path(dag.fileloc))))
+    if is_running or is_stand_in or routines or params or len(fixed) < len(texts) - 1:
+        source = _hash(_dag_source(dag.fileloc))
         parts = (source, *sorted(_hash(source + each) for each in fixed if not is_stand_in))
     return replace(
         job, fingerprint=_hash(repr([*sorted(texts.values()), *routines])), fingerprint_parts=parts
     )
+
+
+def claim_of(task: Any, lineage: TaskLineage) -> tuple[str, str] | None:
+    """A hash of the rule and the declarations that speak for a task, and one of what they speak for.
+
+    A rule speaks for code, whatever its arguments. Where nothing else is known, a declaration speaks for all.
+    """
+    job, match = lineage.job, team_rule(task)
+    if job.exempt or not job.known_by or not job.fingerprint:
+        return None
+    declared = [each for each in lineage.datasets if each.known_by == "declared"]
+    said = repr([match and replace(match.rule, line=0), *((each.side, each.name) for each in declared)])
+    # A declared dataset closes the gap of a command that is not understood, and an Asset does not.
+    unread = {"declared"} if all(each.is_asset for each in declared) else {"declared", "command"}
+    is_whole = bool(declared) and unread.issuperset(job.known_by)
+    own = [
+        (name, _plain(value, _DEPTH))
+        for name, value in sorted(_given(task).items())
+        if name not in ("inlets", "outlets", "params") and (is_whole or not name or callable(value))
+    ]
+    text = repr([own, *_templates(task, repr(own))] if is_whole else own)
+    return _hash(_steady(said, task.dag.fileloc)), _hash(_steady(text, task.dag.fileloc))
+
+
+def _given(task: Any) -> dict[str, Any]:
+    """Its arguments, and under no name its classes."""
+    given = {name: value for name, value in given_arguments(task).items() if name not in _settings()}
+    classes = (kind for kind in inspect.getmro(operator_class(task)) if not _is_airflows(kind))
+    code = (_with_helpers(kind) if _own_file(kind.__module__) else _source(kind) for kind in classes)
+    function = {"python_callable": each} if (each := python_callable(task)) else {}
+    return given | function | {"": [task.task_type, *code]}
+
+
+def _steady(text: str, dag_file: str) -> str:
+    return steady(text, dag_file, partial(_dag_source, dag_file))
+
+
+def _dag_source(dag_file: str) -> str:
+    return repr(_with_helpers(Path(dag_file)))
 
 
 def _hash(text: str) -> str:
@@ -114,6 +150,8 @@ def _plain(value: Any, depth: int, code: list[Any] | None = None) -> object:
         return inner((value.func, value.args, value.keywords))
     if isinstance(function := getattr(value, "__func__", value), FunctionType):
         return _with_helpers(inspect.unwrap(function))
+    if callable(value) and _own_file((kind := value if isinstance(value, type) else type(value)).__module__):
+        return _with_helpers(kind)
     if attrs.has(type(value)):
         return inner(attrs.asdict(value, recurse=False))
     # A param has a value, and a result of another task has its operator.
@@ -130,7 +168,8 @@ def _with_helpers(function: Any) -> tuple[str, ...]:
         if (each := waiting.pop()) in found or not isinstance(each, FunctionType | Path | type):
             continue
         found[each] = text = _source(each)
-        names, file = (_scope(each), inspect.getfile(each)) if isinstance(each, FunctionType) else ({}, "")
+        names = _scope(each)
+        file = each.__code__.co_filename if isinstance(each, FunctionType) else names.get("__file__") or ""
         for name in (*_names(text), ""):
             code: list[Any] = [value := names.get(name)]
             if type(value) in (tuple, list, dict, set) or issubclass(type(value), str):
@@ -149,8 +188,12 @@ def _assignments(file: str, name: str) -> str:
     return "".join(re.findall(rf"(?m)^ *{re.escape(name)}(?::[^=\n]*)? = .*", _source(Path(file))))
 
 
-def _scope(function: FunctionType) -> dict[str, Any]:
-    """The variables around it, and under no name the defaults of its parameters."""
+def _scope(function: FunctionType | type | Path) -> dict[str, Any]:
+    """The variables around it, and under no name the defaults of its parameters or the bases of a class."""
+    if isinstance(function, Path):
+        return {}
+    if isinstance(function, type):
+        return {**getattr(sys.modules.get(function.__module__), "__dict__", {}), "": function.__bases__}
     names = {**function.__globals__, "": [function.__defaults__, function.__kwdefaults__]}
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):
