@@ -73,8 +73,9 @@ def _following_renames(
     return moved
 
 
-def _problem(entry: BaselineEntry) -> tuple[str, str, str]:
-    return entry.code, entry.namespace, entry.name
+def _problem(entry: BaselineEntry) -> tuple[object, ...]:
+    """That of the whole folder is no task's."""
+    return entry.code, entry.namespace, entry.name, "." in entry.where
 
 
 def _without(checked: DatasetResult, known: Set[BaselineEntry]) -> DatasetResult:

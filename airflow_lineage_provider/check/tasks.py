@@ -9,7 +9,7 @@ from openlineage.client.serde import Serde
 from airflow_lineage_provider.check.collector import CollectedDataset, DatasetCollector
 from airflow_lineage_provider.gaps import how_to_supply
 from airflow_lineage_provider.graph.definitions import created
-from airflow_lineage_provider.model import DagFiles, Job, Location, TaskDataset, TaskLineage
+from airflow_lineage_provider.model import DagFiles, Finding, Job, Location, TaskDataset, TaskLineage
 from airflow_lineage_provider.model.json import dataset_json
 from airflow_lineage_provider.model.tree import dataset_id
 from airflow_lineage_provider.validation import (
@@ -18,6 +18,7 @@ from airflow_lineage_provider.validation import (
     NOTHING_TO_CHECK,
     STAND_IN_USED,
 )
+from airflow_lineage_provider.validation.rules.columns import SQL_NOT_REPORTED
 
 
 def add_dag_files(collector: DatasetCollector, files: DagFiles) -> None:
@@ -33,9 +34,16 @@ def add_dag_files(collector: DatasetCollector, files: DagFiles) -> None:
             is_made = bool(each.emitted) and dataset_id(each.emitted) in made
             entry.seen(location, each.findings, may_be_missing=is_made)
             _connect(collector, task.job, each, entry)
-        collector.report(where, (each for each in task.problems if each.code != BAD_OPTION.code))
+        collector.report(where, (each for each in task.problems if not _is_of_settings(each)))
     options = (each for task in files.tasks for each in task.problems if each.code == BAD_OPTION.code)
     collector.report(Location(files.folder), dict.fromkeys(options))
+    unsent = [(task, each) for task in files.tasks for each in task.problems if _is_of_mode(each)]
+    for task, finding in unsent[:1]:
+        message = f"Airflow emits none of the datasets that are known of {task.job.name}"
+        more = f", and of {len(unsent) - 1:,} more of the tasks" * (len(unsent) > 1)
+        collector.report(
+            Location(files.folder), policy.finding(SQL_NOT_REPORTED, message + more, finding.fix)
+        )
     for unread in files.unread:
         rule = DAG_IMPORT_FAILED if unread.has_failed else STAND_IN_USED
         collector.report(unread.location, policy.finding(rule, unread.cause, unread.fix))
@@ -47,6 +55,16 @@ def add_dag_files(collector: DatasetCollector, files: DagFiles) -> None:
     if files.is_empty:
         fix = "give the folder that holds the DAG files"
         collector.report(Location(files.folder), policy.finding(NOTHING_TO_CHECK, "no DAG was found", fix))
+
+
+def _is_of_settings(finding: Finding) -> bool:
+    """One setting mends it for every task, so it is told once."""
+    return finding.code == BAD_OPTION.code or _is_of_mode(finding)
+
+
+def _is_of_mode(finding: Finding) -> bool:
+    """A team that has made it an error must hear of each new task."""
+    return finding.code == SQL_NOT_REPORTED.code and finding.severity == "warning"
 
 
 def add_running_dag(

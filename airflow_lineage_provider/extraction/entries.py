@@ -171,7 +171,7 @@ class Entries:
         if not reading.options.repairs and self._context.is_running:
             found = [replace_fields(each, is_left_out=True, findings=(), remaining=()) for each in found]
         elif found and not reading.options.repairs and not is_reporting:
-            message = f"Airflow emits none of the datasets that {task.task_type} uses"
+            message = f"Airflow emits none of the datasets that {task.operator_name} uses"
             fix = "use the mode repair, which emits them"
             reading.problems += reading.options.policy.finding(SQL_NOT_REPORTED, message, fix)
         # An author who declares datasets has said what the parts that cannot be read do.

@@ -79,6 +79,19 @@ def test_a_known_broken_file_excuses_no_other_of_its_name(cli, dag, legacy):
     assert cli(*gate).code == 1
 
 
+def test_a_baseline_says_what_it_holds_and_has_the_mode_once(cli, dag, legacy, monkeypatch):
+    rule = '[[operator]]\ncallable = "load"\noutputs = [{ uri = "s3://lake/a" }]'
+    (legacy / "airflow-lineage.toml").write_text(rule)
+    folder = dag("def load(): ...\nfor name in 'abc': task(task_id=name)(load)()")
+    dag("1 / 0", name="broken")
+    assert "known of d.a, and of 2 more" in cli("check", "--dags", folder).out
+    written = cli("check", "--dags", folder, "--write-baseline", "known.jsonl")
+    assert "known.jsonl: 1 dag-import-failed, 1 sql-table-missing." in written.out + written.err
+    monkeypatch.setenv("AIRFLOW__LINEAGE_PROVIDER__SEVERITIES", '{"sql-table-missing": "error"}')
+    failed = cli("check", "--dags", folder, "--baseline", "known.jsonl")
+    assert (failed.code, failed.out.count("that @task uses")) == (1, 3)
+
+
 def test_an_empty_baseline(cli, dag):
     clean = ("check", "--dags", dag('Task(task_id="a", outlets=[table("raw.orders")])'))
     assert cli(*clean, "--write-baseline", "known.jsonl").code == 0

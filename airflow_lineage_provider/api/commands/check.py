@@ -1,6 +1,7 @@
 """Check events and DAG files."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
@@ -65,7 +66,11 @@ def check(
     notes = [f"Wrote the repaired events to {fix}{without}."] if fix else []
     if write_baseline:
         known = baselines.write_baseline(os.fspath(write_baseline), result)
-        notes.append(f"Wrote {count(len(known), 'known problem')} to {write_baseline}.")
+        codes = Counter(sorted(entry.code for entry in known)).most_common()
+        listed = ", ".join(f"{number:,} {code}" for code, number in codes)
+        notes.append(
+            f"Wrote {count(len(known), 'known problem')} to {write_baseline}{listed and ': '}{listed}."
+        )
     if known is not None:
         result = baselines.without_known(result, known)
     return _answer(result, notes, html)
