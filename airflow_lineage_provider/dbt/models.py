@@ -136,26 +136,25 @@ class Models:
             job = replace(job, gaps=(gaps.UNKNOWN_SQL.gap(why, ("inputs",), "use ref() or source()"),))
         if doubt := self._distrust(node, parts, lineage):
             return _untraced(job, doubt), ()
-        used = {names.get(name): tuple(columns) for name, columns in lineage.used.items()}
+        reads = {each: lineage.read(table, each) for table, each in names.items() if each}
         if has_branches := any("is_incremental" in each.code for each in parts if not each.macro_sql):
             # Only one branch was compiled. The other may use any column that the model's text names.
             words = set(re.findall(r"\w+", " ".join(each.code for each in parts).lower()))
-            for table, each in names.items():
+            for table, read in ((table, reads[each]) for table, each in names.items() if each):
                 more = (name for name in lineage.schemas.get(table, _ANY) if name.lower() in {*words, *_ANY})
-                used[each] = tuple(dict.fromkeys([*used.get(each, ()), *more]))
-        reads = (
-            Read(each, _ANY if each in missing or hiding else used.get(each, ()), lineage.merges_rows)
-            for each in job.inputs
-        )
+                reads[read.dataset] = replace(read, columns=tuple(dict.fromkeys([*read.columns, *more])))
+        reads |= {each: Read(each, _ANY, lineage.merges_rows) for each in (job.inputs if hiding else missing)}
         edges = tuple(edge for edge in lineage.edges(names.get) if edge.source != output)
-        job = replace(job, reads=tuple(reads), columns=edges)
+        job = replace(job, reads=tuple(reads[each] for each in job.inputs), columns=edges)
         if not (columns := next(iter(lineage.traced.values()), ())):
             why = next((each.message for each in lineage.warnings), "a column has no name")
-            return _with_gap(job, why, "run `dbt docs generate`, or name the columns in the SQL"), ()
-        if missing or has_branches:
+            job = _with_gap(job, why, "run `dbt docs generate`, or name the columns in the SQL")
+            # A column's name is known even where its source is not.
+            columns = next((lineage.schemas.get(each, ()) for each in lineage.outputs), ())
+        elif missing or has_branches:
             why = f"its compiled SQL does not read {missing[0]}" if missing else "it is incremental"
             job = _with_gap(job, why, _COMPILE if missing else "check its other branch yourself")
-        return job, (*columns, *_added_columns(node))
+        return job, (*columns, *_added_columns(node)) if columns else ()
 
     def _distrust(self, node: Node, parts: list[Node], lineage: SqlLineage) -> str | None:
         """A macro that asks the database for columns may have got none, or those of an older version."""

@@ -48,8 +48,4 @@ class TaskReading(msgspec.Struct):
             for each in lineage.effects
             if each.table in names
         )
-        self.reads += (
-            Read(names[table], tuple(columns), lineage.merges_rows, table in lineage.under_views)
-            for table, columns in lineage.used.items()
-            if table in names
-        )
+        self.reads += (lineage.read(table, names[table]) for table in lineage.used if table in names)

@@ -1,32 +1,18 @@
 """Compares two versions of a team's jobs: the edges that come and go, and what that breaks."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from airflow_lineage_provider.graph.breaks import Break, Order, Table, find_breaks
+from airflow_lineage_provider.graph.edges import Edge as Edge
+from airflow_lineage_provider.graph.edges import compare_edges, in_order
 from airflow_lineage_provider.graph.graph import DIRECTIONS
 from airflow_lineage_provider.graph.impact import JobIndex
 from airflow_lineage_provider.graph.usage import Usage
-from airflow_lineage_provider.model import DatasetId, Job, JobId, StandIn, UnreadFile, WriteKind
-from airflow_lineage_provider.model.job import EVERY_COLUMN
+from airflow_lineage_provider.model import DatasetId, Job, JobId, StandIn, UnreadFile
 from airflow_lineage_provider.model.task import ASSETS
-
-Side = Literal["input", "output"]
-
-
-class Edge(NamedTuple):
-    """A job's use of a table, or of one of its columns."""
-
-    job: str
-    side: Side
-    dataset: DatasetId
-    column: str | None
-    kind: WriteKind = "fills"
-
-
-Key = tuple[Side, DatasetId, str, WriteKind]
 
 
 class Version(NamedTuple):
@@ -65,23 +51,12 @@ def review_change(
         first, second = was.get(job), now.get(job)
         if first and second and first.job == second.job:
             continue
-        old, new = _edges(first), _edges(second)
         touched.update(dataset for each in (first, second) if each for dataset in (*each.reads, *each.writes))
-        added += [new[key] for key in new.keys() - old.keys() if key[2] != EVERY_COLUMN]
-        for key in sorted(key for key in old.keys() - new.keys() if key[2] != EVERY_COLUMN):
-            if key[2] and (key[0], key[1], EVERY_COLUMN, key[3]) in new:
-                notes.append(f"{job.name} no longer says which columns of {key[1]} it uses.")
-            else:
-                removed.append(old[key])
-        if first and second:
-            moved = {
-                (e.target, e.target_column.lower()) for e in {*first.job.columns} ^ {*second.job.columns}
-            }
-            rewired += [
-                edge
-                for key, edge in new.items()
-                if key in old and key[2] and key[0] == "output" and key[1:3] in moved
-            ]
+        change = compare_edges(first, second)
+        added += change.added
+        removed += change.removed
+        rewired += change.rewired
+        notes += (f"{job.name} no longer says which columns of {each} it uses." for each in change.untold)
     datasets = sorted(touched)
     outside: dict[JobId, Job] = {
         job.id: job for side in DIRECTIONS for jobs in index.users(datasets, side).values() for job in jobs
@@ -107,7 +82,7 @@ def review_change(
         if each.dataset.namespace != ASSETS or any(job.id not in told for job in each.readers)
     ]
     return ChangeReview(
-        _in_order(added), _in_order(removed), _in_order(rewired), breaking, list(dict.fromkeys(notes))
+        in_order(added), in_order(removed), in_order(rewired), breaking, list(dict.fromkeys(notes))
     )
 
 
@@ -129,27 +104,3 @@ def _breaks(
         if failing := moved if found is None else failing:
             return [new.broken("", None, failing, "undefined")]
     return find_breaks(old, new)
-
-
-def _edges(usage: Usage | None) -> dict[Key, Edge]:
-    return {_key(edge): edge for edge in _all_edges(usage)} if usage else {}
-
-
-def _all_edges(usage: Usage) -> Iterator[Edge]:
-    job = usage.job
-    for dataset in job.inputs:
-        yield from (Edge(job.name, "input", dataset, each) for each in (None, *usage.reads[dataset].values()))
-    for dataset, most in job.kinds.items():
-        own = usage.writes[dataset]
-        for kind in own.keys() & {most, "drops", "renames"} | own.keys() & {"changes", "alters"}:
-            is_of_table = kind == most and (kind in ("fills", "defines", "changes") or not own[kind])
-            columns = [None] * is_of_table + [*own[kind].values()]
-            yield from (Edge(job.name, "output", dataset, each, kind) for each in columns)
-
-
-def _key(edge: Edge) -> Key:
-    return edge.side, edge.dataset, (edge.column or "").lower(), edge.kind
-
-
-def _in_order(edges: Iterable[Edge]) -> list[Edge]:
-    return sorted(edges, key=lambda edge: (edge.job, _key(edge)))

@@ -12,7 +12,7 @@ from airflow_lineage_provider.graph.usage import Columns, Usage
 from airflow_lineage_provider.model import DatasetId, Job, JobId, TaskLineage, WriteKind
 from airflow_lineage_provider.model.job import EVERY_COLUMN
 
-Cause = Literal["unfilled", "undefined", "drops", "renames", "empties", "shifts", "late"]
+Cause = Literal["unfilled", "undefined", "drops", "renames", "empties", "shifts", "ambiguous", "late"]
 _REMOVALS: tuple[Literal["drops", "renames", "empties"], ...] = ("drops", "renames", "empties")
 
 
@@ -176,14 +176,21 @@ def _candidates(old: Table, new: Table) -> Iterator[Break]:
         for key in (old.defined.keys() | new.naming.keys()) - new.defined.keys() - {EVERY_COLUMN}:
             if key in old.defined:
                 yield new.broken(key, old.defined[key], [*new.naming[key], *anyone], "undefined")
-            elif not old.naming[key]:
+            elif not old.naming[key] or EVERY_COLUMN in old.defined:
                 sure = (each for each in new.naming[key] if not _may_be_elsewhere(each, new.dataset, key))
                 yield new.broken(key, key, sure, "undefined")
     if new.fillers and EVERY_COLUMN not in new.filled:
-        for key, name in (old.changed | old.filled).items():
-            is_lost = key not in new.filled and (key in old.filled or key not in new.changed)
+        filled = old.defined | old.filled if EVERY_COLUMN in old.filled else old.filled
+        for key, name in (old.changed | filled).items():
+            is_lost = key not in new.filled and (key in filled or key not in new.changed)
             if is_lost and key != EVERY_COLUMN:
                 yield new.broken(key, name, [*new.reading[key], *anyone], "unfilled")
+    for key, users in new.reading.items():
+        known = {each.job.id for each in old.reading.get(key, ())}
+        unclear = (
+            each for each in users if (new.dataset, key) in each.ambiguous and each.job.id not in known
+        )
+        yield new.broken(key, new.defined.get(key, key), unclear, "ambiguous")
     earlier = {each.job.id: each for each in old.fillers}
     for filler in (each for each in new.fillers if each not in new.makers):
         if (was := earlier.get(filler.job.id)) and was.job.fingerprint == filler.job.fingerprint:

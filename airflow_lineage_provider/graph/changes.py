@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from airflow_lineage_provider import gaps
 from airflow_lineage_provider.errors import LineageError
+from airflow_lineage_provider.graph.bare_names import placed_as_before, still_named, unproven_moves
 from airflow_lineage_provider.graph.completion import TaskKey, is_completed_by, last_seen_readers, with_assets
 from airflow_lineage_provider.graph.union import union
 from airflow_lineage_provider.graph.usage import restricted, tidied
@@ -56,6 +57,7 @@ def comparable(
         ran = recorded.get((first.job.dag, first.job.task)) if first else None
         unknown_changes += (UnknownChange(note, ran) for note in _notes(first, second))
         if first and second:
+            unknown_changes += map(UnknownChange, unproven_moves(first.declared, second.declared))
             old[first.job.id], new[second.job.id] = _aligned(
                 first, old[first.job.id], second, new[second.job.id]
             )
@@ -110,10 +112,12 @@ def _aligned(was: TaskLineage, old: Job, now: TaskLineage, new: Job) -> tuple[Jo
     resolved = {name for name in lost if any(_could_be([name], each) for each in shown.datasets)}
     if hidden.datasets or resolved:
         new = union([hidden, restricted(old, resolved.__contains__), new])
-    # The same SQL still names a column that its table has lost, though the name can no longer be placed.
-    # What dbt reads is not in the text of its task or its model alone.
-    if was.job.fingerprint == now.job.fingerprint and old.reads != new.reads and "dbt" not in new.known_by:
-        new = replace(new, reads=(*new.reads, *(each for each in old.reads if each.dataset in new_names)))
+    if old.reads != new.reads:
+        is_same = was.job.fingerprint == now.job.fingerprint
+        new = placed_as_before(old, new, is_same_sql=is_same)
+        # What dbt reads is not in the text of its task or its model alone.
+        if is_same and "dbt" not in new.known_by:
+            new = replace(new, reads=(*new.reads, *still_named(old, new)))
     return union([shown, old]) if shown.datasets else old, new
 
 

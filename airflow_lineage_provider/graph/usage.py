@@ -39,6 +39,7 @@ class Usage:
             targets[dataset_id(said)] += names
         for read in job.reads:
             self.reads.setdefault(read.dataset, {}).update(_by_name(read.columns))
+        self.ambiguous = {(read.dataset, key) for read in job.reads for key in read.ambiguous}
         for write in job.writes:
             columns = write.columns or [EVERY_COLUMN] * (write.kind in ("fills", "defines", "changes"))
             self.writes.setdefault(write.dataset, {}).setdefault(write.kind, {}).update(_by_name(columns))

@@ -41,6 +41,10 @@ class Read(Struct, frozen=True, order=True, omit_defaults=True, gc=False):
     """As DISTINCT does. Any of the columns may then decide which rows are written."""
     is_of_view: bool = False
     """The job makes a view, which needs the dataset after the job has ended."""
+    unplaced: tuple[str, ...] = ()
+    """Bare names, in lower case, that may be meant for this dataset or for another of the same query."""
+    ambiguous: tuple[str, ...] = ()
+    """Bare names, in lower case, that both this dataset and another of the same query have."""
 
 
 class InputSql(Struct, frozen=True, gc=False):

@@ -1,11 +1,11 @@
 """What is known of a script. Tables have dotted names, and files have URIs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from airflow_lineage_provider.jinja import UNKNOWN as UNKNOWN
-from airflow_lineage_provider.model import ColumnEdge, DatasetId, Json, WriteKind
+from airflow_lineage_provider.model import ColumnEdge, DatasetId, Json, Read, WriteKind
 from airflow_lineage_provider.model.gap import Part
 from airflow_lineage_provider.model.job import strongest
 from airflow_lineage_provider.sql.definitions import Definition
@@ -71,6 +71,10 @@ class SqlLineage:
     """The warnings that the definition of a routine or a view would end, with what each hides."""
     under_views: frozenset[str] = frozenset()
     """The tables that a view of the script goes on reading."""
+    unplaced: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """For each table, the bare names that may be meant for it or for another."""
+    ambiguous: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """For each table, the bare names that both it and another have."""
 
     @property
     def kinds(self) -> dict[str, WriteKind]:
@@ -96,6 +100,13 @@ class SqlLineage:
             for edge in (*self.columns, *self.row_columns)
             if (source := datasets.get(edge.source)) and (target := datasets.get(edge.target))
         )
+
+    def read(self, table: str, dataset: DatasetId) -> Read:
+        """What the script needs of a stored table."""
+        columns, unplaced, ambiguous = (
+            tuple(sorted(each.get(table, ()))) for each in (self.used, self.unplaced, self.ambiguous)
+        )
+        return Read(dataset, columns, self.merges_rows, table in self.under_views, unplaced, ambiguous)
 
     def to_json(self) -> Json:
         return {

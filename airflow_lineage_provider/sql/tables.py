@@ -42,6 +42,8 @@ class Tables:
         self.under_views: set[str] = set()
         self.used: dict[str, set[str]] = {}
         """The columns of each stored table that a statement names."""
+        self.unplaced: dict[str, set[str]] = {}
+        self.ambiguous: dict[str, set[str]] = {}
         self.columns: dict[str, Sequence[str]] = {}
         self.generated: dict[str, Collection[str]] = {}
         """The columns that an INSERT with no list passes over."""
@@ -65,6 +67,11 @@ class Tables:
                 self.used.setdefault(each.table, set()).add(each.column)
             for table in item.tables if isinstance(item, Rest) else ():
                 self.used.setdefault(table, set()).add(EVERY_COLUMN)
+
+    def note_unplaced(self, name: str, tables: Iterable[str]) -> None:
+        for table in tables:
+            if name.lower() not in map(str.lower, self.columns.get(table, ())):
+                self.unplaced.setdefault(table, set()).add(name.lower())
 
     def saved(self) -> Saved:
         return dict(self.written), list(self.log)

@@ -99,6 +99,12 @@ class Relation:
     def rests(self) -> list[Rest]:
         return [item for item in self.items if isinstance(item, Rest)]
 
+    @cached_property
+    def tables(self) -> set[str]:
+        """Those that its columns come from."""
+        named = {each.table for item in self.items for each in columns_in(item.sources)}
+        return named.union(*(rest.tables for rest in self.rests))
+
     @property
     def leading(self) -> list[Field]:
         """The fields whose positions are known."""

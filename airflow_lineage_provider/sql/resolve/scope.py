@@ -5,7 +5,15 @@ from typing import Any, NamedTuple
 
 from airflow_lineage_provider.sql.placeholders import is_unknown
 from airflow_lineage_provider.sql.resolve.relations import Field, Item, Relation, Rest, only, without
-from airflow_lineage_provider.sql.resolve.sources import NOTHING, Sources, columns_in, gap, gaps_in, through
+from airflow_lineage_provider.sql.resolve.sources import (
+    NOTHING,
+    Sources,
+    columns_in,
+    gap,
+    gaps_in,
+    joined,
+    through,
+)
 from airflow_lineage_provider.sql.session import Session
 
 Ctes = Mapping[str, Relation]
@@ -61,6 +69,7 @@ class Scope:
         for name in using:
             left, right = self._among_members(name) or only([], name), member.relation.column(name)
             self._use(left, name, self.members)
+            self._note_unplaced(name)
             self._use(right, name, [member])
             self.rows |= through(left.sources | right.sources, "JOIN")
             # In an inner join the two are equal, and the standard takes the left one.
@@ -95,7 +104,33 @@ class Scope:
         owner = self.member(parts[:-1]) if len(parts) > 1 else None
         members = (each for scope in self._outwards() for each in scope.members)
         self._use(field, parts[-1], [owner] if owner else members)
+        if len(parts) == 1 and field.sources and field is not self.aliases.get(parts[0].lower()):
+            self._note_unplaced(parts[0])
+            if gaps_in(field.sources) and parts[0].lower() not in self._shared:
+                self._note_ambiguous(parts[0])
         return field
+
+    def _note_unplaced(self, name: str) -> None:
+        """A bare name may be meant for any table that is searched before one is known to have it."""
+        searched: list[Member] = []
+        for scope in self._outwards():
+            if scope.has_for_sure(name):
+                break
+            searched += scope.members
+            if scope._among_members(name):
+                break
+        tables = {table for each in searched for table in each.relation.tables}
+        if len(searched) > 1 or len(tables) > 1 or scope is not self:
+            self.session.tables.note_unplaced(name, tables)
+
+    def _note_ambiguous(self, name: str) -> None:
+        """Some databases take a selected column, or that of the first table, where others refuse the name."""
+        key, tables = name.lower(), (each.relation for each in self.members if not each.is_value)
+        may_choose = self.session.dialect.has_global_aliases or self.clause in (*_ALIAS_LIKELY, "SORT")
+        found = {field.sources for each in tables for field in each.named(name)}
+        if len(found) > 1 and not may_choose and key not in self.aliases:
+            for each in (each for each in columns_in(joined(found)) if each.column.lower() == key):
+                self.session.tables.ambiguous.setdefault(each.table, set()).add(key)
 
     def _use(self, field: Field, name: str, members: Iterable[Member]) -> None:
         """A name that cannot be placed counts for each table that it may be meant for."""

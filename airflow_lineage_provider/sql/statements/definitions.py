@@ -164,7 +164,9 @@ class Statements:
                     self._read(each)
                 else:
                     self._session.read_file(each.name)
-            self._tables.write(table, Relation())
+            listed = target.expressions if isinstance(target, exp.Schema) else []
+            self._tables.write(table, Relation(), None)
+            self._tables.note(table, "fills", *[*map(self._names.spell, listed)] or [""])
 
 
 def _is_index(part: Any) -> bool:

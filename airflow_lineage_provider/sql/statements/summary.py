@@ -63,6 +63,8 @@ def summarise(session: Session) -> SqlLineage:
         tuple(session.definitions),
         session.undefined,
         frozenset(tables.under_views),
+        tables.unplaced,
+        tables.ambiguous,
     )
 
 
