@@ -21,6 +21,7 @@ from airflow_lineage_provider.rule_templates import folder_of_pattern
 from airflow_lineage_provider.sql import MAX_SECONDS, SqlLineage, SqlWarning, Table
 from airflow_lineage_provider.sql.context import SqlContext
 from airflow_lineage_provider.sql.placeholders import as_template
+from airflow_lineage_provider.sql.result import UNKNOWN_SOURCE
 from airflow_lineage_provider.validation import Policy
 from airflow_lineage_provider.validation.engine.identity import validate_name
 
@@ -41,7 +42,7 @@ class SqlReading:
         """Why the SQL may use more datasets. `otherwise` may know a better reason than its warning."""
         undefined = self.lineage.undefined
         found = [gaps.UNKNOWN_ROUTINE.gap(as_template(w.message), hides) for w, hides in undefined.items()]
-        others = tuple(each for each in self.lineage.warnings if each not in undefined)
+        others = tuple(each for each in self.lineage.warnings if each not in (*undefined, UNKNOWN_SOURCE))
         if hiding := SqlLineage(warnings=others).unknown_datasets:
             found.append(otherwise(hiding) or gaps.UNKNOWN_SQL.gap(as_template(hiding.message)))
         return found
@@ -49,10 +50,14 @@ class SqlReading:
     def add_to(self, reading: TaskReading, names: Mapping[str, DatasetId]) -> list[Gap]:
         """Note its effects and its column edges. Returns a gap for each output that is traced only in part.
 
-        Such an output has no edges, since some edges would hide a reader of the others.
+        Such an output has no edges, since some edges would hide a reader of the others. A file that it reads
+        from an unknown place is a gap too, until the task declares an inlet.
         """
         lineage, edges, found = self.lineage, self.lineage.edges(names.get), []
         reading.add_effects(lineage, names)
+        is_declared = any(each.known_by == "declared" and each.side == "inputs" for each in reading.datasets)
+        if UNKNOWN_SOURCE in lineage.warnings and not is_declared:
+            found.append(gaps.UNKNOWN_SOURCE.gap(UNKNOWN_SOURCE.message, ("inputs",)))
         # The catalog's are the same for each version of a repository, and a worker may not have them.
         reading.routines += (each.sql.strip() for each in lineage.definitions if each.source)
         for name in (name for name in lineage.outputs if name in names and "://" not in name):

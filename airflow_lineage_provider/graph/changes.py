@@ -216,6 +216,11 @@ def _why(task: TaskLineage, code: str, name: DatasetId | None) -> str:
 
 def _notes(was: TaskLineage | None, now: TaskLineage | None) -> Iterator[str]:
     gained, lost = _hiding(now) - _hiding(was), _hiding(was) - _hiding(now)
+    # The file that a load reads hides nothing that it writes, but it may be an input that seems to have gone.
+    source = gaps.UNKNOWN_SOURCE.code
+    del lost[source, None]
+    if not (was and now and {*was.declared.inputs} - {*now.declared.inputs}):
+        del gained[source, None]
     if now:
         yield from (f"{now.job.name} gains lineage that is not known: {_why(now, *each)}." for each in gained)
     if was:
@@ -229,7 +234,8 @@ def _notes(was: TaskLineage | None, now: TaskLineage | None) -> Iterator[str]:
     if not task or gained or lost or (was and now and was.job.fingerprint == now.job.fingerprint):
         return
     what = "changed" if was and now else "is new" if now else "is gone"
-    found = (gap for each in (now, was) if each for gap in each.job.gaps if now or gap.hides_datasets)
+    own = (gap for each in (now, was) if each for gap in each.job.gaps if gap.code != source)
+    found = (gap for gap in own if now or gap.hides_datasets)
     unresolved = gaps.UNRESOLVED_CONNECTION.code
     if gap := min(found, key=lambda gap: (not gap.hides_datasets, gap.code == unresolved), default=None):
         why = "its lineage is not wholly known"

@@ -33,6 +33,13 @@ class SqlWarning(NamedTuple):
     message: str
 
 
+UNKNOWN_SOURCE = SqlWarning(
+    "unknown-location",
+    "it reads a file from a local path, a stage or a template, so the file has no known URI",
+)
+UNKNOWN_FILE = SqlWarning("unknown-location", "it may write a file that has no known URI, as on a local path")
+
+
 class SqlEdge(NamedTuple):
     source: str
     source_column: str

@@ -18,7 +18,13 @@ from airflow_lineage_provider.sql.placeholders import is_nameless
 from airflow_lineage_provider.sql.resolve.names import Names
 from airflow_lineage_provider.sql.resolve.relations import Relation
 from airflow_lineage_provider.sql.resolve.sources import NOTHING
-from airflow_lineage_provider.sql.result import UNKNOWN, SqlWarning, Table
+from airflow_lineage_provider.sql.result import (
+    UNKNOWN,
+    UNKNOWN_FILE,
+    UNKNOWN_SOURCE,
+    SqlWarning,
+    Table,
+)
 from airflow_lineage_provider.sql.tables import UNKNOWN_TABLE, Alias, Saved, Tables, Written, is_temporary
 
 _DOLLAR_QUOTE = re.compile(r"\b(?:AS|DO)\s+\$\w*\$", re.IGNORECASE)
@@ -149,7 +155,7 @@ class Session:
         return self.tables.relation(table)
 
     def read_file(self, location: str) -> Relation:
-        if uri := self._uri(location):
+        if uri := self._uri(location, UNKNOWN_SOURCE):
             self.tables.inputs[uri] = None
         return Relation.of(Table(uri)) if uri else Relation.opaque(NOTHING)
 
@@ -163,9 +169,9 @@ class Session:
         endings = tuple(f".{each}" for each in _FILE_FORMATS)
         return self.dialect.reads_files and ("/" in parts[-1] or parts[-1].endswith(endings))
 
-    def _uri(self, location: str) -> str | None:
+    def _uri(self, location: str, otherwise: SqlWarning = UNKNOWN_FILE) -> str | None:
         if "://" in location and not is_nameless(location):
             return redact(location.partition("?")[0].replace("\0", ""))
         if location.upper() not in ("STDIN", "STDOUT"):
-            self.warn("unknown-location", "a stage, a local file or a template hides where a file is")
+            self.warn(*otherwise)
         return None

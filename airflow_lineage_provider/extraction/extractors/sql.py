@@ -59,7 +59,7 @@ def _add_from_arguments(reading: TaskReading) -> None:
             absent += sql.lineage.absent_columns
     reading.datasets += _validated(reading, tables)
     for gap in {each.message: each for each in reading.gaps[first_gap:]}.values():
-        if gap.hides_datasets:
+        if gap.hides_datasets and gap.code != gaps.UNKNOWN_SOURCE.code:
             message = f"not all of its tables were checked: {gap.message}"
             reading.problems += finding(rules.SQL_UNKNOWN, message, gap.fix)
     if _may_do_more(reading, has_tables=bool(tables)):
@@ -69,7 +69,7 @@ def _add_from_arguments(reading: TaskReading) -> None:
         message = f"its SQL names {names}, which the catalog's columns lack"
         reading.problems += finding(rules.COLUMN_NOT_IN_SCHEMA, message, "mend the SQL, or sync the database")
     if tables and not reading.options.repairs and not reports_lineage(reading.task):
-        message = f"Airflow emits none of the tables that {reading.task.task_type} uses"
+        message = f"Airflow emits none of the tables that {reading.task.operator_name} uses"
         reading.problems += finding(rules.SQL_NOT_REPORTED, message, "use the mode repair, which emits them")
 
 
