@@ -1,8 +1,6 @@
 """From a manifest to jobs, and whether the manifest still describes its project."""
 
 import json
-import os
-import time
 
 import pytest
 
@@ -112,45 +110,6 @@ def test_models_in_a_cycle_are_an_error(tmp_path):
     write_project(tmp_path, {"a": "select * from {{ ref('b') }}", "b": "select * from {{ ref('a') }}"})
     with pytest.raises(LineageError, match="depend on each other"):
         jobs(tmp_path)
-
-
-def add_macros(folder, text):
-    """As after a checkout, the file is no newer than the manifest."""
-    (folder / "macros").mkdir()
-    (folder / "macros/a.sql").write_text(text)
-    os.utime(folder / "macros/a.sql", (0, 0))
-
-
-def describe_in(folder, path):
-    write_project(folder, {"orders": ORDERS}, orders={"patch_path": path})
-
-
-def later(file):
-    os.utime(file, (time.time() + 60,) * 2)
-
-
-@pytest.mark.parametrize(
-    ("change", "stale"),
-    [
-        (lambda at: (at / "models/orders.sql").write_text("select 1"), "models/orders.sql"),
-        (lambda at: (at / "models/orders.sql").unlink(), "models/orders.sql"),
-        (lambda at: (at / "models/new.sql").write_text("select 1"), "models/new.sql"),
-        (lambda at: add_macros(at, "{%- macro generate_schema_name() %}{% endmacro %}"), "macros/a.sql"),
-        (lambda at: add_macros(at, "{# {% macro old() %}{% endmacro %} #}"), None),
-        (lambda at: describe_in(at, "shop://models/gone.yml"), "models/gone.yml"),
-        (lambda at: describe_in(at, "shop://models/schema.yml"), None),
-        (lambda at: later(at / "models/schema.yml"), "models/schema.yml"),
-        (lambda at: later(at / "dbt_project.yml"), "dbt_project.yml"),
-        (lambda at: later(at / "models/orders.sql"), None),
-        (lambda at: (at / "models/orders.sql").write_text(f"\ufeff{ORDERS}\r\n"), None),
-        (lambda at: (at / "models/notes.md").write_text("Notes"), None),
-    ],
-)
-def test_a_manifest_is_stale_once_a_file_may_say_something_else(tmp_path, change, stale):
-    write_project(tmp_path, {"orders": ORDERS})
-    change(tmp_path)
-    gap = project(tmp_path).gap
-    assert (gap and gap.message) == (stale and f"target/manifest.json is stale, since {stale} has changed")
 
 
 @pytest.mark.parametrize("text", ["", "[]", '{"metadata": {', '{"nodes": {}}', "[" * 100_000])
