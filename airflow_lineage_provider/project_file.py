@@ -81,12 +81,15 @@ class ProjectFile(msgspec.Struct, frozen=True):
     definitions: str | tuple[str, ...] = ()
     """Folders or files of SQL that define the team's functions, procedures and views."""
     env: dict[str, str | int | float | bool] = {}
+    mounts: dict[str, str] = {}
+    """For a path in the deployment, the folder of the repository that is found there."""
     operator: tuple[OperatorRule, ...] = ()
     dbt: tuple[DbtEntry, ...] = ()
 
 
 _FORMS = {
     "env": 'a table such as { STAGE = "prod" }',
+    "mounts": 'a table such as { "/app/sql" = "sql" }',
     "operator": "rules that each start with [[operator]]",
     "dbt": "entries that each start with [[dbt]], and give the path of a `manifest`",
 }

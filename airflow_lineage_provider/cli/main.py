@@ -119,6 +119,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     output = Printer(sys.stdout)
     logging.basicConfig(stream=sys.stderr, format="%(message)s")
     logging.getLogger("airflow_lineage_provider").setLevel(logging.INFO)
+    # Older clients warn at their import that numpy is missing, though they do not need it.
+    logging.getLogger("openlineage.client.serde").setLevel(logging.ERROR)
     try:
         # Airflow logs to standard output, and so may a DAG file.
         with redirect_stdout(sys.stderr), _own_process():

@@ -19,7 +19,7 @@ _LOGIN = "make that client inside a task, or read the files where the cloud's cr
 # By the name of the error's class or of one of its bases, since most of these libraries may be missing.
 _STEPS = {
     "SyntaxError": "mend that line, or use the release of Python that the file is written for",
-    "FileNotFoundError": f"create that file, or set its variable under `env` in {PROJECT_FILE}",
+    "FileNotFoundError": f"create that file, or give its place under `mounts` or `env` in {PROJECT_FILE}",
     "ImportError": "correct the import, or create the module if a build step makes it",
     "gaierror": _NETWORK,
     "ConnectionError": _NETWORK,
@@ -42,6 +42,8 @@ def explain(error: BaseException, usage: Usage) -> tuple[str, str]:
     )
     if stand_in := next(filter(None, (_stand_in_behind(each, usage) for each in chain)), None):
         return f"it cannot do without {stand_in} ({type(error).__name__})", how_to_supply(stand_in)
+    if isinstance(first, FileNotFoundError) and (folder := StandIn("folder", first.filename)) in usage.hiding:
+        return cause, how_to_supply(folder)
     names = (kind.__name__ for each in chain[::-1] for kind in type(each).__mro__)
     if step := next((_STEPS[name] for name in names if name in _STEPS), None):
         return cause, step

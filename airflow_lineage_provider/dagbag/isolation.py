@@ -1,17 +1,14 @@
 """Makes a process see one version of a repository: its modules, its files and its working directory."""
 
-import builtins
-import io
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
-from jinja2 import FileSystemLoader
-
+from airflow_lineage_provider.dagbag.paths import redirect
 from airflow_lineage_provider.dagbag.project import Project, is_installed
 from airflow_lineage_provider.dagbag.request import Request
 from airflow_lineage_provider.extraction.extractors.dbt import use_projects
@@ -19,7 +16,6 @@ from airflow_lineage_provider.extraction.operator_rules import use_rules
 from airflow_lineage_provider.extraction.sql_definitions import use_definitions
 from airflow_lineage_provider.naming.registry import register_store
 
-_OPENERS = ((builtins, "open"), (io, "open"), (os, "listdir"), (os, "scandir"))
 _own_folders: list[str] = []
 
 
@@ -54,8 +50,7 @@ def enter(request: Request, options: dict[str, str]) -> None:
     use_rules(project.settings.operator)
     use_definitions(project.listed("definitions"))
     use_projects(request.dbt)
-    _search_own_templates(project)
-    _open_own_files(project)
+    redirect(project)
     for store in request.stores:
         register_store(store)
 
@@ -76,15 +71,17 @@ def is_own_module(module: object) -> bool:
 
 
 class _OwnVersionFinder:
-    """An editable install, or a path that a file adds, may still lead into the other version."""
+    """An editable install, or a path that a file adds, may lead into the other version or the deployment."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
-        if path is not None or self._project.other_root is None:
+        if path is not None:
             return None
-        sys.path[:] = map(self._project.own, map(str, sys.path))
+        sys.path[:] = [self._project.own(self._project.mounted(str(each))) for each in sys.path]
+        if self._project.other_root is None:
+            return None
         others = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
         spec = next(filter(None, (finder.find_spec(name, None, target) for finder in others)), None)
         found = spec and next(iter(spec.submodule_search_locations or ()), spec.origin)
@@ -100,32 +97,6 @@ def _set_constants(home: str, dags: str) -> None:
     plugins = os.environ["AIRFLOW__CORE__PLUGINS_FOLDER"]
     vars(sys.modules["airflow.settings"]).update(AIRFLOW_HOME=home, DAGS_FOLDER=dags, PLUGINS_FOLDER=plugins)
     vars(sys.modules["airflow.configuration"]).update(AIRFLOW_HOME=home)
-
-
-def _search_own_templates(project: Project) -> None:
-    """A DAG may give its `template_searchpath` as an absolute path."""
-    make = FileSystemLoader.__init__
-
-    def make_for_own(loader: FileSystemLoader, searchpath: Any, *args: Any, **kwargs: Any) -> None:
-        make(loader, searchpath, *args, **kwargs)
-        loader.searchpath = list(map(project.own, loader.searchpath))
-
-    FileSystemLoader.__init__ = make_for_own  # type: ignore[method-assign, assignment]
-
-
-def _open_own_files(project: Project) -> None:
-    """A Variable or a literal may hold an absolute path. A file that git ignores is in one version alone."""
-
-    def redirected(function: Callable[..., Any]) -> Callable[..., Any]:
-        def call(*args: Any, **kwargs: Any) -> Any:
-            given = str(args[0]) if args and isinstance(args[0], str | PurePath) else ""
-            is_other = (own := project.own(given)) != given and os.access(own, os.F_OK)
-            return function(own, *args[1:], **kwargs) if is_other else function(*args, **kwargs)
-
-        return call
-
-    for module, name in _OPENERS if project.other_root else ():
-        setattr(module, name, redirected(getattr(module, name)))
 
 
 def _keep_from_writing_bytecode() -> None:

@@ -1,12 +1,17 @@
 """One version of a team's repository: where its code is, and what its `airflow-lineage.toml` says."""
 
 import os
+import re
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.project_file import ProjectFile, read_project_file, repository_tops, upward
+
+# Airflow's home in its own image, on MWAA and Astronomer, on Cloud Composer, and in Bitnami's image.
+_USUAL_HOME = re.compile(r"/(opt/airflow|usr/local/airflow|home/airflow/gcs|opt/bitnami/airflow)(?=/)")
 
 
 @dataclass(frozen=True)
@@ -31,14 +36,14 @@ class Project:
             other_root = None
         return cls(dags, root, other_root, file, read_project_file(file) if file else ProjectFile())
 
-    @property
+    @cached_property
     def folder(self) -> Path:
         """The whole DAG folder, of which `dags` may be a part."""
         given = self.dags if self.dags.is_dir() else self.dags.parent
         inside = (each for each in (given, *given.parents) if each.is_relative_to(self.root))
         return next((each for each in inside if each.name == "dags"), given)
 
-    @property
+    @cached_property
     def home(self) -> Path:
         return _home(self.folder)
 
@@ -83,6 +88,45 @@ class Project:
         if not real.is_relative_to(self.other_root) or is_nested_here:
             return path
         return str(self.root / real.relative_to(self.other_root))
+
+    def mounted(self, path: str) -> str:
+        """The path in this version, if it is that of a deployed file. Any other path is unchanged."""
+        home = _USUAL_HOME.match(path)
+        if not (home or self._mounts) or is_installed(path) or self._is_inside(path):
+            return path
+        for deployed, own in self._mounts:
+            if Path(path).is_relative_to(deployed):
+                return str(own / Path(path).relative_to(deployed))
+        # The usual places are a guess, so each counts only for the names that the repository has there.
+        for place, own in (("dags/repo", self.root), ("dags", self.folder), ("", self.home)):
+            if home and Path(path).is_relative_to(deployed := Path(home[0], place)):
+                rest = Path(path).relative_to(deployed)
+                if self._is_in_a_version(own.joinpath(*rest.parts[:1])):
+                    return str(own / rest)
+                if place == "dags":
+                    break
+        return path
+
+    def answers_for(self, path: str) -> bool:
+        """Whether a path that is missing here is missing once this version is deployed, too."""
+        real = os.path.realpath(path)
+        is_known = Path(path).is_absolute() and self._is_inside(real)
+        return is_known or self._is_in_a_version(Path(real))
+
+    @cached_property
+    def _mounts(self) -> list[tuple[Path, Path]]:
+        """The deepest comes first. One whose folder is missing does not count, and so is reported."""
+        top, given = (self.file or self.root).parent, sorted(self.settings.mounts.items(), reverse=True)
+        found = ((Path(deployed), Path(os.path.normpath(top / own))) for deployed, own in given)
+        return [each for each in found if self._is_in_a_version(each[1])]
+
+    def _is_inside(self, path: str) -> bool:
+        return any(Path(path).is_relative_to(each) for each in (self.root, self.other_root) if each)
+
+    def _is_in_a_version(self, path: Path) -> bool:
+        is_own = self.other_root and path.is_relative_to(self.root)
+        other = Path(str(self.other_root), path.relative_to(self.root)) if is_own else path
+        return os.access(path, os.F_OK) or os.access(other, os.F_OK)
 
 
 def is_installed(path: str) -> bool:

@@ -6,13 +6,14 @@ from msgspec import Struct
 
 KnownBy = Literal["declared", "rule", "sql", "operator", "command", "dbt", "run", "capture"]
 Part = Literal["inputs", "outputs", "columns"]
-StandInKind = Literal["variable", "connection", "environment", "module"]
+StandInKind = Literal["variable", "connection", "environment", "module", "folder"]
 
 _NOUNS = {
     "variable": "Variable",
     "connection": "connection",
     "environment": "environment variable",
     "module": "module",
+    "folder": "folder",
 }
 
 
@@ -34,9 +35,13 @@ class StandIn(Struct, frozen=True, order=True, gc=False):
 
     kind: StandInKind
     name: str
+    is_member: bool = False
+    """Whether its module is there, and only lacks the last part of the name."""
 
     @property
     def noun(self) -> str:
+        if self.is_member:
+            return "class" if self.name.rpartition(".")[2][:1].isupper() else "name"
         return _NOUNS[self.kind]
 
     def __str__(self) -> str:

@@ -64,20 +64,28 @@ def unread_lines(unread: Sequence[UnreadFile], most: int | None) -> Iterator[Tex
 
 
 def stand_in_lines(stand_ins: Mapping[StandIn, int], most: int | None) -> Iterator[Text]:
-    """With `most`, each kind has one line with so many of its names."""
+    """With `most`, those of a kind share a line with so many names, unless their steps differ."""
     if not stand_ins:
         return
     yield line()
     yield line(
         ("Stand-ins", "bold yellow"), "  These cannot be had here, so nothing that comes from them is known."
     )
-    for kind, own in map_reduce(stand_ins, lambda each: each.kind).items():
-        if most is None or len(own) == 1:
-            for each in own:
-                yield line(f"  {each}, in {count(stand_ins[each], 'file')}: ", (how_to_supply(each), "dim"))
+    kinds = map_reduce(stand_ins, lambda each: (each.noun, _has_own_step(each)))
+    for (noun, is_alone), own in kinds.items():
+        if most is None or len(own) == 1 or is_alone:
+            more = ", which may have more tasks" if noun == "folder" else ""
+            for each in own[:most]:
+                said = f"  {each}, in {count(stand_ins[each], 'file')}{more}: "
+                yield line(said, (how_to_supply(each), "dim"))
+            if rest := own[len(own[:most]) :]:
+                yield line(f"  and {len(rest):,} more")
         else:
             names = ", ".join(each.name for each in own[:most]) + (", ..." if own[most:] else "")
-            yield line(
-                f"  {count(len(own), own[0].noun)} ({names}): ",
-                (how_to_supply(StandIn(kind, "<name>")), "dim"),
-            )
+            said = f"  {count(len(own), noun)} ({names}): "
+            yield line(said, (f"for the first, {how_to_supply(own[0])}", "dim"))
+
+
+def _has_own_step(stand_in: StandIn) -> bool:
+    is_airflows = stand_in.kind == "module" and stand_in.name.startswith("airflow.")
+    return is_airflows or stand_in.is_member or stand_in.kind == "folder"

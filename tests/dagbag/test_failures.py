@@ -1,6 +1,8 @@
 """Files that cannot be read: their first cause, a step that works, and no harm to the other files."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -111,3 +113,16 @@ def test_only_the_teams_own_files_are_kept_from_writing_bytecode(repository, mon
     repository.dag(GOOD, "import sys; sys.dont_write_bytecode = False; import installed, own")
     assert repository.coverage()["stand_ins"] == []
     assert [path.name.partition(".")[0] for path in Path().rglob("*.pyc")] == ["installed"]
+
+
+@pytest.mark.slow
+def test_neither_a_file_nor_a_missing_numpy_adds_to_the_output(repository):
+    repository.write("hidden/numpy.py", "raise ImportError")
+    noise = "import logging; logging.error('noise'); os.write(1, b'noise'); os.write(2, b'noise')"
+    repository.dag("Task(task_id='t')", noise)
+    main = (
+        "import sys; sys.path.insert(0, 'hidden'); from airflow_lineage_provider.cli.main import main; main()"
+    )
+    command = [sys.executable, "-c", main, "coverage", "--dags", "dags"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert ("0 of 1 task" in done.stdout, "noise" in done.stdout, done.stderr) == (True, False, "")

@@ -235,3 +235,16 @@ def test_a_submodule_that_is_not_checked_out_gets_a_stand_in(repository):
     repository.write("shared_utils/.keep", "")
     repository.dag(LITERAL, "from shared_utils.alerts.slack import notify")
     assert repository.outputs() == {"literal": KNOWN}
+
+
+def test_each_step_names_what_is_missing(repository, cli):
+    imports = """
+        from airflow.providers.apache.acme_db.operators.copy import CopyOperator
+        from airflow.providers.common.sql.operators.sql import GoneOperator
+        Variable.get("first"), Variable.get("second")
+    """
+    repository.dag("Task(task_id='t')", imports)
+    said = cli("coverage", "--dags", "dags").out
+    assert "install apache-airflow-providers-apache-acme-db\n" in said
+    assert "the class 'airflow.providers.common.sql.operators.sql.GoneOperator'" in said
+    assert "2 Variables (first, second): for the first, set AIRFLOW_VAR_FIRST," in said

@@ -134,7 +134,7 @@ def _stand_in_for_decorators(usage: Usage) -> None:
         except (AttributeError, ImportError):
             if name.startswith("_") or not own_caller():
                 raise
-        usage.lookups.stand_in(StandIn("module", f"airflow.decorators.task.{name}"))
+        usage.lookups.stand_in(StandIn("module", f"airflow.decorators.task.{name}", is_member=True))
         return _as_python_task
 
     kind.__getattr__ = attribute

@@ -9,6 +9,7 @@ from typing import Any
 from airflow_lineage_provider.dagbag.isolation import is_own, is_own_module
 from airflow_lineage_provider.dagbag.stand_ins.usage import Usage, own_caller
 from airflow_lineage_provider.dagbag.stand_ins.value import Value
+from airflow_lineage_provider.gaps import PROVIDER
 from airflow_lineage_provider.model import StandIn
 
 _ERRORS = ("ImportError", "ModuleNotFoundError")
@@ -31,21 +32,25 @@ def install(usage: Usage) -> None:
                 raise
             return _stand_in_module(usage, name, missing, is_from=bool(fromlist))
         if not is_own_module(module):
-            lacking = [each for each in fromlist or () if each != "*" and not _has(module, each)]
+            lacking = {each: found for each in fromlist or () if (found := _lacking(module, name, each))}
             for each in lacking if lacking and not usage.falls_back(frame, *_ERRORS) else ():
-                setattr(module, each, Value(usage, StandIn("module", f"{name}.{each}"), f".{each}"))
+                setattr(module, each, Value(usage, lacking[each], f".{each}"))
             _note_libraries(usage, [name, *(f"{name}.{each}" for each in fromlist or ())])
         return module
 
     builtins.__import__ = import_or_stand_in
 
 
-def _has(module: object, name: str) -> bool:
+def _lacking(module: object, name: str, member: str) -> StandIn | None:
     """Airflow sends an old name on to its new provider, which may not be installed."""
     try:
-        return hasattr(module, name)
-    except ImportError:
-        return False
+        if member == "*" or hasattr(module, member):
+            return None
+    except ImportError as error:
+        wanted = PROVIDER.search(str(error))
+        if wanted and wanted[0] not in sys.modules:
+            return StandIn("module", wanted[0])
+    return StandIn("module", f"{name}.{member}", not member.islower() or not hasattr(module, "__path__"))
 
 
 def _missing_library(name: str, error: ImportError) -> str | None:
@@ -54,6 +59,8 @@ def _missing_library(name: str, error: ImportError) -> str | None:
         return None
     is_itself = isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}.")
     missing = error.name if is_itself and error.name else name
+    # Several providers share a package such as `airflow.providers.apache`.
+    missing = max(missing, provider[0], key=len) if (provider := PROVIDER.match(name)) else missing
     return None if is_own_module(sys.modules.get(missing.rpartition(".")[0])) else missing
 
 
@@ -89,7 +96,7 @@ def _stand_in_for_dropped_operators(usage: Usage, module: ModuleType) -> None:
         except (AttributeError, ImportError):
             if not name.endswith(("Operator", "Sensor")) or not own_caller():
                 raise
-            return Value(usage, StandIn("module", f"{module.__name__}.{name}"), f".{name}")
+            return Value(usage, StandIn("module", f"{module.__name__}.{name}", is_member=True), f".{name}")
 
     if getattr(own, "__code__", None) is not attribute.__code__:
         vars(module)["__getattr__"] = attribute
