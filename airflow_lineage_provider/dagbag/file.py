@@ -25,14 +25,16 @@ from airflow_lineage_provider.compat.schedules import scheduling_assets
 from airflow_lineage_provider.dagbag import failures, stand_ins
 from airflow_lineage_provider.dagbag.request import FileAnswer, Request
 from airflow_lineage_provider.dagbag.source_lines import SourceLines
+from airflow_lineage_provider.dagbag.sql_files import watch_sql_files
 from airflow_lineage_provider.dagbag.stand_ins import Usage
 from airflow_lineage_provider.dagbag.stand_ins.texts import watched_code
 from airflow_lineage_provider.dagbag.traces import Traces
 from airflow_lineage_provider.dagbag.withholding import withheld
 from airflow_lineage_provider.dbt.project import DbtProject
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.extraction import Context, extract, extract_listed
+from airflow_lineage_provider.extraction import Context, extract, extract_listed, volatile
 from airflow_lineage_provider.extraction.dbt_warehouse import Warehouse
+from airflow_lineage_provider.extraction.fingerprint import claim_of
 from airflow_lineage_provider.extraction.lookups import Lookups
 from airflow_lineage_provider.graph.definitions import gaining, with_definitions
 from airflow_lineage_provider.model import DagFile, DatasetId, Job, Location, Read, TaskLineage, UnreadFile
@@ -73,6 +75,8 @@ class FileReader:
         if file in self._dbt:
             return FileAnswer(msgspec.to_builtins(self._read_dbt(self._dbt[file], still_working)))
         request, lines, shown = self._request, SourceLines(file), self._shown(file)
+        volatile.watch(request.project.root, request.project.other_root)
+        sql_files = watch_sql_files(request.project.dags)
         usage, traces = self._new_usage(is_retry), Traces()
         with lines.watching():
             dags, error = _imported(file, str(request.project.folder))
@@ -82,7 +86,8 @@ class FileReader:
             lineage = withheld(task, extract(task, context), usage.branch_of(task), usage.lookups)
             still_working()
             upstream = tuple(sorted(map(usage.lookups.shown, task.upstream_task_ids)))
-            return replace(_plain(lineage, task, shown, lines), upstream=upstream)
+            claim = claim_of(task, lineage) if request.with_models else None
+            return replace(_plain(lineage, task, shown, lines), upstream=upstream, claim=claim)
 
         # Each task asks for a few options, which the file may have set, and Airflow is slow to find one.
         options = patch.object(settings, "airflow_option", cache(settings.airflow_option))
@@ -110,6 +115,7 @@ class FileReader:
             tuple(name for name, path in modules.items() if path in helpers),
             tuple(usage.defaulted),
             tuple(job for context in contexts for job in _schedules(context)),
+            sql_files=tuple(sorted(sql_files)),
         )
         names = (str(each.name) for task in tasks for each in task.datasets)
         return FileAnswer(

@@ -72,6 +72,8 @@ class TaskLineage(Struct, frozen=True, omit_defaults=True):
     """The IDs of the tasks that it waits for."""
     unseen: frozenset[str] = frozenset()
     """Hashes of what decides the tables of its dbt commands and is in no manifest, such as their target."""
+    claim: tuple[str, str] | None = None
+    """A hash of its rule and its declared datasets, and one of the code that they speak for."""
 
     def names(self, side: Side) -> list[DatasetId]:
         """The datasets of a side. One that is not wholly known keeps its template, or its connection's ID."""
@@ -116,6 +118,8 @@ class DagFile(Struct, frozen=True):
     """A dbt project is read as one more file. These are its models and exposures, if they were asked for."""
     gap: Gap | None = None
     """Why those are not known, or may have changed."""
+    sql_files: tuple[str, ...] = ()
+    """Those that it or its templates opened, by their paths from the DAG folder."""
 
     @property
     def lineages(self) -> tuple[TaskLineage, ...]:

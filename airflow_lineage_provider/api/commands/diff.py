@@ -1,5 +1,6 @@
 """Show what a change to DAG files does to lineage."""
 
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -15,10 +16,12 @@ from airflow_lineage_provider.catalog import Catalog
 from airflow_lineage_provider.catalog.queries.team_graph import TeamGraph
 from airflow_lineage_provider.dagbag.git import folder_at
 from airflow_lineage_provider.dagbag.project import Project
+from airflow_lineage_provider.dagbag.sql_files import unused_changes
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.graph.breaking import ChangeReview, Version, review_change
 from airflow_lineage_provider.graph.breaks import Order
-from airflow_lineage_provider.graph.changes import comparable
+from airflow_lineage_provider.graph.changes import UnknownChange, comparable
+from airflow_lineage_provider.graph.claims import outdated_claims
 from airflow_lineage_provider.graph.completion import superseded
 from airflow_lineage_provider.graph.dbt_tasks import is_model, runs_dbt, unbuilt, with_models
 from airflow_lineage_provider.jinja import has_jinja
@@ -51,11 +54,12 @@ def diff(
         old = Path(before) if base is None else stack.enter_context(folder_at(new, base))
         # A file of the base is shown by its path in the working tree.
         read = partial(read_files, catalog=opened, may_be_empty=True, with_models=True)
-        sides = (
-            read(shown, project=Project.of(own, other), progress=partial(_of_side, progress, side))
-            for side, shown, own, other in (("before", before, old, new), ("after", new, new, old))
+        projects = Project.of(old, new), Project.of(new, old)
+        was, now = (
+            read(shown, project=project, progress=partial(_of_side, progress, side))
+            for side, shown, project in zip(("before", "after"), (before, new), projects, strict=True)
         )
-        review = run(opened, *sides)
+        review = run(opened, was, now, unused_changes(projects[0], was, projects[1], now))
     return Answer(
         lambda: report.document(review),
         bool((fail_on and review.breaking) or (fail_on == "unknown" and review.unknown)),
@@ -65,13 +69,20 @@ def diff(
     )
 
 
-def run(catalog: Catalog, before: DagFiles, after: DagFiles) -> ChangeReview:
+def run(catalog: Catalog, before: DagFiles, after: DagFiles, unused: Iterable[str] = ()) -> ChangeReview:
     if before.is_empty and after.is_empty:
         raise LineageError(f"Neither {after.folder} nor the folder that it is compared with holds a DAG.")
     with catalog.snapshot():
         reader, linker = catalog.graph(), Linker(catalog.inventory, settings.policy().backend)
         recorded = {(job.dag, job.task): job for job in reader.tasks()}
         old, new, unknown_changes = comparable(before, after, recorded)
+        told = {each.sentence.partition(" ")[0] for each in unknown_changes}
+        unknown_changes += (
+            UnknownChange(sentence, recorded.get((task.job.dag, task.job.task)))
+            for task, sentence in outdated_claims(before, after)
+            if sentence.partition(" ")[0] not in told
+        )
+        unknown_changes += map(UnknownChange, unused)
         graph = TeamGraph(reader, new, superseded(recorded.values(), before, after), old)
         old, new = (list(map(graph.as_nodes, side)) for side in (old, new))
         old, new = with_models(old, new, missing := unbuilt(old, new))
