@@ -1,5 +1,7 @@
 import sqlite3
 from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -14,7 +16,9 @@ from airflow_lineage_provider.catalog.db.migrations import upgrade
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Connection
 from tests.catalog import first_format
+from tests.support.observed import seen
 from tests.support.postgres import PASSWORD
+from tests.support.read_only import read_only
 
 
 def schema(connection):
@@ -65,6 +69,30 @@ def test_reading_never_creates_a_catalog(catalog_location, tmp_path):
             Catalog(catalog_location)
     assert list(tmp_path.iterdir()) == []
     assert PASSWORD not in str(error.value)
+
+
+@pytest.mark.parametrize("folder_mode", [0o555, 0o777])
+def test_a_read_only_catalog_is_read_and_leaves_nothing_in_a_writers_way(folder_mode):
+    with TemporaryDirectory() as folder:
+        file = Path(folder, "what?#%41 é.db")
+        with Catalog(str(file), create=True) as catalog:
+            catalog.observed.record([seen(1)])
+        file.parent.chmod(folder_mode)
+        with read_only(file):
+            reader = Catalog(str(file))
+        with reader:
+            assert len(reader.graph().tasks()) == 1
+            with pytest.raises(LineageError, match="readonly"):
+                reader.observed.record([seen(2)])
+            assert list(file.parent.iterdir()) == [file]
+
+            file.parent.chmod(0o755)
+            with Catalog(str(file)) as writer:
+                writer.observed.record([seen(2, task="new")])
+                with read_only(file), Catalog(str(file)) as beside:
+                    assert len(beside.graph().tasks()) == 2
+            with pytest.raises(LineageError, match="changed while it was read"):
+                reader.graph().tasks()
 
 
 def test_a_failed_transaction_leaves_nothing(catalog_location):

@@ -1,11 +1,19 @@
 """The page's queries, on the tables of the installed Airflow in SQLite."""
 
+import json
+from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from sqlalchemy import create_engine
 from sqlalchemy.orm import Session
+
+from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.web.views import Metadata
+from tests.support.observed import seen
+from tests.support.read_only import read_only
 
 pytestmark = [pytest.mark.newest, pytest.mark.slow]
 
@@ -91,3 +99,25 @@ def test_a_tasks_last_run_is_the_newest_that_has_come_to_it(web, session):
     airflow = web.AirflowMetadata(session)
     (last,) = airflow.last_runs([("orders", "check")])
     assert (last.run.run_id, last.state, airflow.tries([last.run])) == ("run8", "failed", {last.run: last})
+
+
+def test_the_page_reads_a_read_only_catalog_and_says_when_it_is_behind(catalog_location, monkeypatch):
+    from airflow_lineage_provider.web import app
+
+    def ask(location, *tasks):
+        monkeypatch.setenv("AIRFLOW__LINEAGE_PROVIDER__CATALOG", location)
+        airflow = Metadata()
+        airflow.dags = {"orders": dict.fromkeys(tasks)}
+        answers = [app._endpoint(path, app._VIEWS[path])(None, airflow) for path in app._FIRST_VIEWS]
+        return {(each.status_code, json.loads(each.body).get("is_behind")) for each in answers}
+
+    with TemporaryDirectory() as folder:
+        (file := Path(folder, "catalog.db")).parent.chmod(0o755)
+        is_file = "://" not in catalog_location
+        location = str(file) if is_file else catalog_location
+        with Catalog(location, create=True) as catalog:
+            catalog.observed.record([seen(1, "a", "b")])
+        assert ask(location, "load") == {(200, False)}
+        location += "" if is_file else "?options=-c%20default_transaction_read_only%3Don"
+        with read_only(file) if is_file else nullcontext():
+            assert (ask(location, "load"), ask(location)) == ({(200, False)}, {(200, True)})

@@ -191,6 +191,8 @@ class Database:
         with self._explained(), self._connection.begin():
             self._connection.exec_driver_sql(begin)
             yield
+        if self._engine.is_disturbed():
+            raise LineageError(f"The read-only catalog at {self.label} changed while it was read. Try again.")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 import fcntl
 import math
+import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -48,6 +49,10 @@ class Engine(ABC):
         """Starts a transaction that waits at least for the other writers of these jobs."""
         return self.begin_writing
 
+    def is_disturbed(self) -> bool:
+        """Whether a writer has changed what is being read without a lock."""
+        return False
+
     @abstractmethod
     def connect(self, create: bool) -> Connection: ...
 
@@ -87,6 +92,11 @@ class Sqlite(Engine):
             )
         self.label, self._wait = path, wait
         self._path = None if path == MEMORY else Path(path).expanduser().resolve()
+        self._unlocked_at: int | None = None
+        """When a file that is read without a lock was last changed."""
+
+    def is_disturbed(self) -> bool:
+        return bool(self._path and self._unlocked_at and self._unlocked_at != self._path.stat().st_mtime_ns)
 
     def connect(self, create: bool) -> Connection:
         if self._path and create:
@@ -98,8 +108,12 @@ class Sqlite(Engine):
     def _open(self) -> Any:
         import sqlite3
 
+        location = self._path.as_uri() if self._path else MEMORY
+        if self._path and _is_read_only(self._path) and not Path(f"{self._path}-wal").exists():
+            # SQLite would make a log beside it. That fails, or leaves files that no other user can write to.
+            location, self._unlocked_at = f"{location}?immutable=1", self._path.stat().st_mtime_ns
         driver = sqlite3.connect(
-            self._path or MEMORY, timeout=self._wait, isolation_level=None, cached_statements=16
+            location, timeout=self._wait, isolation_level=None, cached_statements=16, uri=True
         )
         driver.execute("PRAGMA cache_size = -64000")
         if self._path and not self._path.stat().st_size:
@@ -165,6 +179,10 @@ class Postgres(Engine):
 
 class MissingCatalogError(LineageError):
     """There is no catalog at the location, and the caller only reads."""
+
+
+def _is_read_only(file: Path) -> bool:
+    return file.exists() and not (os.access(file, os.W_OK) and os.access(file.parent, os.W_OK))
 
 
 def is_catalog_file(location: str) -> bool:
