@@ -1,6 +1,7 @@
 """Records a task's lineage in the catalog, after its last event has been sent."""
 
 import logging
+import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import closing
@@ -52,6 +53,8 @@ class TaskRecording:
 
     def __init__(self, task_instance: Any, check: TaskCheck) -> None:
         self._task_instance, self._check = task_instance, check
+        # Given the date of a real DAG run, `airflow tasks test` uses that run's ID.
+        self._is_test = task_instance.run_id.startswith(TEST_RUN) or sys.argv[1:3] == ["tasks", "test"]
         self._written = Job("", (), ())
         """With the task's fingerprint, which is taken before its body can change an argument."""
         with contained("take the task's fingerprint"), check.budget:
@@ -128,7 +131,7 @@ class TaskRecording:
             datetime.now(UTC),
             started_at=started and datetime.fromtimestamp(started.timestamp(), UTC),
             due_at=due_time(dag_run),
-            is_provisional=task_instance.run_id.startswith(TEST_RUN),
+            is_provisional=self._is_test,
             try_number=task_instance.try_number,
             map_index=map_index,
             map_length=context.get("expanded_ti_count"),

@@ -3,15 +3,20 @@
 import json
 import socket
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from openlineage.client.event_v2 import Dataset
 
 from airflow_lineage_provider import settings
 from airflow_lineage_provider.catalog import Catalog
+from airflow_lineage_provider.compat import DAG, BaseOperator
+from airflow_lineage_provider.listener.recording import TaskRecording
+from airflow_lineage_provider.listener.task_check import TaskCheck
 from tests.support.catalog import export
 from tests.support.observed import short
 
-DAG = Path(__file__).with_name("dags") / "recorded.py"
+FILE = Path(__file__).with_name("dags") / "recorded.py"
 LINEAGE = {"declared": "orders>revenue", "fails": ">", "mapped": ">part0,part1", "silent": ">"}
 
 
@@ -23,7 +28,7 @@ def recorded(location):
 def test_each_task_is_recorded_as_it_was_emitted(airflow, cli):
     location = str(airflow.home / "lineage_catalog.db")
     Catalog(location, create=True).database.close()
-    run = airflow.run("recorded", DAG)
+    run = airflow.run("recorded", FILE)
     jobs = recorded(location)
     assert {task: short(job) for task, job in jobs.items()} == LINEAGE | {
         "extracted": "revenue>only_at_start"
@@ -48,13 +53,28 @@ def test_each_task_is_recorded_as_it_was_emitted(airflow, cli):
     assert cli("catalog", "ingest", airflow.events_file, "--catalog", location).code == 0, run.log
     assert (findings(), recorded(location).keys()) == (before, jobs.keys())
 
-    airflow.run("recorded", DAG.read_text().replace('"postgres://db", ', "DB, "))
+    airflow.run("recorded", FILE.read_text().replace('"postgres://db", ', "DB, "))
     assert findings() == {(task, code, 2) for task, code, _ in before if task != "declared"}
+
+
+def test_a_tasks_test_inside_a_real_dag_run_changes_nothing(monkeypatch, tmp_path):
+    monkeypatch.setenv("AIRFLOW_HOME", str(tmp_path))
+    monkeypatch.setenv("AIRFLOW__LINEAGE_PROVIDER__CATALOG", location := str(tmp_path / "catalog.db"))
+    for command, name in ("celery worker", "real"), ("tasks test", "scratch"):
+        monkeypatch.setattr("sys.argv", ["airflow", *command.split()])
+        task = BaseOperator(task_id="load", dag=DAG("orders"), outlets=[Dataset("s3://lake", name)])
+        instance = SimpleNamespace(
+            task=task, run_id="monday", map_index=-1, try_number=1, dag_run=None, get_template_context=dict
+        )
+        check = TaskCheck(instance, sees_lineage=True)
+        check.read_declared()
+        TaskRecording(instance, check).record("success")
+    assert short(recorded(location)["load"]) == ">real"
 
 
 def test_declared_datasets_are_recorded_with_no_transport(airflow, postgres_url):
     run = airflow.run(
-        "recorded", DAG, AIRFLOW__OPENLINEAGE__TRANSPORT="", AIRFLOW__LINEAGE_PROVIDER__CATALOG=postgres_url
+        "recorded", FILE, AIRFLOW__OPENLINEAGE__TRANSPORT="", AIRFLOW__LINEAGE_PROVIDER__CATALOG=postgres_url
     )
     assert run.events == []
     assert {task: short(job) for task, job in recorded(postgres_url).items()} == LINEAGE | {"extracted": ">"}
@@ -76,7 +96,7 @@ def bad_catalog(request, tmp_path):
 
 
 def test_a_bad_catalog_costs_neither_the_task_nor_an_event(airflow, bad_catalog):
-    source = DAG.read_text().replace("    [declared(), ", "    declared()  # ")
+    source = FILE.read_text().replace("    [declared(), ", "    declared()  # ")
     env = {
         "AIRFLOW__LINEAGE_PROVIDER__CATALOG": bad_catalog,
         "AIRFLOW__LINEAGE_PROVIDER__RECORD_TIMEOUT": "1",
