@@ -45,7 +45,7 @@ def latest(
                 kind_of[dag, name] = kind
             elif kind != "":
                 kind_of.pop((dag, name), None)
-    wanted = kind_of.keys() - catalog.gone.tasks(settings.job_namespace())
+    wanted = kind_of.keys() - catalog.gone.tasks(airflow.dags)
     wanted = kind_of.keys() & {only} if only else wanted
     instances, found = map_reduce(airflow.last_runs(wanted), lambda each: each.task), []
     for task in sorted(wanted):

@@ -7,7 +7,6 @@ from functools import cache
 
 import msgspec
 
-from airflow_lineage_provider import settings
 from airflow_lineage_provider.api.known_tasks import known_tasks
 from airflow_lineage_provider.catalog import Catalog, TaskRow, task_row
 from airflow_lineage_provider.check.coverage import STATUSES, Coverage
@@ -129,7 +128,7 @@ def _unread(catalog: Catalog, dags: Dags, airflow: Metadata) -> list[Json]:
     found = [{"where": file} for file in airflow.broken_files(dags)]
     # A report reads the files of any DAG.
     reader = catalog.history.reader(None if dags is None else ())
-    gone = catalog.gone.tasks(settings.job_namespace())
+    gone = catalog.gone.tasks(airflow.dags)
     last = {(each.dag_id, each.task_id, each.map_index): each.id for each in reader.stored("coverage")[::-1]}
     reports = reader.results([key for task, key in last.items() if task[:2] not in gone]).values()
     return found + list(

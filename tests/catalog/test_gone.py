@@ -41,7 +41,7 @@ def test_a_task_leaves_with_all_that_is_known_of_it_and_comes_back_whole(catalog
     assert (names(catalog), catalog.findings.read()) == (["orders.other", "stock.load"], [])
     assert catalog.graph().datasets("", 0, 9) == [table("kept")]
     catalog.gone.update({"orders": ["other", "load", "draft"], "stock": ["load"]}, "default", soon(2))
-    assert (export(catalog), catalog.gone.tasks("default")) == (before, set())
+    assert (export(catalog), catalog.gone.tasks({})) == (before, set())
     catalog.observed.record([seen(2, "in0", "new", map_index=0, map_length=1)])
     assert catalog.graph().datasets("out", 0, 9) == []
 
@@ -99,7 +99,7 @@ def test_what_has_gone_is_forgotten_on_request_or_in_time(catalog):
     assert catalog.forget(dags=["stock"])["results"] == 1
     catalog.gone.update({"orders": ["other", "draft"]}, "default", soon())
     catalog.gone.update({"orders": ["draft"]}, "default", soon(401 * 24 * 60))
-    assert catalog.gone.tasks("default") == {("orders", "other")}
+    assert catalog.gone.tasks({}) == {("orders", "other")}
 
 
 @pytest.mark.parametrize("state", ["failed", "skipped", "success"])

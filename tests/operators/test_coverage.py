@@ -146,4 +146,4 @@ def test_a_report_takes_out_what_its_files_no_longer_have_unless_one_is_unread(t
     assert known() == everything[:-1]
     report("one", "b")
     with Catalog(location) as catalog:
-        assert catalog.gone.tasks("default") == {("orders", "old"), ("stock", "load")}
+        assert catalog.gone.tasks({}) == {("orders", "old"), ("stock", "load")}

@@ -72,6 +72,13 @@ def test_a_check_has_airflows_state_and_only_the_result_of_that_try(catalog, pas
         ).items()
 
 
+def test_a_check_that_has_left_another_airflow_is_shown_only_where_this_one_has_it(catalog):
+    check(catalog, False)
+    catalog.gone.update({"orders": []}, "staging", NOW)
+    assert team_views.overview(catalog, None, Metadata())["checks"] == {}
+    assert team_views.overview(catalog, None, Airflow("failed"))["checks"] == {"failed": 1}
+
+
 def test_where_airflow_has_forgotten_a_mapped_task_its_last_stored_run_counts(catalog):
     for run, index, passed in ("monday", 7, False), ("tuesday", 0, False), ("tuesday", 1, True):
         check(catalog, passed, run, index)

@@ -30,10 +30,10 @@ class GoneTasks:
     def __init__(self, database: Database, observed: ObservedJobs) -> None:
         self._database, self._observed = database, observed
 
-    def tasks(self, namespace: str) -> set[Task]:
-        """Those of one Airflow. Another may share the catalog, and have a DAG with the same ID."""
-        query = select(_gone.dag_id, _gone.task_id).where(_gone.namespace == namespace)
-        return set(map(tuple, self._database.rows(query)))
+    def tasks(self, dags: Mapping[str, Collection[str]]) -> set[Task]:
+        """Those that have left any Airflow of this catalog, and that the asking one's `dags` lack."""
+        found = self._database.rows(select(_gone.dag_id, _gone.task_id))
+        return {(dag, task) for dag, task in found if task not in dags.get(dag, ())}
 
     def update(self, dags: Mapping[str, Collection[str]], namespace: str, at: datetime) -> None:
         """Take in all the tasks that these DAGs had at that time. What the catalog has heard since stands.
