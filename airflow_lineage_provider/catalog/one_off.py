@@ -42,7 +42,7 @@ def forget_replaced(
     ended.sort(key=lambda seen: seen.run.order, reverse=True)
     kept: list[Observation] = []
     for same in map_reduce(ended, lambda s: (s.job.namespace, steady(s.job.name), s.job.outputs)).values():
-        alike = map_reduce(same, lambda seen: frozenset(steady(str(each)) for each in seen.job.inputs))
+        alike = map_reduce(same, lambda seen: _sources(seen.job, steady))
         latest = [seen for repeats in alike.values() for seen in _latest(repeats)]
         successors = [seen.run for seen in latest if seen.run.repeats_since and _fills(seen.job)]
         kept += (seen for seen in latest if not any(_succeeds(each, seen.run) for each in successors))
@@ -52,6 +52,11 @@ def forget_replaced(
     catalog.observed.record((Observation(without_lineage(each.job), each.run) for each in changed), retention)
     catalog.observed.forget(among(_jobs.id, gone))
     return gone
+
+
+def _sources(job: Job, steady: Callable[[str], str]) -> frozenset[object]:
+    columns = ((edge.source_column, edge.target_column) for edge in job.columns)
+    return frozenset((*(steady(str(each)) for each in job.inputs), *columns))
 
 
 def _latest(repeats: list[Observation]) -> list[Observation]:

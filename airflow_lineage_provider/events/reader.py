@@ -96,6 +96,9 @@ def read_job(event: Any) -> Job:
         # `dbt run` and `dbt build` give one model two names.
         name = name.removesuffix(".build.run").replace(".build.snapshot", ".snapshot")
     outputs = list_at(event, "outputs")
+    owners = _owners(get(event, "job"), *(outputs if is_model else ()))
+    # Older releases of Airflow's provider give each task all the owners of its DAG.
+    own = {each.strip() for each in text_at(airflow, "task", "owner").split(",")} - {"airflow"}
     job = with_lineage(
         Job(
             name,
@@ -103,7 +106,7 @@ def read_job(event: Any) -> Job:
             (),
             description=text_at(facets, "documentation", "description") or None,
             sql=_redact_sql(sql) if sql else None,
-            owners=_owners(get(event, "job"), *(outputs if is_model else ())),
+            owners=tuple(each for each in owners if is_task and each in own) or owners,
             known_by=("dbt",) if is_model else (),
             has_column_gaps=_is_partial(event),
             origin="task" if is_task else "event",

@@ -6,6 +6,9 @@ The runs under one parent are a round, and any other run is a round of its own. 
 - every run, if the task's code has changed;
 - if all its runs succeeded, every run that did no more than it: writing is more than reading, and reading
   is more than nothing.
+
+An idle task still names its declared outputs. So while its code is the same, a run that read nothing leaves
+the last that both read and wrote.
 """
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -28,15 +31,17 @@ def rounds(keys: Iterable[int], runs: Mapping[int, Run]) -> list[list[int]]:
 def unreplaced(keys: Iterable[int], runs: Mapping[int, Run], lineage: Mapping[int, Job]) -> list[int]:
     """Of the runs of one map index, those that count."""
     kept: dict[Hashable, int] = {}
-    replaced, written, versions = -1, set[DatasetId](), set[str]()
+    replaced, written, versions, is_fed = -1, set[DatasetId](), set[str](), False
     for own in rounds(keys, runs):
         good = {key: lineage[key] for key in own if key in lineage and runs[key].gives_lineage}
         versions.update(job.fingerprint for job in good.values() if job.fingerprint)
         if len(versions) > 1:
             break
         for key, job in good.items():
-            if _effect(job) > replaced and not (job.outputs and written.issuperset(job.outputs)):
+            stands = _effect(job) > replaced and not (job.outputs and written.issuperset(job.outputs))
+            if stands or (job.fingerprint and job.inputs and job.outputs and not is_fed):
                 kept.setdefault(work(runs[key], job), key)
+        is_fed |= any(job.outputs and (job.inputs or not job.fingerprint) for job in good.values())
         written.update(dataset for job in good.values() for dataset in job.outputs)
         if len(good) == len(own):
             replaced = max(replaced, *map(_effect, good.values()))
@@ -45,7 +50,8 @@ def unreplaced(keys: Iterable[int], runs: Mapping[int, Run], lineage: Mapping[in
 
 def work(run: Run, job: Job) -> Hashable:
     """It is equal for runs that repeat each other. Each batch of a stream may read other files."""
-    return frozenset(job.outputs), frozenset(() if run.is_continuous and job.outputs else job.inputs)
+    sources = () if run.is_continuous and job.outputs else (*job.inputs, *job.columns)
+    return frozenset(job.outputs), frozenset(sources)
 
 
 def side_by_side(jobs: Sequence[Job]) -> Job:

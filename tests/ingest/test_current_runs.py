@@ -151,6 +151,18 @@ def test_two_writes_of_one_application_do_not_feed_each_others_tables(catalog):
     )
 
 
+def test_writes_of_one_application_between_the_same_tables_keep_their_own_columns(catalog):
+    def night(day, columns):
+        for n, name in enumerate(columns):
+            write = child(f"app{day}", "COMPLETE", ["a"], ["b"], run=f"{day}.{n}", hour=24 * day + n)
+            fields = {name: {"inputFields": [write["inputs"][0] | {"field": name}]}}
+            write["outputs"][0]["facets"] = {"columnLineage": {"fields": fields}}
+            catalog.observed.record([read_observation(write)], Retention(runs=2))
+        return [edge.target_column for edge in catalog.graph().jobs_of("event")[0].columns]
+
+    assert [night(0, "xyyyyyz"), night(1, "xy")] == [["x", "y", "z"], ["x", "y"]]
+
+
 def test_an_application_may_have_more_writes_than_the_history_has_runs(catalog):
     def night(day, last):
         return [
@@ -222,6 +234,20 @@ def test_a_run_that_wrote_nothing_erases_nothing_until_the_task_changes(catalog,
     assert record(catalog, ran(30, reads, fingerprint="new")) == f"{reads}>"
 
 
+@pytest.mark.parametrize(
+    ("fingerprints", "left"), [("same same", "a>b"), ("old new", ">b"), (" new", ">b"), (" ", ">b")]
+)
+def test_a_run_that_read_nothing_keeps_the_sources_until_the_task_changes(catalog, fingerprints, left):
+    """An idle run still has its declared outlet. Only a fingerprint tells it from a change."""
+
+    def ran(hour, reads):
+        run = seen(hour, reads, "b")
+        return replace(run, job=replace(run.job, fingerprint=fingerprints.split(" ")[bool(hour)]))
+
+    assert record(catalog, ran(0, "a"), *(ran(hour, "") for hour in range(1, 23))) == left
+    assert record(catalog, ran(30, "c"), ran(31, "")) == ("c>b" if fingerprints.strip() else ">b")
+
+
 @pytest.mark.parametrize("parent", ["", "build"])
 def test_a_test_under_a_models_name_changes_nothing(catalog, parent):
     test = child(parent, "COMPLETE", ["b"], run="test", hour=1, jobType={"jobType": "TEST"})
@@ -232,6 +258,16 @@ def test_a_test_under_a_models_name_changes_nothing(catalog, parent):
 def test_a_tasks_test_run_changes_nothing(catalog):
     test = of_task({"run_id": "__airflow_temporary_run_2025__"}, "COMPLETE", ["c"], ["d"], hour=1)
     assert record(catalog, of_task({"run_id": "real"}, "COMPLETE", ["a"], ["b"]), test) == "a>b"
+
+
+@pytest.mark.parametrize(
+    ("own", "owners"), [("ann", ["ann"]), ("bo, ann", ["ann", "bo"]), ("airflow", ["airflow", "ann", "bo"])]
+)
+def test_a_tasks_own_owner_comes_first_where_its_event_lists_its_dags(own, owners):
+    listed = [{"name": name} for name in ("airflow", "ann", "bo")]
+    ran = of_task({"run_id": "real"}, "COMPLETE", ownership={"owners": listed})
+    ran["run"]["facets"]["airflow"]["task"]["owner"] = own
+    assert list(read_observation(ran).job.owners) == owners
 
 
 @pytest.mark.parametrize("field", ["run_after", "data_interval_end", "execution_date"])

@@ -259,6 +259,7 @@ def query(hour, source, target="sales", name=None):
         ({"daily": [0], "hourly": [1, 2, 14, 23]}, "daily hourly"),
         ({"weekly": [1], "daily": [0, 24, 48, 72]}, "daily weekly"),
         ({"weekly": [0, 168], "daily": [170, 194, 218, 242]}, "daily weekly"),
+        ({"weekly": [0, 168], "daily": [24, 48, 192, 216, 240]}, "daily weekly"),
         ({"retired": [0, 168], "daily": [170, 194, 340]}, "daily"),
         ({"retired": [0], "north": [24, 48], "south": [25, 49]}, "north south"),
         ({"in_20250301": [0], "in_20250302": [24], "in_20250303": [25]}, "in_20250302 in_20250303"),
@@ -275,6 +276,24 @@ def test_a_query_goes_only_once_another_has_taken_its_turn(graph, hours, left, n
     assert len(before["jobs"]) == len(left.split())
     assert graph.ingest(*events)["jobs"]["created"] == 0
     assert graph.ask("impact", "sales", "--direction", "upstream") == before
+
+
+@pytest.mark.parametrize(
+    ("hours", "left"),
+    [
+        ({"id": [0, 24], "total": [1, 25]}, "id total"),
+        ({"id": [0, 24], "total": [13, 37]}, "id total"),
+        ({"id": [0], "total": [24, 48]}, "total"),
+    ],
+)
+def test_queries_between_the_same_tables_keep_their_own_columns(graph, hours, left):
+    for hour, name in sorted((hour, name) for name, own in hours.items() for hour in own):
+        each = query(hour, "raw")
+        fields = {name: {"inputFields": [{"namespace": TRINO, "name": "hive.dw.raw", "field": name}]}}
+        each["outputs"] = [named(TRINO, "hive.dw.sales", columnLineage={"fields": fields})]
+        graph.ingest(each)
+    fed = [name for name in hours if graph.ask("impact", "raw", "--column", name)["datasets"]]
+    assert (fed, len(graph.ask("impact", "raw")["jobs"])) == (left.split(), len(fed))
 
 
 def test_repeated_queries_are_one_job_with_a_warning(graph):
