@@ -131,13 +131,13 @@ def _is_airflows(kind: type) -> bool:
 
 def _plain(value: Any, depth: int, code: list[Any] | None = None) -> object:
     """A form whose `repr` has no address in memory, and no time of day. `code` collects the objects."""
-    inner = partial(_plain, depth=depth - 1, code=code)
     if isinstance(value, str | bytes | int | float | PurePath | timedelta | Enum | None):
         return str(value)
     if isinstance(value, BaseOperator | MappedOperator):
         return value.task_id
     if not depth or isinstance(value, date):
         return None
+    inner = partial(_plain, depth=depth - 1, code=code)
     if isinstance(value, Mapping):
         return sorted(((str(key), inner(item)) for key, item in value.items()), key=lambda each: each[0])
     if isinstance(value, list | tuple | set | frozenset):
