@@ -56,6 +56,7 @@ class Node(Struct, frozen=True, eq=False):
     owner: dict[str, Any] | None = None
     freshness: dict[str, Any] | None = None
     test_metadata: dict[str, Any] | None = None
+    created_at: float = 0
 
     @property
     def is_table(self) -> bool:

@@ -15,6 +15,7 @@ import yaml
 from more_itertools import always_iterable, map_reduce
 
 from airflow_lineage_provider import gaps
+from airflow_lineage_provider.dbt.checksums import PARTIAL_PARSE, Checksums
 from airflow_lineage_provider.dbt.manifest import Manifest, Node, read_manifest
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.model import Gap
@@ -25,10 +26,11 @@ DBT_PROJECT = "dbt_project.yml"
 _TOP_FILES = (DBT_PROJECT, "selectors.yml", "packages.yml", "dependencies.yml", ".dbtignore")
 _LOCAL_PACKAGE = re.compile(r"\blocal: *[\"']?([^\s\"',}]+)")
 _BLOCK = re.compile(r"(?s)\{#.*?#\}|\{%-?\s*(macro|snapshot)\s")
-_SOURCES = {"model": ".sql", "seed": ".csv", "snapshot": ".sql", "test": None, "macro": ".sql"}
-"""By kind of folder, the suffix of the files that are sure to give a node."""
+_SOURCES = {"model": ".sql .py", "seed": ".csv", "snapshot": ".sql", "test": "", "macro": ".sql"}
+"""By kind of folder, the suffixes of the files that are sure to give a node."""
 _IN_BLOCKS = ("macro", "snapshot")
-_SUFFIXES = (".sql", ".py", ".csv", ".yml", ".yaml")
+_YAML = (".yml", ".yaml")
+_SUFFIXES = (".sql", ".py", ".csv", *_YAML)
 _NOT_OWN = re.compile(r"\..*|dbt_(packages|modules|internal_packages)|node_modules|site-packages|target")
 _DEEPEST = 4
 # A checkout or a copy writes the manifest and the other files at about the same time, in any order.
@@ -47,10 +49,10 @@ class DbtProject:
     catalog: Path | None = None
     failure: str | None = None
     """Why `build` gave no manifest."""
-    outdated: bool = False
-    """Whether another version has the very same manifest for other files."""
     trusts_times: bool = True
     """A deployment may write files at any time, so on a worker only their content counts."""
+    needs_proof: bool = False
+    """Whether a file counts as changed unless something shows that the manifest was made of it."""
 
     @classmethod
     def of(cls, home: Path, entry: DbtEntry, found: list[Path] | None = None) -> "DbtProject":
@@ -97,9 +99,15 @@ class DbtProject:
             return gaps.UNKNOWN_MODELS.gap(f"no [[dbt]] entry is for {self.name}", fix=how_to_list(self))
         if not manifest:
             return gaps.UNKNOWN_MODELS.gap(f"there is no {self.entry.manifest}", fix=self.how_to_build)
-        changed = next(self._changed(manifest), "its project" if self.outdated else None)
-        message = f"{self.entry.manifest} is stale, since {changed} has changed"
-        return gaps.STALE_MANIFEST.gap(message, fix=self.how_to_build) if changed else None
+        found = dict(self._changed(manifest))
+        if changed := next((name for name, is_sure in found.items() if is_sure), None):
+            message = f"{self.entry.manifest} is stale, since {changed} has changed"
+            return gaps.STALE_MANIFEST.gap(message, fix=self.how_to_build)
+        if not found:
+            return None
+        message = f"{self.entry.manifest} may be stale, since nothing shows that it has {min(found)} as it is"
+        fix = f"let a `build` in {gaps.PROJECT_FILE} compile it, or compile it here and keep {PARTIAL_PARSE}"
+        return gaps.STALE_MANIFEST.gap(message, fix=fix)
 
     @property
     def how_to_build(self) -> str:
@@ -117,25 +125,31 @@ class DbtProject:
         return ""
 
     @cached_property
+    def _packages(self) -> list[str]:
+        """The folders of its local packages."""
+        return _LOCAL_PACKAGE.findall(self.text("packages.yml") + self.text("dependencies.yml"))
+
+    @cached_property
     def _files(self) -> dict[str, int]:
         """Each with the number of nodes that dbt is sure to make of it."""
         if not (folder := self.folder):
             return {}
         files = {name: 0 for name in _TOP_FILES if (folder / name).is_file()}
-        packages = _LOCAL_PACKAGE.findall(self.text("packages.yml") + self.text("dependencies.yml"))
-        for kind, suffix in _SOURCES.items():
+        packages = [each for each in self._packages if (folder / each / DBT_PROJECT).is_file()]
+        files |= {_plain(f"{each}/{DBT_PROJECT}"): 0 for each in packages}
+        for kind, sure in _SOURCES.items():
             own = list(always_iterable(self.settings.get(f"{kind}-paths", f"{kind}s")))
-            for path in (*own, *(f"{each}/{kind}s" for each in packages)):
+            for path in (*own, *(f"{each}/{kind}s" for each in self._packages)):
                 for file in sorted((folder / str(path)).rglob("[!.#~]*")):
                     if file.suffix in _SUFFIXES and file.is_file():
                         name = os.path.relpath(file, folder)
-                        is_sure = file.suffix == suffix and path in own and ".dbtignore" not in files
+                        is_sure = file.suffix in sure.split() and path in own and ".dbtignore" not in files
                         blocks = _BLOCK.findall(self.text(name)) if kind in _IN_BLOCKS else [kind]
                         files[name] = blocks.count(kind) if is_sure else 0
         return files
 
-    def _changed(self, manifest: Manifest) -> Iterator[str]:
-        """The manifest has the text of each SQL file. For YAML, only the time can tell."""
+    def _changed(self, manifest: Manifest) -> Iterator[tuple[str, bool]]:
+        """Each file, and whether it surely has. The manifest has the text of SQL, but not that of YAML."""
         if not (self.folder and self.path):
             return
         package = manifest.metadata.project_name or self.settings.get("name")
@@ -146,19 +160,36 @@ class DbtProject:
             lambda each: _plain(each.original_file_path),
         )
         described = ((each.patch_path or "").partition(f"{package}://")[2] for each in chain(*own.values()))
-        yield from (name for name in (*own, *described) if not (self.folder / _plain(name)).exists())
+        sums = Checksums.of(manifest, self.path)
+        parsed = (key.partition(f"{package}://")[2] for key in sums.files if key.endswith(_YAML))
+        named = (*own, *described, *parsed)
+        yield from ((name, True) for name in named if not (self.folder / _plain(name)).exists())
         written, made = self.path.stat().st_mtime, manifest.metadata.generated_at
         is_copy = not made or written - made.timestamp() > _RUN_SECONDS
         latest = written + (_COPY_SECONDS if is_copy else _SLACK_SECONDS)
+        packages = {f"{_plain(each)}/": DbtProject(self.home, self.folder / each) for each in self._packages}
+        owners = {path: each.settings.get("name") for path, each in packages.items()} | {"": package}
         for name, nodes_made in self._files.items():
+            file, top = self.folder / name, next(filter(name.startswith, owners))
+            changed_at = file.stat().st_mtime
             coded = [each for each in own.get(name, ()) if each.code and name.endswith((".sql", ".py"))]
             if coded or nodes_made:
                 if len(own.get(name, ())) < nodes_made or not all(
                     _is_in(each, self.text(name)) for each in coded
                 ):
-                    yield name
-            elif self.trusts_times and (self.folder / name).stat().st_mtime > latest:
-                yield name
+                    yield name, True
+            elif (is_same := sums.matches(str(owners[top]), name.removeprefix(top), file)) is not None:
+                yield from () if is_same else [(name, True)]
+            elif (sums.files and self._is_parsed(name)) or (self.trusts_times and changed_at > latest):
+                yield name, True
+            # dbt keeps no checksum of a file such as `selectors.yml`, so it must be older than the parse.
+            elif self.needs_proof and not (sums.files and made and changed_at < made.timestamp()):
+                yield name, False
+
+    def _is_parsed(self, name: str) -> bool:
+        """Whether dbt is sure to keep this file's checksum. Some releases pass over empty YAML."""
+        is_read = name.endswith(_YAML) and name not in _TOP_FILES and ".dbtignore" not in self._files
+        return is_read and bool(re.search(r"(?m)^\w", self.text(name)))
 
 
 def _plain(path: str) -> str:

@@ -3,6 +3,9 @@
 import json
 import re
 from datetime import UTC, datetime
+from hashlib import sha256
+
+from msgspec import msgpack
 
 _CALL = re.compile(r"\{\{ (ref|source)\('(?:raw', ')?(\w+)'\) \}\}")
 
@@ -49,4 +52,13 @@ def write_project(folder, models, *, compiled=True, package="shop", tests=(), ex
     for name, model in exposures:
         manifest["exposures"] |= node("exposure", name, [f"model.{package}.{model}"], owner={"name": "Bi"})
     (folder / "target/manifest.json").write_text(json.dumps(manifest))
+    hashes = {
+        name: {"checksum": sha256((folder / name).read_bytes()).hexdigest()}
+        for name in ("dbt_project.yml", "models/schema.yml")
+    }
+    parsed = {
+        "files": {f"{package}://models/schema.yml": {"checksum": hashes["models/schema.yml"]}},
+        "state_check": {"project_hashes": {package: hashes["dbt_project.yml"]}},
+    }
+    (folder / "target/partial_parse.msgpack").write_bytes(msgpack.encode(manifest | parsed))
     return folder / "target/manifest.json"

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import pytest
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.dagbag.dbt import dbt_projects
+from airflow_lineage_provider.dagbag.dbt import dbt_projects, mark_as_built
 from airflow_lineage_provider.dagbag.project import Project
 from airflow_lineage_provider.model import DatasetId, Job, Observation, Run
 from tests.support.dbt import write_project
@@ -397,11 +397,17 @@ def test_a_changed_model_that_was_only_parsed_is_unknown(repo, diff):
     assert note.startswith(f"{REVENUE} changed")
 
 
+def mark_built(root):
+    project = Project.of(root / "dags")
+    mark_as_built(next(dbt_projects(project, may_build=False)), project)
+
+
 @pytest.fixture
 def committed(repo, tmp_path):
     """A repository that ignores its manifest, and whose `build` copies that of the commit."""
     root = repo("a", entry=f'{ENTRY}build = "echo >> {tmp_path}/builds; cp -r {tmp_path}/made dbt/target"')
     shutil.copytree(root / "dbt/target", tmp_path / "made")
+    mark_built(root)
     (root / ".gitignore").write_text("target\n")
     for words in ("init", "add .", "-c user.name=a -c user.email=a@example.com commit -m first"):
         subprocess.run(["git", *words.split()], cwd=root, check=True, capture_output=True)
@@ -412,6 +418,7 @@ def test_the_base_is_built_only_if_its_dbt_project_differs(committed, cli, tmp_p
     assert cli("diff", committed / "dags", "--base=HEAD").out == "No lineage changes.\n"
     assert not (tmp_path / "builds").exists()
     write_project(committed / "dbt", RENAMED)
+    mark_built(committed)
     found = cli("diff", committed / "dags", "--base=HEAD", "--fail-on=breaking", "--format=json")
     assert (found.code, breaks(found.json)) == (1, {("shop.mart.revenue", "amount"): ["d.export"]})
 

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from airflow_lineage_provider.api.answer import Answer, File
 from airflow_lineage_provider.catalog import Catalog, import_file
+from airflow_lineage_provider.dagbag.dbt import dbt_projects, mark_as_built
+from airflow_lineage_provider.dagbag.project import Project
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.report import demo as report
 
@@ -75,6 +77,8 @@ def _propose_renames(home: Path) -> None:
     shop = Path(shutil.copytree(home / "shop", home / "shop-proposed"), "dbt")
     for file in (shop / "models" / "revenue.sql", shop / "manifest.json"):
         file.write_text(file.read_text().replace("as amount", "as gross"))
+    for project in (Project.of(home / name / "dags") for name in ("shop", "shop-proposed")):
+        mark_as_built(next(dbt_projects(project, may_build=False)), project)
 
 
 def _new_home(folder: File | None) -> Path:
