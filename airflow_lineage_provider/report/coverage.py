@@ -49,7 +49,7 @@ def lines(coverage: Coverage, *, with_tasks: bool = False) -> Iterator[Text]:
     share = f" ({_percent(coverage):g}%)" if coverage.counted else ""
     figure = f"{coverage.covered:,} of {count(coverage.counted, 'task')} have lineage{share}"
     yield line((f"{figure}, and {coverage.complete:,} have no gap.", "bold"))
-    kinds = coverage.by(lambda job: [job.callable or job.operator or NO_OPERATOR])
+    kinds = coverage.by(lambda job: [_kind(job) or NO_OPERATOR])
     has_functions = any(each.task.job.callable for each in coverage.tasks)
     yield from _table("Operator or function" if has_functions else "Operator", kinds, rows)
     yield from _table("Owner", _by_owner(coverage), rows)
@@ -63,6 +63,10 @@ def lines(coverage: Coverage, *, with_tasks: bool = False) -> Iterator[Text]:
     if not with_tasks:
         yield line(("--tasks lists each task with its next step, and all that is cut short here.", "dim"))
     yield line((headline(coverage), "bold"))
+
+
+def _kind(job: Job) -> str | None:
+    return job.callable or job.operator
 
 
 def _table(title: str, groups: dict[str, Coverage], rows: int | None) -> Iterator[Text]:
@@ -80,8 +84,8 @@ def _table(title: str, groups: dict[str, Coverage], rows: int | None) -> Iterato
 
 def _steps(coverage: Coverage) -> Iterator[Text]:
     def step(each: TaskCoverage) -> tuple[str, str | None]:
-        """Tasks of an unknown operator are dealt with an operator at a time."""
-        return each.next_step or "", each.task.job.operator if each.is_unknown_operator else None
+        """Tasks of unknown code are dealt with an operator or a function at a time."""
+        return each.next_step or "", _kind(each.task.job) if each.is_unknown_operator else None
 
     groups = map_reduce((each for each in coverage.tasks if each.status in ("broken", "missing")), step)
     if groups:
