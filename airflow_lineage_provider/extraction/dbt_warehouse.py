@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace as changed
 
 from msgspec.structs import replace
 
@@ -17,6 +18,7 @@ from airflow_lineage_provider.sql.context import SqlContext
 from airflow_lineage_provider.validation.rules.empty_values import CONNECTION_PREFIX
 
 _PLAIN = re.compile(r"[a-z0-9_-]+")
+_NAMED = re.compile(r"(?i)\b(from|join)\s+[\w\"`-]+\.")
 
 
 class Warehouse:
@@ -52,6 +54,16 @@ class Warehouse:
     def dataset(self, node: Node) -> DatasetId:
         table = str(self.entry(node).table)
         return in_context(self._found, table) or DatasetId(f"{CONNECTION_PREFIX}{self._conn_id}", table)
+
+    def written_out(self, node: Node) -> list[DatasetId]:
+        """The tables that a model names without `ref` or `source`, which only its SQL shows."""
+        parts = [node, *self._manifest.inlined(node, with_macros=True)]
+        own = (each for each in parts if each is node or not each.is_table)
+        if not node.compiled_code or node.language != "sql" or not any(_NAMED.search(e.code) for e in own):
+            return []
+        listed = {each.table for each in parts if each.is_table}
+        read = changed(self._found, default_database=node.database).read(node.compiled_code).inputs
+        return list(filter(None, (self._found.dataset(each) for each in read if each.lower() not in listed)))
 
     def tested(self, test: Node, *, parses: bool) -> Iterator[tuple[Node, tuple[str, ...]]]:
         """Each table that a test reads, with the columns that it needs."""

@@ -143,6 +143,13 @@ def test_a_rule_says_which_dbt_command_a_function_runs(repo, cli):
     assert "\nd.transform           100% (1 of 1)\n" in cli("coverage", "--dags", dags).out
 
 
+def test_a_task_reads_the_tables_that_its_models_name_without_source(repo, cli):
+    models = {"orders": "select o.id from {{ source('raw', 'orders') }} o join lake.rates r on r.id = o.id"}
+    dags = repo("a", models, {"": TASKS["dbt"]}) / "dags"
+    (found,) = cli("coverage", "--dags", dags, "--format=json").json["tasks"]
+    assert [each["name"] for each in found["inputs"]] == ["shop.lake.rates", "shop.raw.orders"]
+
+
 def test_a_task_with_no_manifest_is_told_the_step_that_gives_it_one(repo, cli):
     def step(root):
         tasks = cli("coverage", "--dags", root / "dags", "--format=json").json["tasks"]

@@ -179,6 +179,8 @@ class DbtRuns:
                 self._entries.add("outputs", warehouse.entry(node))
                 if not context.is_running:
                     reading.writes += (Write(warehouse.dataset(node), kind) for kind in ("defines", "fills"))
+                    for name in warehouse.written_out(node) if manifest is compiled else ():
+                        self._entries.add_named("inputs", name, "fills")
                 if manifest is not compiled:  # The models' own jobs have the tables of another schema.
                     parts = (node, *manifest.inlined(node, with_macros=True))
                     unseen += repr([each.code or project.text(each.original_file_path) for each in parts])
