@@ -26,6 +26,8 @@ _SNAPSHOT_COLUMNS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_vali
 _BUILT_IN_TESTS = ("accepted_values", "not_null", "unique")
 # dbt_utils leaves these comments where it found no table to ask for its columns.
 _UNBUILT = re.compile("no columns were returned|no columns from any of the relations", re.IGNORECASE)
+_COMMENT = re.compile(r"--[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_QUOTES = re.compile(r'["`\[\]]')
 _HOOKS = ("pre-hook", "post-hook")
 _ASKS_FOR_COLUMNS = "columns_in_relation"
 _CHANGES_DATA = re.compile(
@@ -129,7 +131,8 @@ class Models:
         lineage = context.read(node.compiled_code, into=Table(".".join(node.parts)))
         names = {name: self._dataset(name) for name in (*lineage.inputs, *lineage.outputs)}
         named = [each for name in lineage.inputs if (each := names[name]) and each != output]
-        missing = [each for each in job.inputs if each not in named]
+        idle = {self._datasets[each] for each in self._manifest.inputs(node) if _is_commented(each, node)}
+        missing = [each for each in job.inputs if each not in {*named, *idle}]
         job = replace(job, inputs=tuple(dict.fromkeys([*job.inputs, *named])))
         if hiding := lineage.unknown_datasets or not all(names.values()):
             why = "its SQL names a table with no schema" if hiding is True else hiding.message
@@ -145,7 +148,7 @@ class Models:
                 reads[read.dataset] = replace(read, columns=tuple(dict.fromkeys([*read.columns, *more])))
         reads |= {each: Read(each, _ANY, lineage.merges_rows) for each in (job.inputs if hiding else missing)}
         edges = tuple(edge for edge in lineage.edges(names.get) if edge.source != output)
-        job = replace(job, reads=tuple(reads[each] for each in job.inputs), columns=edges)
+        job = replace(job, reads=tuple(reads.get(each, Read(each, ())) for each in job.inputs), columns=edges)
         if not (columns := next(iter(lineage.traced.values()), ())):
             why = next((each.message for each in lineage.warnings), "a column has no name")
             job = _with_gap(job, why, "run `dbt docs generate`, or name the columns in the SQL")
@@ -181,6 +184,12 @@ class Models:
 
 def _is_dbts(part: Node, model: Node) -> bool:
     return part.package_name.startswith("dbt") and part.package_name != model.package_name
+
+
+def _is_commented(parent: Node, model: Node) -> bool:
+    """dbt renders a ref() in a SQL comment too. `depends_on` marks one that another branch does read."""
+    comments = _QUOTES.sub("", " ".join(_COMMENT.findall(model.compiled_code or ""))).lower()
+    return "depends_on" not in comments and parent.table in re.findall(r"[\w.$-]+", comments)
 
 
 def _with_gap(job: Job, why: str, fix: str) -> Job:

@@ -45,7 +45,7 @@ def review_change(
     """`index` has the jobs outside the files. `is_crawled` gives None where no crawl can tell."""
     was, now = ({job.id: Usage(job) for job in side.jobs} for side in (before, after))
     added, removed, rewired = list[Edge](), list[Edge](), list[Edge]()
-    notes, reordered = list(unknown), before.order.changed_dags(after.order)
+    doubts, reordered = dict[JobId, list[str]](), before.order.changed_dags(after.order)
     touched = {dataset for each in now.values() if each.job.dag in reordered for dataset in each.writes}
     for job in was | now:
         first, second = was.get(job), now.get(job)
@@ -56,7 +56,7 @@ def review_change(
         added += change.added
         removed += change.removed
         rewired += change.rewired
-        notes += (f"{job.name} no longer says which columns of {each} it uses." for each in change.untold)
+        doubts[job] = change.unknown
     datasets = sorted(touched)
     outside: dict[JobId, Job] = {
         job.id: job for side in DIRECTIONS for jobs in index.users(datasets, side).values() for job in jobs
@@ -81,6 +81,9 @@ def review_change(
         for each in breaking
         if each.dataset.namespace != ASSETS or any(job.id not in told for job in each.readers)
     ]
+    # A break says better why a job cannot be traced.
+    broken = {job.id for each in breaking for job in each.readers if job.id not in each.may_read}
+    notes = [*unknown, *(note for job, own in doubts.items() if job not in broken for note in own)]
     return ChangeReview(
         in_order(added), in_order(removed), in_order(rewired), breaking, list(dict.fromkeys(notes))
     )

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from more_itertools import map_reduce
 
 from airflow_lineage_provider import gaps
+from airflow_lineage_provider.graph.dbt_tasks import runs_dbt
 from airflow_lineage_provider.graph.usage import Usage
 from airflow_lineage_provider.model import DatasetId, Job, WriteKind
 from airflow_lineage_provider.model.job import EVERY_COLUMN
@@ -38,14 +39,15 @@ class EdgeChange(NamedTuple):
     added: list[Edge]
     removed: list[Edge]
     rewired: list[Edge]
-    untold: list[DatasetId]
-    """The datasets of which the job used some named columns, and now may use any."""
+    unknown: list[str]
 
 
 def compare_edges(before: Usage | None, after: Usage | None) -> EdgeChange:
     old, new = ({_key(edge): edge for edge in _edges(each)} if each else {} for each in (before, after))
     added, removed = _only(new, old, after), _only(old, new, before)
-    untold = {key for key in removed if _is_under_star(key, new)}
+    hidden = {key for key in removed if _is_under_star(key, new)}
+    # What reads every column has not stopped reading one.
+    untold = {key.dataset for key in hidden if key.side == "output" or not _is_under_star(key, old)}
     # Beside a `*` that stays, a name is one more that the job has come to use.
     added -= {key for key in added if _is_under_star(key, old) and not _is_under_star(key, new)}
     rewired = set[Key]()
@@ -57,12 +59,8 @@ def compare_edges(before: Usage | None, after: Usage | None) -> EdgeChange:
             kept = before.reads.keys() & after.reads.keys()
             unsure = {key for key in added | removed if key.side == "input" and key.dataset in kept}
             added, removed = added - unsure, removed - unsure
-    return EdgeChange(
-        _listed(added, new),
-        _listed(removed - untold, old),
-        _listed(rewired, new),
-        sorted({key.dataset for key in untold}),
-    )
+    unknown = list(_unknown(before.job, after.job, untold)) if before and after else []
+    return EdgeChange(_listed(added, new), _listed(removed - hidden, old), _listed(rewired, new), unknown)
 
 
 def in_order(edges: Iterable[Edge]) -> list[Edge]:
@@ -110,14 +108,26 @@ def _listed(keys: set[Key], edges: Edges) -> list[Edge]:
     ]
 
 
+def _unknown(old: Job, new: Job, untold: Iterable[DatasetId]) -> Iterator[str]:
+    """SQL that a change elsewhere makes untraceable may well fail, as a UNION of unequal sides does."""
+    gained = [gap for gap in new.gaps if gap.code == gaps.UNKNOWN_COLUMNS.code and gap not in old.gaps]
+    if gained and _is_same_sql(old, new):
+        yield f"{new.name} is unchanged, but now {gained[0].message.rstrip('.')}."
+    elif not runs_dbt(new):
+        yield from (f"{new.name} no longer says which columns of {each} it uses." for each in sorted(untold))
+
+
+def _is_same_sql(old: Job, new: Job) -> bool:
+    return bool(old.fingerprint) and old.fingerprint == new.fingerprint
+
+
 def _is_only_known_differently(old: Job, new: Job) -> bool:
     """The same SQL is traced only in part, or its names are placed by other evidence than before."""
     was, now = (
         {(e.dataset, e.unplaced, e.ambiguous) for e in job.reads if e.unplaced or e.ambiguous}
         for job in (old, new)
     )
-    is_same = bool(old.fingerprint) and old.fingerprint == new.fingerprint
-    return is_same and (was != now or _has_gaps(old) or _has_gaps(new))
+    return _is_same_sql(old, new) and (was != now or _has_gaps(old) or _has_gaps(new))
 
 
 def _rewired(old: Job, new: Job) -> set[tuple[DatasetId, str]]:

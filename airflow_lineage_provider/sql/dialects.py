@@ -56,6 +56,7 @@ class Dialect:
     has_structs: bool = False  # a dot may lead to a column's field
     has_lateral_aliases: bool = False  # a SELECT's alias works later in its list and in its WHERE
     has_global_aliases: bool = False  # an alias works anywhere in its SELECT
+    allows_namesakes: bool = False  # where two columns have one name, it may choose one or rename the other
     has_row_values: bool = False  # a table's alias can stand for its whole row
     has_plain_units: bool = False  # a date function takes no bare word for a unit
     has_paths: bool = False  # FROM can name an array inside another item
@@ -124,13 +125,13 @@ _ENTRIES = {
     ),
     "clickhouse": _entry(
         "has_two_part_names has_structs has_lateral_aliases has_global_aliases copies_structure "
-        "renames_across_schemas",
+        "renames_across_schemas allows_namesakes",
         system_tables=r"system\..+",
     ),
     "doris": _entry("has_two_part_names"),
     "duckdb": _entry(
         "has_structs has_lateral_aliases has_row_values has_plain_units has_methods reads_files "
-        "has_value_functions has_own_target",
+        "has_value_functions has_own_target allows_namesakes",
         pseudo_columns="rowid",
     ),
     "exasol": _entry("", fold=str.upper, pseudo_columns="rownum rowid"),
@@ -189,7 +190,7 @@ _ENTRIES = {
         system_tables=r"system\..+\..+",
     ),
     "sqlite": _entry(
-        "has_two_part_names always_recurs has_own_target",
+        "allows_namesakes has_two_part_names always_recurs has_own_target",
         pseudo_columns="rowid",
         values_column="column",
         system_tables=r"sqlite_\w+",

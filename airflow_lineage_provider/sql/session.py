@@ -16,8 +16,8 @@ from airflow_lineage_provider.sql.dialects import dialect_named
 from airflow_lineage_provider.sql.limits import Deadline
 from airflow_lineage_provider.sql.placeholders import is_nameless
 from airflow_lineage_provider.sql.resolve.names import Names
-from airflow_lineage_provider.sql.resolve.relations import Relation
-from airflow_lineage_provider.sql.resolve.sources import NOTHING
+from airflow_lineage_provider.sql.resolve.relations import Field, Relation
+from airflow_lineage_provider.sql.resolve.sources import NOTHING, columns_in, joined
 from airflow_lineage_provider.sql.result import (
     UNKNOWN,
     UNKNOWN_FILE,
@@ -72,6 +72,14 @@ class Session:
         """Warn of something that a definition would tell."""
         self.warn(code, message)
         self.undefined[SqlWarning(code, mask_secrets(message))] = hides
+
+    def note_namesakes(self, fields: Sequence[Field]) -> None:
+        """The database refuses a name that these share, unless they are one column."""
+        if len({each.sources for each in fields}) > 1 and not self.dialect.allows_namesakes:
+            key = fields[0].name.lower()
+            for each in columns_in(joined(each.sources for each in fields)):
+                if each.column.lower() == key:
+                    self.tables.ambiguous.setdefault(each.table, set()).add(key)
 
     def adapt(self, sql: str) -> None:
         """Where no dialect is given, a body in dollar quotes shows PostgreSQL's syntax."""

@@ -116,3 +116,10 @@ def test_models_in_a_cycle_are_an_error(tmp_path):
 def test_a_file_that_is_no_manifest_is_a_clear_error(tmp_path, text):
     write_project(tmp_path, {}).write_text(text)
     assert "is not as dbt writes it" in project(tmp_path).gap.message
+
+
+@pytest.mark.parametrize(("comment", "read"), [("-- join", set()), ("-- depends_on:", {"*"})])
+def test_a_ref_in_a_comment_needs_its_table_and_none_of_its_columns(tmp_path, comment, read):
+    write_project(tmp_path, {"orders": ORDERS, "last": f"select 1 as id {comment} {{{{ ref('orders') }}}}"})
+    job = jobs(tmp_path)["last"]
+    assert (reads(job), job.has_column_gaps) == ({"shop.mart.orders": read}, bool(read))

@@ -132,3 +132,29 @@ def test_damaged_sql_never_raises():
 def test_sqlglot_is_imported_only_by_the_first_call():
     code = "import sys, airflow_lineage_provider.sql.context; sys.exit('sqlglot' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql", "is_refused"),
+    [
+        ("postgres", "SELECT k FROM a JOIN b ON a.k = b.k", True),
+        ("postgres", "CREATE VIEW v AS SELECT * FROM a JOIN b ON a.k = b.k", True),
+        ("postgres", "UPDATE a SET x = k FROM b", True),
+        ("postgres", "SELECT * FROM a JOIN b ON a.k = b.k", False),
+        ("postgres", "CREATE VIEW v (p, q) AS SELECT a.k, b.k FROM a, b", False),
+        ("postgres", "CREATE TABLE t AS SELECT k, x FROM a JOIN b USING (k) WHERE k > 0", False),
+        ("postgres", "CREATE TABLE t AS SELECT * FROM a NATURAL JOIN b", False),
+        ("postgres", "SELECT a.k FROM a, b ORDER BY k", False),
+        ("postgres", "SELECT x FROM a WHERE k IN (SELECT k FROM b)", False),
+        ("postgres", "INSERT INTO a SELECT k, y FROM b ON CONFLICT (k) DO UPDATE SET x = excluded.x", False),
+        ("mysql", "SELECT a.k FROM a, b GROUP BY k HAVING k > 0", False),
+        ("spark", "SELECT k FROM a LEFT SEMI JOIN b ON a.k = b.k", False),
+        ("bigquery", "SELECT x FROM a, UNNEST(x) AS x", False),
+        ("clickhouse", "SELECT k FROM a JOIN b ON a.k = b.k", False),
+        ("mssql", "UPDATE a SET x = y FROM a JOIN b ON a.k = b.k WHERE x > 0", False),
+        ("snowflake", "MERGE INTO a USING b ON a.k = b.k WHEN NOT MATCHED THEN INSERT (k) VALUES (k)", False),
+    ],
+)
+def test_a_name_is_ambiguous_only_where_the_database_refuses_it(dialect, sql, is_refused):
+    lineage = sql_lineage(sql, dialect, schemas={"a": ["k", "x"], "b": ["k", "y"]})
+    assert lineage.ambiguous == ({"a": {"k"}, "b": {"k"}} if is_refused else {})

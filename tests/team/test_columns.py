@@ -109,6 +109,7 @@ CASES = {
         {"sales": "id net shop"},
         {},
         "+ sales writes sales.shop",
+        "unknown q",
     ),
     "a new join has a bare name too": case(
         BOTH,
@@ -119,6 +120,25 @@ CASES = {
         "+ q reads shops.id",
         "ambiguous shops.id: q",
         "unknown q",
+    ),
+    "a star brings a second column of one name": case(
+        SALES,
+        {"q": "select *, 1 as tax from <sales>"},
+        {"sales": "id net tax"},
+        {},
+        "+ sales writes sales.tax",
+        "ambiguous sales.tax: q",
+    ),
+    "a star makes the sides of a union unequal": case(
+        BOTH,
+        {"q": "select * from <sales> union select * from <shops>"},
+        {"shops": "id city zip"},
+        {},
+        "+ shops writes shops.zip",
+        "unknown q",
+    ),
+    "a table is named only in a comment": case(
+        SALES, {"q": "select id from <shops> /* join <sales> */"}, RENAME, {}, *RENAMED
     ),
     "a load's columns that nobody reads": case(SALES, {}, RENAME, {}, *RENAMED),
     "a column that the load leaves empty": case(

@@ -115,6 +115,13 @@ class Relation:
         return map_reduce(self.fields, lambda field: field.name.lower())
 
     @property
+    def namesakes(self) -> list[list[Field]]:
+        """The groups of fields that are spelled alike."""
+        return [
+            own for name, own in map_reduce(self.fields, lambda field: field.name).items() if name and own[1:]
+        ]
+
+    @property
     def has_sources(self) -> bool:
         return any(item.sources for item in self.items) or any(rest.tables for rest in self.rests)
 

@@ -11,7 +11,6 @@ from airflow_lineage_provider.sql.resolve.sources import (
     columns_in,
     gap,
     gaps_in,
-    joined,
     through,
 )
 from airflow_lineage_provider.sql.session import Session
@@ -106,7 +105,7 @@ class Scope:
         self._use(field, parts[-1], [owner] if owner else members)
         if len(parts) == 1 and field.sources and field is not self.aliases.get(parts[0].lower()):
             self._note_unplaced(parts[0])
-            if gaps_in(field.sources) and parts[0].lower() not in self._shared:
+            if gaps_in(field.sources):
                 self._note_ambiguous(parts[0])
         return field
 
@@ -124,13 +123,10 @@ class Scope:
             self.session.tables.note_unplaced(name, tables)
 
     def _note_ambiguous(self, name: str) -> None:
-        """Some databases take a selected column, or that of the first table, where others refuse the name."""
-        key, tables = name.lower(), (each.relation for each in self.members if not each.is_value)
-        may_choose = self.session.dialect.has_global_aliases or self.clause in (*_ALIAS_LIKELY, "SORT")
-        found = {field.sources for each in tables for field in each.named(name)}
-        if len(found) > 1 and not may_choose and key not in self.aliases:
-            for each in (each for each in columns_in(joined(found)) if each.column.lower() == key):
-                self.session.tables.ambiguous.setdefault(each.table, set()).add(key)
+        """Where a selected column has the name, some databases take that one."""
+        if self.clause not in (*_ALIAS_LIKELY, "SORT") and name.lower() not in {*self.aliases, *self._shared}:
+            tables = (each.relation for each in self.members if not each.is_value)
+            self.session.note_namesakes([field for each in tables for field in each.named(name)])
 
     def _use(self, field: Field, name: str, members: Iterable[Member]) -> None:
         """A name that cannot be placed counts for each table that it may be meant for."""

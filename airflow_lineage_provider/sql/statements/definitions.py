@@ -88,6 +88,8 @@ class Statements:
     def _define(self, table: Table, content: Relation) -> None:
         if table.columns and (content.rests or len(content.items) == len(table.columns)):
             content = placed(self._session, table, table.columns, content)
+        for fields in content.namesakes:
+            self._session.note_namesakes(fields)
         # A view of `*` keeps the columns that it was made with, when its table has gained more.
         self._tables.create(table, by_name(table, content))
 
@@ -129,6 +131,8 @@ class Statements:
         else:
             table = self._table(node.this, is_new=True, temporary=temporary)
             self._tables.create(table, content, is_empty=is_empty)
+            for fields in content.namesakes:
+                session.note_namesakes(fields)
             if dialect.is_tsql:
                 generated = (each for each in listed if each.find(*_GENERATED))
                 self._tables.generated[table.name] = list(map(spell, generated))
