@@ -193,7 +193,7 @@ def _team_outputs(run, cli):
     shutil.copytree(legacy, ".", dirs_exist_ok=True)
     shutil.copytree("dags", "after")
     query = Path("after/sql/revenue.sql")
-    query.write_text("INSERT INTO mart.revenue (day, extra) SELECT day, id FROM raw.customers; SELEC (")
+    query.write_text("INSERT INTO mart.revenue (day, extra) SELECT email, id FROM raw.customers; SELEC (")
     Path("after/land_orders.py").unlink()
     for folder in ("dags", "after"):
         Path(folder, "vendor.py").write_text("import airflow, vendor_sdk  # a DAG")
