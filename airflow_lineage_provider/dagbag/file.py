@@ -1,5 +1,6 @@
 """Imports one DAG file, and extracts the lineage of its tasks."""
 
+import inspect
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -33,6 +34,7 @@ from airflow_lineage_provider.dagbag.withholding import withheld
 from airflow_lineage_provider.dbt.project import DbtProject
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.extraction import Context, extract, extract_listed, volatile
+from airflow_lineage_provider.extraction.arguments import python_callable
 from airflow_lineage_provider.extraction.dbt_warehouse import Warehouse
 from airflow_lineage_provider.extraction.fingerprint import claim_of
 from airflow_lineage_provider.extraction.lookups import Lookups
@@ -47,7 +49,6 @@ from airflow_lineage_provider.validation import is_asset
 
 _NONE = re.compile(r"(?i)(?<![a-z])none(?![a-z])")
 _LONGEST_CAUSE = 300
-_LOADED_LATE = ("airflow_lineage_provider.", "sqlglot.", "encodings.")
 
 
 class FileReader:
@@ -102,7 +103,7 @@ class FileReader:
                     context.sql_contexts.defined = defined
                 tasks = [read_task(*own[at]) if e.job.id in again else e for at, e in enumerate(tasks)]
         unread = self._unread(file, error, usage) if error or not dags else None
-        lookups, (modules, libraries) = usage.lookups, traces.modules
+        lookups, modules = usage.lookups, traces.modules[0]
         helpers = set(modules.values()) - {Path(file)}
         found = DagFile(
             self._path(file),
@@ -121,7 +122,7 @@ class FileReader:
         return FileAnswer(
             msgspec.to_builtins(found, enc_hook=str.__str__),
             registered_stores(),
-            (*usage.libraries, *(each for each in libraries if each.startswith(_LOADED_LATE))),
+            traces.libraries(usage),
             tuple(map(str, helpers)),
             usage.has_fallen_back and bool(error or any(map(_NONE.search, names))),
             tuple(lookups.bad_connections),
@@ -267,5 +268,14 @@ def _plain(lineage: TaskLineage, task: Any, file: str, lines: SourceLines) -> Ta
         line = lines.line(task, each.position if each.known_by == "declared" else each.known_by)
         return replace(each, written=written, emitted=emitted, line=line)
 
-    datasets = tuple(map(plain, lineage.datasets))
-    return replace(lineage, datasets=datasets, location=Location(file, lines.task_line(task)))
+    datasets, location = tuple(map(plain, lineage.datasets)), Location(file, lines.task_line(task))
+    return replace(lineage, datasets=datasets, location=location, parameters=_parameters(task))
+
+
+def _parameters(task: Any) -> tuple[str, ...]:
+    with suppress(TypeError, ValueError):
+        found = inspect.signature(python_callable(task)).parameters.values()
+        named = (each.name for each in found if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD))
+        given = vars(task).get("op_kwargs")
+        return tuple(dict.fromkeys([*named, *map(str, given if isinstance(given, dict) else ())]))
+    return ()

@@ -72,6 +72,8 @@ class TaskLineage(Struct, frozen=True, omit_defaults=True):
     """The IDs of the tasks that it waits for."""
     unseen: frozenset[str] = frozenset()
     """Hashes of what decides the tables of its dbt commands and is in no manifest, such as their target."""
+    parameters: tuple[str, ...] = ()
+    """Those of a Python task's function, which a rule can use."""
     claim: tuple[str, str] | None = None
     """A hash of its rule and its declared datasets, and one of the code that they speak for."""
 

@@ -1,6 +1,7 @@
 """A worker may read several files, and none of them can tell."""
 
 import os
+from collections import Counter
 
 from airflow_lineage_provider.dagbag import read_dags
 
@@ -16,6 +17,15 @@ TRACES = {
     "import csv; csv.register_dialect('left')": "'left' in __import__('csv').list_dialects()",
     "from json import left": "hasattr(json, 'left')",
     "shared.NAMES.append(1)": "shared.NAMES",
+    "list(map(os.environ.setdefault, ['LEFT'], ['1']))": "'LEFT' in os.environ",
+    "list(map(os.chdir, ['dags']))": "not Path('dags').exists()",
+    "dict.update(Sql.template_fields_renderers, left=1)": "'left' in Sql.template_fields_renderers",
+    "Sql.template_fields_renderers.__ior__({'left': 1})": "'left' in Sql.template_fields_renderers",
+    "type.__setattr__(Sql, 'left', 1)": "hasattr(Sql, 'left')",
+    "class Own(Sql): pass\nOwn.template_fields_renderers |= {'left': 1}": (
+        "'left' in Sql.template_fields_renderers"
+    ),
+    "from airflow.models import Pool; Pool.left = 1": "hasattr(__import__('airflow').models.Pool, 'left')",
     "Variable.get('left') == 'a'": "False",
 }
 HEAD = "from pathlib import Path\nfrom common import shared\n"
@@ -47,3 +57,35 @@ def test_plain_files_share_workers_and_a_crash_loses_only_its_own_file(repositor
     found = outputs()
     assert [path for path, names in found.items() if not names] == ["f15.py"]
     assert len({name for names in found.values() for name in names}) <= 9
+
+
+def test_a_library_that_asks_for_something_at_its_import_does_so_for_each_file(
+    repository, monkeypatch, tmp_path
+):
+    asks = (
+        "from airflow.models import Variable\ntry: KEY = Variable.get('key')\nexcept Exception: KEY = 'dev'"
+    )
+    repository.write(tmp_path / "site-packages/asking.py", asks)
+    repository.write(tmp_path / "site-packages/importing.py", "from names import KEY")
+    monkeypatch.syspath_prepend(tmp_path / "site-packages")
+    repository.write("dags/names.py", "import os; KEY = os.environ['KEY_OF_TEAM']")
+    repository.write("v.json", '{"key": "prod"}')
+    repository.write("airflow-lineage.toml", 'variables = "v.json"\nenv = { KEY_OF_TEAM = "prod" }')
+    for number in range(20):
+        library = ("asking", "importing")[number % 2]
+        repository.dag(
+            "Task(task_id='t', outlets=[s3(KEY)])", f"from {library} import KEY", f"dags/f{number}.py"
+        )
+    found = Counter((file.tasks[0].job.outputs[0].name, file.own_modules) for file in read_dags("dags").files)
+    assert found == {("prod", ()): 10, ("prod", ("names",)): 10}
+
+
+def test_a_library_gets_the_environment_that_each_file_sets(repository, monkeypatch, tmp_path):
+    repository.write(
+        tmp_path / "site-packages/staged.py", "import os; KEY = os.getenv('STAGE_OF_TEAM', 'dev')"
+    )
+    monkeypatch.syspath_prepend(tmp_path / "site-packages")
+    for number in range(10):
+        before = f"os.environ['STAGE_OF_TEAM'] = 's{number}'; from staged import KEY"
+        repository.dag("Task(task_id='t', outlets=[s3(KEY)])", before, f"dags/f{number}.py")
+    assert outputs() == {f"f{number}.py": [f"s{number}"] for number in range(10)}

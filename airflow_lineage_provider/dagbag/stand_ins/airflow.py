@@ -78,6 +78,7 @@ def _expand_over_stand_ins(usage: Usage) -> None:
 def _answer_for_variables(usage: Usage) -> None:
     def get(key: str, default: Any = _NO_DEFAULT, deserialize_json: bool = False, **named: Any) -> Any:
         default = named.get("default_var", default)
+        usage.note_asking()
         if (behind := usage.lookups.stand_in_of(key)) or isinstance(key, Value):
             return Value(usage, behind or StandIn("variable", key), key, is_result=True)
         if (value := usage.lookups.variable(key)) is not None:
@@ -98,6 +99,7 @@ def _answer_for_variables(usage: Usage) -> None:
 
 def _answer_for_connections(usage: Usage) -> None:
     def get(conn_id: str, *_: object, **__: object) -> Any:
+        usage.note_asking()
         if (connection := usage.lookups.connection(conn_id)) is not None:
             return connection
         # The caller is a hook, whose caller is often the team's code.

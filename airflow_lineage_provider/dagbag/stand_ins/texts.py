@@ -7,13 +7,25 @@ otherwise the same.
 import ast
 import builtins
 import re
+import sys
 from collections.abc import Callable
+from copy import deepcopy
 from datetime import date
 from functools import cache
 from importlib.machinery import SourceFileLoader
 from io import IOBase
 from pathlib import PurePath
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
+from traceback import walk_stack
+from types import (
+    BuiltinFunctionType,
+    CodeType,
+    FunctionType,
+    MethodDescriptorType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+    WrapperDescriptorType,
+)
 from typing import Any
 
 from airflow_lineage_provider.dagbag.isolation import is_own
@@ -50,7 +62,9 @@ def install(usage: Usage) -> None:
         return value
 
     def called(function: Any) -> Any:
-        if not isinstance(function, FunctionType | MethodType | BuiltinFunctionType):
+        if isinstance(function, MethodDescriptorType | WrapperDescriptorType):
+            usage.is_unwatched |= not issubclass(function.__objclass__, _IMMUTABLE)
+        if not isinstance(function, FunctionType | MethodType | BuiltinFunctionType | MethodWrapperType):
             return function
         owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")
         usage.is_unwatched |= bool(_UNWATCHED.fullmatch(f"{getattr(function, '__module__', '')}.{name}"))
@@ -76,8 +90,13 @@ def install(usage: Usage) -> None:
     get_code: Callable[..., Any] = SourceFileLoader.get_code
 
     def get_watched_code(loader: SourceFileLoader, name: str) -> Any:
-        path = loader.path
-        return watched_code(path, loader.get_data(path)) if is_own(path) else get_code(loader, name)
+        if not is_own(path := loader.path):
+            return get_code(loader, name)
+        usage.note_asking()
+        # Airflow keeps a plugin that it has loaded, and would not load it for the next file.
+        callers = (frame.f_code.co_filename for frame, _ in walk_stack(sys._getframe()))
+        usage.is_unwatched |= any(each.endswith("plugins_manager.py") for each in callers)
+        return watched_code(path, loader.get_data(path))
 
     SourceFileLoader.get_code = get_watched_code  # type: ignore[method-assign, assignment]
 
@@ -111,10 +130,14 @@ class _Watched(ast.NodeTransformer):
 
     def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.AST]:
         """`+=` changes a list in place, whoever else has it."""
-        if not isinstance(node.target, ast.Name):
-            return [self.generic_visit(node)]
-        old = _through("changed", ast.copy_location(ast.Name(node.target.id, ast.Load()), node))
-        return [ast.copy_location(ast.Expr(old), node), self.generic_visit(node)]
+        old = deepcopy(node.target)
+        old.ctx = ast.Load()
+        # A call in the target must not be made twice. `object` is older than any file, so it is a trace.
+        is_plain = not any(isinstance(each, ast.Call | ast.Await | ast.Yield) for each in ast.walk(old))
+        noted = _through(
+            "changed", old if is_plain else ast.copy_location(ast.Name("object", ast.Load()), old)
+        )
+        return [ast.copy_location(ast.Expr(noted), node), self.generic_visit(node)]
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         self.visit_Attribute(node)

@@ -6,6 +6,7 @@ import sys
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from traceback import walk_stack
 from types import FrameType
 
 from airflow_lineage_provider.dagbag.isolation import is_own
@@ -33,6 +34,13 @@ class Usage:
     """By its `id`, each object that the team's code has assigned to, or called a method of."""
     is_unwatched: bool = False
     """Whether that code may have changed something else."""
+    has_tied_library: bool = False
+    """Whether a library, at its import, asked for something that only this file's process can give."""
+
+    def note_asking(self) -> None:
+        codes = (frame.f_code for frame, _ in walk_stack(sys._getframe()))
+        files = (code.co_filename for code in codes if code.co_name == "<module>")
+        self.has_tied_library |= any(not (each.startswith("<") or is_own(each)) for each in files)
 
     def branch_on(self, stand_in: StandIn) -> None:
         self.branched_on, self.hiding[stand_in] = self.branched_on or stand_in, None
