@@ -1,4 +1,4 @@
-"""Reads the files that `airflow variables export` and `airflow connections export` write."""
+"""Reads Variables and connections from the files that Airflow exports, or from a Compose file."""
 
 import json
 import re
@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from airflow_lineage_provider.compat.dag_files import CONNECTION_FIELDS
+from airflow_lineage_provider.dagbag import compose
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.files.documents import read_documents
 from airflow_lineage_provider.files.text import read_text
 
+PREFIXES = {"variable": "AIRFLOW_VAR_", "connection": "AIRFLOW_CONN_"}
 _ASSIGNMENT = re.compile(r"""(?m)^[ \t]*(?:export +)?([^\s#=]+)[ \t]*=[ \t]*(["']?)(.*?)\2[ \t]*$""")
 
 
@@ -29,6 +31,8 @@ def read_connections(paths: Iterable[Path]) -> dict[str, str]:
 
 
 def _entries(path: Path, noun: str) -> dict[str, Any]:
+    if compose.is_compose_file(path.name):
+        return compose.environment(path, PREFIXES[noun.lower()])
     if path.name.endswith(".env"):
         return {key: value for key, _, value in _ASSIGNMENT.findall(read_text(path))}
     entries: dict[str, Any] = {}

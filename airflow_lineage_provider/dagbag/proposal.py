@@ -1,25 +1,20 @@
 """Finds in a repository what would replace its stand-ins, and writes that as a project file."""
 
-import ast
 import json
 import os
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache
-from itertools import chain
 from pathlib import Path
-from warnings import catch_warnings
 
 from msgspec.structs import replace
 
-from airflow_lineage_provider import gaps
-from airflow_lineage_provider.dagbag.exports import read_connections, read_variables
+from airflow_lineage_provider.dagbag import compose
+from airflow_lineage_provider.dagbag.exports import PREFIXES, read_connections, read_variables
 from airflow_lineage_provider.dagbag.git import is_ignored
 from airflow_lineage_provider.dagbag.project import Project
 from airflow_lineage_provider.errors import LineageError
-from airflow_lineage_provider.model import DagFiles, Location, StandIn, TaskLineage
+from airflow_lineage_provider.model import DagFiles, StandIn
 from airflow_lineage_provider.project_file import ProjectFile
 
 _SKIPPED = {"node_modules", "site-packages", "__pycache__", "tests", "test", "venv"}
@@ -27,16 +22,13 @@ _EXPORTS = {"variables": ("var", read_variables), "connections": ("conn", read_c
 _LARGEST_EXPORT = 5_000_000
 _DEEPEST = 5
 _NAMED = 8
-_PROPOSED = 10
-_UNKNOWN = (gaps.UNKNOWN_OPERATOR.code, gaps.OWN_CODE.code)
-_NAMES_DATA = re.compile(r"(?i)table|path|file|bucket|key|ur[il]|source|target|dest|sql|query|conn_id|schema")
-_WRITTEN = re.compile(r"(?i)target|dest|dst|out|new|^to_")
 # For each key of the project file: the kind of stand-in that it replaces, and an example.
 _KEYS = {
     "python_path": ("module", '["src"]'),
     "variables": ("variable", '["variables.json"]'),
     "connections": ("connection", '["connections.json"]'),
     "env": ("environment", '{ STAGE = "prod" }'),
+    "mounts": ("folder", '{ "/app/sql" = "sql" }'),
 }
 _HINTS = {
     "module": "Folders to import from, beside the repository's root and its plugins folder.",
@@ -44,6 +36,7 @@ _HINTS = {
     "connection": "Files as `airflow connections export` writes them. "
     "Leave the passwords out, since none is needed.",
     "environment": "Environment variables. They apply only while files are read.",
+    "folder": "For a path in your deployment, the folder that is there. /opt/airflow/dags needs no entry.",
 }
 
 
@@ -68,11 +61,35 @@ def improved(project: Project, files: DagFiles, notes: list[str]) -> ProjectFile
     found = {"python_path": _best(wanted["module"], dict(_importable(folders)), notes)}
     for key, (word, read) in _EXPORTS.items():
         exports = (folder / name for folder, names in folders for name in names if _is_export(name, word))
-        found[key] = _best(wanted[_KEYS[key][0]], {file: _names_in(file, read) for file in exports}, notes)
+        kind = _KEYS[key][0]
+        offers = {file: _names_in(file, read, wanted[kind], PREFIXES[kind]) for file in exports}
+        # A Compose file is often for a laptop, so it counts only for what no export has.
+        exported = set().union(*(offers[file] for file in offers if not compose.is_compose_file(file.name)))
+        offers |= {file: offers[file] - exported for file in offers if compose.is_compose_file(file.name)}
+        found[key] = _best(wanted[kind], offers, notes)
     for key, paths in found.items():
         added = (path.relative_to(project.root).as_posix() for path in paths)
         settings = replace(settings, **{key: tuple(dict.fromkeys([*getattr(settings, key), *added]))})
-    return settings
+    composed = (folder / name for folder, names in folders for name in names if compose.is_compose_file(name))
+    return replace(settings, mounts=settings.mounts or _mounts(project, composed))
+
+
+def _mounts(project: Project, files: Iterable[Path]) -> dict[str, str]:
+    """Those of the service that mounts the DAG folder most closely, as far as they are not found anyway."""
+    services: list[dict[str, Path]] = []
+    for file in files:
+        with suppress(LineageError, OSError):
+            services += compose.volumes(file)
+    for folder in (project.folder, *project.folder.parents):
+        if found := next((each for each in services if folder in each.values()), None):
+            return {
+                deployed: own.relative_to(project.root).as_posix()
+                for deployed, own in found.items()
+                if own.is_relative_to(project.root)
+                and project.mounted(deployed) != str(own)
+                and not is_ignored(own)
+            }
+    return {}
 
 
 def project_text(settings: ProjectFile, stand_ins: Iterable[StandIn]) -> str:
@@ -83,60 +100,11 @@ def project_text(settings: ProjectFile, stand_ins: Iterable[StandIn]) -> str:
         more = f" and {len(names) - _NAMED} more" if names[_NAMED:] else ""
         missing = f"# Still missing: {', '.join(names[:_NAMED])}{more}\n" if names else ""
         value = getattr(settings, key)
-        entry = f"{key} = {json.dumps(list(value), ensure_ascii=False)}" if value else f"# {key} = {example}"
+        # An inline table of TOML differs from JSON only in its `=`.
+        written = json.dumps(value, ensure_ascii=False, separators=(", ", " = "))
+        entry = f"{key} = {written}" if value else f"# {key} = {example}"
         blocks.append(f"# {_HINTS[kind]}\n{missing}{entry}\n")
     return "\n".join(blocks)
-
-
-def rules_text(tasks: Iterable[TaskLineage]) -> str:
-    """A draft for each of the most common unknown operators. It is a comment, since it is a guess."""
-    found: dict[tuple[str, str], list[list[str]]] = defaultdict(list)
-    calls = cache(_calls)
-    for task in tasks:
-        if task.location and task.job.operator and any(gap.code in _UNKNOWN for gap in task.job.gaps):
-            given = _keywords(calls(task.location.file), task.location)
-            function, named = given.get("python_callable"), given.get("op_kwargs")
-            if isinstance(function, ast.Name | ast.Attribute):
-                keys = named.keys if isinstance(named, ast.Dict) else ()
-                names = [str(key.value) for key in keys if isinstance(key, ast.Constant)]
-                found["callable", ast.unparse(function).rpartition(".")[2]].append(names)
-            elif task.job.operator.isidentifier() and not task.job.operator.startswith(("Python", "Bash")):
-                found["class", task.job.operator].append(list(given))
-    common = sorted(found.items(), key=lambda item: (-len(item[1]), item[0]))[:_PROPOSED]
-    drafts = ("".join(f"# {line}\n" for line in _draft(*key, uses)) for key, uses in common)
-    return "".join(f"\n{draft}" for draft in drafts)
-
-
-def _draft(key: str, name: str, uses: list[list[str]]) -> Iterator[str]:
-    names = [each for each in dict.fromkeys(chain(*uses)) if each.isidentifier() and _NAMES_DATA.search(each)]
-    yield f"Nothing says what {name} reads or writes (tasks: {len(uses)}). Check and uncomment this draft."
-    yield from ("[[operator]]", f'{key} = "{name}"')
-    conn_id = next((f"{{{{ {each} }}}}" for each in names if each.endswith("conn_id")), "CONNECTION")
-    sides: dict[str, list[str]] = defaultdict(list)
-    for each in names:
-        side, value = "outputs" if _WRITTEN.search(each) else "inputs", f'"{{{{ {each} }}}}"'
-        if "table" in each:
-            sides[side].append(f'{{ conn_id = "{conn_id}", table = {value} }}')
-        elif re.search("path|file|ur[il]", each):
-            sides[side].append(f"{{ uri = {value} }}")
-    yield from (f"{side} = [{', '.join(entries)}]" for side, entries in sorted(sides.items()))
-    if query := next((each for each in names if each in ("sql", "query")), None):
-        yield f'sql = {{ conn_id = "{conn_id}", text = "{{{{ {query} }}}}" }}'
-    elif not sides:
-        yield 'exempt = "it moves no data"  # or give its inputs and outputs'
-
-
-def _calls(file: str) -> list[ast.Call]:
-    with suppress(OSError, SyntaxError, ValueError), catch_warnings(action="ignore"):
-        return [node for node in ast.walk(ast.parse(Path(file).read_bytes())) if isinstance(node, ast.Call)]
-    return []
-
-
-def _keywords(calls: list[ast.Call], location: Location) -> dict[str, ast.expr]:
-    """Those of the call that makes a task."""
-    here = (call for call in calls if call.lineno == location.line)
-    given = ({each.arg: each.value for each in call.keywords if each.arg} for call in here)
-    return next((each for each in given if "task_id" in each), {})
 
 
 def _walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
@@ -156,12 +124,15 @@ def _importable(folders: list[tuple[Path, list[str]]]) -> Iterator[tuple[Path, s
 
 
 def _is_export(name: str, word: str) -> bool:
-    return re.fullmatch(rf"(?i).*{word}.*\.(json|ya?ml|env)", name) is not None
+    return compose.is_compose_file(name) or bool(re.fullmatch(rf"(?i).*{word}.*\.(json|ya?ml|env)", name))
 
 
-def _names_in(file: Path, read: Callable[[list[Path]], Mapping[str, str]]) -> set[str]:
+def _names_in(
+    file: Path, read: Callable[[list[Path]], Mapping[str, str]], wanted: set[str], prefix: str
+) -> set[str]:
     with suppress(LineageError, OSError):
-        return set(read([file])) if file.stat().st_size < _LARGEST_EXPORT else set()
+        given = read([file]) if file.stat().st_size < _LARGEST_EXPORT else {}
+        return {name for name in wanted if name in given or prefix + name.upper() in given}
     return set()
 
 

@@ -19,8 +19,12 @@ def document(files: DagFiles) -> Json:
     }
 
 
-def init_lines(written: str, files: DagFiles) -> Iterator[Text]:
+def init_lines(written: str, files: DagFiles, projects: int, rules: int) -> Iterator[Text]:
     yield line(f"Wrote {written}. With it, {files.folder} has {count(len(files.tasks), 'task')}.")
+    if drafts := [count(*each) for each in ((projects, "dbt project"), (rules, "rule")) if each[0]]:
+        yield line(
+            f"It has drafts for {' and '.join(drafts)}, which count once you check and uncomment them."
+        )
     yield from unread_lines(files.unread, 4)
     yield from stand_in_lines(files.stand_ins, 4)
     yield from (line(), line(f"Next, run: airflow-lineage coverage --dags {shlex.quote(files.folder)}"))

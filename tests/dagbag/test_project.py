@@ -1,6 +1,7 @@
 """`airflow-lineage.toml`, the Variables and connections that it names, and `init`."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 
@@ -196,3 +197,69 @@ def test_a_part_of_the_folder_follows_the_airflowignore_above_it(repository):
     repository.dag("raise ValueError", path="dags/sub/bad.py")
     repository.write("dags/.airflowignore", "bad.py")
     assert list(repository.outputs("dags/sub")) == ["t"]
+
+
+COMPOSE = """
+x-common: &common
+  environment:
+    AIRFLOW_CONN_DW: postgres://etl:hunter2@${DW_HOST:-dw}/shop
+    AIRFLOW_CONN_CRM: postgres://etl:${CRM_PASSWORD}@crm/crm
+    AIRFLOW_CONN_FAR: postgres://${FAR_HOST}/far
+  volumes:
+    - ${PROJECT:-.}/dags:/opt/airflow/dags
+    - {type: bind, source: ./queries, target: /srv/sql}
+    - ./absent:/srv/absent
+services:
+  setup: {volumes: [".:/sources"], environment: [AIRFLOW_VAR_KEY=known, AIRFLOW_VAR_OUTSIDE]}
+  scheduler: {<<: *common}
+"""
+
+
+def test_init_takes_connections_and_mounts_from_a_compose_file_and_copies_no_password(repository, cli):
+    repository.write("docker-compose.yml", COMPOSE)
+    repository.write("queries/q.sql", "DELETE FROM a.b")
+    tasks = """
+        Task(task_id="t", outlets=[s3(Variable.get("key"))])
+        for name in os.listdir("/srv/sql"):
+            for each in ("dw", "crm", "far"):
+                Sql(task_id=each, conn_id=each, sql=open(f"/srv/sql/{name}").read())
+    """
+    repository.dag(tasks)
+    result, written = cli("init"), Path("airflow-lineage.toml").read_text()
+    listed = dict.fromkeys(("variables", "connections"), ["docker-compose.yml"])  # noqa: RUF024
+    assert tomllib.loads(written) == listed | {"mounts": {"/srv/sql": "queries"}}
+    assert "hunter2" not in written + result.out + result.err
+    found = repository.outputs()
+    assert found.pop("far")[1] == ["unresolved-connection"]
+    assert {task: names for task, (names, _) in found.items()} == {
+        "t": ["s3://lake/known"],
+        "dw": ["postgres://dw:5432/shop.a.b"],
+        "crm": ["postgres://crm:5432/crm.a.b"],
+    }
+
+
+def test_init_drafts_dbt_and_task_functions_and_exempts_nothing(repository, cli):
+    repository.write("dbt/shop/dbt_project.yml", "name: shop")
+    repository.write("dbt/profiles.yml", "")
+    steps = "from airflow_lineage_provider.compat import task\n"
+    steps += "@task\ndef fetch(url): ...\n@task\ndef build(name): ..."
+    repository.write("dags/steps.py", steps)
+    tasks = (
+        "steps.fetch('s3://in/a'); steps.build('a'); Sql(task_id='q', conn_id='dw', sql='DELETE FROM a.b')"
+    )
+    repository.dag(tasks, "import steps")
+    assert "drafts for 1 dbt project and 2 rules" in cli("init").out
+    drafts = "[[dbt]]" + Path("airflow-lineage.toml").read_text().partition("[[dbt]]")[2]
+    assert tomllib.loads(re.sub(r"(?m)^# (?!Nothing)", "", drafts)) == {
+        "dbt": [
+            {
+                "manifest": "dbt/shop/target/manifest.json",
+                "conn_id": "dw",
+                "build": "dbt compile --project-dir dbt/shop --profiles-dir dbt",
+            }
+        ],
+        "operator": [
+            {"callable": "steps.build"},
+            {"callable": "steps.fetch", "inputs": [{"uri": "{{ url }}"}]},
+        ],
+    }
