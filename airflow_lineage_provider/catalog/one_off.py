@@ -11,11 +11,12 @@ from airflow_lineage_provider.catalog.db import tables
 from airflow_lineage_provider.catalog.db.database import among
 from airflow_lineage_provider.catalog.facade import Catalog
 from airflow_lineage_provider.catalog.lineage.observed import Retention
+from airflow_lineage_provider.graph.current import MONTH
 from airflow_lineage_provider.graph.runs import without_lineage
 from airflow_lineage_provider.model import Job, Observation, Run, keys
 
 _jobs = tables.jobs.c
-_NIGHT, _MISSED_NIGHT, _MONTH = timedelta(hours=12), timedelta(hours=36), timedelta(days=32)
+_NIGHT, _MISSED_NIGHT = timedelta(hours=12), timedelta(hours=36)
 
 
 def forget_replaced(
@@ -79,5 +80,5 @@ def _succeeds(new: Run, old: Run) -> bool:
 
     Two that have run side by side both fill the table, each from sources of its own.
     """
-    patience = max(_MISSED_NIGHT, min(old.at - (old.repeats_since or old.at), _MONTH))
+    patience = max(_MISSED_NIGHT, min(old.at - (old.repeats_since or old.at), MONTH))
     return (new.repeats_since or new.at) > old.at and new.at - old.at > patience

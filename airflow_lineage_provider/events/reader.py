@@ -56,7 +56,7 @@ def read_run(event: Any, job: Job) -> Run:
     airflow, parent = (get(facets, "airflow"), None) if job.task else (None, get(facets, "parent"))
     dag_run, instance = get(airflow, "dagRun"), get(airflow, "taskInstance")
     run_id = text_at(dag_run, "run_id") or run_id
-    root = parent and (text_at(parent, "root", "run", "runId") or text_at(parent, "run", "runId"))
+    root = get(parent, "root") if text_at(parent, "root", "run", "runId") else parent
     return Run(
         redact(run_id),
         event_state(event),
@@ -67,7 +67,8 @@ def read_run(event: Any, job: Job) -> Run:
         is_continuous=text_at(kind, "processingType") == "STREAMING" and bool(job.datasets),
         is_checked=True,
         due_at=due_time(dag_run) if dag_run else None,
-        parent=redact(root) if root else "",
+        parent=redact(text_at(root, "run", "runId")) if root else "",
+        started_by=redact(text_at(root, "job", "name")) if root else "",
         is_provisional=text_at(kind, "jobType") == "TEST" or run_id.startswith(TEST_RUN),
     )
 

@@ -5,13 +5,14 @@ The runs under one parent are a round, and any other run is a round of its own. 
 - a run all of whose outputs it writes again;
 - every run, if the task's code has changed;
 - if all its runs succeeded, every run that did no more than it: writing is more than reading, and reading
-  is more than nothing.
+  is more than nothing. Another DAG may start the job for other tables, so its runs are spared for a month.
 
 An idle task still names its declared outputs. So while its code is the same, a run that read nothing leaves
 the last that both read and wrote.
 """
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from datetime import timedelta
 
 from more_itertools import map_reduce
 from msgspec.structs import replace
@@ -20,6 +21,8 @@ from airflow_lineage_provider.graph.renames import renames
 from airflow_lineage_provider.graph.union import union
 from airflow_lineage_provider.model import DatasetId, Job, Run
 from airflow_lineage_provider.model.job import Flow
+
+MONTH = timedelta(days=32)
 
 
 def rounds(keys: Iterable[int], runs: Mapping[int, Run]) -> list[list[int]]:
@@ -31,12 +34,15 @@ def rounds(keys: Iterable[int], runs: Mapping[int, Run]) -> list[list[int]]:
 def unreplaced(keys: Iterable[int], runs: Mapping[int, Run], lineage: Mapping[int, Job]) -> list[int]:
     """Of the runs of one map index, those that count."""
     kept: dict[Hashable, int] = {}
-    replaced, written, versions, is_fed = -1, set[DatasetId](), set[str](), False
-    for own in rounds(keys, runs):
+    effects, written, versions, is_fed = dict[str, int](), set[DatasetId](), set[str](), False
+    for own in (ordered := rounds(keys, runs)):
         good = {key: lineage[key] for key in own if key in lineage and runs[key].gives_lineage}
         versions.update(job.fingerprint for job in good.values() if job.fingerprint)
         if len(versions) > 1:
             break
+        last, starter = runs[own[0]], runs[own[0]].started_by
+        is_spared = starter and not last.is_provisional and runs[ordered[0][0]].at - last.at <= MONTH
+        replaced = effects.get(starter, -1) if is_spared else max(effects.values(), default=-1)
         for key, job in good.items():
             stands = _effect(job) > replaced and not (job.outputs and written.issuperset(job.outputs))
             if stands or (job.fingerprint and job.inputs and job.outputs and not is_fed):
@@ -44,7 +50,7 @@ def unreplaced(keys: Iterable[int], runs: Mapping[int, Run], lineage: Mapping[in
         is_fed |= any(job.outputs and (job.inputs or not job.fingerprint) for job in good.values())
         written.update(dataset for job in good.values() for dataset in job.outputs)
         if len(good) == len(own):
-            replaced = max(replaced, *map(_effect, good.values()))
+            effects[starter] = max(effects.get(starter, -1), *map(_effect, good.values()))
     return list(kept.values())
 
 

@@ -106,6 +106,7 @@ class RunHistory:
             is_continuous=any(seen.run.is_continuous for seen in said),
             is_provisional=any(seen.run.is_provisional for seen in said),
             parent=max(seen.run.parent for seen in said),
+            started_by=max(seen.run.started_by for seen in said),
             repeats_since=min(filter(None, (seen.run.repeats_since for seen in said)), default=None),
         )
         counted = set(old.finding_keys if old else ())

@@ -42,6 +42,8 @@ class Run(Struct, frozen=True, omit_defaults=True):
     """A test, or a run that gave a time in the future. It counts as older than all others."""
     repeats_since: datetime | None = None
     """Where each run has a job name of its own, when the first job that did the same work ran."""
+    started_by: str = ""
+    """The name of the job whose run is `parent`."""
 
     @property
     def gives_lineage(self) -> bool:

@@ -163,6 +163,19 @@ def test_writes_of_one_application_between_the_same_tables_keep_their_own_column
     assert [night(0, "xyyyyyz"), night(1, "xy")] == [["x", "y", "z"], ["x", "y"]]
 
 
+def test_an_application_that_two_dags_start_keeps_the_lineage_of_each_for_a_month(catalog):
+    def ran(day, dag, source, target):
+        write = child(f"app{day}", "COMPLETE", [source], [target], run=f"{day}", hour=24 * day)
+        write["run"]["facets"]["parent"]["root"] = {"run": {"runId": f"dag{day}"}, "job": {"name": dag}}
+        return record(catalog, write)
+
+    record(catalog, child("unnamed", "COMPLETE", ["a"], ["old"]))
+    assert [ran(1, "orders", "a", "x"), ran(2, "refunds", "b", "y")] == ["a>x", "a,b>x,y"]
+    assert (reached(catalog, "a"), reached(catalog, "b")) == ({"x"}, {"y"})
+    assert {ran(day, "orders", "a", "z") for day in range(3, 35)} == {"a,b>y,z"}
+    assert [ran(35, "orders", "a", "z"), ran(36, "renamed", "c", "z")] == ["a>z", "c>z"]
+
+
 def test_an_application_may_have_more_writes_than_the_history_has_runs(catalog):
     def night(day, last):
         return [
@@ -251,6 +264,8 @@ def test_a_run_that_read_nothing_keeps_the_sources_until_the_task_changes(catalo
 @pytest.mark.parametrize("parent", ["", "build"])
 def test_a_test_under_a_models_name_changes_nothing(catalog, parent):
     test = child(parent, "COMPLETE", ["b"], run="test", hour=1, jobType={"jobType": "TEST"})
+    if parent:
+        test["run"]["facets"]["parent"]["job"] = {"name": "nightly_tests"}
     assert record(catalog, test) == "b>"
     assert record(catalog, child(parent, "COMPLETE", ["a"], ["b"])) == "a>b"
 

@@ -62,7 +62,9 @@ def test_a_tasks_test_inside_a_real_dag_run_changes_nothing(monkeypatch, tmp_pat
     monkeypatch.setenv("AIRFLOW__LINEAGE_PROVIDER__CATALOG", location := str(tmp_path / "catalog.db"))
     for command, name in ("celery worker", "real"), ("tasks test", "scratch"):
         monkeypatch.setattr("sys.argv", ["airflow", *command.split()])
-        task = BaseOperator(task_id="load", dag=DAG("orders"), outlets=[Dataset("s3://lake", name)])
+        task = BaseOperator(
+            task_id="load", dag=DAG("orders", schedule=None), outlets=[Dataset("s3://lake", name)]
+        )
         instance = SimpleNamespace(
             task=task, run_id="monday", map_index=-1, try_number=1, dag_run=None, get_template_context=dict
         )
