@@ -450,7 +450,10 @@ def test_under_repair_the_events_have_what_the_files_have(airflow, postgres_url)
     sql(postgres_url, "CREATE SCHEMA raw; CREATE SCHEMA mart; CREATE TABLE raw.orders (id int)")
     sql(postgres_url, "CREATE TABLE mart.totals (n int); INSERT INTO raw.orders VALUES (1)")
     (airflow.home / "airflow-lineage.toml").write_text(RULES)
-    cases = {name: CASES[name] for name in ("rule", "rule_sql", "rule_callable", "own_sql", "transfer")}
+    cases = {
+        name: CASES[name]
+        for name in ("rule", "rule_sql", "rule_callable", "rule_command_text", "own_sql", "transfer")
+    }
     idle = "false && aws s3 cp s3://lake/{{ params.day }} s3://lake/b; true"
     cases |= {
         "shell": (f"Bash(task_id=ID, bash_command={idle!r})", ["s3://lake/mon"], ["s3://lake/b"]),
