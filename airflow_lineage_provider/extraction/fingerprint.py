@@ -151,7 +151,7 @@ def _plain(value: Any, depth: int, code: list[Any] | None = None) -> object:
     if isinstance(function := getattr(value, "__func__", value), FunctionType):
         return _with_helpers(inspect.unwrap(function))
     if callable(value) and _own_file((kind := value if isinstance(value, type) else type(value)).__module__):
-        return _with_helpers(kind)
+        return _with_helpers(kind), kind is value or inner(getattr(value, "__dict__", None))
     if attrs.has(type(value)):
         return inner(attrs.asdict(value, recurse=False))
     # A param has a value, and a result of another task has its operator.

@@ -107,6 +107,37 @@ def test_the_fingerprint_covers_the_values_that_a_function_takes_from_around_it(
     assert [each == first for each in (again, *changed)] == [True, *[False] * 4]
 
 
+def test_a_callable_object_counts_with_its_state():
+    class Load:
+        def __init__(self, table):
+            self.table = table
+
+        def __call__(self): ...
+
+    def fingerprint(table):
+        with DAG("d", schedule=None):
+            return with_fingerprint(
+                Job("", (), ()), task(lambda _: 1, task_id="t")(Load(table)).operator
+            ).fingerprint
+
+    assert fingerprint("a") == fingerprint("a") != fingerprint("b")
+
+
+def test_a_folder_that_the_code_spells_out_counts_alike_where_it_is_deployed(tmp_path):
+    source = f"""
+from airflow_lineage_provider.compat import DAG, task
+def load(folder): return "{tmp_path}/deployed/data"
+with DAG("d", schedule=None):
+    made = task(load)(__file__).operator
+"""
+    found = set()
+    for name in ("deployed", "checkout"):
+        (file := tmp_path / name / "dags/d.py").parent.mkdir(parents=True)
+        file.write_text(source)
+        found.add(with_fingerprint(Job("", (), ()), run_path(str(file))["made"]).fingerprint)
+    assert len(found) == 1
+
+
 def test_a_number_or_an_object_counts_as_it_is_written(tmp_path, monkeypatch):
     def fingerprint(number, line, size):
         monkeypatch.setenv("TEST_RUNS_SIZE", size)
