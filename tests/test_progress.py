@@ -50,4 +50,4 @@ def test_dag_files_get_a_bar_on_a_terminal_and_nothing_on_a_pipe(cli, tmp_path, 
     with progress_module.progress_display(logs=False) as progress:
         api.diff(tmp_path, tmp_path, progress=progress)
     wanted = ["Reading DAG files before the change", "Reading DAG files after the change", "1/1"]
-    assert [each for each in wanted if each not in screen.getvalue()] == []
+    assert [each for each in wanted if each not in screen.getvalue()] == [], screen.getvalue()
