@@ -255,7 +255,8 @@ def test_init_drafts_dbt_and_task_functions_and_exempts_nothing(repository, cli)
             {
                 "manifest": "dbt/shop/target/manifest.json",
                 "conn_id": "dw",
-                "build": "dbt compile --project-dir dbt/shop --profiles-dir dbt",
+                "build": "dbt compile --no-populate-cache --no-introspect"
+                " --project-dir dbt/shop --profiles-dir dbt",
             }
         ],
         "operator": [
