@@ -43,8 +43,9 @@ test-slow: $(patsubst %,.venvs/%/ready,newest airflow-3.0.6 airflow-3.1.8 rentge
 test-%: .venvs/airflow-%/ready
 	$(<D)/bin/$(PYTEST) $(AIRFLOW_TESTS) $(LEFT_OUT)
 
-# `make test-slow` runs the demo on this release, from a wheel.
-test-3.0.6: LEFT_OUT := --deselect tests/deployment/test_examples.py::test_the_demo_runs
+# `make test-slow` runs the demo on this release, from a wheel. The four folders use no Airflow,
+# and this release has the SQLAlchemy of 2.10.3 and the sqlglot of the newest.
+test-3.0.6: LEFT_OUT := $(addprefix --deselect tests/,deployment/test_examples.py::test_the_demo_runs catalog/ files/ ingest/ sql/)
 
 # Kafka, Spark, dbt and the producers' own naming code. The oldest Kafka client logs in too.
 test-real: $(UV)
