@@ -14,12 +14,11 @@ from pathlib import Path
 from warnings import catch_warnings
 
 from airflow_lineage_provider import gaps
-from airflow_lineage_provider.dbt.project import DbtProject, find_projects
+from airflow_lineage_provider.dbt.project import COMPILE, DbtProject, find_projects
 from airflow_lineage_provider.model import Location, TaskLineage
 from airflow_lineage_provider.project_file import upward
 
 _PROPOSED = 10
-_NO_DATABASE = "--no-populate-cache --no-introspect"
 _UNKNOWN = (gaps.UNKNOWN_OPERATOR.code, gaps.OWN_CODE.code)
 _NAMES_DATA = re.compile(r"(?i)table|path|file|bucket|key|ur[il]|source|target|dest|sql|query|conn_id|schema")
 _WRITTEN = re.compile(r"(?i)target|dest|dst|out|new|^to_")
@@ -36,7 +35,7 @@ def dbt_drafts(root: Path, conn_id: str | None) -> Iterator[str]:
         if (profiles := upward(folder, "profiles.yml")) and profiles.is_relative_to(root):
             options += f" --profiles-dir {shlex.quote(os.path.relpath(profiles.parent, root))}"
         has_packages = any((folder / name).exists() for name in ("packages.yml", "dependencies.yml"))
-        build = f"dbt deps{options} && " * has_packages + f"dbt compile {_NO_DATABASE}{options}"
+        build = f"dbt deps{options} && " * has_packages + COMPILE + options
         entry = {"manifest": str(manifest), "conn_id": conn_id or "CONNECTION", "build": build}
         said = "Check the warehouse's conn_id, and that `build` compiles for the target of your tasks."
         values = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in entry.items())

@@ -32,6 +32,8 @@ _IN_BLOCKS = ("macro", "snapshot")
 _YAML = (".yml", ".yaml")
 _SUFFIXES = (".sql", ".py", ".csv", *_YAML)
 _NOT_OWN = re.compile(r"\..*|dbt_(packages|modules|internal_packages)|node_modules|site-packages|target")
+COMPILE = "dbt compile --no-populate-cache --no-introspect"
+"""It needs no database."""
 _DEEPEST = 4
 # A checkout or a copy writes the manifest and the other files at about the same time, in any order.
 _COPY_SECONDS, _RUN_SECONDS, _SLACK_SECONDS = 5, 600, 0.2
@@ -229,4 +231,4 @@ def how_to_list(project: DbtProject | None) -> str:
 
 def _compile(project: DbtProject | None) -> str:
     folder = Path(project.name).parent if project and project.folder else "dbt"
-    return f"dbt compile --project-dir {folder}".removesuffix(" --project-dir .")
+    return f"{COMPILE} --project-dir {folder}".removesuffix(" --project-dir .")

@@ -155,11 +155,10 @@ def test_a_task_with_no_manifest_is_told_the_step_that_gives_it_one(repo, cli):
         tasks = cli("coverage", "--dags", root / "dags", "--format=json").json["tasks"]
         return next(each["next_step"] for each in tasks if each["task"] == "dbt")
 
-    assert 'manifest = "dbt/target/manifest.json", build = "dbt compile --project-dir dbt"' in step(
-        repo("a", entry="")
-    )
+    build = "dbt compile --no-populate-cache --no-introspect --project-dir dbt"
+    assert f'manifest = "dbt/target/manifest.json", build = "{build}"' in step(repo("a", entry=""))
     shutil.rmtree((root := repo("b")) / "dbt/target")
-    assert step(root).startswith("run `dbt compile --project-dir dbt`")
+    assert step(root).startswith(f"run `{build}`")
 
 
 def test_impact_follows_a_column_through_the_models_and_not_through_their_task(repo, cli):
