@@ -48,6 +48,13 @@ pytest_plugins = [
 
 
 @pytest.fixture
+def tmp_path(tmp_path):
+    """The commands also read the folder above a DAG folder, so no other test's files may be there."""
+    (own := tmp_path / "own").mkdir()
+    return own
+
+
+@pytest.fixture
 def register(monkeypatch):
     """`register_store`. Whatever the test registers, in any way, is forgotten afterwards."""
     from airflow_lineage_provider import datasets

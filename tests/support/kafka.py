@@ -72,7 +72,7 @@ class Kafka:
         return Consumer(config), [TopicPartition(topic, number) for number in range(PARTITIONS)]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def kafka():
-    """One cluster for all tests: take a topic of your own from `new_topic()`."""
+    """Take a topic of your own from `new_topic()`. A cluster would not survive another file's `read_only`."""
     return Kafka()

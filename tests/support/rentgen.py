@@ -57,7 +57,7 @@ class Rentgen:
         )
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def rentgen(request, tmp_path_factory):
     if not PYTHON.exists():
         unavailable("Data.Rentgen is not installed: run `make environments`")
