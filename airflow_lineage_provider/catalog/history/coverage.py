@@ -132,8 +132,9 @@ class CoverageReports:
         has_gone = has_gone.where(_gone.namespace == func.coalesce(_tasks.namespace, _gone.namespace))
         query = select(tables.task_coverage).where(~has_gone.exists(), *tables.of_dags(_tasks, dag_ids))
         query = query if reporter is None else query.where(_tasks.reporter == keys.key(reporter))
-        found, from_runs = map(TaskRow._make, self._database.rows(query)), keys.key(FROM_RUNS)
-        recorded = {task for task, *_ in recorded_tasks(self._database, dag_ids)}
+        found, from_runs = list(map(TaskRow._make, self._database.rows(query))), keys.key(FROM_RUNS)
+        ran = {row.dag_id for row in found if row.reporter == from_runs}
+        recorded = {task for task, *_ in recorded_tasks(self._database, ran)}
         return [row for row in found if row.reporter != from_runs or row[:2] in recorded]
 
     def known_by_runs(
