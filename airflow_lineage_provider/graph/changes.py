@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from airflow_lineage_provider import gaps
 from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.graph.bare_names import placed_as_before, still_named, unproven_moves
+from airflow_lineage_provider.graph.claims import outdated_claims
 from airflow_lineage_provider.graph.completion import TaskKey, is_completed_by, last_seen_readers, with_assets
 from airflow_lineage_provider.graph.union import union
 from airflow_lineage_provider.graph.usage import restricted, tidied
@@ -52,15 +53,20 @@ def comparable(
         *((earlier.get(key), key) for key in now),
         *((key, None) for key in was.keys() - earlier.values()),
     ]
+    # A task that one side has lent to the other is already told as unseen.
+    untold = {key for key, task in now.items() if task is not was.get(key)}
     for old_key, key in pairs:
         first, second = was[old_key] if old_key else None, now[key] if key else None
         ran = recorded.get((first.job.dag, first.job.task)) if first else None
-        unknown_changes += (UnknownChange(note, ran) for note in _notes(first, second))
+        own = [UnknownChange(note, ran) for note in _notes(first, second)]
         if first and second:
-            unknown_changes += map(UnknownChange, unproven_moves(first.declared, second.declared))
+            own += map(UnknownChange, unproven_moves(first.declared, second.declared))
             old[first.job.id], new[second.job.id] = _aligned(
                 first, old[first.job.id], second, new[second.job.id]
             )
+        unknown_changes += own
+        if own and key:
+            untold.discard(key)
         if first and ran and is_completed_by(first, ran):
             named = {*first.declared.datasets}
             more = restricted(ran, lambda each: each not in named)  # noqa: B023 - it is called at once
@@ -69,16 +75,16 @@ def comparable(
                 second.job.gaps or second.job.fingerprint == first.job.fingerprint or not first.job.gaps
             ):
                 new[second.job.id] = union([more, new[second.job.id]])
-    unknown_changes += map(
-        UnknownChange, last_seen_readers(after.tasks, recorded, old.values(), new.values())
+    readers = dict(last_seen_readers(after.tasks, recorded, old.values(), new.values()))
+    unknown_changes += map(UnknownChange, readers.values())
+    unknown_changes.sort(key=lambda each: each.sentence)
+    unknown_changes += (
+        UnknownChange(sentence, recorded.get((task.job.dag, task.job.task)))
+        for task, sentence in outdated_claims(before, after, untold - readers.keys())
     )
     unread = {file.path for file in after.files if file.unread}
     kept = [job for file in before.files if file.path in unread for job in file.schedules]
-    return (
-        [*old.values(), *before.schedules],
-        [*new.values(), *kept, *after.schedules],
-        sorted(unknown_changes, key=lambda each: each.sentence),
-    )
+    return [*old.values(), *before.schedules], [*new.values(), *kept, *after.schedules], unknown_changes
 
 
 def not_known(task: TaskLineage) -> Iterator[str]:

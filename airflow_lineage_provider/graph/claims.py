@@ -1,8 +1,8 @@
 """Finds the tasks whose code has changed behind a rule or a declaration that has stayed the same."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from airflow_lineage_provider.model import DagFiles, TaskLineage
+from airflow_lineage_provider.model import DagFiles, JobId, TaskLineage
 
 _SOURCES = {
     "rule": "its rule, which is the same",
@@ -10,12 +10,14 @@ _SOURCES = {
 }
 
 
-def outdated_claims(before: DagFiles, after: DagFiles) -> Iterator[tuple[TaskLineage, str]]:
+def outdated_claims(
+    before: DagFiles, after: DagFiles, among: Collection[JobId]
+) -> Iterator[tuple[TaskLineage, str]]:
     """Each task as it was, with a sentence. A new task may be one that is gone, under another name."""
     was, now = ({task.job.id: task for task in side.tasks} for side in (before, after))
     gone = [task for key, task in was.items() if key not in now]
     for key, task in now.items():
-        if not (claim := task.claim):
+        if key not in among or not (claim := task.claim):
             continue
         alike = {
             each.claim[1]: each

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from airflow_lineage_provider import gaps
 from airflow_lineage_provider.graph.union import union
-from airflow_lineage_provider.model import DagFiles, DatasetId, Job, TaskLineage
+from airflow_lineage_provider.model import DagFiles, DatasetId, Job, JobId, TaskLineage
 from airflow_lineage_provider.model.task import ASSETS
 
 TaskKey = tuple[str | None, str | None]
@@ -56,7 +56,7 @@ def completed(task: TaskLineage, ran: Job | None) -> TaskLineage:
 
 def last_seen_readers(
     tasks: Iterable[TaskLineage], recorded: Mapping[TaskKey, Job], old: Iterable[Job], new: Iterable[Job]
-) -> Iterator[str]:
+) -> Iterator[tuple[JobId, str]]:
     """A sentence for each task that was last seen to read something which a change writes differently."""
     before, after = ({job.id: job for job in side} for side in (old, new))
     changed = {
@@ -69,7 +69,8 @@ def last_seen_readers(
     for task in tasks:
         ran = recorded.get((task.job.dag, task.job.task))
         if ran and (read := sorted(changed.intersection(ran.inputs))) and is_last_seen(task, ran):
-            yield f"{task.job.name} was last seen to read {read[0]}, and has not run since it changed."
+            said = f"{task.job.name} was last seen to read {read[0]}, and has not run since it changed."
+            yield task.job.id, said
 
 
 def _may_add(task: TaskLineage, ran: Job) -> bool:

@@ -21,7 +21,6 @@ from airflow_lineage_provider.errors import LineageError
 from airflow_lineage_provider.graph.breaking import ChangeReview, Version, review_change
 from airflow_lineage_provider.graph.breaks import Order
 from airflow_lineage_provider.graph.changes import UnknownChange, comparable
-from airflow_lineage_provider.graph.claims import outdated_claims
 from airflow_lineage_provider.graph.completion import superseded
 from airflow_lineage_provider.graph.dbt_tasks import is_model, runs_dbt, unbuilt, with_models
 from airflow_lineage_provider.jinja import has_jinja
@@ -76,12 +75,6 @@ def run(catalog: Catalog, before: DagFiles, after: DagFiles, unused: Iterable[st
         reader, linker = catalog.graph(), Linker(catalog.inventory, settings.policy().backend)
         recorded = {(job.dag, job.task): job for job in reader.tasks()}
         old, new, unknown_changes = comparable(before, after, recorded)
-        told = {each.sentence.partition(" ")[0] for each in unknown_changes}
-        unknown_changes += (
-            UnknownChange(sentence, recorded.get((task.job.dag, task.job.task)))
-            for task, sentence in outdated_claims(before, after)
-            if sentence.partition(" ")[0] not in told
-        )
         unknown_changes += map(UnknownChange, unused)
         graph = TeamGraph(reader, new, superseded(recorded.values(), before, after), old)
         old, new = (list(map(graph.as_nodes, side)) for side in (old, new))
