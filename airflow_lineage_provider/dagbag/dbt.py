@@ -32,8 +32,9 @@ def dbt_projects(project: Project, *, may_build: bool) -> Iterator[DbtProject]:
     listed = [DbtProject.of(home, entry, found) for entry in project.settings.dbt]
     for each in listed:
         own = _beside_other(each, project)
-        if not (is_built := _is_built(own, project)) and may_build:
-            own = _built(own, project)
+        is_built = _is_built(own, project)
+        if not is_built and may_build and own.entry and own.entry.build:
+            own = _built(own, project, own.entry.build)
             is_built = _is_built(own, project)
         yield replace(own, trusts_times=not is_built, needs_proof=bool(project.other_root) and not is_built)
     taken = {each.folder for each in listed}
@@ -95,9 +96,7 @@ def _is_built(own: DbtProject, project: Project) -> bool:
     return False
 
 
-def _built(own: DbtProject, project: Project) -> DbtProject:
-    if not (command := own.entry and own.entry.build):
-        return own
+def _built(own: DbtProject, project: Project, command: str) -> DbtProject:
     log.info("Running `build` for %s", own.name)
     env = project.env | {name: project.own(value) for name, value in os.environ.items()}
     started = time.time()

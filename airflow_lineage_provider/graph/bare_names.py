@@ -21,13 +21,14 @@ def placed_as_before(old: Job, new: Job, *, is_same_sql: bool) -> Job:
     lost = {place for place in (was - doubted) & unsure if place[1] not in moved}
     homes = {name: dataset for dataset, name in sorted(lost)}
     guessed = {place for place in unsure - was if place[1] in homes}
+    unread = lost - now
+    # The same SQL took such a name from another table, which must still have it.
+    doubled = (doubted - was) & (now - unsure) if is_same_sql else set()
 
     def read(each: Read) -> Read:
         kept = (name for name in each.columns if (each.dataset, name.lower()) not in guessed)
-        back = (name for name in each.unplaced if (each.dataset, name) in lost - now)
-        # The same SQL took such a name from another table, which must still have it.
-        gained = (name for dataset, name in (doubted - was) & (now - unsure) if dataset == each.dataset)
-        ambiguous = sorted({*each.ambiguous, *(gained if is_same_sql else ())})
+        back = (name for name in each.unplaced if (each.dataset, name) in unread)
+        ambiguous = sorted({*each.ambiguous, *(name for dataset, name in doubled if dataset == each.dataset)})
         return replace(each, columns=(*kept, *back), ambiguous=tuple(ambiguous))
 
     def edge(each: ColumnEdge) -> ColumnEdge:

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from airflow_lineage_provider.graph.breaks import Break, Order, Table, find_breaks
-from airflow_lineage_provider.graph.edges import Edge as Edge
-from airflow_lineage_provider.graph.edges import compare_edges, in_order
+from airflow_lineage_provider.graph.edges import Edge, compare_edges, in_order
 from airflow_lineage_provider.graph.graph import DIRECTIONS
 from airflow_lineage_provider.graph.impact import JobIndex
 from airflow_lineage_provider.graph.usage import Usage

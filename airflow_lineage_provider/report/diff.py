@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from airflow_lineage_provider.gaps import how_to_supply
-from airflow_lineage_provider.graph.breaking import ChangeReview, Edge
+from airflow_lineage_provider.graph.breaking import ChangeReview
 from airflow_lineage_provider.graph.breaks import Break
+from airflow_lineage_provider.graph.edges import Edge
 from airflow_lineage_provider.model import Job, Json
 from airflow_lineage_provider.model.json import dataset_json
 from airflow_lineage_provider.report import dag_files
