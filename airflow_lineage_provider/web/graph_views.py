@@ -43,7 +43,7 @@ _JOBS_FOLLOWED = 1500
 
 def batch(catalog: Catalog, dags: Dags, search: str = "", offset: int = 0) -> Json:
     reader = catalog.graph(dags)
-    refs, total = reader.batch(search, offset, BATCH)
+    refs, total = reader.names.batch(search, offset, BATCH)
     found = inspect(reader, refs, {}, settings.policy())
     canvas = page_nodes.describe(found)
     refs.sort(key=lambda ref: page_nodes.urgency(canvas.nodes[node_id(ref)]))
@@ -124,7 +124,7 @@ def impact(
     catalog: Catalog, dags: Dags, key: int, column: str = "", direction: Direction = "downstream"
 ) -> Json | None:
     reader = catalog.graph(dags)
-    if not (dataset := reader.dataset(key)):
+    if not (dataset := reader.names.by_key(key)):
         return None
     found, is_cut = _bounded_impact(reader, dataset, column, direction, JOBS)
     return impact_lists(found) | {"is_cut": is_cut, "sees_all": dags is None}
@@ -139,7 +139,7 @@ def impact_csv(
     owner: str = "",
 ) -> str | None:
     reader = catalog.graph(dags)
-    if not (dataset := reader.dataset(key)):
+    if not (dataset := reader.names.by_key(key)):
         return None
     return csv_text(find_impact(TeamGraph(reader), dataset, column or None, direction), owner)
 
@@ -155,7 +155,7 @@ def _bounded_impact(
 
 
 def _node(reader: GraphReader, kind: Kind, key: int) -> Node | None:
-    return reader.dataset(key) if kind == "d" else reader.read_jobs([key]).get(key)
+    return reader.names.by_key(key) if kind == "d" else reader.read_jobs([key]).get(key)
 
 
 def _connections(catalog: Catalog, dags: Dags) -> list[Connection]:

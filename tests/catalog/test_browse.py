@@ -2,8 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from airflow_lineage_provider.catalog import Catalog
-from airflow_lineage_provider.catalog.queries import graph as graph_reader
-from airflow_lineage_provider.catalog.queries import search
+from airflow_lineage_provider.catalog.queries import dataset_names, search
 from airflow_lineage_provider.catalog.queries.nearby import last_runs
 from airflow_lineage_provider.catalog.queries.search import Search
 from airflow_lineage_provider.graph import neighbourhood
@@ -39,17 +38,22 @@ def test_datasets_are_paged_searched_and_found_by_name(catalog):
     file = DatasetId("file", "/data/100%.csv")
     store(catalog, [Job("copy", (file,), (DatasetId("s3://other", "prod.public.churn"),))], "files")
     browser = catalog.graph()
-    assert (browser.batch("", 0, 1)[1], browser.count_jobs()) == (9, 6)
-    assert short(browser.datasets("redshift", 1, 3)) == ["customers", "export", "orders"]
-    assert short(browser.datasets("PAYROLL public", 0, 10)) == ["revenue", "salaries"]
-    assert browser.datasets("%", 0, 10) == [file]
-    assert short(browser.datasets("_", 0, 10)) == ["raw_orders"]
+    assert (browser.names.batch("", 0, 1)[1], browser.count_jobs()) == (9, 6)
+    assert short(browser.names.matching("redshift", 1, 3)) == ["customers", "export", "orders"]
+    assert short(browser.names.matching("PAYROLL public", 0, 10)) == ["revenue", "salaries"]
+    assert browser.names.matching("%", 0, 10) == [file]
+    assert short(browser.names.matching("_", 0, 10)) == ["raw_orders"]
 
-    assert browser.named("orders") == browser.named("PUBLIC.ORDERS") == [table("orders")]
-    assert browser.named(str(file)) == browser.named(file.name) == [file]
-    assert len(browser.named("prod.public.churn")) == 2
-    assert browser.named(str(table("churn"))) == [table("churn")]
-    assert browser.named("obsolete") == browser.named("ders") == browser.named("\0\udcff") == []
+    assert browser.names.named("orders") == browser.names.named("PUBLIC.ORDERS") == [table("orders")]
+    assert browser.names.named(str(file)) == browser.names.named(file.name) == [file]
+    assert len(browser.names.named("prod.public.churn")) == 2
+    assert browser.names.named(str(table("churn"))) == [table("churn")]
+    assert (
+        browser.names.named("obsolete")
+        == browser.names.named("ders")
+        == browser.names.named("\0\udcff")
+        == []
+    )
 
 
 def test_lineage_crosses_owners_but_not_into_a_dag_that_is_hidden(catalog):
@@ -63,7 +67,7 @@ def test_lineage_crosses_owners_but_not_into_a_dag_that_is_hidden(catalog):
     assert +everything.degrees([revenue]) == {(revenue, "upstream"): 1, (revenue, "downstream"): 2}
     assert +limited.degrees([revenue]) == {(revenue, "downstream"): 1}
     assert [who["owner"] for who, _ in limited.records([revenue])[revenue]] == ["hr"]
-    assert (catalog.graph(set()).batch("", 0, 1), catalog.graph(set()).some_jobs(10)) == (
+    assert (catalog.graph(set()).names.batch("", 0, 1), catalog.graph(set()).some_jobs(10)) == (
         ([], 0),
         [],
     )
@@ -71,11 +75,11 @@ def test_lineage_crosses_owners_but_not_into_a_dag_that_is_hidden(catalog):
 
 @pytest.mark.parametrize("many", [1, 5000])
 def test_batches_hold_each_readable_dataset_once(catalog, monkeypatch, many):
-    monkeypatch.setattr(graph_reader, "_MANY", many)
+    monkeypatch.setattr(dataset_names, "_MANY", many)
     for dags in None, {"payroll"}:
         reader = catalog.graph(dags)
-        everything = reader.datasets("public", 0, 100)
-        batches = [reader.batch("public", offset, 2) for offset in range(0, 12, 2)]
+        everything = reader.names.matching("public", 0, 100)
+        batches = [reader.names.batch("public", offset, 2) for offset in range(0, 12, 2)]
         assert {total for _, total in batches} == {len(everything)}
         assert sorted(each for batch, _ in batches for each in batch) == sorted(everything)
 

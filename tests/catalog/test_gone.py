@@ -39,11 +39,11 @@ def test_a_task_leaves_with_all_that_is_known_of_it_and_comes_back_whole(catalog
     before = export(catalog)
     catalog.gone.update({"orders": ["other"]}, "default", soon())
     assert (names(catalog), catalog.findings.read()) == (["orders.other", "stock.load"], [])
-    assert catalog.graph().datasets("", 0, 9) == [table("kept")]
+    assert catalog.graph().names.matching("", 0, 9) == [table("kept")]
     catalog.gone.update({"orders": ["other", "load", "draft"], "stock": ["load"]}, "default", soon(2))
     assert (export(catalog), catalog.gone.tasks({})) == (before, set())
     catalog.observed.record([seen(2, "in0", "new", map_index=0, map_length=1)])
-    assert catalog.graph().datasets("out", 0, 9) == []
+    assert catalog.graph().names.matching("out", 0, 9) == []
 
 
 def test_an_older_list_of_tasks_changes_nothing(catalog):

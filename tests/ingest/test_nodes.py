@@ -6,7 +6,6 @@ import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
-from uuid import UUID
 
 import pytest
 
@@ -20,20 +19,11 @@ from airflow_lineage_provider.model import Connection, DatasetId, Job, JobId, Ob
 from airflow_lineage_provider.model.tree import dataset_id
 from airflow_lineage_provider.report.html.nodes import describe
 from tests.compatibility.write_catalog import CATALOGS
-from tests.support.observed import event, seen
+from tests.support.ingested import Graph
+from tests.support.observed import STAMP, event, named, seen
 
-KAFKA, SNOWFLAKE, TRINO = "kafka://broker:9092", "snowflake://acme-prod", "trino://query:8080"
-STAMP = {"_producer": "https://example.com/p", "_schemaURL": "https://example.com/s"}
-BATCH = {"processingType": "BATCH"}
+KAFKA, SNOWFLAKE = "kafka://broker:9092", "snowflake://acme-prod"
 STREAM = {"jobType": STAMP | {"processingType": "STREAMING", "integration": "FLINK", "jobType": "JOB"}}
-
-
-def named(namespace, name, **facets):
-    return {
-        "namespace": namespace,
-        "name": name,
-        "facets": {key: STAMP | each for key, each in facets.items()},
-    }
 
 
 @pytest.fixture
@@ -45,33 +35,7 @@ def catalog_location(request, tmp_path):
 
 @pytest.fixture
 def graph(cli, tmp_path, catalog_location):
-    class Graph:
-        file = tmp_path / "events.jsonl"
-
-        def ask(self, *arguments):
-            return cli(*arguments, "--catalog", catalog_location, "--format", "json").json
-
-        def ingest(self, *events):
-            self.file.write_text("\n".join(map(json.dumps, events)))
-            return self.ask("catalog", "ingest", self.file)
-
-        def node(self, name):
-            return self.ask("catalog", "lineage", name)["nodes"][0]
-
-        def fed(self, name):
-            return {each["name"].rpartition(".")[2] for each in self.ask("impact", name)["datasets"]}
-
-        def checked(self):
-            result = cli("check", self.file, "--format", "json").json
-            found = [*result["problems"], *(each for one in result["datasets"] for each in one["findings"])]
-            return [
-                each["code"] for each in found if each["code"] not in ("event-provenance", "malformed-run-id")
-            ]
-
-        def found(self):
-            return [each["code"] for each in self.ask("findings")["findings"]]
-
-    return Graph()
+    return Graph(cli, tmp_path, catalog_location)
 
 
 def chain(written, read):
@@ -234,99 +198,13 @@ def test_a_renamed_table_is_shown_and_linked_by_its_new_name(graph, catalog_loca
     with Catalog(catalog_location) as catalog:
         catalog.inventory.replace(Connection("dw", "snowflake", SNOWFLAKE, crawled=True), ["d.s.b"])
         reader = catalog.graph()
-        (node,) = describe(inspect(reader, reader.named("d.s.a"), {}, None)).nodes.values()
+        (node,) = describe(inspect(reader, reader.names.named("d.s.a"), {}, None)).nodes.values()
     assert (node["name"], node["link"]["status"], node["columns"][0]["name"]) == ("d.s.b", "linked", "id")
 
 
 def test_a_stream_that_names_no_output_has_a_warning(graph):
     graph.ingest(*(event(kind, [named(KAFKA, "views")], **STREAM) for kind in ("START", "COMPLETE")))
     assert graph.checked() == graph.found() == ["stream-without-output"]
-
-
-def query(hour, source, target="sales", name=None):
-    sides = ([named(TRINO, f"hive.dw.{each}") for each in side.split()] for side in (source, target))
-    name, kind = name or f"20250301_020000_{hour:05}_ab1cd", {"integration": "TRINO", "jobType": "QUERY"}
-    return event(
-        "COMPLETE", *sides, job=name, run=str(UUID(int=hour)), hour=hour, jobType=STAMP | kind | BATCH
-    )
-
-
-@pytest.mark.parametrize(
-    ("hours", "left"),
-    [
-        ({"east": [0], "west": [13]}, "east west"),
-        ({"east": [0], "west": [500]}, "east west"),
-        ({"daily": [0], "hourly": [1, 2, 14, 23]}, "daily hourly"),
-        ({"weekly": [1], "daily": [0, 24, 48, 72]}, "daily weekly"),
-        ({"weekly": [0, 168], "daily": [170, 194, 218, 242]}, "daily weekly"),
-        ({"weekly": [0, 168], "daily": [24, 48, 192, 216, 240]}, "daily weekly"),
-        ({"retired": [0, 168], "daily": [170, 194, 340]}, "daily"),
-        ({"retired": [0], "north": [24, 48], "south": [25, 49]}, "north south"),
-        ({"in_20250301": [0], "in_20250302": [24], "in_20250303": [25]}, "in_20250302 in_20250303"),
-    ],
-)
-@pytest.mark.parametrize(("name", "is_one_file"), [(None, True), (None, False), ("ann", False)])
-def test_a_query_goes_only_once_another_has_taken_its_turn(graph, hours, left, name, is_one_file):
-    queries = sorted((hour, source) for source, own in hours.items() for hour in own)
-    events = [query(*each, name=name) for each in queries]
-    for some in [events] if is_one_file else ([each] for each in events):
-        graph.ingest(*some)
-    before = graph.ask("impact", "sales", "--direction", "upstream")
-    assert sorted(each["name"][8:] for each in before["datasets"]) == left.split()
-    assert len(before["jobs"]) == len(left.split())
-    assert graph.ingest(*events)["jobs"]["created"] == 0
-    assert graph.ask("impact", "sales", "--direction", "upstream") == before
-
-
-@pytest.mark.parametrize(
-    ("hours", "left"),
-    [
-        ({"id": [0, 24], "total": [1, 25]}, "id total"),
-        ({"id": [0, 24], "total": [13, 37]}, "id total"),
-        ({"id": [0], "total": [24, 48]}, "total"),
-    ],
-)
-def test_queries_between_the_same_tables_keep_their_own_columns(graph, hours, left):
-    for hour, name in sorted((hour, name) for name, own in hours.items() for hour in own):
-        each = query(hour, "raw")
-        fields = {name: {"inputFields": [{"namespace": TRINO, "name": "hive.dw.raw", "field": name}]}}
-        each["outputs"] = [named(TRINO, "hive.dw.sales", columnLineage={"fields": fields})]
-        graph.ingest(each)
-    fed = [name for name in hours if graph.ask("impact", "raw", "--column", name)["datasets"]]
-    assert (fed, len(graph.ask("impact", "raw")["jobs"])) == (left.split(), len(fed))
-
-
-def test_repeated_queries_are_one_job_with_a_warning(graph):
-    queries = [query(0, "other", "costs"), query(1, "sales", ""), query(2, "raw"), query(25, "sales", "")]
-    assert graph.ingest(*queries)["jobs"] == {"created": 3, "updated": 0, "unchanged": 0}
-    assert (graph.checked().count("job-name-varies"), set(graph.found())) == (1, {"job-name-varies"})
-
-
-@pytest.mark.parametrize("reads", [[], ["sales"]])
-def test_a_query_that_only_tidies_a_table_replaces_none_that_filled_it(graph, reads):
-    graph.ingest(
-        event("COMPLETE", ["orders"], ["sales"], job="20250301_020000_00001_ab1cd", run="insert"),
-        event("COMPLETE", reads, ["sales"], job="20250301_200000_00002_ab1cd", run="delete", hour=18),
-    )
-    assert graph.fed("orders") == {"sales"}
-
-
-def test_jobs_that_run_every_day_under_a_dated_name_do_not_replace_each_other(graph):
-    graph.ingest(
-        *(
-            event(
-                "COMPLETE",
-                [f"source{n}"],
-                ["all"],
-                job=f"feed_2020010{n}",
-                run=f"{day}",
-                hour=24 * day + 13 * n,
-            )
-            for n in (1, 2)
-            for day in (1, 2)
-        )
-    )
-    assert graph.fed("source1") == graph.fed("source2") == {"all"}
 
 
 def test_a_node_has_the_columns_and_owners_that_dbt_and_a_builder_give(graph, catalog_location):
@@ -376,7 +254,7 @@ def test_the_page_lists_a_nodes_names_and_owners(graph, catalog_location):
     graph.ingest(*chain(written, named(SNOWFLAKE, "Shop.Mart.Orders")))
     with Catalog(catalog_location) as catalog:
         reader = catalog.graph()
-        (node,) = describe(inspect(reader, reader.named("orders"), {}, None)).nodes.values()
+        (node,) = describe(inspect(reader, reader.names.named("orders"), {}, None)).nodes.values()
     names = {f"{SNOWFLAKE}/{node['name']}", *node["aliases"]}
     assert (names, node["owners"]) == (
         {f"{SNOWFLAKE}/SHOP.MART.ORDERS", f"{SNOWFLAKE}/Shop.Mart.Orders"},

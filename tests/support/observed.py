@@ -6,6 +6,15 @@ from airflow_lineage_provider.model import DatasetId, Finding, Job, Location, Ob
 from tests.support.mappings import DB
 
 START = datetime(2025, 3, 1, tzinfo=UTC)
+STAMP = {"_producer": "https://example.com/p", "_schemaURL": "https://example.com/s"}
+
+
+def named(namespace, name, **facets):
+    return {
+        "namespace": namespace,
+        "name": name,
+        "facets": {key: STAMP | each for key, each in facets.items()},
+    }
 
 
 def table(name):

@@ -96,7 +96,7 @@ def everything(monkeypatch):
         monkeypatch.setenv("AIRFLOW__LINEAGE_PROVIDER__CATALOG", catalog.location)
         web.app.dependency_overrides[web.readable_dags] = lambda: dags
         reader = catalog.graph()
-        nodes = [("d", keys.dataset_key(each)) for each in reader.datasets("", 0, 99)]
+        nodes = [("d", keys.dataset_key(each)) for each in reader.names.matching("", 0, 99)]
         nodes += [("p", key) for key in reader.job_keys()]
         queries = {
             "/api/search": [{"kind": kind} for kind in ("datasets", "columns", "jobs", "dags")],

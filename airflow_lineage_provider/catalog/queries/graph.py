@@ -1,8 +1,7 @@
 """Reads the one graph of tasks, views, loads and ingested jobs."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,7 @@ from sqlalchemy import func, or_, select
 from airflow_lineage_provider.catalog.db import rows, tables
 from airflow_lineage_provider.catalog.db.database import among
 from airflow_lineage_provider.catalog.lineage.aliases import IN_FORCE, Aliases
+from airflow_lineage_provider.catalog.queries.dataset_names import FLOWS_AND_JOBS, DatasetNames
 from airflow_lineage_provider.graph import DIRECTIONS, Direction, Node, Trace, neighbourhood, walk
 from airflow_lineage_provider.graph.renames import renames
 from airflow_lineage_provider.model import (
@@ -31,9 +31,6 @@ if TYPE_CHECKING:
     from airflow_lineage_provider.catalog.facade import Catalog
 
 _datasets, _jobs, _flows, _aliases = tables.datasets.c, tables.jobs.c, tables.flows.c, tables.aliases.c
-_FULL_NAME = _datasets.namespace + "/" + _datasets.name
-_FLOWS_AND_JOBS = tables.flows.join(tables.jobs, _flows.process_id == _jobs.id)
-_MANY = 5000
 
 
 class _Part(JobId, frozen=True, kw_only=True):
@@ -66,48 +63,9 @@ class GraphReader:
         self._read: dict[JobId, Job] = {}
         self._ids: dict[int, JobId] = {}
 
-    def datasets(self, search: str, offset: int, limit: int) -> list[DatasetId]:
-        """By name. Each word of the search is in a dataset's name, or in that of its source or a DAG."""
-        return self._nodes(self._names(*self._matching(search), offset=offset, limit=limit))
-
-    def batch(self, search: str, offset: int, limit: int) -> tuple[list[DatasetId], int]:
-        """Some of the datasets that the search finds, and how many names it finds.
-
-        Batches follow each other by name. Too many names to sort are cut into batches by key instead.
-        """
-        query = select(_datasets.id).where(*self._matching(search), _datasets.status != "deprecated")
-        found = self._database.values(query.distinct())
-        if self.readable:
-            used = select(_flows.dataset_id)
-            if len(found) > _MANY:
-                jobs = select(_jobs.id).where(*self.readable)
-                used = used.where(_flows.process_id.in_(jobs))
-            else:
-                used = used.select_from(_FLOWS_AND_JOBS).where(
-                    among(_flows.dataset_id, found), *self.readable
-                )
-            found = list(set(self._database.values(used.distinct())).intersection(found))
-        total = len(found)
-        if total > _MANY:
-            found, offset = sorted(found)[offset : offset + limit], 0
-        return self._nodes(self._names(among(_datasets.id, found), offset=offset, limit=limit)), total
-
-    def dataset(self, key: int) -> DatasetId | None:
-        found = self._names(_datasets.id == key) or self._better_names(_aliases.to_id == key)
-        return next(iter(self._nodes(found)), None)
-
-    def named(self, text: str, limit: int = 20) -> list[DatasetId]:
-        """The datasets that the text names best: with their namespace, without it, or by their last parts."""
-        whole = [dataset_key(DatasetId(*parts)) for parts in _splits(text)]
-        found = self._names(among(_datasets.id, whole), limit=limit) + self._better_names(
-            among(_aliases.to_id, whole)
-        )
-        if not found:
-            found = self._names(_ends_with(_FULL_NAME, text), limit=limit)
-            found += self._better_names(
-                _ends_with(_aliases.to_namespace + "/" + _aliases.to_name, text), limit
-            )
-        return self._nodes([dataset for dataset in found if dataset.name == text] or found)
+    @property
+    def names(self) -> DatasetNames:
+        return DatasetNames(self)
 
     def records(self, nodes: Iterable[DatasetId]) -> defaultdict[DatasetId, list[tuple[Json, DatasetRecord]]]:
         """What is said of each node under any of its names, and the source or job that says it."""
@@ -150,9 +108,7 @@ class GraphReader:
 
     def _using_dags(self, datasets: Collection[int]) -> dict[tuple[int, int], list[str | None]]:
         """The readable DAGs behind each source's record of a dataset. Several DAGs may share a source."""
-        query = (
-            select(_flows.dataset_id, _jobs.owner_id, _jobs.dag_id).distinct().select_from(_FLOWS_AND_JOBS)
-        )
+        query = select(_flows.dataset_id, _jobs.owner_id, _jobs.dag_id).distinct().select_from(FLOWS_AND_JOBS)
         # Adding 0 keeps the database from walking all the jobs of a source.
         query = query.where(
             among(_flows.dataset_id, datasets), among(_jobs.owner_id + 0, self._sources), *self.readable
@@ -286,7 +242,7 @@ class GraphReader:
         """The keys of the jobs that write each node (upstream) or read it (downstream)."""
         node_of, found = self.node_by_key(nodes), defaultdict(set)
         query = select(_flows.dataset_id, _flows.process_id).select_from(
-            _FLOWS_AND_JOBS if self.readable else tables.flows
+            FLOWS_AND_JOBS if self.readable else tables.flows
         )
         query = query.where(
             among(_flows.dataset_id, node_of), _flows.is_output == (direction == "upstream"), *self.readable
@@ -300,59 +256,3 @@ class GraphReader:
         return {
             dataset_key(name): node for node, names in self.aliases.names(nodes).items() for name in names
         }
-
-    def _nodes(self, datasets: Iterable[DatasetId]) -> list[DatasetId]:
-        return list(dict.fromkeys(self.aliases.nodes(datasets).values()))
-
-    def visible(self) -> list[Any]:
-        used = select(_flows.dataset_id).select_from(_FLOWS_AND_JOBS).where(_flows.dataset_id == _datasets.id)
-        return [
-            _datasets.status != "deprecated",
-            *([used.where(*self.readable).exists()] if self.readable else []),
-        ]
-
-    def _matching(self, search: str) -> list[Any]:
-        conditions = []
-        for word in search.split():
-            named = (each for each in self.sources.values() if word.lower() in each.name.lower())
-            sources = [keys.key(source.name) for source in named]
-            # A source that several DAGs share has only the last as its own.
-            of_dag = select(_flows.dataset_id).select_from(_FLOWS_AND_JOBS)
-            of_dag = of_dag.where(like(_jobs.dag_id, "%", word, "%"), *self.readable)
-            conditions.append(
-                or_(
-                    like(_FULL_NAME, "%", word, "%"),
-                    among(_datasets.owner_id, sources),
-                    _datasets.id.in_(of_dag),
-                )
-            )
-        return conditions
-
-    def _names(self, *conditions: Any, offset: int = 0, limit: int = 1) -> list[DatasetId]:
-        namespace, name = func.min(_datasets.namespace), func.min(_datasets.name)
-        query = select(namespace, name).where(*conditions, *self.visible())
-        query = query.group_by(_datasets.id).order_by(name, namespace).offset(offset).limit(limit)
-        return [DatasetId(*row) for row in self._database.rows(query)]
-
-    def _better_names(self, condition: Any, limit: int = 1) -> list[DatasetId]:
-        """Normalised names and tables, which perhaps no job used as they are."""
-        query = select(_aliases.to_namespace, _aliases.to_name).where(condition, *self.readable_aliases)
-        return [DatasetId(*row) for row in self._database.rows(query.distinct().limit(limit))]
-
-
-def _ends_with(column: Any, text: str) -> Any:
-    whole_parts = (like(column, start, text, "") for start in ("", "%.", "%/", "%:"))
-    return like(column, "%", text, "") & or_(*whole_parts)  # The first test spares most rows the others.
-
-
-def like(column: Any, before: str, text: str, after: str) -> Any:
-    # PostgreSQL refuses a NUL and SQLite ends the pattern there, and neither takes a lone surrogate.
-    literal = re.sub("[\0\ud800-\udfff]", "_", re.sub(r"[!%_]", r"!\g<0>", text))
-    return column.ilike(f"{before}{literal}{after}", escape="!")
-
-
-def _splits(text: str) -> Iterator[tuple[str, str]]:
-    """Each namespace and name that `str(DatasetId)` would print as the text."""
-    for slash in re.finditer("/", text):
-        namespace, name = text[: slash.start()], text[slash.end() :]
-        yield from ((namespace + end, start + name) for end in ("", "/") for start in ("", "/"))

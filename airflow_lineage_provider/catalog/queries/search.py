@@ -8,7 +8,8 @@ from sqlalchemy import select
 
 from airflow_lineage_provider.catalog.db import tables
 from airflow_lineage_provider.catalog.db.database import among
-from airflow_lineage_provider.catalog.queries.graph import GraphReader, like
+from airflow_lineage_provider.catalog.queries.dataset_names import like
+from airflow_lineage_provider.catalog.queries.graph import GraphReader
 from airflow_lineage_provider.model import Column, DatasetId, Job, keys
 
 MOST = 200
@@ -36,7 +37,7 @@ class Search:
     def datasets(self) -> list[DatasetId]:
         reader, found = self._reader, []
         for namespace, name, conditions in (
-            (_datasets.namespace, _datasets.name, reader.visible()),
+            (_datasets.namespace, _datasets.name, reader.names.visible()),
             (_aliases.to_namespace, _aliases.to_name, reader.readable_aliases),
         ):
             query = select(namespace, name).where(*conditions)
@@ -79,7 +80,7 @@ class Search:
             )
             found += self._some(query, column, self.column)
         query = select(_datasets.id, _datasets.namespace, _datasets.name).distinct()
-        listed = query.where(among(_datasets.id, {key for key, _ in found}), *reader.visible())
+        listed = query.where(among(_datasets.id, {key for key, _ in found}), *reader.names.visible())
         names = {key: DatasetId(*name) for key, *name in self._database.rows(listed)}
         nodes = reader.aliases.nodes(names.values())
         return [(nodes[names[key]], column) for key, column in found if key in names and column]
@@ -89,7 +90,7 @@ class Search:
         query = select(_datasets.namespace, _datasets.name).where(
             *_having(_datasets.details, [self.column]),
             *self._in_table(_datasets.name),
-            *self._reader.visible(),
+            *self._reader.names.visible(),
         )
         found = (DatasetId(*row) for row in self._database.rows(query.distinct().limit(MOST + 1)))
         return list(dict.fromkeys(self._reader.aliases.nodes(found).values()))

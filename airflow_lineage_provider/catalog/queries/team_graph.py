@@ -103,7 +103,7 @@ class TeamGraph:
             for name in self._task_names
             if str(name).lower().endswith(tuple(f"{mark}{text.lower()}" for mark in "./:"))
         ]
-        found = self._nodes([*in_files, *self._reader.named(text)])
+        found = self._nodes([*in_files, *self._reader.names.named(text)])
         found = [node for node in found if text in (str(node), node.name)] or found
         # An Asset that Airflow does not convert to a dataset still starts DAGs.
         if not found and (asset := DatasetId(ASSETS, text), "downstream") in self._task_users:
@@ -113,7 +113,7 @@ class TeamGraph:
         holding = (name for name in self._task_names if text.lower() in str(name).lower())
         if found:
             message = f"More than one dataset is named {text!r}. Give one of these in full:"
-        elif found := self._nodes([*holding, *self._reader.datasets(text, 0, _SHOWN)]):
+        elif found := self._nodes([*holding, *self._reader.names.matching(text, 0, _SHOWN)]):
             message = f"No dataset is named {text!r}. These have it in their name:"
         else:
             message = (
